@@ -1,0 +1,62 @@
+//! Opens byte streams to a server, directly or through a tunnel.
+
+use std::io;
+
+use anyhow::anyhow;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpStream, UnixStream};
+
+use crate::Address;
+use crate::tunnel::Tunnel;
+
+pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
+
+/// The way to a server's network. It must outlive the streams that it opens.
+pub struct Route(Option<Tunnel>);
+
+impl Route {
+    pub(crate) fn direct() -> Self {
+        Self(None)
+    }
+
+    pub(crate) fn through(tunnel: Tunnel) -> Self {
+        Self(Some(tunnel))
+    }
+
+    pub async fn connect(&self, address: &Address) -> anyhow::Result<Box<dyn Stream>> {
+        Ok(match (address, &self.0) {
+            (Address::Tcp { host, port }, Some(tunnel)) => {
+                Box::new(tunnel.open(host, *port).await?)
+            }
+            (Address::Tcp { host, port }, None) => {
+                let stream = TcpStream::connect((host.as_str(), *port))
+                    .await
+                    .map_err(|e| unreachable(&e))?;
+                stream.set_nodelay(true)?;
+                Box::new(stream)
+            }
+            (Address::Unix(path), _) => {
+                Box::new(UnixStream::connect(path).await.map_err(|e| unreachable(&e))?)
+            }
+        })
+    }
+}
+
+/// Explains a failure to open a socket.
+pub(crate) fn unreachable(error: &io::Error) -> anyhow::Error {
+    match error.kind() {
+        io::ErrorKind::ConnectionRefused => {
+            anyhow!(
+                "the connection was refused; check that the server is running, and on that port"
+            )
+        }
+        io::ErrorKind::NotFound => {
+            anyhow!(
+                "no such socket exists; check that the server is running, and its socket's path"
+            )
+        }
+        _ => anyhow!("{error}; check the address, and that it can be reached from here"),
+    }
+}

@@ -1,0 +1,74 @@
+//! Joins this crate's parts into the core's [`Catalog`].
+
+use std::sync::Arc;
+
+use anyhow::Context;
+use async_trait::async_trait;
+use connector_network::Server;
+use discovery_core::{Catalog, Endpoint, ListedTable, TableDetails, TableName};
+
+use crate::describe;
+use crate::list::{self, ListOptions};
+use crate::session::Session;
+use crate::type_cache::TypeCache;
+
+/// Queries are pipelined on one connection, so this many chunks share a round trip.
+const CHUNKS_IN_FLIGHT: usize = 24;
+
+pub(crate) struct PostgresEndpoint {
+    pub server: Server,
+    pub database: String,
+    pub options: ListOptions,
+}
+
+#[async_trait]
+impl Endpoint for PostgresEndpoint {
+    async fn connect(&self) -> anyhow::Result<Arc<dyn Catalog>> {
+        let session = Session::open(&self.server, &self.database)
+            .await
+            .with_context(|| format!("cannot connect to PostgreSQL at {}", self.server.address))?;
+        Ok(Arc::new(PostgresCatalog {
+            session,
+            options: self.options.clone(),
+            types: TypeCache::default(),
+        }))
+    }
+}
+
+struct PostgresCatalog {
+    session: Session,
+    options: ListOptions,
+    types: TypeCache,
+}
+
+#[async_trait]
+impl Catalog for PostgresCatalog {
+    async fn list(&self, schemas: &[String]) -> anyhow::Result<Vec<ListedTable>> {
+        list::all(&self.session, &self.options, schemas).await
+    }
+
+    async fn find(&self, names: &[TableName]) -> anyhow::Result<Vec<ListedTable>> {
+        list::named(&self.session, &self.options, names).await
+    }
+
+    async fn describe(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Option<TableDetails>>> {
+        // Nothing vanishes from a snapshot.
+        Ok(describe::chunk(&self.session, &self.types, chunk)
+            .await?
+            .into_iter()
+            .map(Some)
+            .collect())
+    }
+
+    async fn schemas_resembling(&self, names: &[&str]) -> anyhow::Result<Vec<String>> {
+        list::schemas_resembling(&self.session, names).await
+    }
+
+    fn chunks_in_flight(&self) -> usize {
+        CHUNKS_IN_FLIGHT
+    }
+
+    async fn close(&self) {
+        self.session.close().await;
+    }
+}

@@ -1,0 +1,44 @@
+//! Turns the driver's errors into messages that name a cause and a fix.
+
+use std::error::Error as _;
+
+use anyhow::anyhow;
+use discovery_core::PasswordRequired;
+use tokio_postgres::Error;
+use tokio_postgres::error::SqlState;
+
+pub(crate) fn of_login(error: &Error) -> anyhow::Error {
+    let cause = cause(error);
+    match error.code() {
+        Some(&SqlState::INVALID_PASSWORD) => anyhow!("{cause}; check the user and password"),
+        Some(&SqlState::INVALID_CATALOG_NAME) => anyhow!("{cause}; check the database's name"),
+        Some(&SqlState::INVALID_AUTHORIZATION_SPECIFICATION) => {
+            anyhow!("{cause}; check the user, advanced.sslmode and the server's pg_hba.conf")
+        }
+        Some(&SqlState::INSUFFICIENT_PRIVILEGE) => {
+            anyhow!("{cause}; grant CONNECT on the database")
+        }
+        // The driver gives this error no kind of its own.
+        None if cause.ends_with("password missing") => PasswordRequired.into(),
+        _ => anyhow!(cause),
+    }
+}
+
+pub(crate) fn of_query(error: &Error) -> anyhow::Error {
+    let cause = cause(error);
+    match error.code() {
+        Some(&SqlState::INSUFFICIENT_PRIVILEGE) => {
+            anyhow!("{cause}; the login needs SELECT on the tables of pg_catalog")
+        }
+        _ => anyhow!("a catalog query failed: {cause}"),
+    }
+}
+
+/// The driver's own message is only a category, such as "db error".
+fn cause(error: &Error) -> String {
+    match (error.as_db_error(), error.source()) {
+        (Some(from_server), _) => from_server.message().to_owned(),
+        (None, Some(source)) => format!("{error}: {source}"),
+        (None, None) => error.to_string(),
+    }
+}

@@ -1,0 +1,123 @@
+//! Lists tables, with the facts that filters need.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use anyhow::Context;
+use discovery_core::{Kind, ListedTable, Owner, TableName};
+use tokio_postgres::Row;
+use tokio_postgres::types::Type;
+
+use crate::publication::Publication;
+use crate::session::{Parameter, Session};
+
+#[derive(Clone)]
+pub(crate) struct ListOptions {
+    pub publication: Option<String>,
+    pub discover_unpublished: bool,
+    pub capture_as_partitions: bool,
+}
+
+struct Schema {
+    name: Arc<str>,
+    is_system: bool,
+}
+
+pub(crate) async fn all(
+    session: &Session,
+    options: &ListOptions,
+    schema_names: &[String],
+) -> anyhow::Result<Vec<ListedTable>> {
+    let (schemas, extension_tables, publication): (_, HashSet<u32>, _) = futures::try_join!(
+        schemas(session, schema_names),
+        session.query(include_str!("../sql/extension_tables.sql"), &[], |row| Ok(
+            row.try_get::<_, u32>(0)?
+        )),
+        Publication::fetch(session, options),
+    )?;
+
+    let wanted: Option<Vec<u32>> =
+        (!schema_names.is_empty()).then(|| schemas.keys().copied().collect());
+    let decode = |row: &Row| {
+        let (id, schema_id) = (row.try_get(0)?, row.try_get(1)?);
+        let schema = schemas.get(&schema_id).context("the catalog has a table without a schema")?;
+        let kind = kind(row, options)?;
+        let owner = if schema.is_system && kind != Kind::Temporary {
+            Owner::SystemSchema
+        } else if extension_tables.contains(&id) {
+            Owner::Extension
+        } else {
+            Owner::User
+        };
+        let name = TableName::new(schema.name.clone(), row.try_get::<_, &str>(2)?);
+        Ok(ListedTable { name, id, kind, owner, replication: publication.status(id, schema_id) })
+    };
+    session.query(include_str!("../sql/tables.sql"), &[(&wanted, Type::OID_ARRAY)], decode).await
+}
+
+pub(crate) async fn named(
+    session: &Session,
+    options: &ListOptions,
+    names: &[TableName],
+) -> anyhow::Result<Vec<ListedTable>> {
+    let (schemas, tables): (Vec<&str>, Vec<&str>) = names
+        .iter()
+        .map(|name| (&*name.schema, &*name.table))
+        // The server refuses a NUL in a parameter, and no table has one in its name.
+        .filter(|(schema, table)| !schema.contains('\0') && !table.contains('\0'))
+        .unzip();
+    let parameters: [Parameter; 2] = [(&schemas, Type::TEXT_ARRAY), (&tables, Type::TEXT_ARRAY)];
+    let decode = |row: &Row| {
+        let name = TableName::new(row.try_get::<_, &str>(1)?, row.try_get::<_, &str>(2)?);
+        Ok(ListedTable { kind: kind(row, options)?, ..ListedTable::new(name, row.try_get(0)?) })
+    };
+    session.query(include_str!("../sql/named_tables.sql"), &parameters, decode).await
+}
+
+pub(crate) async fn schemas_resembling(
+    session: &Session,
+    names: &[&str],
+) -> anyhow::Result<Vec<String>> {
+    let sql = include_str!("../sql/schemas_resembling.sql");
+    session.query(sql, &[(&names, Type::TEXT_ARRAY)], |row| Ok(row.try_get::<_, String>(0)?)).await
+}
+
+async fn schemas(session: &Session, names: &[String]) -> anyhow::Result<HashMap<u32, Schema>> {
+    let decode = |row: &Row| {
+        let name: &str = row.try_get(1)?;
+        let belongs_to_extension: bool = row.try_get(2)?;
+        let schema =
+            Schema { name: name.into(), is_system: belongs_to_extension || is_system_schema(name) };
+        Ok((row.try_get::<_, u32>(0)?, schema))
+    };
+    session.query(include_str!("../sql/schemas.sql"), &[(&names, Type::TEXT_ARRAY)], decode).await
+}
+
+/// Extensions' schemas are also known by name, because they are not always recorded as members.
+fn is_system_schema(name: &str) -> bool {
+    name.starts_with("pg_")
+        || name.starts_with("_timescaledb_")
+        || matches!(
+            name,
+            "information_schema"
+                | "timescaledb_information"
+                | "timescaledb_experimental"
+                | "cron"
+                | "pglogical"
+        )
+}
+
+/// Reads `relkind`, `relpersistence` and `relispartition`, which both listings select alike.
+fn kind(row: &Row, options: &ListOptions) -> anyhow::Result<Kind> {
+    let letter = |index: usize| row.try_get::<_, i8>(index).map(i8::cast_unsigned);
+    let is_partition: bool = row.try_get(5)?;
+    Ok(match (letter(3)?, letter(4)?) {
+        (_, b't') => Kind::Temporary,
+        (b'f', _) => Kind::Foreign,
+        (b'v' | b'm', _) => Kind::View,
+        _ if is_partition && !options.capture_as_partitions => Kind::Partition,
+        (b'p', _) if options.capture_as_partitions => Kind::PartitionedParent,
+        (_, b'u') => Kind::Unlogged,
+        _ => Kind::Table,
+    })
+}

@@ -1,0 +1,12 @@
+//! Estuary Flow's capture protocol: its messages, both codecs and the request loop.
+//!
+//! This crate is internal: only the binary's commands, settings and formats are stable.
+
+mod codec;
+mod discovered;
+mod messages;
+mod resource;
+mod serve;
+
+pub use codec::Codec;
+pub use serve::serve;

@@ -1,0 +1,58 @@
+//! The seam between the core and a database engine.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde_json::Value;
+
+use crate::filter::Filter;
+use crate::{Envelope, ListedTable, TableDetails, TableName};
+
+/// A kind of database server.
+pub trait Engine: Sync {
+    /// The JSON Schema of its endpoint configuration.
+    fn config_schema(&self) -> Value;
+
+    /// Checks an endpoint configuration, without connecting.
+    fn configure(&self, config: Value) -> anyhow::Result<Source>;
+}
+
+/// A configured database: where it is, and what to discover in it.
+pub struct Source {
+    pub endpoint: Box<dyn Endpoint>,
+    pub filter: Filter,
+    pub envelope: Envelope,
+}
+
+#[async_trait]
+pub trait Endpoint: Send + Sync {
+    async fn connect(&self) -> anyhow::Result<Arc<dyn Catalog>>;
+}
+
+/// An open, read-only view of a database's catalog.
+#[async_trait]
+pub trait Catalog: Send + Sync {
+    /// Lists the tables and views of `schemas`, or of every schema if it is empty, in any order.
+    async fn list(&self, schemas: &[String]) -> anyhow::Result<Vec<ListedTable>>;
+
+    /// Lists those of one chunk of names that exist. Loose matches do no harm: the caller
+    /// compares names exactly.
+    async fn find(&self, names: &[TableName]) -> anyhow::Result<Vec<ListedTable>>;
+
+    /// Describes one chunk of tables, in the order given. A table that no longer exists is `None`.
+    async fn describe(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Option<TableDetails>>>;
+
+    /// The schemas whose names equal one of `names`, once case and surrounding spaces are ignored.
+    async fn schemas_resembling(&self, names: &[&str]) -> anyhow::Result<Vec<String>>;
+
+    /// How many chunks to request at a time, to keep the server busy and hide round trips.
+    fn chunks_in_flight(&self) -> usize;
+
+    /// Ends the session politely. Nothing was written, so nothing depends on its success.
+    async fn close(&self);
+}
+
+/// The server wants a password and the configuration has none. A terminal may ask and try again.
+#[derive(Debug, thiserror::Error)]
+#[error("the server asks for a password, and none was given")]
+pub struct PasswordRequired;

@@ -1,0 +1,146 @@
+//! A binding's JSON Schema. Every row that the table can hold validates against it, and a
+//! document with any other column does not.
+//!
+//! Schemas are serialized straight from the model: on a large catalog, building a value tree
+//! for each would cost more than the queries do.
+
+use std::borrow::Cow;
+
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
+
+use crate::envelope::META;
+use crate::{Binding, Column, ValueType};
+
+pub(crate) struct DocumentSchema<'a>(pub &'a Binding<'a>);
+
+impl Serialize for DocumentSchema<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let binding = self.0;
+        // A deletion carries the key and nothing else.
+        let required: Vec<&str> = binding.key_properties().chain([META]).collect();
+
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("type", "object")?;
+        if let Some(comment) = &binding.details.comment {
+            map.serialize_entry("description", comment)?;
+        }
+        map.serialize_entry("properties", &Properties(binding))?;
+        map.serialize_entry("required", &required)?;
+        map.serialize_entry("additionalProperties", &false)?;
+        for (keyword, schema) in &binding.envelope.reduction {
+            map.serialize_entry(keyword, schema)?;
+        }
+        if binding.columns().any(|(_, column)| column.ty.value.is_untyped()) {
+            map.serialize_entry("x-infer-schema", &true)?;
+        }
+        map.end()
+    }
+}
+
+struct Properties<'a>(&'a Binding<'a>);
+
+impl Serialize for Properties<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let binding = self.0;
+        let mut map = serializer.serialize_map(None)?;
+        for (position, column) in binding.columns() {
+            let value = match &column.ty.value {
+                // Flow refuses a fractional number as a key.
+                ValueType::Float { .. } if binding.key.columns.contains(&position) => {
+                    &ValueType::Decimal
+                }
+                value => value,
+            };
+            let schema = ValueSchema {
+                description: description(column),
+                source_type: Some(&column.ty.spelling),
+                ..ValueSchema::new(value, column.nullable)
+            };
+            map.serialize_entry(binding.property_name(column), &schema)?;
+        }
+        map.serialize_entry(META, &binding.envelope.meta)?;
+        map.end()
+    }
+}
+
+fn description(column: &Column) -> Option<Cow<'_, str>> {
+    const RENAMED: &str = "The source column is named _meta, which is reserved in documents.";
+    match (column.comment.as_deref(), column.name == META) {
+        (comment, false) => comment.map(Cow::Borrowed),
+        (None, true) => Some(RENAMED.into()),
+        (Some(comment), true) => Some(format!("{comment} ({RENAMED})").into()),
+    }
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ValueSchema<'a> {
+    #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
+    types: Option<Types>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    format: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    content_encoding: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    content_media_type: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_length: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    items: Option<Box<Self>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    description: Option<Cow<'a, str>>,
+    #[serde(rename = "x-source-type", skip_serializing_if = "Option::is_none")]
+    source_type: Option<&'a str>,
+}
+
+impl ValueSchema<'_> {
+    fn new(value: &ValueType, nullable: bool) -> Self {
+        let of = |names| Self { types: Some(Types { names, nullable }), ..Self::default() };
+        let string = || of(&["string"]);
+        let formatted = |format| Self { format: Some(format), ..string() };
+        match value {
+            ValueType::Integer => of(&["integer"]),
+            ValueType::Boolean => of(&["boolean"]),
+            ValueType::Decimal => formatted("number"),
+            ValueType::Float { non_finite: false } => of(&["number"]),
+            ValueType::Float { non_finite: true } => {
+                Self { format: Some("number"), ..of(&["number", "string"]) }
+            }
+            ValueType::Text { max_chars } => {
+                Self { max_length: max_chars.map(u64::from), ..string() }
+            }
+            ValueType::Binary { max_bytes } => Self {
+                content_encoding: Some("base64"),
+                max_length: max_bytes.map(|bytes| u64::from(bytes).div_ceil(3) * 4),
+                ..string()
+            },
+            ValueType::Date => formatted("date"),
+            ValueType::Timestamp => formatted("date-time"),
+            ValueType::Time => formatted("time"),
+            ValueType::Uuid => formatted("uuid"),
+            ValueType::Array(element) => {
+                Self { items: Some(Box::new(Self::new(element, true))), ..of(&["array"]) }
+            }
+            ValueType::Untyped { media_type } => {
+                Self { content_media_type: *media_type, ..Self::default() }
+            }
+        }
+    }
+}
+
+struct Types {
+    names: &'static [&'static str],
+    nullable: bool,
+}
+
+impl Serialize for Types {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match (self.names, self.nullable) {
+            ([name], false) => serializer.serialize_str(name),
+            (names, nullable) => {
+                serializer.collect_seq(names.iter().chain(nullable.then_some(&"null")))
+            }
+        }
+    }
+}

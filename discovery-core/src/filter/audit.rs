@@ -1,0 +1,227 @@
+//! Finds rules that do not do what their author probably meant.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use super::rules::{Rules, Usage, unused};
+use super::{Filter, FilterError, glob};
+use crate::{ListedTable, TableName};
+
+/// The included schemas in which the listing found nothing.
+pub(crate) fn absent_schemas<'f>(filter: &'f Filter, tables: &[ListedTable]) -> Vec<&'f str> {
+    let listed = schemas_of(tables);
+    filter
+        .include_schemas
+        .iter()
+        .map(String::as_str)
+        .filter(|name| !listed.contains(name))
+        .collect()
+}
+
+/// Returns warnings, or an error where going on would silently drop bindings.
+/// `unlisted_schemas` are further schemas to look for near misses in.
+pub(crate) fn review(
+    filter: &Filter,
+    tables: &[ListedTable],
+    unlisted_schemas: &[String],
+) -> Result<Vec<String>, FilterError> {
+    let mut warnings = review_schemas(filter, tables, unlisted_schemas);
+    warnings.extend(review_exclusions(&filter.exclude_table_patterns, tables)?);
+    if !filter.has_selecting_rules() {
+        return Ok(warnings);
+    }
+
+    let (eligible, barred): (Vec<_>, Vec<_>) =
+        tables.iter().partition(|table| filter.bar(table).is_none());
+    let patterns = usage(&filter.table_patterns, bare_name, eligible.iter().copied());
+    warnings.extend(review_glob_readings(&patterns, &eligible)?);
+    warnings.extend(review_selectors(filter, &patterns, bare_name, &barred));
+    let globs = usage(&filter.table_globs, glob::subject, eligible);
+    warnings.extend(review_selectors(filter, &globs, glob::subject, &barred));
+    Ok(warnings)
+}
+
+fn review_schemas(filter: &Filter, tables: &[ListedTable], unlisted: &[String]) -> Vec<String> {
+    let listed = schemas_of(tables);
+    let loosely = |name: &str| name.trim().to_lowercase();
+    let known = listed.iter().copied().chain(unlisted.iter().map(String::as_str));
+    let by_loose_name = known.into_group_map_by(|name| loosely(name));
+
+    [("include_schemas", &filter.include_schemas), ("exclude_schemas", &filter.exclude_schemas)]
+        .into_iter()
+        .flat_map(|(setting, entries)| entries.iter().map(move |entry| (setting, entry)))
+        .filter(|(_, entry)| !listed.contains(entry.as_str()))
+        .map(|(setting, entry)| {
+            let mut alike = by_loose_name.get(&loosely(entry)).into_iter().flatten();
+            let near_miss = alike.find(|name| *name != entry).map(|name| format!("{name:?}"));
+            unused(setting, entry, "listed schema with tables", near_miss)
+        })
+        .collect()
+}
+
+fn review_exclusions(rules: &Rules, tables: &[ListedTable]) -> Result<Vec<String>, FilterError> {
+    let as_regexes = usage(rules, bare_name, tables);
+    if as_regexes.is_settled() {
+        return Ok(Vec::new());
+    }
+    let globs = rules.read_as_globs()?;
+    let as_globs = usage(&globs, glob::subject, tables);
+    let warning = |(index, entry): (usize, &str)| match as_globs.matched[index] {
+        Some(table) => format!(
+            "{}: `{entry}` matches no table, though as a glob it would match {}; \
+             entries are regular expressions on the bare table name, so write .* for *",
+            rules.setting, table.name
+        ),
+        None => unused_by_tables(&as_regexes, index),
+    };
+    Ok(as_regexes.unmatched().map(warning).collect())
+}
+
+fn review_selectors(
+    filter: &Filter,
+    among_eligible: &Usage<'_, &ListedTable>,
+    subject: fn(&TableName) -> Vec<u8>,
+    barred: &[&ListedTable],
+) -> Vec<String> {
+    let rules = among_eligible.rules;
+    let among_barred = usage(rules, subject, barred.iter().copied());
+    let warning = |(index, entry): (usize, &str)| match among_barred.matched[index] {
+        Some(table) if among_eligible.near_misses[index].is_none() => format!(
+            "{}: `{entry}` matches only tables that are left out, such as {} ({})",
+            rules.setting,
+            table.name,
+            filter.judge(table)
+        ),
+        _ => unused_by_tables(among_eligible, index),
+    };
+    among_eligible.unmatched().map(warning).collect()
+}
+
+/// Estuary's connectors read `table_patterns` as globs, and Flow deletes the bindings that a
+/// discovery omits. So a configuration written for them must not quietly select less here.
+fn review_glob_readings(
+    patterns: &Usage<'_, &ListedTable>,
+    eligible: &[&ListedTable],
+) -> Result<Vec<String>, FilterError> {
+    let rules = patterns.rules;
+    let globs = rules.read_as_globs()?;
+    let mut missed: Vec<Option<&TableName>> = vec![None; rules.entries.len()];
+    for ListedTable { name, .. } in eligible {
+        for index in globs.matches(&glob::subject(name)) {
+            if missed[index].is_none() && !rules.matches(name.table.as_bytes()).contains(&index) {
+                missed[index] = Some(name);
+            }
+        }
+    }
+
+    let (mut warnings, mut errors) = (Vec::new(), Vec::new());
+    for ((entry, missed), matched) in rules.entries.iter().zip(missed).zip(&patterns.matched) {
+        let Some(missed) = missed else { continue };
+        if matched.is_some() {
+            warnings.push(format!(
+                "{}: `{entry}` is a regular expression and does not select {missed}, \
+                 as a glob would; if it is a glob, move it to table_globs",
+                rules.setting
+            ));
+        } else {
+            errors.push(format!(
+                "`{entry}` selects nothing as a regular expression, \
+                 but as a glob it would select {missed}; move it to table_globs"
+            ));
+        }
+    }
+    if errors.is_empty() {
+        Ok(warnings)
+    } else {
+        Err(FilterError { setting: rules.setting, problem: errors.join("; ") })
+    }
+}
+
+fn usage<'r, 't>(
+    rules: &'r Rules,
+    subject: fn(&TableName) -> Vec<u8>,
+    tables: impl IntoIterator<Item = &'t ListedTable>,
+) -> Usage<'r, &'t ListedTable> {
+    let mut usage = Usage::new(rules);
+    for table in tables {
+        if usage.is_settled() {
+            break;
+        }
+        usage.observe(&subject(&table.name), || table);
+    }
+    usage
+}
+
+fn unused_by_tables(usage: &Usage<'_, &ListedTable>, index: usize) -> String {
+    let near_miss = usage.near_misses[index].map(|table| table.name.to_string());
+    unused(usage.rules.setting, &usage.rules.entries[index], "table", near_miss)
+}
+
+fn bare_name(name: &TableName) -> Vec<u8> {
+    name.table.as_bytes().to_vec()
+}
+
+fn schemas_of(tables: &[ListedTable]) -> BTreeSet<&str> {
+    tables.iter().map(|table| &*table.name.schema).dedup().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::Kind;
+
+    fn review_of(settings: Value) -> Result<Vec<String>, String> {
+        let table = |schema, table| ListedTable::new(TableName::new(schema, table), 0);
+        let tables = [
+            table("public", "Orders"),
+            table("public", "app_users"),
+            table("public", "log"),
+            table("public", "log_2024"),
+            ListedTable { kind: Kind::View, ..table("public", "totals") },
+        ];
+        Filter::new(serde_json::from_value(settings).unwrap(), Vec::new())
+            .and_then(|filter| review(&filter, &tables, &["Sales".into(), "empty".into()]))
+            .map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn rules_that_work_raise_nothing() {
+        let settings = json!({
+            "include_schemas": ["public"], "table_patterns": ["app_.*", "Orders"],
+            "table_globs": ["public.l*"], "exclude_table_patterns": [r"log_\d+"],
+        });
+        assert_eq!(review_of(settings), Ok(vec![]));
+    }
+
+    #[test]
+    fn each_idle_rule_gets_one_helpful_warning() {
+        for (setting, entry, expected) in [
+            ("include_schemas", "sales ", r#"; "Sales" differs only in case or spaces"#),
+            ("include_schemas", "empty", "matches no listed schema with tables"),
+            ("exclude_schemas", "PUBLIC", r#"; "public" differs only in case or spaces"#),
+            ("table_patterns", " orders", "; public.Orders differs only in case or spaces"),
+            ("table_patterns", "nothing", "matches no table"),
+            ("table_patterns", "tot.*", "such as public.totals (a view; set include_views)"),
+            ("table_patterns", "log_*", "if it is a glob, move it to table_globs"),
+            ("table_globs", "APP_*", "; public.app_users differs only in case or spaces"),
+            ("exclude_table_patterns", "orders", "; public.Orders differs only in case or spaces"),
+            ("exclude_table_patterns", "app_*", "so write .* for *"),
+        ] {
+            let warnings = review_of(json!({setting: [entry]})).unwrap();
+            let [warning] = &warnings[..] else { panic!("{entry}: {warnings:?}") };
+            assert!(warning.starts_with(&format!("{setting}: `{entry}`")), "{warning}");
+            assert!(warning.ends_with(expected), "{warning}");
+        }
+    }
+
+    #[test]
+    fn a_glob_that_selects_nothing_as_a_regex_is_an_error() {
+        for entry in ["app_*", "public.Orders", "public.*", "*_users"] {
+            let error = review_of(json!({"table_patterns": ["log", entry]})).unwrap_err();
+            assert!(error.contains(entry) && error.ends_with("move it to table_globs"), "{error}");
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Why a table is in or out.
+
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Verdict<'f> {
+    pub reason: Reason,
+    /// The pattern or glob that decided, if one did.
+    pub rule: Option<&'f str>,
+}
+
+impl Verdict<'_> {
+    pub fn is_included(self) -> bool {
+        self.reason == Reason::Included
+    }
+}
+
+impl From<Reason> for Verdict<'_> {
+    fn from(reason: Reason) -> Self {
+        Self { reason, rule: None }
+    }
+}
+
+impl fmt::Display for Verdict<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.reason, self.rule) {
+            (Reason::Included, Some(rule)) => write!(f, "selected by `{rule}`"),
+            (_, Some(rule)) => write!(f, "excluded by `{rule}` in exclude_table_patterns"),
+            (reason, None) => f.write_str(reason.words().1),
+        }
+    }
+}
+
+/// In the order that the filter applies them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reason {
+    Included,
+    SchemaExcluded,
+    SchemaNotIncluded,
+    SystemSchema,
+    FlowBookkeeping,
+    View,
+    Partition,
+    PartitionedParent,
+    Temporary,
+    Unlogged,
+    Foreign,
+    ExclusionPattern,
+    NotInPublication,
+    NoPatternMatched,
+    Extension,
+}
+
+impl Reason {
+    /// A name for programs, which never changes.
+    pub fn code(self) -> &'static str {
+        self.words().0
+    }
+
+    fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Included => ("included", "no rule leaves it out"),
+            Self::SchemaExcluded => ("schema_excluded", "its schema is in exclude_schemas"),
+            Self::SchemaNotIncluded => {
+                ("schema_not_included", "its schema is not in include_schemas")
+            }
+            Self::SystemSchema => {
+                ("system_schema", "in a system schema; name that in include_schemas")
+            }
+            Self::FlowBookkeeping => ("flow_bookkeeping", "Flow keeps its own records in it"),
+            Self::View => ("view", "a view; set include_views"),
+            Self::Partition => ("partition", "a partition; its root stands for it"),
+            Self::PartitionedParent => {
+                ("partitioned_parent", "partitioned; its partitions stand for it")
+            }
+            Self::Temporary => ("temporary", "a temporary table"),
+            Self::Unlogged => ("unlogged", "an unlogged table, which cannot be replicated"),
+            Self::Foreign => ("foreign", "a foreign table, whose rows are stored elsewhere"),
+            Self::ExclusionPattern => ("exclusion_pattern", "it matches exclude_table_patterns"),
+            Self::NotInPublication => (
+                "not_in_publication",
+                "not in the publication; add it, or set discover_unpublished_tables",
+            ),
+            Self::NoPatternMatched => ("no_pattern_matched", "no table pattern or glob matches it"),
+            Self::Extension => {
+                ("extension", "part of an extension; select it with a pattern or glob")
+            }
+        }
+    }
+}

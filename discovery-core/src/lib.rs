@@ -1,0 +1,38 @@
+//! The engine-independent half of `sql-discover`.
+//!
+//! ```text
+//! list names ─▶ filter ─▶ describe, 100 tables a chunk ─▶ choose key ─▶ render ─▶ stream out
+//! ```
+//!
+//! A backend implements [`Catalog`]; everything else happens here, once for all engines.
+//! This crate is internal: only the binary's commands, settings and formats are stable.
+
+mod backend;
+mod binding;
+mod chunks;
+mod details;
+mod discovery;
+mod document_schema;
+mod envelope;
+pub mod filter;
+mod key;
+mod listing;
+mod lookup;
+mod naming;
+pub mod settings;
+mod table;
+mod tally;
+
+pub use backend::{Catalog, Endpoint, Engine, PasswordRequired, Source};
+pub use binding::{Binding, Resource};
+pub use chunks::CHUNK_SIZE;
+pub use details::{
+    Column, ColumnType, Exposure, KeyFlaw, KeyOrigin, KeyPart, TableDetails, UniqueKey, ValueType,
+};
+pub use discovery::Discovery;
+pub use envelope::{Envelope, Position};
+pub use key::KeyKind;
+pub use listing::Listing;
+pub use lookup::check_readable;
+pub use table::{Kind, ListedTable, Owner, Replication, TableName};
+pub use tally::Tally;

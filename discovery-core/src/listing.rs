@@ -1,0 +1,80 @@
+//! The first step of a discovery: every table's name, and the filter's verdict on it.
+
+use tracing::{debug, warn};
+
+use crate::filter::{Filter, Verdict, audit};
+use crate::{Catalog, ListedTable, Tally};
+
+/// The tables of a database, sorted by name.
+pub struct Listing<'f> {
+    tables: Vec<ListedTable>,
+    filter: &'f Filter,
+    tally: Tally,
+}
+
+impl<'f> Listing<'f> {
+    /// Lists the schemas that the filter includes; the server keeps the others to itself.
+    pub async fn of_included_schemas(
+        catalog: &dyn Catalog,
+        filter: &'f Filter,
+    ) -> anyhow::Result<Self> {
+        let listing = Self::fetch(catalog, filter, filter.included_schemas()).await?;
+        if listing.tally.included() == 0 {
+            warn!(
+                "no table was selected ({}); `sql-discover tables --explain` gives the reason for each",
+                listing.tally
+            );
+        }
+        Ok(listing)
+    }
+
+    /// Lists every table that the login can see, so that each can be explained.
+    pub async fn of_everything(catalog: &dyn Catalog, filter: &'f Filter) -> anyhow::Result<Self> {
+        Self::fetch(catalog, filter, &[]).await
+    }
+
+    async fn fetch(
+        catalog: &dyn Catalog,
+        filter: &'f Filter,
+        schemas: &[String],
+    ) -> anyhow::Result<Self> {
+        let mut tables = catalog.list(schemas).await?;
+        tables.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+
+        let absent = audit::absent_schemas(filter, &tables);
+        let resembling = if absent.is_empty() {
+            Vec::new()
+        } else {
+            catalog.schemas_resembling(&absent).await?
+        };
+        for warning in audit::review(filter, &tables, &resembling)? {
+            warn!("{warning}");
+        }
+
+        let mut tally = Tally::default();
+        for table in &tables {
+            let verdict = filter.judge(table);
+            debug!("{}: {verdict}", table.name);
+            tally.count(table, verdict.reason);
+        }
+        Ok(Self { tables, filter, tally })
+    }
+
+    pub fn verdicts(&self) -> impl Iterator<Item = (&ListedTable, Verdict<'f>)> {
+        self.tables.iter().map(|table| (table, self.filter.judge(table)))
+    }
+
+    pub fn tally(&self) -> &Tally {
+        &self.tally
+    }
+
+    pub(crate) fn tables(&self) -> &[ListedTable] {
+        &self.tables
+    }
+
+    pub(crate) fn into_included(mut self) -> (Vec<ListedTable>, Tally) {
+        self.tables.retain(|table| self.filter.judge(table).is_included());
+        self.tables.shrink_to_fit();
+        (self.tables, self.tally)
+    }
+}

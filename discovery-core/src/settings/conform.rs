@@ -1,0 +1,192 @@
+//! Checks settings against their schema, and mends what has only one reading.
+//!
+//! A general validator would refuse a lone string where a list belongs, and would quote
+//! passwords in its messages. This one knows just the keywords that our own schemas use.
+
+use itertools::Itertools;
+use serde_json::{Map, Value};
+use tracing::warn;
+
+/// Returns the problems that remain, each naming its field's path.
+pub(super) fn conform(schema: &Value, settings: &mut Value) -> Vec<String> {
+    let mut problems = Vec::new();
+    check(schema, settings, "", &mut problems);
+    problems
+}
+
+fn check(schema: &Value, value: &mut Value, path: &str, problems: &mut Vec<String>) {
+    let expected = schema["type"].as_str().unwrap_or_default();
+    if let Some(mended) = mend(expected, value) {
+        *value = mended;
+    }
+    match (expected, value) {
+        ("object", Value::Object(fields)) => check_fields(schema, fields, path, problems),
+        ("array", Value::Array(items)) => {
+            for (index, item) in items.iter_mut().enumerate() {
+                check(&schema["items"], item, &format!("{path}[{index}]"), problems);
+            }
+        }
+        ("string", text @ Value::String(_)) => {
+            if let Some(choices) = schema["enum"].as_array()
+                && !choices.contains(text)
+            {
+                let choices = choices.iter().filter(|choice| *choice != "").format(", ");
+                problems.push(format!("{path}: {text} is not supported (choose from {choices})"));
+            }
+        }
+        ("boolean", Value::Bool(_)) | ("", _) => {}
+        (_, found) => {
+            let subject = if path.is_empty() { "the top level" } else { path };
+            problems.push(format!(
+                "{subject} must be {}, not {}",
+                wanted(expected),
+                kind_of(found)
+            ));
+        }
+    }
+}
+
+fn mend(expected: &str, value: &Value) -> Option<Value> {
+    match (expected, value) {
+        ("array", Value::String(_) | Value::Number(_)) => Some(vec![value.clone()].into()),
+        // Any other number has lost its spelling, and a password must not be guessed.
+        ("string", Value::Number(number)) if !number.is_f64() => Some(number.to_string().into()),
+        ("boolean", Value::String(text)) => match text.to_ascii_lowercase().as_str() {
+            "true" | "yes" | "on" => Some(true.into()),
+            "false" | "no" | "off" => Some(false.into()),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+fn check_fields(
+    schema: &Value,
+    fields: &mut Map<String, Value>,
+    path: &str,
+    problems: &mut Vec<String>,
+) {
+    // Forms write an empty string for a field that was cleared.
+    fields.retain(|_, value| !value.is_null() && value != "");
+
+    for (name, value) in fields.iter_mut() {
+        match schema["properties"].get(name) {
+            Some(property) => check(property, value, &join(path, name), problems),
+            None => problems.extend(unknown_field(schema, path, name)),
+        }
+    }
+    for name in schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+        if !fields.contains_key(name) {
+            problems.push(format!("{} is required", join(path, name)));
+        }
+    }
+}
+
+/// A closed section refuses unknown fields. An open one accepts them, since configurations carry
+/// settings for other connectors, but warns about one that looks like a slip.
+fn unknown_field(schema: &Value, path: &str, name: &str) -> Option<String> {
+    let known = schema["properties"].as_object()?;
+    let spelling = |name: &str| name.to_lowercase().replace(['_', '-'], "");
+    let (distance, nearest) = known
+        .keys()
+        .map(|known| (strsim::damerau_levenshtein(&spelling(name), &spelling(known)), known))
+        .min()?;
+    let field = join(path, &name.escape_debug().to_string());
+
+    if schema["additionalProperties"] == false {
+        return Some(format!("{field} is not a setting (did you mean {nearest}?)"));
+    }
+    let home = known.iter().find(|(_, section)| section["properties"].get(name).is_some());
+    if let Some((section, _)) = home {
+        warn!("{field} is ignored: it belongs under {}", join(path, section));
+    } else if distance <= 1 {
+        warn!("{field} is ignored (did you mean {nearest}?)");
+    }
+    None
+}
+
+fn join(path: &str, name: &str) -> String {
+    if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") }
+}
+
+fn wanted(schema_type: &str) -> &str {
+    match schema_type {
+        "object" => "a mapping of names to values",
+        "array" => "a list",
+        "string" => "text in quotes",
+        "boolean" => "true or false",
+        other => other,
+    }
+}
+
+fn kind_of(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "empty",
+        Value::Bool(_) => "a boolean",
+        Value::Number(_) => "a number",
+        Value::String(_) => "other text",
+        Value::Array(_) => "a list",
+        Value::Object(_) => "a mapping",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn conformed(mut settings: Value) -> (Value, Vec<String>) {
+        let schema = json!({
+            "type": "object",
+            "required": ["password"],
+            "properties": {
+                "password": {"type": "string"},
+                "mode": {"type": "string", "enum": ["a", "b"]},
+                "filters": {
+                    "type": "object",
+                    "additionalProperties": false,
+                    "properties": {
+                        "schemas": {"type": "array", "items": {"type": "string"}},
+                        "views": {"type": "boolean"},
+                    },
+                },
+            },
+        });
+        let problems = conform(&schema, &mut settings);
+        (settings, problems)
+    }
+
+    #[test]
+    fn unambiguous_slips_are_mended() {
+        let (settings, problems) = conformed(json!({
+            "password": 1234, "mode": "", "extra": 1, "filters": {"schemas": "a", "views": "Yes"},
+        }));
+        assert_eq!(problems, [""; 0]);
+        assert_eq!(
+            settings,
+            json!({"password": "1234", "extra": 1, "filters": {"schemas": ["a"], "views": true}})
+        );
+    }
+
+    #[test]
+    fn all_problems_are_reported_by_path_without_secrets() {
+        let (_, problems) = conformed(json!({
+            "password": ["hunter2"], "mode": "c", "filters": {"shemas": [], "schemas": ["a", {}]},
+        }));
+        assert_eq!(
+            problems,
+            [
+                "password must be text in quotes, not a list",
+                r#"mode: "c" is not supported (choose from "a", "b")"#,
+                "filters.shemas is not a setting (did you mean schemas?)",
+                "filters.schemas[1] must be text in quotes, not a mapping",
+            ]
+        );
+    }
+
+    #[test]
+    fn an_empty_required_field_is_missing() {
+        assert_eq!(conformed(json!({"password": null})).1, ["password is required"]);
+    }
+}

@@ -1,0 +1,43 @@
+//! Shapes a derived JSON Schema for Flow's forms.
+
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
+use serde_json::Value;
+
+/// The schema of `T`, self-contained, with fields numbered in the order that they are declared.
+pub fn schema_for<T: JsonSchema>() -> Value {
+    SchemaSettings::draft2020_12()
+        .with(|settings| settings.inline_subschemas = true)
+        .with_transform(RecursiveTransform(fit_for_forms))
+        .into_generator()
+        .into_root_schema_for::<T>()
+        .to_value()
+}
+
+fn fit_for_forms(schema: &mut Schema) {
+    let Some(keywords) = schema.as_object_mut() else { return };
+
+    // An optional field is left out rather than null, and a form needs one type to pick a control.
+    if let Some(Value::Array(types)) = keywords.get("type")
+        && let Some(only) = types.iter().find(|name| *name != "null").cloned()
+    {
+        keywords["type"] = only;
+    }
+    if let Some(Value::Array(choices)) = keywords.get_mut("enum") {
+        choices.retain(|choice| !choice.is_null());
+    }
+    keywords.retain(|keyword, value| keyword != "default" || !value.is_null());
+
+    // Descriptions come from doc comments, whose line breaks mean nothing.
+    if let Some(Value::String(description)) = keywords.get_mut("description") {
+        *description = description.replace('\n', " ");
+    }
+    if let Some(Value::Object(properties)) = keywords.get_mut("properties") {
+        for (order, property) in
+            properties.values_mut().filter_map(Value::as_object_mut).enumerate()
+        {
+            property.insert("order".into(), order.into());
+        }
+    }
+}

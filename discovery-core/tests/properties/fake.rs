@@ -1,0 +1,103 @@
+//! A catalog in memory, which records what it is asked.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+
+use async_trait::async_trait;
+use discovery_core::filter::Filter;
+use discovery_core::{
+    Catalog, Discovery, Envelope, ListedTable, Position, TableDetails, TableName,
+};
+use serde_json::Value;
+
+pub const IN_FLIGHT: usize = 3;
+
+#[derive(Default)]
+pub struct FakeCatalog {
+    pub tables: Vec<ListedTable>,
+    /// A table that is listed, but is gone when it is described.
+    pub vanished: Option<TableName>,
+    /// A table whose chunk cannot be described.
+    pub failing: Option<TableName>,
+    pub chunks: Mutex<Vec<Vec<TableName>>>,
+    pub running: AtomicUsize,
+    pub most_running: AtomicUsize,
+}
+
+#[async_trait]
+impl Catalog for FakeCatalog {
+    async fn list(&self, schemas: &[String]) -> anyhow::Result<Vec<ListedTable>> {
+        let wanted = |table: &&ListedTable| {
+            schemas.is_empty() || schemas.iter().any(|schema| **schema == *table.name.schema)
+        };
+        Ok(self.tables.iter().filter(wanted).cloned().collect())
+    }
+
+    /// Ignores case, as some servers do.
+    async fn find(&self, names: &[TableName]) -> anyhow::Result<Vec<ListedTable>> {
+        self.chunks.lock().unwrap().push(names.to_vec());
+        let wanted = |table: &&ListedTable| {
+            names.iter().any(|name| name.table.eq_ignore_ascii_case(&table.name.table))
+        };
+        Ok(self.tables.iter().filter(wanted).cloned().collect())
+    }
+
+    async fn describe(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Option<TableDetails>>> {
+        let names: Vec<_> = chunk.iter().map(|table| table.name.clone()).collect();
+        self.chunks.lock().unwrap().push(names.clone());
+        self.most_running
+            .fetch_max(self.running.fetch_add(1, Ordering::SeqCst) + 1, Ordering::SeqCst);
+        // A short last chunk overtakes the full ones before it.
+        for _ in chunk {
+            tokio::task::yield_now().await;
+        }
+        self.running.fetch_sub(1, Ordering::SeqCst);
+
+        anyhow::ensure!(
+            !names.iter().any(|name| Some(name) == self.failing.as_ref()),
+            "connection lost"
+        );
+        let details = |name: &TableName| TableDetails {
+            comment: Some(name.to_string()),
+            ..TableDetails::default()
+        };
+        Ok(names
+            .iter()
+            .map(|name| (Some(name) != self.vanished.as_ref()).then(|| details(name)))
+            .collect())
+    }
+
+    async fn schemas_resembling(&self, _: &[&str]) -> anyhow::Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    fn chunks_in_flight(&self) -> usize {
+        IN_FLIGHT
+    }
+
+    async fn close(&self) {}
+}
+
+pub fn table(schema: &str, table: &str) -> ListedTable {
+    ListedTable::new(TableName::new(schema, table), 0)
+}
+
+pub fn filter(settings: Value) -> Filter {
+    Filter::new(serde_json::from_value(settings).unwrap(), Vec::new()).unwrap()
+}
+
+pub fn block_on<T>(future: impl Future<Output = T>) -> T {
+    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(future)
+}
+
+pub fn discover(catalog: &Arc<FakeCatalog>, filter: &Filter) -> anyhow::Result<Vec<Value>> {
+    let envelope = Envelope::new(Position { properties: vec![], required: &[], key: &[] }, false);
+    block_on(async {
+        let mut discovery = Discovery::start(catalog.clone(), filter, &envelope).await?;
+        let mut bindings = Vec::new();
+        while let Some(binding) = discovery.next().await? {
+            bindings.push(serde_json::to_value(binding)?);
+        }
+        Ok(bindings)
+    })
+}

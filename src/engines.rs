@@ -1,0 +1,23 @@
+//! The engines that this binary knows.
+
+use clap::ValueEnum;
+use discovery_core::Engine;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum EngineName {
+    #[value(alias = "postgresql")]
+    Postgres,
+}
+
+impl EngineName {
+    /// An engine's URL schemes are its name and aliases.
+    pub fn from_scheme(scheme: &str) -> Option<Self> {
+        Self::from_str(scheme, true).ok()
+    }
+
+    pub fn engine(self) -> &'static dyn Engine {
+        match self {
+            Self::Postgres => &connector_postgres::Postgres,
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Where results go: standard output, or a file that is replaced only on success.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, BufWriter, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use tempfile::TempPath;
+
+/// The size of a pipe's buffer on Linux.
+const BUFFER_BYTES: usize = 1 << 16;
+
+pub struct Output {
+    writer: BufWriter<Sink>,
+    /// A draft, and the file that it is to replace. Dropping it removes the draft.
+    replacement: Option<(TempPath, PathBuf)>,
+}
+
+impl Output {
+    pub fn stdout() -> anyhow::Result<Self> {
+        // The standard handle would scan everything for line ends, and write at each.
+        let file = io::stdout().as_fd().try_clone_to_owned()?.into();
+        Ok(Self::new(file, "standard output".into(), None))
+    }
+
+    pub fn file(path: &Path) -> anyhow::Result<Self> {
+        Self::open(path).with_context(|| format!("cannot write to {}", path.display()))
+    }
+
+    fn open(path: &Path) -> io::Result<Self> {
+        let name = path.display().to_string();
+        let existing = fs::metadata(path).ok();
+        // A device or a pipe cannot be replaced.
+        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+            return Ok(Self::new(File::options().write(true).open(path)?, name, None));
+        }
+        // Replacing a link would cut it from its target.
+        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let (file, draft) = tempfile::Builder::new()
+            .prefix(".sql-discover-")
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(target.parent().unwrap_or(&target))?
+            .into_parts();
+        if let Some(metadata) = existing {
+            file.set_permissions(metadata.permissions())?;
+        }
+        Ok(Self::new(file, name, Some((draft, target))))
+    }
+
+    fn new(file: File, name: String, replacement: Option<(TempPath, PathBuf)>) -> Self {
+        Self { writer: BufWriter::with_capacity(BUFFER_BYTES, Sink { file, name }), replacement }
+    }
+
+    pub fn writer(&mut self) -> &mut impl Write {
+        &mut self.writer
+    }
+
+    /// Declares the result complete.
+    pub fn finish(mut self) -> io::Result<()> {
+        self.writer.flush()?;
+        let Some((draft, target)) = self.replacement else { return Ok(()) };
+        let sink = self.writer.get_ref();
+        let replaced = sink.file.sync_all().and_then(|()| Ok(draft.persist(target)?));
+        replaced.map_err(|error| sink.explain(&error))
+    }
+}
+
+/// A file whose errors say which file it is.
+struct Sink {
+    file: File,
+    name: String,
+}
+
+impl Sink {
+    fn explain(&self, error: &io::Error) -> io::Error {
+        io::Error::new(error.kind(), format!("cannot write to {}: {error}", self.name))
+    }
+}
+
+impl Write for Sink {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes).map_err(|error| match error.kind() {
+            io::ErrorKind::BrokenPipe => io::Error::new(error.kind(), ReaderLeft),
+            _ => self.explain(&error),
+        })
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Tells a reader that has seen enough from a broken pipe to the database, which is a failure.
+#[derive(Debug, thiserror::Error)]
+#[error("the reader of the output has left")]
+struct ReaderLeft;
+
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let from_writing = error.downcast_ref::<io::Error>().and_then(io::Error::get_ref);
+    matches!(from_writing, Some(cause) if cause.is::<ReaderLeft>())
+}
+
+/// Writes a value as one line of JSON.
+pub fn write_json_line(output: &mut impl Write, value: &impl serde::Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *output, value)?;
+    output.write_all(b"\n")
+}

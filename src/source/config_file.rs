@@ -1,0 +1,154 @@
+//! Reads an endpoint configuration from a JSON or YAML file.
+
+use std::path::Path;
+use std::{fmt, fs};
+
+use anyhow::{anyhow, bail, ensure};
+use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
+use serde_saphyr::{NonFiniteFloatPolicy, Spanned};
+
+use super::Config;
+
+pub fn read(path: &Path) -> anyhow::Result<Config> {
+    let bytes = fs::read(path)?;
+    // A byte-order mark overrides the encoding.
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    ensure!(!is_malformed, "it is not valid text; save it as UTF-8");
+    parse(&text)
+}
+
+/// JSON is read as the YAML that it is, which also refuses a repeated key.
+fn parse(text: &str) -> anyhow::Result<Config> {
+    let options = serde_saphyr::options! {
+        with_snippet: false,
+        non_finite_float_policy: NonFiniteFloatPolicy::PassThrough,
+    };
+    let root =
+        serde_saphyr::from_str_with_options(text, options).map_err(|error| anyhow!("{error}"))?;
+    match to_value(root, text) {
+        Value::Object(config) => Ok(config),
+        _ => bail!("it must hold a mapping of settings, such as address and user"),
+    }
+}
+
+/// YAML would read the schema `no` as false and the password `0x1F` as 31. So every scalar keeps
+/// its spelling, and the setting that it lands in decides what it means.
+fn to_value(node: Spanned<Node>, source: &str) -> Value {
+    match node.value {
+        Node::Null => Value::Null,
+        Node::Text(text) => text.into(),
+        Node::Retyped => {
+            let span = node.defined.span();
+            let index = |bytes: Option<u64>| usize::try_from(bytes?).ok();
+            let bounds = index(span.byte_offset()).zip(index(span.byte_len()));
+            bounds.and_then(|(start, length)| source.get(start..start + length)).into()
+        }
+        Node::List(items) => items.into_iter().map(|item| to_value(item, source)).collect(),
+        Node::Mapping(entries) => {
+            entries.into_iter().map(|(key, value)| (key, to_value(value, source))).collect()
+        }
+    }
+}
+
+enum Node {
+    Null,
+    Text(String),
+    /// A scalar that the parser took for a number or a boolean.
+    Retyped,
+    List(Vec<Spanned<Node>>),
+    Mapping(Vec<(String, Spanned<Node>)>),
+}
+
+impl<'de> Deserialize<'de> for Node {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(NodeVisitor)
+    }
+}
+
+struct NodeVisitor;
+
+impl<'de> Visitor<'de> for NodeVisitor {
+    type Value = Node;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a setting")
+    }
+
+    fn visit_unit<E>(self) -> Result<Node, E> {
+        Ok(Node::Null)
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Node, E> {
+        Ok(Node::Text(text.into()))
+    }
+
+    fn visit_bool<E>(self, _: bool) -> Result<Node, E> {
+        Ok(Node::Retyped)
+    }
+
+    fn visit_i64<E>(self, _: i64) -> Result<Node, E> {
+        Ok(Node::Retyped)
+    }
+
+    fn visit_u64<E>(self, _: u64) -> Result<Node, E> {
+        Ok(Node::Retyped)
+    }
+
+    fn visit_f64<E>(self, _: f64) -> Result<Node, E> {
+        Ok(Node::Retyped)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Node, A::Error> {
+        std::iter::from_fn(|| items.next_element().transpose())
+            .collect::<Result<_, _>>()
+            .map(Node::List)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Node, A::Error> {
+        std::iter::from_fn(|| entries.next_entry().transpose())
+            .collect::<Result<_, _>>()
+            .map(Node::Mapping)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn scalars_keep_their_spelling() {
+        let spellings = [
+            "no",
+            "On",
+            "true",
+            "007",
+            "0x1F",
+            "1e3",
+            "1.50",
+            "+5",
+            "1_000",
+            ".inf",
+            "12:30",
+            "123456789012345678901234567890123456789012",
+        ];
+        for spelling in spellings {
+            let config =
+                parse(&format!("é: &a {spelling} # note\r\nlist: [{spelling}, *a]\r\n")).unwrap();
+            assert_eq!(Value::from(config), json!({"é": spelling, "list": [spelling, spelling]}));
+        }
+    }
+
+    #[test]
+    fn json_is_read_too() {
+        let config = parse("{\n\t\"a\":\"\\ud83d\\ude00\\/\",\n\t\"b\":[null,false]\n}").unwrap();
+        assert_eq!(Value::from(config), json!({"a": "😀/", "b": [null, "false"]}));
+    }
+
+    #[test]
+    fn a_repeated_key_is_refused() {
+        assert!(parse(r#"{"a": 1, "a": 2}"#).is_err());
+    }
+}

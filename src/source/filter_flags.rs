@@ -1,0 +1,72 @@
+//! The flags that stand for `discoveryFilters`.
+
+use serde_json::Value;
+
+use super::{Config, section};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Filters (repeatable; they add to those of --config)")]
+pub struct FilterFlags {
+    /// Only this schema, by exact name
+    #[arg(long, value_name = "NAME")]
+    include_schema: Vec<String>,
+
+    /// Not this schema, by exact name
+    #[arg(long, value_name = "NAME")]
+    exclude_schema: Vec<String>,
+
+    /// Only tables whose whole name, without the schema, matches
+    #[arg(long, value_name = "REGEX")]
+    table_pattern: Vec<String>,
+
+    /// Only tables that match, with * and ?; a dot separates the schema from the table
+    #[arg(long, value_name = "GLOB")]
+    table_glob: Vec<String>,
+
+    /// Not tables whose whole name matches
+    #[arg(long, value_name = "REGEX")]
+    exclude_table_pattern: Vec<String>,
+
+    /// Not columns whose whole name matches
+    #[arg(long, value_name = "REGEX")]
+    exclude_column_pattern: Vec<String>,
+
+    /// Views and materialized views too
+    #[arg(long)]
+    include_views: bool,
+
+    /// PostgreSQL: tables outside the publication too
+    #[arg(long)]
+    discover_unpublished_tables: bool,
+}
+
+impl FilterFlags {
+    pub fn add_to(self, config: &mut Config) {
+        let Some(filters) = section(config, "discoveryFilters") else { return };
+        let lists = [
+            ("include_schemas", self.include_schema),
+            ("exclude_schemas", self.exclude_schema),
+            ("table_patterns", self.table_pattern),
+            ("table_globs", self.table_glob),
+            ("exclude_table_patterns", self.exclude_table_pattern),
+            ("exclude_column_patterns", self.exclude_column_pattern),
+        ];
+        for (setting, added) in lists.into_iter().filter(|(_, added)| !added.is_empty()) {
+            let mut entries = match filters.remove(setting) {
+                None | Some(Value::Null) => Vec::new(),
+                Some(Value::Array(entries)) => entries,
+                Some(lone) => vec![lone],
+            };
+            entries.extend(added.into_iter().map(Value::from));
+            filters.insert(setting.into(), entries.into());
+        }
+
+        let switches = [
+            ("include_views", self.include_views),
+            ("discover_unpublished_tables", self.discover_unpublished_tables),
+        ];
+        for (setting, _) in switches.into_iter().filter(|&(_, is_on)| is_on) {
+            filters.insert(setting.into(), true.into());
+        }
+    }
+}

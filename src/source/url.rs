@@ -1,0 +1,167 @@
+//! Turns a database URL into an endpoint configuration. No error quotes the URL.
+
+use std::{env, fs};
+
+use anyhow::{Context, anyhow, bail, ensure};
+use percent_encoding::percent_decode_str;
+use serde_json::Value;
+use url::Url;
+
+use super::Config;
+use crate::engines::EngineName;
+
+const ENCODING_ADVICE: &str =
+    "percent-encode any of @ : / ? # % in the user, password and database";
+
+/// What a URL says, wherever in it that is.
+#[derive(Default)]
+struct Parts {
+    host: String,
+    port: Option<String>,
+    user: String,
+    password: String,
+    database: String,
+    advanced: Config,
+}
+
+pub fn parse(text: &str) -> anyhow::Result<(EngineName, Config)> {
+    let text = text.trim();
+    let engine = text.split_once("://").and_then(|(scheme, _)| EngineName::from_scheme(scheme));
+    let engine = engine.context("it must start with postgres://; for a file, use --config")?;
+
+    // libpq allows a user without a host, as in postgres://me@/shop?host=/tmp.
+    let url = Url::parse(text)
+        .or_else(|_| Url::parse(&text.replacen("@/", "@localhost/", 1)))
+        .map_err(|error| anyhow!("{error}; {ENCODING_ADVICE}"))?;
+    // Otherwise the start of a password could pass for the host or port, and be printed.
+    let after_host = &url[url::Position::BeforePath..];
+    ensure!(!after_host.contains(['@', '#']), "it has an @ or # after the host; {ENCODING_ADVICE}");
+
+    let mut parts = Parts {
+        host: decode(url.host_str().unwrap_or("localhost"))?,
+        port: url.port().map(|port| port.to_string()),
+        user: decode(url.username())?,
+        password: decode(url.password().unwrap_or_default())?,
+        database: decode(url.path().trim_start_matches('/'))?,
+        advanced: Config::new(),
+    };
+    // A plus sign is not a space here, as it would be in a form's query.
+    for parameter in url.query().unwrap_or_default().split('&').filter(|text| !text.is_empty()) {
+        let (name, value) = parameter.split_once('=').unwrap_or((parameter, ""));
+        parts.set(name, decode(value)?)?;
+    }
+    Ok((engine, parts.into_config(engine)))
+}
+
+impl Parts {
+    fn set(&mut self, name: &str, value: String) -> anyhow::Result<()> {
+        let pem = || {
+            fs::read_to_string(&value)
+                .with_context(|| format!("cannot read the file that {name} names"))
+        };
+        match name {
+            "host" => self.host = value,
+            "port" => self.port = Some(value),
+            "user" => self.user = value,
+            "password" => self.password = value,
+            "dbname" => self.database = value,
+            "sslrootcert" => self.set_advanced("ssl_root_cert", pem()?),
+            "sslcert" => self.set_advanced("ssl_cert", pem()?),
+            "sslkey" => self.set_advanced("ssl_key", pem()?),
+            // libpq counts this one in seconds.
+            "connect_timeout" if value.parse::<u32>().is_ok() => {
+                self.set_advanced(name, value + "s")
+            }
+            "sslmode" | "connect_timeout" | "statement_timeout" => self.set_advanced(name, value),
+            "application_name" => {}
+            // Ignoring a misspelt one could weaken the connection.
+            _ => bail!(
+                "it has an unknown parameter; the known ones are sslmode, sslrootcert, sslcert, sslkey, \
+                 connect_timeout, statement_timeout, host, port, user, password and dbname"
+            ),
+        }
+        Ok(())
+    }
+
+    fn set_advanced(&mut self, setting: &str, value: String) {
+        self.advanced.insert(setting.into(), value.into());
+    }
+
+    fn into_config(self, engine: EngineName) -> Config {
+        let Self { host, port, user, password, database, advanced } = self;
+        let address = match (port, engine) {
+            (None, _) => host,
+            (Some(port), EngineName::Postgres) if host.starts_with('/') => {
+                format!("{host}/.s.PGSQL.{port}")
+            }
+            (Some(port), _) => format!("{host}:{port}"),
+        };
+        let user = if user.is_empty() { env::var("USER").unwrap_or_default() } else { user };
+        let fields: [(&str, Value); 5] = [
+            ("address", address.into()),
+            ("user", user.into()),
+            ("password", password.into()),
+            ("database", database.into()),
+            ("advanced", advanced.into()),
+        ];
+        fields
+            .into_iter()
+            .filter(|(_, value)| value != "")
+            .map(|(name, value)| (name.into(), value))
+            .collect()
+    }
+}
+
+fn decode(text: &str) -> anyhow::Result<String> {
+    let decoded = percent_decode_str(text).decode_utf8();
+    decoded
+        .map(Into::into)
+        .map_err(|_| anyhow!("it has a % escape that is not UTF-8; {ENCODING_ADVICE}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn config(url: &str) -> Value {
+        parse(url).unwrap().1.into()
+    }
+
+    #[test]
+    fn every_part_is_decoded() {
+        assert_eq!(
+            config("postgresql://m%40e:p%2F+@ss@[::1]:6/my%20db?sslmode=require&connect_timeout=3"),
+            json!({
+                "address": "[::1]:6", "user": "m@e", "password": "p/+@ss", "database": "my db",
+                "advanced": {"sslmode": "require", "connect_timeout": "3s"},
+            })
+        );
+    }
+
+    #[test]
+    fn sockets_are_named_as_in_libpq() {
+        assert_eq!(
+            config("postgres://me@/db?host=/run/pg&port=6")["address"],
+            "/run/pg/.s.PGSQL.6"
+        );
+        assert_eq!(config("postgres://me@%2Frun%2Fpg/db")["address"], "/run/pg");
+    }
+
+    #[test]
+    fn errors_never_quote_a_password() {
+        for url in [
+            "postgres://me:secret/x@host/db",
+            "postgres://me:1/secret@host/db",
+            "postgres://me:1?secret@host/db",
+            "postgres://me:1#secret@host/db",
+            "postgres://me:secret%FF@host/db",
+            "postgres://me@host/db?password=a&secret",
+            "me:secret@host://",
+        ] {
+            let error = format!("{:#}", parse(url).unwrap_err());
+            assert!(!error.contains("secret"), "{error}");
+        }
+    }
+}

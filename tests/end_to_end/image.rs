@@ -1,0 +1,95 @@
+//! Builds the images, and drives them as Flow's discover job does.
+
+use std::env;
+use std::process::Command;
+use std::sync::Mutex;
+
+use serde_json::{Value, json};
+
+use crate::support::database::Database;
+use crate::support::flow::{Codec, Request, discovered, logs};
+use crate::support::on_servers;
+use crate::support::run::Run;
+use crate::support::server::{Engine, Server};
+
+const CONTAINER_ENGINE: &str = "TEST_CONTAINER_ENGINE";
+const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    let suits = |_: &Server| env::var_os(CONTAINER_ENGINE).is_some();
+    itertools::concat([
+        on_servers(
+            &name_of!(an_image_discovers_for_flow),
+            &Engine::ALL,
+            suits,
+            an_image_discovers_for_flow,
+        ),
+        on_servers(&name_of!(an_image_can_spool), &[Engine::Postgres], suits, an_image_can_spool),
+    ])
+}
+
+fn an_image_discovers_for_flow(db: &Database) {
+    let image = build(db.server.engine);
+    let inspected = Run::of(container_engine().args(["image", "inspect", &image]), b"");
+    let details = serde_json::from_str::<Value>(inspected.text()).unwrap()[0].take();
+    assert_eq!(details["Config"]["Labels"]["FLOW_RUNTIME_PROTOCOL"], "capture");
+    assert_eq!(details["Config"]["Labels"]["FLOW_RUNTIME_CODEC"], "proto");
+    assert_eq!(details["Config"]["User"], "65532:65532");
+    assert!(details["Size"].as_u64().unwrap() < 40 << 20);
+
+    db.run("CREATE TABLE orders (id int PRIMARY KEY, note varchar(9))");
+    // A name, because a static binary has to resolve it without the system's libraries.
+    let config = db.config(json!({"address": format!("localhost:{}", db.url.port().unwrap())}));
+    let replies = converse(&image, Codec::Protobuf, &[Request::Spec, Request::Discover(config)]);
+    assert_eq!(replies[0]["spec"]["protocol"], 3_032_023);
+    assert_eq!(discovered(&replies[1]), db.discover(&[]));
+}
+
+fn an_image_can_spool(db: &Database) {
+    db.run(&format!("CREATE TABLE t (); COMMENT ON TABLE t IS '{}'", "x".repeat(5 << 20)));
+    let replies =
+        converse(&build(db.server.engine), Codec::Json, &[Request::Discover(db.config(json!({})))]);
+    assert_eq!(discovered(&replies[0]).tables(), ["public.t"]);
+}
+
+fn container_engine() -> Command {
+    let setting = env::var(CONTAINER_ENGINE).unwrap();
+    let mut words = setting.split_whitespace();
+    let mut command = Command::new(words.next().unwrap());
+    command.args(words).current_dir(PROJECT);
+    command
+}
+
+/// Builds an engine's image once, and returns its tag.
+fn build(engine: Engine) -> String {
+    static BUILT: Mutex<Vec<Engine>> = Mutex::new(Vec::new());
+    let tag = format!("localhost/sql-discover-{}:test", engine.name());
+    let mut built = BUILT.lock().unwrap();
+    if !built.contains(&engine) {
+        let mut command = container_engine();
+        command.args(["build", "--file", "Dockerfile", "--target", engine.name(), "--tag", &tag]);
+        // Compose servers prove that base images can be pulled.
+        if env::var("SERVERS").is_ok_and(|servers| servers == "compose") {
+            command.arg(".");
+        } else {
+            let root = concat!(env!("CARGO_TARGET_TMPDIR"), "/image-root");
+            Run::of(Command::new(format!("{PROJECT}/scripts/image-root")).arg(root), b"")
+                .succeeded();
+            command.args(["--build-arg", "ROOT=prebuilt", root]);
+        }
+        Run::of(&mut command, b"").succeeded();
+        built.push(engine);
+    }
+    tag
+}
+
+fn converse(image: &str, codec: Codec, requests: &[Request]) -> Vec<Value> {
+    let mut command = container_engine();
+    command
+        .args(["run", "--rm", "--interactive", "--network", "host", "--memory", "256m"])
+        .args(["--ulimit", "nofile=1024:1024", "--ulimit", "nproc=1024:1024"])
+        .args(["--env", "LOG_FORMAT=json", "--env", "LOG_LEVEL=info", image]);
+    let run = Run::of(&mut command, &codec.encode(requests));
+    assert_eq!(logs(run.succeeded())[0].0, "info");
+    codec.decode(&run.stdout)
+}

@@ -1,0 +1,33 @@
+//! The binary, driven as a user drives it. `docs/testing.md` says how servers are found.
+//!
+//! The harness is our own so that each test runs on every server given, and shows as skipped
+//! when there is none.
+
+#![cfg(test)]
+
+#[macro_use]
+mod support;
+
+mod cases;
+mod command_line;
+mod connector;
+mod image;
+mod postgres;
+mod protocol;
+mod samples;
+
+use libtest_mimic::Arguments;
+
+fn main() -> std::process::ExitCode {
+    let suites = [
+        cases::trials,
+        command_line::trials,
+        connector::trials,
+        image::trials,
+        postgres::trials,
+        protocol::trials,
+        samples::trials,
+    ];
+    libtest_mimic::run(&Arguments::from_args(), suites.iter().flat_map(|suite| suite()).collect())
+        .exit_code()
+}
