@@ -1,0 +1,30 @@
+name: Test
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { postgres: "13", mysql: "8.4", sqlserver: "2019" }
+          - { postgres: "18", mysql: "9", sqlserver: "2022" }
+    env:
+      SERVERS: compose
+      POSTGRES_VERSION: ${{ matrix.postgres }}
+      MYSQL_VERSION: ${{ matrix.mysql }}
+      SQLSERVER_VERSION: ${{ matrix.sqlserver }}
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install 1.95 --profile default && rustup default 1.95
+      - uses: Swatinem/rust-cache@v2
+      - run: scripts/test

@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# Fetches programs into a cache of our own. Nothing is installed in the system, so no root is
+# needed, no service starts, and the machine's own servers stay as they are.
+
+# Not under the home folder: a server started for root runs as nobody, who cannot enter that.
+cache=${SQL_DISCOVER_CACHE:-/var/tmp/sql-discover-$EUID}
+mkdir -p "$cache"
+[[ -O $cache && ! -L $cache ]] || die "$cache is not yours; set SQL_DISCOVER_CACHE to another folder"
+chmod 755 "$cache"
+
+# from_conda NAME PACKAGE...: prints the folder of an environment with these conda-forge packages.
+from_conda() {
+    local root=$cache/$1
+    shift
+    if [[ ! -e $root/.complete ]]; then
+        say "Fetching $* from conda-forge"
+        rm -rf "$root"
+        (umask 022 && logged "$cache/log" micromamba create --yes --prefix "$root" \
+            --override-channels --channel conda-forge "$@") || exit
+        touch "$root/.complete"
+    fi
+    echo "$root"
+}
+
+# from_debian NAME PACKAGE...: prints a folder in which these packages are unpacked, with those of
+# their dependencies that the machine lacks. Run its programs under `library_path`.
+from_debian() {
+    local root=$cache/$1 apt archive
+    shift
+    if [[ ! -e $root/.complete ]]; then
+        have apt-get || die "cannot fetch $*: install it, or micromamba, and try again"
+        say "Fetching $* from the distribution's packages"
+        rm -rf "$root"
+        mkdir -p "$cache/apt/lists/partial" "$root/apt/archives/partial"
+        apt=(apt-get -o "Dir::State::Lists=$cache/apt/lists" -o "Dir::Cache=$root/apt" -o Debug::NoLocking=1)
+        logged "$cache/log" "${apt[@]}" update
+        logged "$cache/log" "${apt[@]}" install --yes --download-only --reinstall --no-install-recommends "$@"
+        for archive in "$root"/apt/archives/*.deb; do dpkg-deb --extract "$archive" "$root"; done
+        rm -rf "$root/apt"
+        touch "$root/.complete"
+    fi
+    echo "$root"
+}
+
+# Prints the setting with which a program from `from_debian` finds its libraries.
+library_path() {
+    local root=${1%%/usr/*} machine
+    machine=$(uname -m)-linux-gnu
+    echo "LD_LIBRARY_PATH=$root/usr/lib/$machine:$root/lib/$machine"
+}
