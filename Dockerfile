@@ -28,3 +28,9 @@ LABEL FLOW_RUNTIME_PROTOCOL=capture \
 
 FROM connector AS postgres
 ENTRYPOINT ["/usr/bin/sql-discover", "connector", "postgres"]
+
+FROM connector AS mysql
+ENTRYPOINT ["/usr/bin/sql-discover", "connector", "mysql"]
+
+FROM connector AS sqlserver
+ENTRYPOINT ["/usr/bin/sql-discover", "connector", "sqlserver"]

@@ -7,6 +7,10 @@ use discovery_core::Engine;
 pub enum EngineName {
     #[value(alias = "postgresql")]
     Postgres,
+    #[value(alias = "mariadb")]
+    Mysql,
+    #[value(alias = "mssql")]
+    Sqlserver,
 }
 
 impl EngineName {
@@ -18,6 +22,8 @@ impl EngineName {
     pub fn engine(self) -> &'static dyn Engine {
         match self {
             Self::Postgres => &connector_postgres::Postgres,
+            Self::Mysql => &connector_mysql::Mysql,
+            Self::Sqlserver => &connector_sqlserver::SqlServer,
         }
     }
 }

@@ -32,8 +32,8 @@ pub trait Endpoint: Send + Sync {
 /// An open, read-only view of a database's catalog.
 #[async_trait]
 pub trait Catalog: Send + Sync {
-    /// Lists the tables and views of `schemas`, or of every schema if it is empty, in any order.
-    async fn list(&self, schemas: &[String]) -> anyhow::Result<Vec<ListedTable>>;
+    /// Lists tables and views, in any order.
+    async fn list(&self, scope: Scope<'_>) -> anyhow::Result<Vec<ListedTable>>;
 
     /// Lists those of one chunk of names that exist. Loose matches do no harm: the caller
     /// compares names exactly.
@@ -50,6 +50,16 @@ pub trait Catalog: Send + Sync {
 
     /// Ends the session politely. Nothing was written, so nothing depends on its success.
     async fn close(&self);
+}
+
+/// What a listing covers.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    /// Empty means all.
+    pub schemas: &'a [String],
+    /// Where telling a table from a view is slow, a backend may skip that for the entries that
+    /// this rejects, and list them as tables.
+    pub kind_matters: &'a (dyn Fn(&ListedTable) -> bool + Sync),
 }
 
 /// The server wants a password and the configuration has none. A terminal may ask and try again.

@@ -64,6 +64,8 @@ pub enum ValueType {
     /// A time of day with an offset.
     Time,
     Uuid,
+    /// One of these strings.
+    Enum(Vec<String>),
     /// A list of nullable elements, flattened to one dimension.
     Array(Box<ValueType>),
     /// Any JSON value.

@@ -86,6 +86,8 @@ struct ValueSchema<'a> {
     content_media_type: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     max_length: Option<u64>,
+    #[serde(rename = "enum", skip_serializing_if = "Option::is_none")]
+    choices: Option<Vec<Option<&'a str>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     items: Option<Box<Self>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -94,8 +96,8 @@ struct ValueSchema<'a> {
     source_type: Option<&'a str>,
 }
 
-impl ValueSchema<'_> {
-    fn new(value: &ValueType, nullable: bool) -> Self {
+impl<'a> ValueSchema<'a> {
+    fn new(value: &'a ValueType, nullable: bool) -> Self {
         let of = |names| Self { types: Some(Types { names, nullable }), ..Self::default() };
         let string = || of(&["string"]);
         let formatted = |format| Self { format: Some(format), ..string() };
@@ -119,6 +121,10 @@ impl ValueSchema<'_> {
             ValueType::Timestamp => formatted("date-time"),
             ValueType::Time => formatted("time"),
             ValueType::Uuid => formatted("uuid"),
+            ValueType::Enum(labels) => {
+                let labels = labels.iter().map(|label| Some(label.as_str()));
+                Self { choices: Some(labels.chain(nullable.then_some(None)).collect()), ..string() }
+            }
             ValueType::Array(element) => {
                 Self { items: Some(Box::new(Self::new(element, true))), ..of(&["array"]) }
             }

@@ -23,7 +23,7 @@ pub mod settings;
 mod table;
 mod tally;
 
-pub use backend::{Catalog, Endpoint, Engine, PasswordRequired, Source};
+pub use backend::{Catalog, Endpoint, Engine, PasswordRequired, Scope, Source};
 pub use binding::{Binding, Resource};
 pub use chunks::CHUNK_SIZE;
 pub use details::{

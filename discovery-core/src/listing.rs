@@ -3,7 +3,7 @@
 use tracing::{debug, warn};
 
 use crate::filter::{Filter, Verdict, audit};
-use crate::{Catalog, ListedTable, Tally};
+use crate::{Catalog, ListedTable, Scope, Tally};
 
 /// The tables of a database, sorted by name.
 pub struct Listing<'f> {
@@ -18,7 +18,9 @@ impl<'f> Listing<'f> {
         catalog: &dyn Catalog,
         filter: &'f Filter,
     ) -> anyhow::Result<Self> {
-        let listing = Self::fetch(catalog, filter, filter.included_schemas()).await?;
+        let kind_matters = |table: &ListedTable| filter.judge(table).is_included();
+        let scope = Scope { schemas: filter.included_schemas(), kind_matters: &kind_matters };
+        let listing = Self::fetch(catalog, filter, scope).await?;
         if listing.tally.included() == 0 {
             warn!(
                 "no table was selected ({}); `sql-discover tables --explain` gives the reason for each",
@@ -30,16 +32,18 @@ impl<'f> Listing<'f> {
 
     /// Lists every table that the login can see, so that each can be explained.
     pub async fn of_everything(catalog: &dyn Catalog, filter: &'f Filter) -> anyhow::Result<Self> {
-        Self::fetch(catalog, filter, &[]).await
+        Self::fetch(catalog, filter, Scope { schemas: &[], kind_matters: &|_| true }).await
     }
 
     async fn fetch(
         catalog: &dyn Catalog,
         filter: &'f Filter,
-        schemas: &[String],
+        scope: Scope<'_>,
     ) -> anyhow::Result<Self> {
-        let mut tables = catalog.list(schemas).await?;
+        let mut tables = catalog.list(scope).await?;
         tables.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        // A server that ignores case lists a schema once for each spelling that is included.
+        tables.dedup_by(|a, b| a.name == b.name);
 
         let absent = audit::absent_schemas(filter, &tables);
         let resembling = if absent.is_empty() {

@@ -74,6 +74,10 @@ pub enum Owner {
     SystemSchema,
     /// The table is part of an extension, in a schema of the user's.
     Extension,
+    /// The server or its tools keep the table, in a schema of the user's.
+    System,
+    /// Flow keeps the table, under a name that is particular to the engine.
+    Flow,
 }
 
 /// Whether a table meets the endpoint's conditions for change capture.
@@ -82,6 +86,7 @@ pub enum Replication {
     /// It does, or the endpoint sets none.
     Ready,
     Unpublished,
+    CdcNotEnabled,
 }
 
 #[cfg(test)]

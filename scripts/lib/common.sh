@@ -28,11 +28,19 @@ stop_servers() {
     started=()
 }
 
-# Database servers refuse to run as root.
-unprivileged=()
-if ((EUID == 0)); then
-    unprivileged=(setpriv --reuid nobody --regid "$(id -g nobody)" --clear-groups)
-fi
+# as_server FOLDER PROGRAM: sets `run` to the words that go before PROGRAM, or one beside it, to run
+# it in FOLDER. Database servers refuse to run as root.
+as_server() {
+    run=(env -C "$1" "$(library_path "$2")")
+    if ((EUID == 0)); then run+=(setpriv --reuid nobody --regid "$(id -g nobody)" --clear-groups); fi
+}
+
+# Prints the setting with which a program that was unpacked from a package finds its libraries.
+library_path() {
+    local root=${1%%/usr/*} machine
+    machine=$(uname -m)-linux-gnu
+    echo "LD_LIBRARY_PATH=$root/usr/lib/$machine:$root/lib/$machine"
+}
 
 # Prints a new folder that a server can write to.
 server_folder() {
@@ -61,23 +69,25 @@ logged() {
     "$@" >>"$log" 2>&1 || { tail -n 40 "$log" >&2; die "this failed: $*"; }
 }
 
-# launch STOP_SIGNAL FOLDER COMMAND...: starts a server, which logs to FOLDER/log.
+# launch STOP_SIGNAL FOLDER: starts the command in the array `server`, which logs to FOLDER/log,
+# and waits until the command in the array `is_ready` succeeds.
+server=() is_ready=()
 launch() {
-    local signal=$1 folder=$2
-    shift 2
-    (cd "$folder" && exec "$@") >>"$folder/log" 2>&1 </dev/null &
-    started+=("$signal:$!")
-}
-
-# await FOLDER CHECK...: waits until the server launched last passes a check.
-await() {
-    local folder=$1 deadline=$((SECONDS + 120))
-    shift
-    until "$@" >/dev/null 2>&1; do
-        if ! kill -0 "${started[-1]#*:}" 2>/dev/null || ((SECONDS > deadline)); then
-            tail -n 40 "$folder/log" >&2
+    local deadline=$((SECONDS + 120))
+    launched=("$@")
+    "${server[@]}" >>"$2/log" 2>&1 </dev/null &
+    started+=("$1:$!")
+    until "${is_ready[@]}" >/dev/null 2>&1 </dev/null; do
+        if ! kill -0 $! 2>/dev/null || ((SECONDS > deadline)); then
+            tail -n 40 "$2/log" >&2
             die "a server did not start"
         fi
         sleep 0.2
     done
+}
+
+# For a script that has launched one server.
+restart_server() {
+    stop_servers
+    launch "${launched[@]}"
 }

@@ -42,9 +42,12 @@ from_debian() {
     echo "$root"
 }
 
-# Prints the setting with which a program from `from_debian` finds its libraries.
-library_path() {
-    local root=${1%%/usr/*} machine
-    machine=$(uname -m)-linux-gnu
-    echo "LD_LIBRARY_PATH=$root/usr/lib/$machine:$root/lib/$machine"
+# from_cargo NAME CRATE@VERSION: prints the folder that holds a crate's programs.
+from_cargo() {
+    local root=$cache/$1
+    if [[ ! -d $root/bin ]]; then
+        say "Building $2 (a few minutes, the first time)"
+        CARGO_PROFILE_DEV_DEBUG=false logged "$cache/log" cargo install --locked --debug --root "$root" "$2"
+    fi
+    echo "$root/bin"
 }

@@ -1,9 +1,10 @@
 # shellcheck shell=bash
 # Throwaway PostgreSQL servers.
 
-# postgres_programs [VERSION]: prints the folder that holds initdb, postgres and psql.
+# postgres_programs VERSION: prints the folder that holds initdb, postgres and psql.
+# An empty version stands for whichever is nearest to hand.
 postgres_programs() {
-    local version=${1:-} root found
+    local version=$1 root found
     found=$(compgen -G "/usr/lib/postgresql/${version:-1[3-8]}/bin/initdb" | tail -n 1) || true
     if [[ -n $found ]]; then
         dirname "$found"
@@ -25,13 +26,14 @@ start_postgres() {
     shift
     folder=$(server_folder postgres)
     port=$(free_port)
-    run=(env -C "$folder" "$(library_path "$programs")" "${unprivileged[@]}")
+    as_server "$folder" "$programs"
     echo throwaway >"$folder/password"
     chmod 644 "$folder/password"
     logged "$folder/log" "${run[@]}" "$programs/initdb" --pgdata data --username postgres --no-sync \
         --pwfile password --auth scram-sha-256 --encoding UTF8 --locale C
-    launch QUIT "$folder" "${run[@]}" "$programs/postgres" -D data -h 127.0.0.1 -p "$port" -k '' -F "$@"
     url=postgres://postgres:throwaway@127.0.0.1:$port/postgres
     psql=(env "$(library_path "$programs")" "$programs/psql" --no-psqlrc --quiet --set ON_ERROR_STOP=1)
-    await "$folder" "${psql[@]}" "$url" --command ''
+    server=("${run[@]}" "$programs/postgres" -D data -h 127.0.0.1 -p "$port" -k "$folder" -F "$@")
+    is_ready=("${psql[@]}" "$url" --command '')
+    launch QUIT "$folder"
 }

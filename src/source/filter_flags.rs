@@ -1,8 +1,10 @@
 //! The flags that stand for `discoveryFilters`.
 
+use anyhow::ensure;
 use serde_json::Value;
 
 use super::{Config, section};
+use crate::engines::EngineName;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Filters (repeatable; they add to those of --config)")]
@@ -38,11 +40,24 @@ pub struct FilterFlags {
     /// PostgreSQL: tables outside the publication too
     #[arg(long)]
     discover_unpublished_tables: bool,
+
+    /// SQL Server: only tables with a CDC capture instance
+    #[arg(long)]
+    discover_only_enabled: bool,
 }
 
 impl FilterFlags {
-    pub fn add_to(self, config: &mut Config) {
-        let Some(filters) = section(config, "discoveryFilters") else { return };
+    pub fn add_to(self, engine: EngineName, config: &mut Config) -> anyhow::Result<()> {
+        ensure!(
+            !self.discover_unpublished_tables || engine == EngineName::Postgres,
+            "--discover-unpublished-tables applies only to PostgreSQL"
+        );
+        ensure!(
+            !self.discover_only_enabled || engine == EngineName::Sqlserver,
+            "--discover-only-enabled applies only to SQL Server"
+        );
+
+        let Some(filters) = section(config, "discoveryFilters") else { return Ok(()) };
         let lists = [
             ("include_schemas", self.include_schema),
             ("exclude_schemas", self.exclude_schema),
@@ -64,9 +79,11 @@ impl FilterFlags {
         let switches = [
             ("include_views", self.include_views),
             ("discover_unpublished_tables", self.discover_unpublished_tables),
+            ("discover_only_enabled", self.discover_only_enabled),
         ];
         for (setting, _) in switches.into_iter().filter(|&(_, is_on)| is_on) {
             filters.insert(setting.into(), true.into());
         }
+        Ok(())
     }
 }

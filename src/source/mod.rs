@@ -41,7 +41,7 @@ pub struct SourceArgs {
 impl SourceArgs {
     pub async fn connect(self) -> anyhow::Result<(Source, Arc<dyn Catalog>)> {
         let (engine, mut config) = self.load()?;
-        self.filters.add_to(&mut config);
+        self.filters.add_to(engine, &mut config)?;
         password::fill_from_environment(engine, &mut config);
 
         match connect(engine, &config).await {

@@ -47,6 +47,8 @@ pub fn where_to_put_one(engine: EngineName) -> String {
 fn variable(engine: EngineName) -> &'static str {
     match engine {
         EngineName::Postgres => "PGPASSWORD",
+        EngineName::Mysql => "MYSQL_PWD",
+        EngineName::Sqlserver => "SQLCMDPASSWORD",
     }
 }
 

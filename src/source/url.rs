@@ -27,10 +27,11 @@ struct Parts {
 pub fn parse(text: &str) -> anyhow::Result<(EngineName, Config)> {
     let text = text.trim();
     let engine = text.split_once("://").and_then(|(scheme, _)| EngineName::from_scheme(scheme));
-    let engine = engine.context("it must start with postgres://; for a file, use --config")?;
+    let engine = engine.context("it must start with postgres://, mysql://, mariadb:// or sqlserver://; for a file, use --config")?;
 
-    // libpq allows a user without a host, as in postgres://me@/shop?host=/tmp.
-    let url = Url::parse(text)
+    // SQL Server's users write host\instance, and libpq's leave out the host before ?host=/tmp.
+    let text = text.replace('\\', "%5C");
+    let url = Url::parse(&text)
         .or_else(|_| Url::parse(&text.replacen("@/", "@localhost/", 1)))
         .map_err(|error| anyhow!("{error}; {ENCODING_ADVICE}"))?;
     // Otherwise the start of a password could pass for the host or port, and be printed.
@@ -45,10 +46,15 @@ pub fn parse(text: &str) -> anyhow::Result<(EngineName, Config)> {
         database: decode(url.path().trim_start_matches('/'))?,
         advanced: Config::new(),
     };
+    let path = parts.database.clone();
     // A plus sign is not a space here, as it would be in a form's query.
     for parameter in url.query().unwrap_or_default().split('&').filter(|text| !text.is_empty()) {
         let (name, value) = parameter.split_once('=').unwrap_or((parameter, ""));
         parts.set(name, decode(value)?)?;
+    }
+    // Go's driver, which Estuary's connector uses, reads sqlserver://host/instance?database=shop.
+    if engine == EngineName::Sqlserver && !path.is_empty() && path != parts.database {
+        parts.host = format!("{}\\{path}", parts.host);
     }
     Ok((engine, parts.into_config(engine)))
 }
@@ -64,7 +70,7 @@ impl Parts {
             "port" => self.port = Some(value),
             "user" => self.user = value,
             "password" => self.password = value,
-            "dbname" => self.database = value,
+            "dbname" | "database" => self.database = value,
             "sslrootcert" => self.set_advanced("ssl_root_cert", pem()?),
             "sslcert" => self.set_advanced("ssl_cert", pem()?),
             "sslkey" => self.set_advanced("ssl_key", pem()?),
@@ -77,7 +83,7 @@ impl Parts {
             // Ignoring a misspelt one could weaken the connection.
             _ => bail!(
                 "it has an unknown parameter; the known ones are sslmode, sslrootcert, sslcert, sslkey, \
-                 connect_timeout, statement_timeout, host, port, user, password and dbname"
+                 connect_timeout, statement_timeout, host, port, user, password and database"
             ),
         }
         Ok(())
@@ -147,6 +153,14 @@ mod tests {
             "/run/pg/.s.PGSQL.6"
         );
         assert_eq!(config("postgres://me@%2Frun%2Fpg/db")["address"], "/run/pg");
+    }
+
+    #[test]
+    fn an_instance_can_follow_the_host_or_be_the_path() {
+        for url in [r"mssql://sa@db\dev/shop", "sqlserver://sa@db/dev?database=shop"] {
+            let config = config(url);
+            assert_eq!([&config["address"], &config["database"]], [r"db\dev", "shop"]);
+        }
     }
 
     #[test]

@@ -28,19 +28,22 @@ pub fn trials() -> Vec<Trial> {
         .collect()
 }
 
-fn load(engine: Engine) -> Vec<Case> {
+pub fn load(engine: Engine) -> Vec<Case> {
     let text = match engine {
         Engine::Postgres => include_str!("../cases/postgres.yaml"),
+        Engine::Mysql => include_str!("../cases/mysql.yaml"),
+        Engine::SqlServer => include_str!("../cases/sqlserver.yaml"),
     };
     serde_saphyr::from_str(text).unwrap()
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Case {
-    id: String,
+pub struct Case {
+    pub id: String,
     why: String,
     source: String,
+    only_on: Option<String>,
     min_version: Vec<u32>,
     as_user: Option<String>,
     sql: Vec<String>,
@@ -61,23 +64,48 @@ struct Table {
 impl Case {
     fn suits(&self, server: &Server) -> bool {
         server.is_at_least(&self.min_version)
+            && self.only_on.as_ref().is_none_or(|it| it == server.product)
     }
 
     fn run(&self, db: &Database) {
-        if let Some(login) = &self.as_user {
-            db.drop_login(login);
-        }
+        let engine = db.server.engine;
+        self.clear_leftovers(db);
         for statement in &self.sql {
             db.run(statement);
         }
-        let url = self.as_user.as_ref().map_or_else(|| db.url.clone(), |login| db.url_as(login));
-        self.check(
-            db.server.engine,
-            &Run::of(sql_discover().args(["discover", url.as_str()]), b"").bindings(),
-        );
+
+        let mut url =
+            self.as_user.as_ref().map_or_else(|| db.url.clone(), |login| db.url_as(login));
+        let mut command = sql_discover();
+        command.arg("discover");
+        match engine {
+            Engine::Postgres => {}
+            // The other tests' databases are on the same server.
+            Engine::Mysql => {
+                url.set_path("");
+                command.args(self.tables.keys().flat_map(|schema| ["--include-schema", schema]));
+            }
+            // A case may have moved to a database of its own.
+            Engine::SqlServer => url.set_path(&db.run("SELECT DB_NAME()")[0]),
+        }
+        self.check(engine, &Run::of(command.arg(url.as_str()), b"").bindings());
     }
 
-    fn check(&self, engine: Engine, bindings: &Bindings) {
+    /// Removes what an earlier run made outside the test's own database.
+    fn clear_leftovers(&self, db: &Database) {
+        for schema in self.tables.keys() {
+            match db.server.engine {
+                Engine::Postgres => break,
+                Engine::Mysql => db.run(&format!("DROP DATABASE IF EXISTS `{schema}`")),
+                Engine::SqlServer => db.run(&format!("DROP DATABASE IF EXISTS {schema}")),
+            };
+        }
+        if let Some(login) = &self.as_user {
+            db.drop_login(login);
+        }
+    }
+
+    pub fn check(&self, engine: Engine, bindings: &Bindings) {
         bindings.assert_lawful();
         for (schema, tables) in &self.tables {
             for (name, table) in tables {
@@ -152,6 +180,8 @@ fn check_column(schema: &Value, keyword: &str, expected: &Value, context: &str) 
 
 fn position_key(engine: Engine) -> Value {
     match engine {
+        Engine::Mysql => json!(["/_meta/source/cursor"]),
+        Engine::SqlServer => json!(["/_meta/source/lsn", "/_meta/source/seqval"]),
         Engine::Postgres => {
             json!(["/_meta/source/loc/0", "/_meta/source/loc/1", "/_meta/source/loc/2"])
         }

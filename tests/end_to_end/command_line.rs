@@ -69,6 +69,8 @@ fn without_password(db: &Database) -> std::process::Command {
 fn a_password_can_come_from_the_environment(db: &Database) {
     let variable = match db.server.engine {
         Engine::Postgres => "PGPASSWORD",
+        Engine::Mysql => "MYSQL_PWD",
+        Engine::SqlServer => "SQLCMDPASSWORD",
     };
     assert_contains(
         Run::of(&mut without_password(db), b"").error(),
@@ -148,8 +150,7 @@ fn configuration_errors_name_their_field_before_connecting() {
                 "advanced.statement_timeout: give a number and a unit",
             ),
         ] {
-            let config =
-                format!("address: /nonexistent.sock\nuser: me\ndatabase: db\n{settings}\n");
+            let config = format!("address: 127.0.0.1:1\nuser: me\ndatabase: db\n{settings}\n");
             assert_contains(
                 Run::with_config(engine, config.as_bytes(), &["discover"]).error(),
                 &[expected],

@@ -12,9 +12,12 @@ mod cases;
 mod command_line;
 mod connector;
 mod image;
+mod mysql;
+mod parity;
 mod postgres;
 mod protocol;
 mod samples;
+mod sqlserver;
 
 use libtest_mimic::Arguments;
 
@@ -24,9 +27,12 @@ fn main() -> std::process::ExitCode {
         command_line::trials,
         connector::trials,
         image::trials,
+        mysql::trials,
+        parity::trials,
         postgres::trials,
         protocol::trials,
         samples::trials,
+        sqlserver::trials,
     ];
     libtest_mimic::run(&Arguments::from_args(), suites.iter().flat_map(|suite| suite()).collect())
         .exit_code()

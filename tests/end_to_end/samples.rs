@@ -21,6 +21,7 @@ pub fn trials() -> Vec<Trial> {
     itertools::concat([
         sample("pagila.postgres.sql", Engine::Postgres, pagila),
         sample("adventureworks.postgres.sql", Engine::Postgres, adventureworks),
+        sample("sakila.mysql.sql", Engine::Mysql, sakila),
     ])
 }
 
@@ -36,6 +37,23 @@ fn adventureworks(db: &Database, path: &Path) {
     let with_views = db.discover(&["--include-views"]);
     assert_eq!(with_views.0.len(), 68 + 87 + 2);
     with_views.assert_lawful();
+}
+
+fn sakila(db: &Database, path: &Path) {
+    // `DELIMITER` is a command of the client's. The server needs only to get statements one by one.
+    let (mut delimiter, mut statement) = (";", String::new());
+    let script = fs::read_to_string(path).unwrap().replace("sakila", &db.name);
+    for line in script.lines().map(str::trim_end).filter(|line| !line.starts_with("--")) {
+        if let Some(new) = line.strip_prefix("DELIMITER ") {
+            delimiter = new;
+        } else if let Some(end) = line.strip_suffix(delimiter) {
+            db.run(&(std::mem::take(&mut statement) + end));
+        } else {
+            statement = statement + line + "\n";
+        }
+    }
+    assert_complete(&db.discover(&[]), 16, 89);
+    assert_eq!(db.discover(&["--include-views"]).0.len(), 16 + 7);
 }
 
 fn load_postgres(db: &Database, path: &Path) {

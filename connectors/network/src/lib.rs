@@ -12,7 +12,7 @@ mod tunnel;
 mod verifier;
 
 pub use address::Address;
-pub use route::{Route, Stream};
+pub use route::{Route, Stream, unreachable};
 pub use server::Server;
 pub use settings::{LoginSettings, TransportSettings, TunnelSettings};
 pub use tls::{SslMode, Tls};

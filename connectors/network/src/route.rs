@@ -1,10 +1,11 @@
 //! Opens byte streams to a server, directly or through a tunnel.
 
 use std::io;
+use std::net::{Ipv4Addr, SocketAddr};
 
 use anyhow::anyhow;
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::{TcpStream, UnixStream};
+use tokio::net::{TcpListener, TcpStream, UnixStream};
 
 use crate::Address;
 use crate::tunnel::Tunnel;
@@ -23,6 +24,25 @@ impl Route {
 
     pub(crate) fn through(tunnel: Tunnel) -> Self {
         Self(Some(tunnel))
+    }
+
+    pub fn is_tunnel(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// For a driver that insists on opening its own socket: a loopback address at which the first
+    /// connection, and no other, leads to the server.
+    pub async fn relay(&self, address: &Address) -> anyhow::Result<SocketAddr> {
+        let mut server = self.connect(address).await?;
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        let entrance = listener.local_addr()?;
+        tokio::spawn(async move {
+            let (mut driver, _) = listener.accept().await?;
+            drop(listener);
+            driver.set_nodelay(true)?;
+            tokio::io::copy_bidirectional(&mut driver, &mut server).await
+        });
+        Ok(entrance)
     }
 
     pub async fn connect(&self, address: &Address) -> anyhow::Result<Box<dyn Stream>> {
@@ -45,7 +65,7 @@ impl Route {
 }
 
 /// Explains a failure to open a socket.
-pub(crate) fn unreachable(error: &io::Error) -> anyhow::Error {
+pub fn unreachable(error: &io::Error) -> anyhow::Error {
     match error.kind() {
         io::ErrorKind::ConnectionRefused => {
             anyhow!(

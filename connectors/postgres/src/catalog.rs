@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Context;
 use async_trait::async_trait;
 use connector_network::Server;
-use discovery_core::{Catalog, Endpoint, ListedTable, TableDetails, TableName};
+use discovery_core::{Catalog, Endpoint, ListedTable, Scope, TableDetails, TableName};
 
 use crate::describe;
 use crate::list::{self, ListOptions};
@@ -43,8 +43,8 @@ struct PostgresCatalog {
 
 #[async_trait]
 impl Catalog for PostgresCatalog {
-    async fn list(&self, schemas: &[String]) -> anyhow::Result<Vec<ListedTable>> {
-        list::all(&self.session, &self.options, schemas).await
+    async fn list(&self, scope: Scope<'_>) -> anyhow::Result<Vec<ListedTable>> {
+        list::all(&self.session, &self.options, scope.schemas).await
     }
 
     async fn find(&self, names: &[TableName]) -> anyhow::Result<Vec<ListedTable>> {

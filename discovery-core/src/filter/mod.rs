@@ -99,6 +99,7 @@ impl Filter {
             _ if table.kind == Kind::View => None,
             Replication::Ready => None,
             Replication::Unpublished => Some(Reason::NotInPublication.into()),
+            Replication::CdcNotEnabled => Some(Reason::CdcNotEnabled.into()),
         }
     }
 
@@ -116,10 +117,11 @@ impl Filter {
     }
 
     fn bar_by_kind(&self, table: &ListedTable) -> Option<Reason> {
+        let is_flows =
+            table.owner == Owner::Flow || FLOW_BOOKKEEPING_TABLES.contains(&&*table.name.table);
         match table.kind {
-            _ if FLOW_BOOKKEEPING_TABLES.contains(&&*table.name.table) => {
-                Some(Reason::FlowBookkeeping)
-            }
+            _ if table.owner == Owner::System => Some(Reason::SystemTable),
+            _ if is_flows => Some(Reason::FlowBookkeeping),
             Kind::Table => None,
             Kind::View => (!self.include_views).then_some(Reason::View),
             Kind::Partition => Some(Reason::Partition),

@@ -38,6 +38,7 @@ pub enum Reason {
     SchemaExcluded,
     SchemaNotIncluded,
     SystemSchema,
+    SystemTable,
     FlowBookkeeping,
     View,
     Partition,
@@ -47,6 +48,7 @@ pub enum Reason {
     Foreign,
     ExclusionPattern,
     NotInPublication,
+    CdcNotEnabled,
     NoPatternMatched,
     Extension,
 }
@@ -67,6 +69,9 @@ impl Reason {
             Self::SystemSchema => {
                 ("system_schema", "in a system schema; name that in include_schemas")
             }
+            Self::SystemTable => {
+                ("system_table", "the server or its tools keep their own records in it")
+            }
             Self::FlowBookkeeping => ("flow_bookkeeping", "Flow keeps its own records in it"),
             Self::View => ("view", "a view; set include_views"),
             Self::Partition => ("partition", "a partition; its root stands for it"),
@@ -80,6 +85,10 @@ impl Reason {
             Self::NotInPublication => (
                 "not_in_publication",
                 "not in the publication; add it, or set discover_unpublished_tables",
+            ),
+            Self::CdcNotEnabled => (
+                "cdc_not_enabled",
+                "it has no CDC capture instance; enable one, or unset discover_only_enabled",
             ),
             Self::NoPatternMatched => ("no_pattern_matched", "no table pattern or glob matches it"),
             Self::Extension => {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use async_trait::async_trait;
 use discovery_core::filter::Filter;
 use discovery_core::{
-    Catalog, Discovery, Envelope, ListedTable, Position, TableDetails, TableName,
+    Catalog, Discovery, Envelope, ListedTable, Position, Scope, TableDetails, TableName,
 };
 use serde_json::Value;
 
@@ -26,7 +26,7 @@ pub struct FakeCatalog {
 
 #[async_trait]
 impl Catalog for FakeCatalog {
-    async fn list(&self, schemas: &[String]) -> anyhow::Result<Vec<ListedTable>> {
+    async fn list(&self, Scope { schemas, .. }: Scope<'_>) -> anyhow::Result<Vec<ListedTable>> {
         let wanted = |table: &&ListedTable| {
             schemas.is_empty() || schemas.iter().any(|schema| **schema == *table.name.schema)
         };

@@ -6,9 +6,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde_json::{Value, json};
 use url::Url;
 
+use super::admin::Admin;
 use super::bindings::Bindings;
 use super::run::{Run, sql_discover};
-use super::server::{Admin, Engine, Server};
+use super::server::{Engine, Server};
 
 pub struct Database {
     pub server: Server,
@@ -37,6 +38,8 @@ impl Database {
     pub fn schema(&self) -> &str {
         match self.server.engine {
             Engine::Postgres => "public",
+            Engine::Mysql => &self.name,
+            Engine::SqlServer => "dbo",
         }
     }
 
@@ -51,14 +54,24 @@ impl Database {
 
     /// Logins belong to the server, so one can be left from an earlier run.
     pub fn drop_login(&self, name: &str) {
-        self.run(&format!("DROP ROLE IF EXISTS {name}"));
+        self.run(&match self.server.engine {
+Engine::Postgres | Engine::Mysql => format!("DROP USER IF EXISTS {name}"),
+Engine::SqlServer => format!("IF EXISTS (SELECT 1 FROM sys.server_principals WHERE name = '{name}') DROP LOGIN {name}"),
+});
     }
 
     /// Creates a login with no privileges, whose password is its name.
     pub fn create_login(&self) -> String {
         let name = format!("{}_u", self.name);
         self.drop_login(&name);
-        self.run(&format!("CREATE ROLE {name} LOGIN PASSWORD '{name}'"));
+        self.run(&match self.server.engine {
+            Engine::Postgres => format!("CREATE USER {name} PASSWORD '{name}'"),
+            Engine::Mysql => format!("CREATE USER {name} IDENTIFIED BY '{name}'"),
+            Engine::SqlServer => format!(
+                "CREATE LOGIN {name} WITH PASSWORD = '{name}', CHECK_POLICY = OFF;
+                 CREATE USER {name} FOR LOGIN {name}"
+            ),
+        });
         name
     }
 
@@ -71,15 +84,13 @@ impl Database {
 
     /// An endpoint configuration, with the top-level settings of `extra` laid over it.
     pub fn config(&self, extra: Value) -> Value {
-        let mut config = json!({
+        let config = json!({
             "address": format!("{}:{}", self.url.host_str().unwrap(), self.url.port().unwrap()),
             "user": self.url.username(),
             "password": self.url.password(),
             "database": self.name,
         });
-        let Value::Object(extra) = extra else { panic!("settings must be an object") };
-        config.as_object_mut().unwrap().extend(extra);
-        config
+        super::overlay(config, extra)
     }
 
     /// Runs a command, with this database's URL as its source.

@@ -1,12 +1,17 @@
 //! What the tests share.
 
+pub mod admin;
 pub mod bindings;
 pub mod database;
 pub mod flow;
+pub mod own_server;
+pub mod process;
+pub mod proxy;
 pub mod run;
 pub mod server;
 
 use libtest_mimic::Trial;
+use serde_json::Value;
 
 use self::database::Database;
 use self::server::{Engine, Server};
@@ -14,8 +19,7 @@ use self::server::{Engine, Server};
 /// Registers tests that take a [`Database`], to run on every server of the engines listed.
 macro_rules! on_servers {
     ($engines:expr, [$($test:ident),+ $(,)?]) => {
-        [$($crate::support::on_servers(&name_of!($test), &$engines, |_| true, $test)),+]
-            .into_iter().flatten().collect::<Vec<_>>()
+        itertools::concat([$($crate::support::on_servers(&name_of!($test), &$engines, |_| true, $test)),+])
     };
 }
 
@@ -23,6 +27,20 @@ macro_rules! on_servers {
 macro_rules! offline {
     ($($test:ident),+ $(,)?) => {
         vec![$(libtest_mimic::Trial::test(name_of!($test), || { $test(); Ok(()) })),+]
+    };
+}
+
+/// Registers tests that start their own server, to run on every installation of the engines listed.
+macro_rules! on_own_servers {
+    ($engines:expr, [$($test:ident),+ $(,)?]) => {
+        itertools::concat([$($crate::support::own_server::trials(&name_of!($test), &$engines, $test)),+])
+    };
+}
+
+/// Registers tests that start a stand-in for SQL Server.
+macro_rules! on_stand_in {
+    ($($test:ident),+ $(,)?) => {
+        vec![$($crate::sqlserver::stand_in::trial(&name_of!($test), $test)),+]
     };
 }
 
@@ -60,6 +78,13 @@ pub fn on_servers(
 /// A test that shows as skipped, and fails if it is forced to run.
 pub fn skipped(name: String, variable: &'static str) -> Trial {
     Trial::test(name, move || Err(format!("set {variable}").into())).with_ignored_flag(true)
+}
+
+/// Lays the fields of one object over those of another.
+pub fn overlay(mut object: Value, extra: Value) -> Value {
+    let Value::Object(extra) = extra else { panic!("{extra} is not an object") };
+    object.as_object_mut().unwrap().extend(extra);
+    object
 }
 
 #[track_caller]

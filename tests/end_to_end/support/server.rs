@@ -1,32 +1,37 @@
-//! The servers that the environment names, and an administrator's connection to them.
+//! The servers that the environment names.
 
 use std::env;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
 use itertools::Itertools;
-use tokio::runtime::Runtime;
 use url::Url;
 
-static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
+use super::admin::Admin;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Engine {
     Postgres,
+    Mysql,
+    SqlServer,
 }
 
 impl Engine {
-    pub const ALL: [Self; 1] = [Self::Postgres];
+    pub const ALL: [Self; 3] = [Self::Postgres, Self::Mysql, Self::SqlServer];
 
     /// As the command line spells it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Postgres => "postgres",
+            Self::Mysql => "mysql",
+            Self::SqlServer => "sqlserver",
         }
     }
 
     pub fn variable(self) -> &'static str {
         match self {
             Self::Postgres => "TEST_POSTGRES_URLS",
+            Self::Mysql => "TEST_MYSQL_URLS",
+            Self::SqlServer => "TEST_SQLSERVER_URLS",
         }
     }
 
@@ -44,72 +49,29 @@ pub struct Server {
     pub engine: Engine,
     /// Logs in as an administrator.
     pub url: Url,
+    /// The engine's name, or `mariadb`.
+    pub product: &'static str,
     pub version: Vec<u32>,
 }
 
 impl Server {
     pub fn at(engine: Engine, url: Url) -> Self {
-        let text = Admin::connect(engine, &url).value("SHOW server_version");
+        let text = Admin::connect(engine, &url).value(match engine {
+            Engine::Postgres => "SHOW server_version",
+            Engine::Mysql => "SELECT version()",
+            Engine::SqlServer => "SELECT CAST(SERVERPROPERTY('ProductVersion') AS nvarchar(30))",
+        });
         let digits = text.split(|c: char| !c.is_ascii_digit() && c != '.').next().unwrap();
-        Self { engine, url, version: digits.split('.').map(|part| part.parse().unwrap()).collect() }
+        let version = digits.split('.').map(|part| part.parse().unwrap()).collect();
+        let product = if text.contains("MariaDB") { "mariadb" } else { engine.name() };
+        Self { engine, url, product, version }
     }
 
     pub fn label(&self) -> String {
-        format!("{}-{}", self.engine.name(), self.version.iter().take(2).join("."))
+        format!("{}-{}", self.product, self.version.iter().take(2).join("."))
     }
 
     pub fn is_at_least(&self, version: &[u32]) -> bool {
         self.version[..] >= *version
-    }
-}
-
-pub enum Admin {
-    Postgres(tokio_postgres::Client),
-}
-
-impl Admin {
-    pub fn connect(engine: Engine, url: &Url) -> Self {
-        RUNTIME.block_on(async {
-            match engine {
-                Engine::Postgres => {
-                    let (client, connection) =
-                        tokio_postgres::connect(url.as_str(), tokio_postgres::NoTls).await.unwrap();
-                    tokio::spawn(connection);
-                    Self::Postgres(client)
-                }
-            }
-        })
-    }
-
-    /// Runs statements, and returns the first column of their rows as text.
-    pub fn try_run(&mut self, sql: &str) -> anyhow::Result<Vec<String>> {
-        RUNTIME.block_on(async {
-            match self {
-                Self::Postgres(client) => {
-                    let first_value = |message| match message {
-                        tokio_postgres::SimpleQueryMessage::Row(row) => {
-                            row.get(0).map(String::from)
-                        }
-                        _ => None,
-                    };
-                    Ok(client
-                        .simple_query(sql)
-                        .await?
-                        .into_iter()
-                        .filter_map(first_value)
-                        .collect())
-                }
-            }
-        })
-    }
-
-    #[track_caller]
-    pub fn run(&mut self, sql: &str) -> Vec<String> {
-        self.try_run(sql).unwrap_or_else(|error| panic!("{error:#}, in: {sql:.500}"))
-    }
-
-    #[track_caller]
-    pub fn value(&mut self, sql: &str) -> String {
-        self.run(sql).remove(0)
     }
 }

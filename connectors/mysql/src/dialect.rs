@@ -1,0 +1,51 @@
+//! Which kind of server this is, decided once for a session.
+
+use anyhow::{Context, ensure};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    /// MySQL 8 and later, whose catalog is indexed tables.
+    Dictionary {
+        ignores_case: bool,
+    },
+    /// MySQL 5.7. Like MariaDB, it answers catalog queries by reading a file for each table.
+    Mysql57,
+    MariaDb,
+}
+
+impl Dialect {
+    pub fn detect(version: &str, lower_case_table_names: u32) -> anyhow::Result<Self> {
+        if version.contains("MariaDB") {
+            return Ok(Self::MariaDb);
+        }
+        let mut numbers = version.split(['.', '-']).map_while(|part| part.parse::<u32>().ok());
+        let release = numbers.next().zip(numbers.next());
+        let release = release
+            .with_context(|| format!("the server's version, {version:?}, is not MySQL's"))?;
+        ensure!(
+            release >= (5, 7),
+            "the server is version {version}, and only 5.7 and later are supported"
+        );
+        Ok(match release {
+            (5, _) => Self::Mysql57,
+            _ => Self::Dictionary { ignores_case: lower_case_table_names != 0 },
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn versions_tell_the_dialect() {
+        let detect = |version| Dialect::detect(version, 1).ok();
+        assert_eq!(detect("5.5.5-10.11.6-MariaDB-log"), Some(Dialect::MariaDb));
+        assert_eq!(detect("5.7.44-log"), Some(Dialect::Mysql57));
+        assert_eq!(
+            detect("8.0.mysql_aurora.3.05.2"),
+            Some(Dialect::Dictionary { ignores_case: true })
+        );
+        assert_eq!([detect("5.6.51"), detect("")], [None, None]);
+    }
+}

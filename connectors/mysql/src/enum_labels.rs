@@ -1,0 +1,86 @@
+//! Reads the labels out of an enum's definition.
+
+use std::str::Chars;
+
+use itertools::Itertools;
+
+/// Every value that a column defined as `('a','b')` can hold, or `None` if the definition cannot
+/// be trusted to say.
+pub(crate) fn parse(definition: &str) -> Option<Vec<String>> {
+    // The catalog shows a character that it cannot store, such as an emoji, as a question mark.
+    if definition.contains(['?', char::REPLACEMENT_CHARACTER]) {
+        return None;
+    }
+    let mut chars = definition.strip_prefix('(')?.strip_suffix(')')?.chars();
+    let mut labels = vec![label(&mut chars)?];
+    while let Some(separator) = chars.next() {
+        labels.push(label(&mut chars).filter(|_| separator == ',')?);
+    }
+    // Outside strict mode, the server stores an invalid value as the empty string.
+    labels.push(String::new());
+    Some(labels.into_iter().unique().collect())
+}
+
+fn label(chars: &mut Chars<'_>) -> Option<String> {
+    if chars.next()? != '\'' {
+        return None;
+    }
+    let mut label = String::new();
+    loop {
+        label.push(match chars.next()? {
+            '\'' if chars.as_str().starts_with('\'') => chars.next()?,
+            '\'' => return Some(label),
+            '\\' => match chars.next()? {
+                '0' => '\0',
+                'n' => '\n',
+                'r' => '\r',
+                '\\' => '\\',
+                _ => return None,
+            },
+            plain => plain,
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    /// As the server writes it.
+    fn definition(labels: &[String]) -> String {
+        let escapes = [("\\", r"\\"), ("'", "''"), ("\0", r"\0"), ("\n", r"\n"), ("\r", r"\r")];
+        let escape = |label: &String| {
+            escapes.iter().fold(label.clone(), |text, (from, to)| text.replace(from, to))
+        };
+        format!("('{}')", labels.iter().map(escape).join("','"))
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn labels_survive_the_servers_quoting(labels in prop::collection::vec("[aé',()\\\\\0\n\r n0]{0,5}", 1..5)) {
+            let expected = labels.iter().cloned().chain([String::new()]).unique().collect();
+            prop_assert_eq!(parse(&definition(&labels)), Some(expected));
+        }
+
+        #[test]
+        fn a_mangled_definition_is_refused_or_read_exactly(text in r"\(?[a',\\n()]{0,9}\)?") {
+            for label in parse(&text).into_iter().flatten().filter(|label| !label.is_empty()) {
+                let alone = definition(&[label]);
+                prop_assert!(text.contains(&alone[1..alone.len() - 1]));
+            }
+        }
+    }
+
+    #[test]
+    fn doubtful_definitions_give_no_labels() {
+        for definition in ["('ok','?')", "('a',x'ff')", "('a','b", "('a''b)", "('a' 'b')", "()", ""]
+        {
+            assert_eq!(parse(definition), None, "{definition}");
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! Turns the driver's errors into messages that name a cause and a fix.
+
+use anyhow::anyhow;
+use connector_network::Server;
+use discovery_core::PasswordRequired;
+use mysql_async::{Error, IoError};
+
+const DATABASE_ACCESS_DENIED: u16 = 1044;
+const LOGIN_DENIED: u16 = 1045;
+const UNKNOWN_DATABASE: u16 = 1049;
+const INSECURE_TRANSPORT: u16 = 3159;
+
+/// A statement that the server refused, leaving the connection usable.
+#[derive(Debug, thiserror::Error)]
+#[error("a catalog query failed: {message}")]
+pub(crate) struct Refusal {
+    pub code: u16,
+    pub message: String,
+}
+
+pub(crate) fn of_login(error: Error, server: &Server) -> anyhow::Error {
+    match error {
+        Error::Server(error) => match (error.code, error.message) {
+            (LOGIN_DENIED, _) if server.password().is_none() => PasswordRequired.into(),
+            (LOGIN_DENIED, cause) => anyhow!(
+                "{cause}; check the user and password, and whether the account requires TLS"
+            ),
+            (UNKNOWN_DATABASE, cause) => anyhow!("{cause}; check the database's name"),
+            (DATABASE_ACCESS_DENIED, cause) => {
+                anyhow!("{cause}; check the database's name, and grant SELECT on it")
+            }
+            (INSECURE_TRANSPORT, cause) => anyhow!("{cause}; set advanced.sslmode to require"),
+            (_, cause) => anyhow!(cause),
+        },
+        Error::Io(IoError::Io(error)) => connector_network::unreachable(&error),
+        other => anyhow!(cause(&other)),
+    }
+}
+
+pub(crate) fn of_query(error: Error) -> anyhow::Error {
+    match error {
+        Error::Server(error) => Refusal { code: error.code, message: error.message }.into(),
+        other => anyhow!("a catalog query failed: {}", cause(&other)),
+    }
+}
+
+/// Each layer of the driver's errors repeats the one inside it.
+fn cause(error: &Error) -> String {
+    let innermost = anyhow::Chain::new(error).next_back();
+    innermost.unwrap_or(error).to_string()
+}

@@ -1,0 +1,19 @@
+//! The backend for MySQL 5.7 and later, and MariaDB.
+//!
+//! This crate is internal: only the binary's commands, settings and formats are stable.
+
+mod assemble;
+mod catalog;
+mod config;
+mod connect;
+mod describe;
+mod dialect;
+mod enum_labels;
+mod errors;
+mod list;
+mod lookup;
+mod row;
+mod session;
+mod type_map;
+
+pub use config::Mysql;

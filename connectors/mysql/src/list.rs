@@ -1,0 +1,175 @@
+//! Lists tables, with the facts that filters need.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use discovery_core::{CHUNK_SIZE, Kind, ListedTable, Owner, Scope, TableName};
+use futures::{StreamExt, TryStreamExt, stream};
+use itertools::Itertools;
+
+use crate::dialect::Dialect;
+use crate::lookup::{Lookup, SchemaSizes, Template, is_possible_name, text_literal};
+use crate::row::Row;
+use crate::session::{REQUESTS_PER_ROUND_TRIP, Session, Sink};
+
+const NAMES: Template = Template::new(include_str!("../sql/names.sql"));
+const KINDS: Template = Template::new(include_str!("../sql/kinds.sql"));
+const SYSTEM_SCHEMAS: [&str; 6] = [
+    "information_schema",
+    "mysql",
+    "mysql_innodb_cluster_metadata",
+    "ndbinfo",
+    "performance_schema",
+    "sys",
+];
+/// Fewer tables are done before a second connection would be ready.
+const TABLES_FOR_TWO_CONNECTIONS: usize = 1_000;
+
+pub(crate) async fn all(
+    session: &Session,
+    scope: Scope<'_>,
+) -> anyhow::Result<(Vec<ListedTable>, SchemaSizes)> {
+    // Without a dictionary, learning a table's kind means reading its file.
+    let kinds_are_free = matches!(session.dialect, Dialect::Dictionary { .. });
+    let template = if kinds_are_free { KINDS } else { NAMES };
+    let statements = if scope.schemas.is_empty() {
+        vec![template.for_everything()]
+    } else {
+        let schemas =
+            scope.schemas.iter().map(String::as_str).filter(|name| is_possible_name(name));
+        schemas.chunks(CHUNK_SIZE).into_iter().map(|chunk| template.for_schemas(chunk)).collect()
+    };
+    let Tables(mut tables) = session.run(statements, Tables::default()).await?;
+
+    let sizes = tables.iter().map(|table| table.name.schema.clone()).counts();
+    let wanted = tables
+        .iter()
+        .filter(|table| (scope.kind_matters)(table))
+        .map(|table| &table.name)
+        .collect_vec();
+    if wanted.len() >= TABLES_FOR_TWO_CONNECTIONS {
+        session.add_second_connection();
+    }
+    if !kinds_are_free {
+        let others = non_tables(session, &wanted, &sizes).await?;
+        tables.retain_mut(|table| match others.get(&table.name) {
+            Some(kind) => kind.inspect(|&kind| table.kind = kind).is_some(),
+            None => true,
+        });
+    }
+    Ok((tables, sizes))
+}
+
+pub(crate) async fn named(
+    session: &Session,
+    lookup: Lookup<'_>,
+    names: &[TableName],
+) -> anyhow::Result<Vec<ListedTable>> {
+    let names = names
+        .iter()
+        .filter(|name| is_possible_name(&name.schema) && is_possible_name(&name.table))
+        .collect_vec();
+    if names.is_empty() {
+        return Ok(Vec::new());
+    }
+    Ok(session.run(vec![lookup.query(KINDS, &names)], Tables::default()).await?.0)
+}
+
+pub(crate) async fn schemas_resembling(
+    session: &Session,
+    names: &[&str],
+) -> anyhow::Result<Vec<String>> {
+    let names = names.iter().map(|name| text_literal(name.trim())).join(",");
+    let sql = include_str!("../sql/schemas_resembling.sql").replace("{names}", &names);
+    Ok(session.run(vec![sql], Schemas::default()).await?.0.into_iter().collect())
+}
+
+/// Finds the views and sequences among `wanted`, whose schemas come one after another.
+async fn non_tables(
+    session: &Session,
+    wanted: &[&TableName],
+    sizes: &SchemaSizes,
+) -> anyhow::Result<HashMap<TableName, Option<Kind>>> {
+    let lookup = Lookup { dialect: session.dialect, schema_sizes: Some(sizes) };
+    // Where most of a schema is wanted, one pass over it is cheapest.
+    let (mostly, partly): (Vec<_>, Vec<_>) = wanted
+        .chunk_by(|a, b| a.schema == b.schema)
+        .partition(|tables| tables.len() * 2 >= sizes[&tables[0].schema]);
+    let partly = partly.concat();
+
+    let mut statements =
+        partly.chunks(CHUNK_SIZE).map(|chunk| lookup.query(KINDS, chunk)).collect_vec();
+    let mut schemas = mostly.into_iter().peekable();
+    while schemas.peek().is_some() {
+        // Small schemas share a statement.
+        let mut tables = 0;
+        let batch = schemas.by_ref().take_while_inclusive(|schema| {
+            tables += schema.len();
+            tables < CHUNK_SIZE
+        });
+        statements.push(KINDS.for_schemas(batch.map(|tables| &*tables[0].schema)));
+    }
+    stream::iter(statements)
+        .map(|sql| session.run(vec![sql], NonTables::default()))
+        .buffer_unordered(4 * REQUESTS_PER_ROUND_TRIP)
+        .map_ok(|NonTables(found)| found)
+        .try_concat()
+        .await
+}
+
+/// `None` for what is neither a table nor a view. A row without a type is taken for a table.
+fn kind(row: &Row) -> Option<Kind> {
+    match &*row.text(2) {
+        "VIEW" | "SYSTEM VIEW" => Some(Kind::View),
+        "TEMPORARY" => Some(Kind::Temporary),
+        "SEQUENCE" => None,
+        _ => Some(Kind::Table),
+    }
+}
+
+#[derive(Default)]
+struct Tables(Vec<ListedTable>);
+
+impl Sink for Tables {
+    fn accept(&mut self, _: usize, row: &Row) -> anyhow::Result<()> {
+        let Some(kind) = kind(row) else { return Ok(()) };
+        let (schema, table) = (row.text(0), row.text(1));
+        let owner = match (&*schema, &*table) {
+            (schema, _) if SYSTEM_SCHEMAS.contains(&schema) => Owner::SystemSchema,
+            ("flow", "watermarks") => Owner::Flow,
+            _ => Owner::User,
+        };
+        let previous =
+            self.0.last().map(|table| &table.name.schema).filter(|previous| ***previous == *schema);
+        let schema: Arc<str> = previous.cloned().unwrap_or_else(|| schema.into());
+        self.0.push(ListedTable {
+            kind,
+            owner,
+            ..ListedTable::new(TableName::new(schema, table), 0)
+        });
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+struct NonTables(HashMap<TableName, Option<Kind>>);
+
+impl Sink for NonTables {
+    fn accept(&mut self, _: usize, row: &Row) -> anyhow::Result<()> {
+        let kind = kind(row);
+        if kind != Some(Kind::Table) {
+            self.0.insert(TableName::new(row.text(0), row.text(1)), kind);
+        }
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+struct Schemas(HashSet<String>);
+
+impl Sink for Schemas {
+    fn accept(&mut self, _: usize, row: &Row) -> anyhow::Result<()> {
+        self.0.insert(row.text(0).into());
+        Ok(())
+    }
+}

@@ -1,0 +1,30 @@
+//! Checked reads from a row of the text protocol. The driver's own getters panic on a mismatch.
+
+use std::borrow::Cow;
+
+use anyhow::Context;
+use mysql_async::Value;
+
+pub(crate) struct Row(pub mysql_async::Row);
+
+impl Row {
+    /// Null reads as empty. Catalog text is often flagged as binary, and is not always valid.
+    pub fn text(&self, index: usize) -> Cow<'_, str> {
+        match self.0.as_ref(index) {
+            Some(Value::Bytes(bytes)) => String::from_utf8_lossy(bytes),
+            _ => Cow::Borrowed(""),
+        }
+    }
+
+    pub fn optional_text(&self, index: usize) -> Option<String> {
+        Some(self.text(index)).filter(|text| !text.is_empty()).map(Cow::into_owned)
+    }
+
+    pub fn number(&self, index: usize) -> anyhow::Result<u32> {
+        self.text(index).parse().context("the catalog has text where a number belongs")
+    }
+
+    pub fn flag(&self, index: usize) -> bool {
+        self.text(index) == "1"
+    }
+}

@@ -1,0 +1,47 @@
+//! What each MySQL and MariaDB type becomes in a document.
+
+use discovery_core::ValueType;
+
+use crate::enum_labels;
+
+/// `spelling` is `information_schema.columns.column_type`, such as `varchar(20)` or `int unsigned`.
+pub(crate) fn value_type(spelling: &str) -> ValueType {
+    let (name, rest) = spelling.split_at(spelling.find(['(', ' ']).unwrap_or(spelling.len()));
+    let length = || rest.strip_prefix('(')?.split_once(')')?.0.parse().ok();
+    match name {
+        // tinyint(1) is no boolean: it holds anything from -128 to 127.
+        "tinyint" | "smallint" | "mediumint" | "int" | "bigint" | "bit" | "year" => {
+            ValueType::Integer
+        }
+        "decimal" => ValueType::Decimal,
+        "float" | "double" => ValueType::Float { non_finite: false },
+        "char" | "varchar" => ValueType::Text { max_chars: length() },
+        "binary" | "varbinary" => ValueType::Binary { max_bytes: length() },
+        "tinyblob" | "blob" | "mediumblob" | "longblob" => ValueType::Binary { max_bytes: None },
+        "date" => ValueType::Date,
+        "datetime" | "timestamp" => ValueType::Timestamp,
+        "uuid" => ValueType::Uuid,
+        "enum" => enum_labels::parse(rest).map_or(ValueType::TEXT, ValueType::Enum),
+        // A time can be negative, or longer than a day.
+        "tinytext" | "text" | "mediumtext" | "longtext" | "set" | "time" | "inet4" | "inet6"
+        | "geometry" | "point" | "linestring" | "polygon" | "multipoint" | "multilinestring"
+        | "multipolygon" | "geometrycollection" | "geomcollection" => ValueType::TEXT,
+        _ => ValueType::UNTYPED,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn attributes_after_a_type_do_not_matter() {
+        assert_eq!(value_type("int(5) unsigned zerofill"), ValueType::Integer);
+        assert_eq!(value_type("datetime /* mariadb-5.3 */"), ValueType::Timestamp);
+        assert_eq!(
+            value_type("varchar(9) /*M!100301 COMPRESSED*/"),
+            ValueType::Text { max_chars: Some(9) }
+        );
+        assert_eq!(value_type("vector(3)"), ValueType::UNTYPED);
+    }
+}

@@ -1,0 +1,1 @@
+SELECT name FROM sys.schemas WHERE LOWER(LTRIM(RTRIM(name))) IN ({chunk})

@@ -1,0 +1,45 @@
+//! Turns the driver's errors into messages that name a cause and a fix.
+
+use anyhow::anyhow;
+use connector_network::Server;
+use discovery_core::PasswordRequired;
+use tiberius::error::Error;
+
+const DEADLOCK_VICTIM: u32 = 1205;
+const CANNOT_OPEN_DATABASE: u32 = 4060;
+const LOGIN_FAILED: u32 = 18456;
+
+pub(crate) fn of_login(error: Error, server: &Server) -> anyhow::Error {
+    match error {
+        Error::Server(error) => match (error.code(), error.message().trim_end_matches('.')) {
+            (LOGIN_FAILED, _) if server.password().is_none() => PasswordRequired.into(),
+            (LOGIN_FAILED, cause) => anyhow!("{cause}; check the user and password"),
+            (CANNOT_OPEN_DATABASE, cause) => {
+                anyhow!("{cause}; check the database's name, and that the login has a user in it")
+            }
+            (_, cause) => anyhow!("{cause}"),
+        },
+        other => anyhow!(cause(&other)),
+    }
+}
+
+pub(crate) fn of_query(error: &Error) -> anyhow::Error {
+    anyhow!("a catalog query failed: {}", cause(error))
+}
+
+/// The driver gives this error no kind of its own.
+pub(crate) fn is_lack_of_tls(error: &Error) -> bool {
+    matches!(error, Error::Protocol(message) if message.contains("requested encryption level"))
+}
+
+pub(crate) fn is_deadlock(error: &Error) -> bool {
+    error.code() == Some(DEADLOCK_VICTIM)
+}
+
+fn cause(error: &Error) -> String {
+    match error {
+        Error::Server(error) => error.message().into(),
+        Error::Io { message, .. } => message.clone(),
+        other => other.to_string(),
+    }
+}

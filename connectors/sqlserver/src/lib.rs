@@ -1,0 +1,15 @@
+//! The backend for SQL Server 2016 and later, and Azure SQL.
+//!
+//! This crate is internal: only the binary's commands, settings and formats are stable.
+
+mod catalog;
+mod config;
+mod connect;
+mod describe;
+mod errors;
+mod list;
+mod session;
+mod type_map;
+mod types;
+
+pub use config::SqlServer;

@@ -1,0 +1,111 @@
+//! One connection, and queries whose text and parameter types never vary.
+//!
+//! The server compiles a plan for each distinct query. One for every chunk has been known to
+//! saturate production servers, so every list has exactly one chunk's worth of parameters.
+
+use anyhow::Context;
+use connector_network::Route;
+use discovery_core::CHUNK_SIZE;
+use futures::TryStreamExt;
+use itertools::Itertools;
+use tiberius::{FromSql, QueryItem, ToSql};
+use tokio::sync::Mutex;
+
+use crate::connect::{Client, Target};
+use crate::errors;
+
+/// Reading the catalog takes brief locks, so concurrent DDL can make a query a deadlock's victim.
+const DEADLOCK_RETRIES: usize = 5;
+
+pub(crate) struct Session {
+    client: Mutex<Client>,
+    _route: Route,
+}
+
+impl Session {
+    pub async fn open(target: &Target) -> anyhow::Result<Self> {
+        let route = target.server.route().await?;
+        let client = target.server.in_time(target.log_in(&route)).await?;
+        Ok(Self { client: Mutex::new(client), _route: route })
+    }
+
+    /// Runs a batch, and folds each row into the result with the position of its statement.
+    pub async fn query<T: Default>(
+        &self,
+        sql: &str,
+        parameters: &[&dyn ToSql],
+        accept: impl Fn(&mut T, usize, &Row) -> anyhow::Result<()>,
+    ) -> anyhow::Result<T> {
+        let mut client = self.client.lock().await;
+        let mut retries = 0;
+        loop {
+            match fold(&mut client, sql, parameters, &accept).await {
+                Ok(decoded) => return decoded,
+                Err(error) if errors::is_deadlock(&error) && retries < DEADLOCK_RETRIES => {
+                    retries += 1
+                }
+                Err(error) => return Err(errors::of_query(&error)),
+            }
+        }
+    }
+
+    /// Runs one statement, and decodes each of its rows.
+    pub async fn rows<T>(
+        &self,
+        sql: &str,
+        parameters: &[&dyn ToSql],
+        decode: impl Fn(&Row) -> anyhow::Result<T>,
+    ) -> anyhow::Result<Vec<T>> {
+        self.query(sql, parameters, |rows: &mut Vec<T>, _, row| {
+            decode(row).map(|row| rows.push(row))
+        })
+        .await
+    }
+}
+
+/// The inner error is a row that could not be decoded.
+async fn fold<T: Default>(
+    client: &mut Client,
+    sql: &str,
+    parameters: &[&dyn ToSql],
+    accept: impl Fn(&mut T, usize, &Row) -> anyhow::Result<()>,
+) -> tiberius::Result<anyhow::Result<T>> {
+    let mut decoded = T::default();
+    let mut items = client.query(sql, parameters).await?;
+    while let Some(item) = items.try_next().await? {
+        if let QueryItem::Row(row) = item
+            && let Err(error) = accept(&mut decoded, row.result_index(), &Row(row))
+        {
+            return Ok(Err(error));
+        }
+    }
+    Ok(Ok(decoded))
+}
+
+/// `@P1,…,@P100` for the first list of a query, and so on.
+pub(crate) fn placeholders(list: usize) -> String {
+    (1..=CHUNK_SIZE).map(|number| format!("@P{}", list * CHUNK_SIZE + number)).join(",")
+}
+
+/// Fills a list's placeholders, repeating values as needed.
+pub(crate) fn padded<T: ToSql>(values: &[T]) -> Vec<&dyn ToSql> {
+    values.iter().cycle().take(CHUNK_SIZE).map(|value| value as &dyn ToSql).collect()
+}
+
+/// Checked reads. The driver's plain getter panics on a mismatch, and queries cast all numbers
+/// and flags to `int` because it converts none.
+pub(crate) struct Row(tiberius::Row);
+
+impl Row {
+    pub fn optional<'a, T: FromSql<'a>>(&'a self, index: usize) -> anyhow::Result<Option<T>> {
+        self.0.try_get(index).context("the catalog has a value of an unexpected type")
+    }
+
+    pub fn get<'a, T: FromSql<'a>>(&'a self, index: usize) -> anyhow::Result<T> {
+        self.optional(index)?.context("the catalog has a null where a value belongs")
+    }
+
+    pub fn flag(&self, index: usize) -> anyhow::Result<bool> {
+        Ok(self.get::<i32>(index)? != 0)
+    }
+}

@@ -1,0 +1,49 @@
+//! What each built-in SQL Server type becomes in a document, and how it is spelt.
+
+use discovery_core::ValueType;
+
+use crate::types::TypeUse;
+
+pub(crate) fn value_type(name: &str, column: &TypeUse) -> ValueType {
+    match name {
+        "tinyint" | "smallint" | "int" | "bigint" => ValueType::Integer,
+        "bit" => ValueType::Boolean,
+        "decimal" | "numeric" | "money" | "smallmoney" => ValueType::Decimal,
+        "real" | "float" => ValueType::Float { non_finite: false },
+        "char" | "varchar" | "nchar" | "nvarchar" | "sysname" => {
+            ValueType::Text { max_chars: length(name, column) }
+        }
+        // The old large types give the size of a pointer as their length.
+        "text" | "ntext" | "xml" | "time" => ValueType::TEXT,
+        "image" => ValueType::Binary { max_bytes: None },
+        // `timestamp` is the catalog's name for `rowversion`.
+        "binary" | "varbinary" | "timestamp" | "rowversion" | "hierarchyid" => {
+            ValueType::Binary { max_bytes: length(name, column) }
+        }
+        "date" => ValueType::Date,
+        "datetime" | "datetime2" | "smalldatetime" | "datetimeoffset" => ValueType::Timestamp,
+        "uniqueidentifier" => ValueType::Uuid,
+        _ => ValueType::UNTYPED,
+    }
+}
+
+pub(crate) fn spelling(name: &str, column: &TypeUse) -> String {
+    let TypeUse { precision, scale, .. } = column;
+    match name {
+        "char" | "varchar" | "nchar" | "nvarchar" | "binary" | "varbinary" => {
+            match length(name, column) {
+                Some(length) => format!("{name}({length})"),
+                None => format!("{name}(max)"),
+            }
+        }
+        "decimal" | "numeric" => format!("{name}({precision},{scale})"),
+        "time" | "datetime2" | "datetimeoffset" => format!("{name}({scale})"),
+        _ => name.into(),
+    }
+}
+
+/// The declared length, or `None` for `max`.
+fn length(name: &str, column: &TypeUse) -> Option<u32> {
+    let bytes = u32::try_from(column.max_length).ok()?;
+    Some(if matches!(name, "nchar" | "nvarchar" | "sysname") { bytes / 2 } else { bytes })
+}

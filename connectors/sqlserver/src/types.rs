@@ -1,0 +1,64 @@
+//! The database's types, read once, and the way from a column's type ids to its system type.
+
+use std::collections::HashMap;
+
+use discovery_core::{ColumnType, ValueType};
+
+use crate::session::{Row, Session};
+use crate::type_map::{spelling, value_type};
+
+/// How a column uses a type.
+pub(crate) struct TypeUse {
+    pub user_type_id: i32,
+    pub system_type_id: i32,
+    /// In bytes, or -1 for `max`.
+    pub max_length: i32,
+    pub precision: i32,
+    pub scale: i32,
+}
+
+enum Type {
+    BuiltIn(String),
+    /// Another name for a system type.
+    Alias(String),
+    /// A CLR type of the user's.
+    Assembly(String),
+}
+
+pub(crate) struct Types(HashMap<i32, Type>);
+
+impl Types {
+    pub async fn fetch(session: &Session) -> anyhow::Result<Self> {
+        let types = session.rows(include_str!("../sql/types.sql"), &[], decode).await?;
+        Ok(Self(types.into_iter().collect()))
+    }
+
+    pub fn resolve(&self, column: &TypeUse) -> ColumnType {
+        let built_in =
+            |name| ColumnType { spelling: spelling(name, column), value: value_type(name, column) };
+        let untyped = |name: &str| ColumnType { spelling: name.into(), value: ValueType::UNTYPED };
+        let system_type = || match self.0.get(&column.system_type_id) {
+            Some(Type::BuiltIn(name)) => built_in(name),
+            _ => untyped("unknown"),
+        };
+        match self.0.get(&column.user_type_id) {
+            // Microsoft's CLR types share one system type id, so the user type has to come first.
+            Some(Type::BuiltIn(name)) => built_in(name),
+            Some(Type::Alias(name)) => ColumnType { spelling: name.clone(), ..system_type() },
+            Some(Type::Assembly(name)) => untyped(name),
+            None => system_type(),
+        }
+    }
+}
+
+fn decode(row: &Row) -> anyhow::Result<(i32, Type)> {
+    let name: &str = row.get(1)?;
+    let qualified =
+        row.optional::<&str>(2)?.map_or_else(|| name.into(), |schema| format!("{schema}.{name}"));
+    let ty = match (row.flag(3)?, row.flag(4)?) {
+        (false, _) => Type::BuiltIn(name.into()),
+        (true, false) => Type::Alias(qualified),
+        (true, true) => Type::Assembly(qualified),
+    };
+    Ok((row.get(0)?, ty))
+}

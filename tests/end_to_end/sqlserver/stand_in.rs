@@ -1,0 +1,91 @@
+//! An iridium server with stand-in catalog tables, behind a proxy that points `sys.` at them.
+
+use std::env;
+use std::net::SocketAddr;
+use std::process::Command;
+use std::sync::{Arc, Mutex};
+
+use libtest_mimic::Trial;
+use serde_json::{Value, json};
+
+use super::catalog_rows::Schema;
+use super::tds::Message;
+use crate::support::admin::Admin;
+use crate::support::process::{Process, free_port};
+use crate::support::run::Run;
+use crate::support::server::Engine;
+use crate::support::{proxy, skipped};
+
+const IRIDIUM: &str = "TEST_IRIDIUM";
+
+pub fn trial(name: &str, test: impl FnOnce() + Send + 'static) -> Trial {
+    let name = format!("{name}@iridium");
+    if env::var_os(IRIDIUM).is_none() {
+        return skipped(name, IRIDIUM);
+    }
+    Trial::test(name, || {
+        test();
+        Ok(())
+    })
+}
+
+pub struct StandIn {
+    pub address: SocketAddr,
+    pub admin: Admin,
+    /// What the binary sent, one message for each round trip.
+    pub requests: Arc<Mutex<Vec<Vec<u8>>>>,
+    _server: Process,
+}
+
+impl StandIn {
+    pub fn start(schemas: &[Schema]) -> Self {
+        let port = free_port();
+        let mut command = Command::new(env::var_os(IRIDIUM).unwrap());
+        command.args([
+            "--memory",
+            "--no-tls",
+            "--host",
+            "127.0.0.1",
+            "--user",
+            "sa",
+            "--password",
+            "throwaway",
+        ]);
+        let server = Process::start(command.args(["--port", &port.to_string()]), port);
+
+        let url = format!("sqlserver://sa:throwaway@127.0.0.1:{port}").parse().unwrap();
+        let mut admin = Admin::connect(Engine::SqlServer, &url);
+        let batches = include_str!("stand_in.sql").split("\nGO\n").map(String::from);
+        for batch in batches.chain(super::catalog_rows::inserts(schemas)) {
+            admin.run(&batch);
+        }
+
+        let requests = Arc::<Mutex<Vec<_>>>::default();
+        let seen = requests.clone();
+        let address = proxy::listen("127.0.0.1:0", move |client| {
+            let redirect = |from: &_, to: &_| loop {
+                let mut message = Message::read(from)?;
+                seen.lock().unwrap().push(message.payload.clone());
+                message.replace("sys.", "sim.");
+                message.replace("HAS_PERMS_BY_NAME", "sim.has_the_perms");
+                // A result of this type crashes iridium.
+                message.replace("AS nvarchar(max)", "AS nvarchar(999)");
+                message.shorten_statement();
+                message.write(to)?;
+            };
+            proxy::join(&client, ("127.0.0.1", port), redirect, proxy::unchanged)
+        });
+        Self { address, admin, requests, _server: server }
+    }
+
+    /// An endpoint configuration, with the top-level settings of `extra` laid over it.
+    pub fn config(&self, extra: Value) -> Value {
+        let config =
+            json!({"address": self.address.to_string(), "user": "sa", "password": "throwaway"});
+        crate::support::overlay(config, extra)
+    }
+
+    pub fn configured(&self, extra: Value, args: &[&str]) -> Run {
+        Run::with_config(Engine::SqlServer, self.config(extra).to_string().as_bytes(), args)
+    }
+}

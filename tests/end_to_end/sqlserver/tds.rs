@@ -1,0 +1,72 @@
+//! The packets of TDS, for proxies and mock servers.
+
+use std::io::{self, Read, Write};
+use std::net::TcpStream;
+
+const HEADER_BYTES: usize = 8;
+const PACKET_BYTES: usize = 4096;
+const END_OF_MESSAGE: u8 = 1;
+const REPLY: u8 = 4;
+
+pub struct Message {
+    kind: u8,
+    pub payload: Vec<u8>,
+}
+
+impl Message {
+    pub fn reply(payload: Vec<u8>) -> Self {
+        Self { kind: REPLY, payload }
+    }
+
+    pub fn read(mut from: &TcpStream) -> io::Result<Self> {
+        let mut payload = Vec::new();
+        loop {
+            let mut header = [0; HEADER_BYTES];
+            from.read_exact(&mut header)?;
+            let [kind, status, high, low, ..] = header;
+            from.take(u64::from(u16::from_be_bytes([high, low])) - HEADER_BYTES as u64)
+                .read_to_end(&mut payload)?;
+            if status & END_OF_MESSAGE != 0 {
+                return Ok(Self { kind, payload });
+            }
+        }
+    }
+
+    pub fn write(&self, mut to: &TcpStream) -> io::Result<()> {
+        let mut pieces = self.payload.chunks(PACKET_BYTES - HEADER_BYTES).peekable();
+        while let Some(piece) = pieces.next() {
+            let status = if pieces.peek().is_none() { END_OF_MESSAGE } else { 0 };
+            let [high, low] = u16::try_from(HEADER_BYTES + piece.len()).unwrap().to_be_bytes();
+            to.write_all(&[&[self.kind, status, high, low, 0, 0, 1, 0], piece].concat())?;
+        }
+        Ok(())
+    }
+
+    pub fn find(&self, bytes: &[u8]) -> Option<usize> {
+        self.payload.windows(bytes.len()).position(|window| window == bytes)
+    }
+
+    /// The texts must be of one length, since the request states its own.
+    pub fn replace(&mut self, from: &str, to: &str) {
+        while let Some(start) = self.find(&utf16(from)) {
+            self.payload[start..][..2 * from.len()].copy_from_slice(&utf16(to));
+        }
+    }
+
+    /// Rewrites a statement sent as `nvarchar(max)` in the short form, the only one that iridium reads.
+    pub fn shorten_statement(&mut self) {
+        const NVARCHAR_MAX: [u8; 3] = [0xE7, 0xFF, 0xFF];
+        const COLLATION_BYTES: usize = 5;
+        let Some(start) = self.find(&NVARCHAR_MAX) else { return };
+        // The total length, then one piece with its own length, then a piece of none.
+        let lengths = start + NVARCHAR_MAX.len() + COLLATION_BYTES;
+        let length = [self.payload[lengths + 8], self.payload[lengths + 9]];
+        let end = lengths + 12 + usize::from(u16::from_le_bytes(length));
+        self.payload.drain(end..end + 4);
+        self.payload.splice(lengths..lengths + 12, length);
+    }
+}
+
+pub fn utf16(text: &str) -> Vec<u8> {
+    text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
