@@ -42,10 +42,11 @@ library_path() {
     echo "LD_LIBRARY_PATH=$root/usr/lib/$machine:$root/lib/$machine"
 }
 
-# Prints a new folder that a server can write to.
+# Prints a folder that a server can write to: a new one, or KEEP_DATA, which outlives the script.
 server_folder() {
     local folder
-    folder=$(mktemp -d "$scratch/$1.XXX")
+    folder=${KEEP_DATA:-$(mktemp -d "$scratch/$1.XXX")}
+    mkdir -p "$folder"
     if ((EUID == 0)); then chown nobody "$folder"; fi
     echo "$folder"
 }
@@ -73,8 +74,10 @@ logged() {
 # and waits until the command in the array `is_ready` succeeds.
 server=() is_ready=()
 launch() {
-    local deadline=$((SECONDS + 120))
+    local deadline=$((SECONDS + 300))
     launched=("$@")
+    # Data that is kept deserves a clean shutdown.
+    if [[ -n ${KEEP_DATA:-} ]]; then set -- TERM "$2"; fi
     "${server[@]}" >>"$2/log" 2>&1 </dev/null &
     started+=("$1:$!")
     until "${is_ready[@]}" >/dev/null 2>&1 </dev/null; do

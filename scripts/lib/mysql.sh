@@ -19,7 +19,7 @@ mariadb_programs() {
 # start_mysql PROGRAMS [SERVER_OPTION...]: starts MySQL or MariaDB, whichever PROGRAMS holds.
 # Sets `url` to the new server's.
 start_mysql() {
-    local programs=$1 folder port run daemon client
+    local programs=$1 folder port run daemon client set_up
     shift
     folder=$(server_folder mysql)
     port=$(free_port)
@@ -28,13 +28,14 @@ start_mysql() {
 
     if [[ -e $programs/mariadb ]]; then
         daemon=${programs%/bin}/sbin/mariadbd client=$programs/mariadb
-        logged "$folder/log" "${run[@]}" "$programs/mariadb-install-db" "${options[@]}" \
-            --auth-root-authentication-method=normal --skip-test-db --skip-name-resolve
+        set_up=("$programs/mariadb-install-db" "${options[@]}" --skip-test-db --skip-name-resolve
+            --auth-root-authentication-method=normal)
     else
         daemon=$programs/mysqld client=$programs/mysql
-        options+=(--loose-mysqlx=off --skip-log-bin --loose-innodb-file-per-table=0)
-        logged "$folder/log" "${run[@]}" "$daemon" "${options[@]}" --initialize-insecure "$@"
+        options+=(--loose-mysqlx=off --skip-log-bin)
+        set_up=("$daemon" "${options[@]}" --initialize-insecure "$@")
     fi
+    [[ -d $folder/data ]] || logged "$folder/log" "${run[@]}" "${set_up[@]}"
     cat >"$folder/init.sql" <<'SQL'
 CREATE USER IF NOT EXISTS admin IDENTIFIED BY 'throwaway';
 GRANT ALL ON *.* TO admin WITH GRANT OPTION;
@@ -44,7 +45,8 @@ SQL
     url=mysql://admin:throwaway@127.0.0.1:$port
     server=("${run[@]}" "$daemon" "${options[@]}" --init-file="$folder/init.sql"
         --bind-address=127.0.0.1 --port="$port" --socket="$folder/socket" --pid-file="$folder/pid"
-        --skip-name-resolve --secure-file-priv="$folder" --innodb-flush-log-at-trx-commit=2 "$@")
+        --skip-name-resolve --secure-file-priv="$folder" --innodb-flush-log-at-trx-commit=2
+        --innodb-file-per-table=0 "$@")
     is_ready=(env MYSQL_PWD=throwaway "$(library_path "$programs")" "$client" --no-defaults
         --host=127.0.0.1 --port="$port" --user=admin --execute 'DO 1')
     launch KILL "$folder"

@@ -29,8 +29,8 @@ start_postgres() {
     as_server "$folder" "$programs"
     echo throwaway >"$folder/password"
     chmod 644 "$folder/password"
-    logged "$folder/log" "${run[@]}" "$programs/initdb" --pgdata data --username postgres --no-sync \
-        --pwfile password --auth scram-sha-256 --encoding UTF8 --locale C
+    [[ -d $folder/data ]] || logged "$folder/log" "${run[@]}" "$programs/initdb" --pgdata data \
+        --username postgres --no-sync --pwfile password --auth scram-sha-256 --encoding UTF8 --locale C
     url=postgres://postgres:throwaway@127.0.0.1:$port/postgres
     psql=(env "$(library_path "$programs")" "$programs/psql" --no-psqlrc --quiet --set ON_ERROR_STOP=1)
     server=("${run[@]}" "$programs/postgres" -D data -h 127.0.0.1 -p "$port" -k "$folder" -F "$@")

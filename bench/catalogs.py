@@ -1,0 +1,49 @@
+"""The catalogs: how tables are spread over schemas, and what each table is."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+
+
+class Shape(Enum):
+    NORMAL = "schemas of 1,000 tables"
+    GIANT = "one giant schema"
+    TINY = "5-table schemas"
+
+
+@dataclass(frozen=True)
+class Table:
+    schema: str
+    name: str
+    has_unique_index: bool
+    has_comments: bool
+
+    def definition(self, timestamp: str, blob: str, comment_on_column: str = "") -> str:
+        """Twelve columns and a primary key."""
+        unique = " UNIQUE" if self.has_unique_index else ""
+        return (
+            f"CREATE TABLE {self.schema}.{self.name} (id bigint PRIMARY KEY, "
+            f"code varchar(40) NOT NULL{unique}{comment_on_column}, title varchar(200), notes text, "
+            "owner_id int NOT NULL, quantity smallint, price decimal(12,2), weight double precision, "
+            f"active boolean, born date, updated_at {timestamp} NOT NULL, photo {blob})"
+        )
+
+
+@dataclass(frozen=True)
+class Catalog:
+    shape: Shape
+    size: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.shape.name.lower()}_{self.size}"
+
+    def tables(self) -> Iterator[Table]:
+        per_schema = {Shape.NORMAL: 1000, Shape.GIANT: self.size, Shape.TINY: 5}[self.shape]
+        for n in range(self.size):
+            # The tiny schemas share their tables' names, as one schema for each tenant does.
+            number = n % per_schema if self.shape is Shape.TINY else n
+            yield Table(f"s{n // per_schema:05}", f"t{number:06}", n % 4 == 0, n % 10 == 0)
+
+    def schemas(self) -> list[str]:
+        return sorted({table.schema for table in self.tables()})

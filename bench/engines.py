@@ -1,0 +1,190 @@
+"""For each engine: its server, how to fill it, its floor and its peers."""
+
+import json
+import os
+import platform
+import subprocess
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from urllib.parse import SplitResult, urlsplit
+
+from .catalogs import Catalog, Table
+
+SERVE = Path(__file__).parent.parent / "scripts" / "serve"
+Command = list[str]
+
+
+@dataclass(frozen=True)
+class Server:
+    url: SplitResult
+    pid: int
+    folder: Path
+
+
+class Engine(ABC):
+    name: str
+    connector: str
+    full_size: int
+    options: list[str]
+    reader_sql: str
+    """Makes the login `reader`, who may select from everything and nothing more."""
+
+    def __init__(self, programs: Path) -> None:
+        self.programs = programs
+
+    @abstractmethod
+    def client(self, url: SplitResult) -> Command:
+        """A client that reads SQL on its input and prints bare rows."""
+
+    @abstractmethod
+    def create(self, table: Table) -> str: ...
+
+    @abstractmethod
+    def floor(self) -> str:
+        """One unchunked scan each of the columns, unique indexes and comments."""
+
+    @abstractmethod
+    def peers(self, server: Server, catalog: Catalog) -> dict[str, Command]: ...
+
+    def program(self, name: str) -> Command:
+        root, machine = str(self.programs).partition("/usr/")[0], f"{platform.machine()}-linux-gnu"
+        return ["env", f"LD_LIBRARY_PATH={root}/usr/lib/{machine}:{root}/lib/{machine}", str(self.programs / name)]
+
+    def run(self, url: SplitResult, statements: Iterable[str]) -> None:
+        with subprocess.Popen(self.client(url), stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True) as client:
+            assert client.stdin
+            client.stdin.writelines(f"{statement};\n" for statement in statements)
+        if client.returncode:
+            raise RuntimeError(f"{self.name} refused a statement")
+
+    def version(self, server: Server) -> str:
+        sql = "SHOW server_version" if self.connector == "postgres" else "SELECT version()"
+        text = subprocess.check_output(self.client(server.url), input=sql, text=True)
+        return text.split()[0].partition("-")[0]
+
+    def fill(self, url: SplitResult, catalog: Catalog) -> None:
+        self.run(url, [self.reader_sql, *(f"CREATE SCHEMA {schema}" for schema in catalog.schemas())])
+        workers = min(os.cpu_count() or 1, 4)
+        with ThreadPoolExecutor(workers) as pool:
+            shares = [islice(catalog.tables(), worker, None, workers) for worker in range(workers)]
+            list(pool.map(lambda share: self.run(url, map(self.create, share)), shares))
+
+    @contextmanager
+    def serve(self, catalog: Catalog, data: Path) -> Iterator[Server]:
+        """A freshly started server that holds the catalog and nothing else."""
+        folder = data / f"{self.name}_{catalog.name}"
+        if not (folder / "filled").exists():
+            with self._start(folder) as server:
+                self.fill(server.url, catalog)
+            (folder / "filled").touch()
+        with self._start(folder) as server:
+            yield server
+
+    @contextmanager
+    def _start(self, folder: Path) -> Iterator[Server]:
+        command = [str(SERVE), self.connector, str(self.programs), *self.options]
+        environment = {**os.environ, "KEEP_DATA": str(folder)}
+        with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as script:
+            assert script.stdout
+            url = script.stdout.readline().strip()
+            if not url:
+                raise RuntimeError(f"{self.name} did not start")
+            yield Server(urlsplit(url), script.pid, folder)
+
+
+class Postgres(Engine):
+    name = connector = "postgres"
+    full_size = 100_000
+    # pg_dump locks every table.
+    options = ["--autovacuum=off", "--full-page-writes=off", "--max-wal-size=4GB", "--max-locks-per-transaction=2048"]
+    # Grants on single tables make the binary read every table's privileges.
+    reader_sql = """
+        CREATE USER reader PASSWORD 'throwaway';
+        CREATE PUBLICATION flow_publication FOR ALL TABLES;
+        ALTER DEFAULT PRIVILEGES GRANT USAGE ON SCHEMAS TO reader;
+        ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO reader
+    """
+
+    def __init__(self, programs: Path, tap_postgres: Path) -> None:
+        super().__init__(programs)
+        self.tap_postgres = tap_postgres
+
+    def client(self, url: SplitResult) -> Command:
+        return [*self.program("psql"), "-XqAt", "--set=ON_ERROR_STOP=1", url.geturl()]
+
+    def create(self, table: Table) -> str:
+        name = f"{table.schema}.{table.name}"
+        comments = f"; COMMENT ON TABLE {name} IS 'A table.'; COMMENT ON COLUMN {name}.code IS 'A column.'"
+        return table.definition("timestamptz", "bytea") + (comments if table.has_comments else "")
+
+    def fill(self, url: SplitResult, catalog: Catalog) -> None:
+        super().fill(url, catalog)
+        # What autovacuum would have done, had it not been off to speed the filling up.
+        self.run(url, ["VACUUM ANALYZE pg_class, pg_attribute, pg_index, pg_description, pg_namespace, pg_type, pg_depend"])
+
+    def floor(self) -> str:
+        return """
+            SELECT attrelid, attnum, attname, atttypid, atttypmod, attnotnull
+            FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
+            WHERE relkind = 'r' AND attnum > 0 AND NOT attisdropped;
+            SELECT indrelid, i.relname, indkey, indisprimary, indisvalid, indpred IS NOT NULL
+            FROM pg_index JOIN pg_class i ON i.oid = indexrelid JOIN pg_class t ON t.oid = indrelid
+            WHERE indisunique AND t.relkind = 'r';
+            SELECT objoid, objsubid, description FROM pg_description WHERE classoid = 'pg_class'::regclass;
+        """
+
+    def peers(self, server: Server, catalog: Catalog) -> dict[str, Command]:
+        config = server.folder / "tap.json"
+        config.write_text(json.dumps({"sqlalchemy_url": server.url._replace(scheme="postgresql").geturl()}))
+        return {
+            "pg_dump": [*self.program("pg_dump"), "--schema-only", server.url.geturl()],
+            "tap-postgres": [str(self.tap_postgres), "--config", str(config), "--discover"],
+        }
+
+
+class Mysql(Engine):
+    name = connector = "mysql"
+    full_size = 20_000
+    options = ["--innodb-stats-persistent=0"]
+    reader_sql = "CREATE USER reader IDENTIFIED BY 'throwaway'; GRANT SELECT ON *.* TO reader"
+    dump = "mysqldump"
+
+    def login(self, program: str, url: SplitResult) -> Command:
+        options = [f"--host={url.hostname}", f"--port={url.port}", f"--user={url.username}"]
+        return ["env", f"MYSQL_PWD={url.password}", *self.program(program), "--no-defaults", *options]
+
+    def client(self, url: SplitResult) -> Command:
+        return [*self.login(self.name, url), "--batch", "--quick", "--skip-column-names"]
+
+    def create(self, table: Table) -> str:
+        if table.has_comments:
+            return table.definition("datetime", "blob", " COMMENT 'A column.'") + " COMMENT 'A table.'"
+        return table.definition("datetime", "blob")
+
+    def floor(self) -> str:
+        users = "table_schema NOT IN ('information_schema', 'mysql', 'performance_schema', 'sys')"
+        return f"""
+            SELECT table_schema, table_name, ordinal_position, column_name, column_type, is_nullable,
+                   privileges, column_comment, generation_expression
+            FROM information_schema.columns WHERE {users};
+            SELECT table_schema, table_name, index_name, seq_in_index, column_name
+            FROM information_schema.statistics WHERE {users} AND non_unique = 0;
+            SELECT table_schema, table_name, table_type, engine, table_comment
+            FROM information_schema.tables WHERE {users};
+        """
+
+    def peers(self, server: Server, catalog: Catalog) -> dict[str, Command]:
+        options = ["--no-data", "--skip-triggers", "--skip-lock-tables", "--databases", *catalog.schemas()]
+        return {self.dump: [*self.login(self.dump, server.url), *options]}
+
+
+class MariaDb(Mysql):
+    name = "mariadb"
+    full_size = 100_000
+    options = [*Mysql.options, "--skip-sync-frm", "--debug-no-sync"]
+    dump = "mariadb-dump"

@@ -1,0 +1,137 @@
+"""What is measured on one engine."""
+
+import json
+import sys
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from statistics import median
+from urllib.parse import SplitResult
+
+from .catalogs import Catalog, Shape
+from .delay import delayed
+from .engines import Engine, Server
+from .measure import Run, medians, memory_growth, run
+
+ROUND_TRIP = 0.020
+
+
+@dataclass
+class Results:
+    title: str = ""
+    figures: dict[str, str] = field(default_factory=dict)
+    seconds: dict[str, float] = field(default_factory=dict)
+    """Of each program on the full catalog."""
+
+
+class Suite:
+    def __init__(self, engine: Engine, binary: Path, data: Path, scale: float, runs: int, peer_runs: int) -> None:
+        self.engine, self.binary, self.data, self.runs, self.peer_runs = engine, str(binary), data, runs, peer_runs
+        self.full = Catalog(Shape.NORMAL, int(engine.full_size * scale))
+        self.shape_size = int(10_000 * scale)
+        self.results = Results(engine.name)
+
+    def run(self, parts: list[str]) -> Results:
+        if {"speed", "peers", "memory"} & set(parts):
+            with self.engine.serve(self.full, self.data) as server:
+                self.results.title = f"{self.engine.name} {self.engine.version(server)}, {self.full.size:,} tables"
+                # First, while the server's caches are still empty.
+                if "memory" in parts:
+                    self.memory(server)
+                if "speed" in parts or "peers" in parts:
+                    self.speed(server)
+                if "peers" in parts:
+                    self.peers(server)
+        if "shapes" in parts:
+            self.shapes()
+        if "huge" in parts and self.engine.name == "postgres":
+            self.huge()
+        return self.results
+
+    def note(self, measure: str, figure: str) -> None:
+        self.results.figures[measure] = figure
+        print(f"{self.engine.name}: {measure}: {figure}", file=sys.stderr)
+
+    def discover(self, url: SplitResult, tables: int, *flags: str, stall: float = 0) -> Run:
+        outcome = run([self.binary, "discover", url.geturl(), *flags], stall=stall)
+        # A line for each binding, between an opening and a closing one.
+        if outcome.lines != tables + 2 or outcome.errors:
+            raise RuntimeError(f"{outcome.lines - 2} bindings of {tables}: {outcome.errors[:2000]}")
+        return outcome
+
+    def speed(self, server: Server) -> None:
+        ours, floor, picked = medians(
+            self.runs,
+            partial(self.discover, server.url, self.full.size),
+            partial(run, self.engine.client(server.url), self.engine.floor().encode()),
+            partial(self.discover, server.url, 100, "--table-pattern", r"t0001\d\d"),
+        )
+        self.results.seconds |= {"sql-discover": ours, "floor": floor}
+        self.note("Discovery", f"{ours:.2f} s")
+        self.note("Over the floor", f"{ours / floor:.2f} ({floor:.2f} s)")
+        self.note("100 tables by pattern, over all", f"{picked / ours:.2f} ({picked:.2f} s)")
+
+        tenth = Catalog(Shape.NORMAL, self.full.size // 10)
+        with self.engine.serve(tenth, self.data) as small:
+            [seconds] = medians(self.runs, partial(self.discover, small.url, tenth.size))
+        self.note("Over a tenth of the tables", f"{ours / seconds:.1f} ({seconds:.2f} s)")
+
+    def peers(self, server: Server) -> None:
+        peers = {}
+        for name, command in self.engine.peers(server, self.full).items():
+            runs = [run(command) for _ in range(self.peer_runs)]
+            peers[name] = median(outcome.seconds for outcome in runs)
+            self.note(f"`{name}`", f"{peers[name]:.1f} s, {runs[0].peak_mib:.0f} MiB")
+        self.results.seconds |= peers
+        self.note("Faster than the fastest peer", f"{min(peers.values()) / self.results.seconds['sql-discover']:.1f} times")
+
+    def memory(self, server: Server) -> None:
+        url, size = server.url, self.full.size
+        as_reader = url._replace(netloc=f"reader:{url.password}@{url.hostname}:{url.port}")
+        growth = memory_growth(server.pid, partial(self.discover, as_reader, size))
+        self.note("Growth of the server's memory", f"{growth:.0f} MiB")
+        self.note("As an ordinary login", f"{self.discover(as_reader, size).seconds:.2f} s")
+        self.note("Peak memory", f"{self.discover(url, size).peak_mib:.0f} MiB")
+        self.note("… with a stalled reader", f"{self.discover(url, size, stall=5).peak_mib:.0f} MiB")
+
+        connector = [self.binary, "connector", self.engine.connector]
+        config = {"address": f"{url.hostname}:{url.port}", "user": url.username, "password": url.password}
+        reply = run(connector, json.dumps({"discover": {"config": config}}).encode())
+        self.note("… for the connector's JSON reply", f"{reply.peak_mib:.0f} MiB")
+        if size >= 50_000:
+            refusal = run(connector, protobuf_discover(json.dumps(config).encode()), exit_code=2)
+            if "64 MiB" not in refusal.errors:
+                raise RuntimeError(refusal.errors)
+            self.note("… to refuse a protobuf reply", f"{refusal.peak_mib:.0f} MiB, {refusal.seconds:.2f} s")
+
+        tables = islice(self.full.tables(), 10_000)
+        bindings = [{"resourceConfig": {"namespace": table.schema, "stream": table.name}} for table in tables]
+        validation = run(connector, json.dumps({"validate": {"config": config, "bindings": bindings}}).encode())
+        self.note(f"`validate`, {len(bindings):,} bindings", f"{validation.seconds:.2f} s")
+
+    def shapes(self) -> None:
+        size = self.shape_size
+        with self.engine.serve(Catalog(Shape.NORMAL, size), self.data) as normal:
+            near = partial(self.discover, normal.url, size)
+            with delayed(normal.url.port or 0, ROUND_TRIP) as port:
+                url = normal.url._replace(netloc=f"{normal.url.netloc.rpartition(':')[0]}:{port}")
+                direct, far = medians(self.runs, near, partial(self.discover, url, size))
+            self.note(f"{size:,} tables, 20 ms away, over none", f"{far / direct:.2f} ({far:.2f} s)")
+            for shape in [Shape.GIANT, Shape.TINY]:
+                with self.engine.serve(Catalog(shape, size), self.data) as shaped:
+                    usual, seconds = medians(self.runs, near, partial(self.discover, shaped.url, size))
+                self.note(f"{size:,} tables, {shape.value}, over normal", f"{seconds / usual:.2f} ({seconds:.2f} s)")
+
+    def huge(self) -> None:
+        catalog = Catalog(Shape.NORMAL, self.full.size * 5)
+        with self.engine.serve(catalog, self.data) as server:
+            outcome = self.discover(server.url, catalog.size)
+        self.note(f"{catalog.size:,} tables, one run", f"{outcome.seconds:.1f} s, {outcome.peak_mib:.0f} MiB")
+
+
+def protobuf_discover(config: bytes) -> bytes:
+    """A framed request. Both messages hold the next in field 2, and are short enough for one-byte lengths."""
+    discover = bytes([2 << 3 | 2, len(config)]) + config
+    request = bytes([2 << 3 | 2, len(discover)]) + discover
+    return len(request).to_bytes(4, "little") + request
