@@ -12,7 +12,7 @@ const LOGIN_FAILED: u32 = 18456;
 pub(crate) fn of_login(error: Error, server: &Server) -> anyhow::Error {
     match error {
         Error::Server(error) => match (error.code(), error.message().trim_end_matches('.')) {
-            (LOGIN_FAILED, _) if server.password().is_none() => PasswordRequired.into(),
+            _ if server.password().is_none() => PasswordRequired.into(),
             (LOGIN_FAILED, cause) => anyhow!("{cause}; check the user and password"),
             (CANNOT_OPEN_DATABASE, cause) => {
                 anyhow!("{cause}; check the database's name, and that the login has a user in it")
