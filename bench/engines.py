@@ -170,7 +170,7 @@ class Mysql(Engine):
         users = "table_schema NOT IN ('information_schema', 'mysql', 'performance_schema', 'sys')"
         return f"""
             SELECT table_schema, table_name, ordinal_position, column_name, column_type, is_nullable,
-                   privileges, column_comment, generation_expression
+                   privileges, column_comment, generation_expression, column_key
             FROM information_schema.columns WHERE {users};
             SELECT table_schema, table_name, index_name, seq_in_index, column_name
             FROM information_schema.statistics WHERE {users} AND non_unique = 0;

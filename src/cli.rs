@@ -1,9 +1,12 @@
 //! The top level of the command line. Each command declares its own arguments.
 
+use std::process::ExitCode;
+
 use clap::{ArgAction, Args, Parser, Subcommand};
 use tracing::Level;
 
 use crate::commands::{connector, discover, tables};
+use crate::redact::redact;
 
 /// Turns the tables of a database into bindings: a name, a key and a closed JSON Schema for each.
 #[derive(Parser)]
@@ -46,4 +49,15 @@ impl Verbosity {
             (false, _) => Level::DEBUG,
         }
     }
+}
+
+/// Prints the help, or what is wrong with the arguments, which may quote one that holds a password.
+pub fn explain(usage: &clap::Error) -> ExitCode {
+    let text = usage.to_string();
+    let redacted = redact(&text);
+    if redacted == text {
+        usage.exit();
+    }
+    eprint!("{redacted}");
+    crate::FAILURE.into()
 }

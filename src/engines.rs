@@ -3,6 +3,8 @@
 use clap::ValueEnum;
 use discovery_core::Engine;
 
+use crate::interrupt::Interruptible;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum EngineName {
     #[value(alias = "postgresql")]
@@ -19,11 +21,11 @@ impl EngineName {
         Self::from_str(scheme, true).ok()
     }
 
-    pub fn engine(self) -> &'static dyn Engine {
-        match self {
+    pub fn engine(self) -> impl Engine {
+        Interruptible::<&dyn Engine>(match self {
             Self::Postgres => &connector_postgres::Postgres,
             Self::Mysql => &connector_mysql::Mysql,
             Self::Sqlserver => &connector_sqlserver::SqlServer,
-        }
+        })
     }
 }

@@ -10,6 +10,8 @@ use tracing::{Event, Level, Metadata, Subscriber};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 use tracing_subscriber::util::SubscriberInitExt;
 
+use crate::redact::redact;
+
 /// Drivers log too, and nothing keeps secrets out of what they say.
 const OWN_CRATES: [&str; 3] = ["sql_discover", "discovery_core", "connector_"];
 
@@ -41,7 +43,7 @@ impl<S: Subscriber> Layer<S> for Logger {
         event.record(&mut |_: &Field, value: &dyn fmt::Debug| {
             let _ = write!(message, "{value:?}");
         });
-        let line = (self.format)(*event.metadata().level(), &message) + "\n";
+        let line = (self.format)(*event.metadata().level(), &redact(&message)) + "\n";
         // With standard error closed, there is nowhere left to complain.
         let _ = io::stderr().write_all(line.as_bytes());
     }

@@ -4,8 +4,10 @@ mod cli;
 mod commands;
 mod engines;
 mod grid;
+mod interrupt;
 mod logging;
 mod output;
+mod redact;
 mod source;
 
 use std::process::ExitCode;
@@ -19,11 +21,22 @@ use crate::cli::{Cli, Command};
 const FAILURE: u8 = 2;
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(usage) => return cli::explain(&usage),
+    };
     match cli.command {
         Command::Connector(_) => logging::init_for_flow(),
         _ => logging::init_for_people(cli.verbosity.level()),
     }
+    // A driver can panic on what a strange server sends. Its task must not just go quiet.
+    std::panic::set_hook(Box::new(|panic| {
+        let place = panic.location().map(ToString::to_string).unwrap_or_default();
+        error!(
+            "internal error at {place}; check that the server is of the kind named, and report this if it is"
+        );
+        std::process::exit(FAILURE.into());
+    }));
     match run(cli.command) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
@@ -39,11 +52,14 @@ fn run(command: Command) -> anyhow::Result<()> {
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
     let outcome = runtime.block_on(async {
-        match command {
+        interrupt::listen()?;
+        let outcome = match command {
             Command::Discover(args) => commands::discover::run(args).await,
             Command::Tables(args) => commands::tables::run(args).await,
             Command::Connector(args) => commands::connector::run(args).await,
-        }
+        };
+        interrupt::yield_to_signal().await;
+        outcome
     });
     // A name lookup that timed out would otherwise hold up the exit.
     runtime.shutdown_background();

@@ -25,8 +25,13 @@ impl Output {
         Ok(Self::new(file, "standard output".into(), None))
     }
 
-    pub fn file(path: &Path) -> anyhow::Result<Self> {
-        Self::open(path).with_context(|| format!("cannot write to {}", path.display()))
+    pub async fn file(path: &Path) -> anyhow::Result<Self> {
+        let output =
+            Self::open(path).with_context(|| format!("cannot write to {}", path.display()))?;
+        if let Some((draft, _)) = &output.replacement {
+            crate::interrupt::remove_on_signal(draft.to_path_buf()).await;
+        }
+        Ok(output)
     }
 
     fn open(path: &Path) -> io::Result<Self> {

@@ -48,7 +48,10 @@ pub trait Catalog: Send + Sync {
     /// How many chunks to request at a time, to keep the server busy and hide round trips.
     fn chunks_in_flight(&self) -> usize;
 
-    /// Ends the session politely. Nothing was written, so nothing depends on its success.
+    /// Asks the server to stop the queries that are running, for a process that is about to exit.
+    async fn cancel(&self);
+
+    /// Ends the session politely, without waiting long. Nothing was written, so nothing depends on its success.
     async fn close(&self);
 }
 

@@ -17,6 +17,6 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let codec = env::var("FLOW_RUNTIME_CODEC").ok().filter(|name| !name.is_empty());
     let codec = codec.map(|name| name.parse()).transpose().context("FLOW_RUNTIME_CODEC")?;
     let mut output = Output::stdout()?;
-    connector_protocol::serve(args.engine.engine(), codec, io::stdin().lock(), output.writer())
+    connector_protocol::serve(&args.engine.engine(), codec, io::stdin().lock(), output.writer())
         .await
 }

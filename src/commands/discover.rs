@@ -39,7 +39,10 @@ enum Format {
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let on_terminal = args.output.is_none() && io::stdout().is_terminal();
     let format = args.format.unwrap_or(if on_terminal { Format::Table } else { Format::Json });
-    let mut output = args.output.as_deref().map_or_else(Output::stdout, Output::file)?;
+    let mut output = match &args.output {
+        Some(path) => Output::file(path).await?,
+        None => Output::stdout()?,
+    };
 
     let (source, catalog) = args.source.connect().await?;
     let mut discovery = Discovery::start(catalog.clone(), &source.filter, &source.envelope).await?;

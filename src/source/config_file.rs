@@ -1,34 +1,66 @@
 //! Reads an endpoint configuration from a JSON or YAML file.
 
+use std::fmt;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
-use std::{fmt, fs};
 
 use anyhow::{anyhow, bail, ensure};
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 use serde_saphyr::{NonFiniteFloatPolicy, Spanned};
 
-use super::Config;
+use super::{Config, sops};
+
+const MAX_FILE_BYTES: usize = 16 << 20;
 
 pub fn read(path: &Path) -> anyhow::Result<Config> {
-    let bytes = fs::read(path)?;
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    ensure!(
+        bytes.len() <= MAX_FILE_BYTES,
+        "it is larger than {} MiB; check that it is the right file",
+        MAX_FILE_BYTES >> 20
+    );
     // A byte-order mark overrides the encoding.
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-    ensure!(!is_malformed, "it is not valid text; save it as UTF-8");
-    parse(&text)
+    ensure!(
+        !is_malformed && !text.contains('\0'),
+        "it is neither UTF-8, nor UTF-16 with a byte-order mark; save it as UTF-8"
+    );
+    sops::decrypt(path, text.trim_start().starts_with('{'), parse(&text)?)
 }
 
 /// JSON is read as the YAML that it is, which also refuses a repeated key.
 fn parse(text: &str) -> anyhow::Result<Config> {
     let options = serde_saphyr::options! {
         with_snippet: false,
+        // Otherwise the password `!abc` would be a tag on nothing.
+        reject_unsupported_tags: true,
         non_finite_float_policy: NonFiniteFloatPolicy::PassThrough,
     };
     let root =
-        serde_saphyr::from_str_with_options(text, options).map_err(|error| anyhow!("{error}"))?;
+        serde_saphyr::from_str_with_options(text, options).map_err(|error| explain(&error))?;
     match to_value(root, text) {
         Value::Object(config) => Ok(config),
         _ => bail!("it must hold a mapping of settings, such as address and user"),
+    }
+}
+
+/// The parser's own messages quote what they stumble on, and that is often a password.
+fn explain(error: &serde_saphyr::Error) -> anyhow::Error {
+    use serde_saphyr::Error::{Budget, DuplicateMappingKey, MultipleDocuments};
+    let problem = match error.original_error() {
+        DuplicateMappingKey { .. } => "a setting is given twice; keep one",
+        MultipleDocuments { .. } => "a second document starts; keep one",
+        Budget { .. } => "it is nested too deeply, or has too many values",
+        _ => {
+            "it is not valid JSON or YAML; check the indentation, and put quotes around values with punctuation"
+        }
+    };
+    match error.location() {
+        Some(place) => anyhow!("line {}, column {}: {problem}", place.line(), place.column()),
+        None => anyhow!(problem),
     }
 }
 

@@ -4,6 +4,7 @@
 mod config_file;
 mod filter_flags;
 mod password;
+mod sops;
 mod url;
 
 use std::env;
@@ -11,7 +12,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, bail};
-use discovery_core::{Catalog, PasswordRequired, Source};
+use discovery_core::{Catalog, Engine, PasswordRequired, Source};
 use serde_json::{Map, Value};
 
 use self::filter_flags::FilterFlags;

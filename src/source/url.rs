@@ -127,6 +127,9 @@ fn decode(text: &str) -> anyhow::Result<String> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::Index;
+    use proptest::test_runner::RngSeed;
     use serde_json::json;
 
     use super::*;
@@ -160,6 +163,37 @@ mod tests {
         for url in [r"mssql://sa@db\dev/shop", "sqlserver://sa@db/dev?database=shop"] {
             let config = config(url);
             assert_eq!([&config["address"], &config["database"]], [r"db\dev", "shop"]);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 4000, ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_encoded_password_survives(password in "(?s:.){1,12}") {
+            let encoded = percent_encoding::utf8_percent_encode(&password, percent_encoding::NON_ALPHANUMERIC);
+            let url = format!("mysql://me:{encoded}@db/shop");
+            prop_assert_eq!(&config(&url)["password"], &password);
+        }
+
+        /// Every other field can end up in a message.
+        #[test]
+        fn a_password_that_was_not_encoded_lands_nowhere_else(
+            before in r"[1:/?#@%&=\[\]\\ ]{0,3}",
+            after in r"[1:/?#@%&=\[\]\\ ]{0,3}",
+            cut: Index,
+        ) {
+            let (start, end) = (format!("postgres://me:{before}secret{after}@"), "db:5/shop?sslmode=require");
+            for end in [end, &end[..cut.index(end.len())]] {
+                let shown = match parse(&format!("{start}{end}")) {
+                    Ok((_, mut config)) => {
+                        config.remove("password");
+                        format!("{config:?}")
+                    }
+                    Err(error) => format!("{error:#}"),
+                };
+                prop_assert!(!shown.contains("secret"), "{}", shown);
+            }
         }
     }
 

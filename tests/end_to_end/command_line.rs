@@ -82,7 +82,7 @@ fn a_password_can_come_from_the_environment(db: &Database) {
 fn a_password_can_come_from_pgpass(db: &Database) {
     let home = tempfile::tempdir().unwrap();
     let file = home.path().join(".pgpass");
-    let (port, password) = (db.url.port().unwrap(), db.url.password().unwrap());
+    let (port, password) = (db.port(), db.url.password().unwrap());
     fs::write(&file, format!("*:1:*:*:wrong\n*:{port}:{}:*:{password}\n", db.name)).unwrap();
     let run_with_mode = |mode| {
         fs::set_permissions(&file, Permissions::from_mode(mode)).unwrap();

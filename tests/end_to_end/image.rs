@@ -39,7 +39,7 @@ fn an_image_discovers_for_flow(db: &Database) {
 
     db.run("CREATE TABLE orders (id int PRIMARY KEY, note varchar(9))");
     // A name, because a static binary has to resolve it without the system's libraries.
-    let config = db.config(json!({"address": format!("localhost:{}", db.url.port().unwrap())}));
+    let config = db.config(json!({"address": format!("localhost:{}", db.port())}));
     let replies = converse(&image, Codec::Protobuf, &[Request::Spec, Request::Discover(config)]);
     assert_eq!(replies[0]["spec"]["protocol"], 3_032_023);
     assert_eq!(discovered(&replies[1]), db.discover(&[]));

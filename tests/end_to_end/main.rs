@@ -10,13 +10,19 @@ mod support;
 
 mod cases;
 mod command_line;
+mod config_files;
+mod connections;
 mod connector;
+mod faults;
 mod image;
+mod limits;
 mod mysql;
 mod parity;
 mod postgres;
 mod protocol;
+mod round_trips;
 mod samples;
+mod secrets;
 mod sqlserver;
 
 use libtest_mimic::Arguments;
@@ -25,13 +31,19 @@ fn main() -> std::process::ExitCode {
     let suites = [
         cases::trials,
         command_line::trials,
+        config_files::trials,
+        connections::trials,
         connector::trials,
+        faults::trials,
         image::trials,
+        limits::trials,
         mysql::trials,
         parity::trials,
         postgres::trials,
         protocol::trials,
+        round_trips::trials,
         samples::trials,
+        secrets::trials,
         sqlserver::trials,
     ];
     libtest_mimic::run(&Arguments::from_args(), suites.iter().flat_map(|suite| suite()).collect())

@@ -85,10 +85,7 @@ fn the_stand_in_agrees() {
     };
     let objects =
         (0..TABLES).map(object).chain([json!({"name": "t298", "kind": "view"})]).collect_vec();
-    let server =
-        StandIn::start(&[
-            serde_json::from_value(json!({"name": "dbo", "objects": objects})).unwrap()
-        ]);
+    let server = StandIn::from_json(json!([{"name": "dbo", "objects": objects}]));
     check(&server.configured(settings(), &FILTERS).bindings());
 }
 

@@ -11,8 +11,8 @@ use itertools::Itertools;
 
 use crate::lookup::{Template, identifier};
 use crate::row::Row;
-use crate::session::Sink;
 use crate::type_map::value_type;
+use crate::worker::Sink;
 
 /// These engines show the keys that they were given, but leave the rows to other tables.
 const ENGINES_WITHOUT_UNIQUENESS: [&str; 5] =
@@ -30,7 +30,7 @@ impl Query {
     pub fn template(self) -> Template {
         match self {
             Self::Tables => Template::new(include_str!("../sql/tables.sql")),
-            Self::Columns => Template::new(include_str!("../sql/columns.sql")),
+            Self::Columns => Template::new(include_str!("../sql/columns.sql")).with_long_text(),
             Self::UniqueIndexes => Template::new(include_str!("../sql/unique_indexes.sql")),
             Self::JsonChecks => Template::new(include_str!("../sql/json_checks.sql"))
                 .with_schema_column("constraint_schema"),
@@ -55,6 +55,8 @@ pub(crate) struct Draft {
     /// With their ordinal positions.
     columns: Vec<(u32, Column)>,
     key_parts: Vec<KeyPartRow>,
+    /// The columns that say they are in a unique index.
+    marked_as_key: Vec<String>,
     row_end_column: Option<String>,
     json_checks: Vec<String>,
 }
@@ -122,6 +124,9 @@ impl Sink for Drafts {
                 if row.flag(8) {
                     draft.row_end_column = Some(column.name.clone());
                 }
+                if row.flag(9) {
+                    draft.marked_as_key.push(column.name.clone());
+                }
                 draft.columns.push((row.number(2)?, column));
             }
             Query::UniqueIndexes => self.tables[position].key_parts.push(KeyPartRow {
@@ -165,6 +170,12 @@ impl Draft {
     pub fn missing_key_columns(&self) -> impl Iterator<Item = &str> {
         let names = self.key_parts.iter().filter_map(|part| part.column.as_deref());
         names.filter(|name| !self.is_row_end(name) && self.position_of(name).is_none())
+    }
+
+    pub fn lacks_an_index(&self) -> bool {
+        let is_indexed =
+            |name| self.key_parts.iter().any(|part| part.column.as_ref() == Some(name));
+        !self.marked_as_key.iter().all(is_indexed)
     }
 
     /// `fault` is the server's reason why the table cannot be opened, if it gave one.

@@ -6,10 +6,12 @@ use anyhow::Context;
 use async_trait::async_trait;
 use connector_network::Server;
 use discovery_core::{Catalog, Endpoint, ListedTable, Scope, TableDetails, TableName};
+use tracing::debug;
 
 use crate::connect::Connector;
 use crate::lookup::{Lookup, SchemaSizes};
-use crate::session::{REQUESTS_PER_ROUND_TRIP, Session};
+use crate::session::Session;
+use crate::worker::REQUESTS_PER_ROUND_TRIP;
 use crate::{describe, list};
 
 /// Both connections find a full batch waiting when they finish one.
@@ -67,6 +69,12 @@ impl Catalog for MysqlCatalog {
 
     fn chunks_in_flight(&self) -> usize {
         CHUNKS_IN_FLIGHT
+    }
+
+    async fn cancel(&self) {
+        if let Err(error) = self.session.cancel().await {
+            debug!("the queries could not be cancelled: {error:#}");
+        }
     }
 
     async fn close(&self) {

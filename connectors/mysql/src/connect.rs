@@ -14,7 +14,7 @@ const MAX_PACKET_BYTES: usize = 1 << 30;
 const WAIT_TIMEOUT_SECONDS: usize = 28_800;
 
 pub(crate) struct Connector {
-    server: Server,
+    pub server: Server,
     database: Option<String>,
     route: Route,
 }

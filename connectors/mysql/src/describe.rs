@@ -37,11 +37,14 @@ pub(crate) async fn chunk(
 ) -> anyhow::Result<Vec<Option<TableDetails>>> {
     let mut described = vec![None; tables.len()];
     let mut pending = (0..tables.len()).collect_vec();
-    for _ in 0..ATTEMPTS {
+    for attempt in 1..=ATTEMPTS {
         let names = pending.iter().map(|&position| &tables[position].name).collect_vec();
         let drafts = fetch(session, lookup, &names).await?;
         let outcomes = try_join_all(
-            names.iter().zip(drafts).map(|(name, draft)| settle(session, name, draft)),
+            names
+                .iter()
+                .zip(drafts)
+                .map(|(name, draft)| settle(session, name, draft, attempt == ATTEMPTS)),
         )
         .await?;
         for (position, outcome) in std::mem::take(&mut pending).into_iter().zip(outcomes) {
@@ -85,13 +88,20 @@ async fn fetch(
 }
 
 /// Accepts a draft that is whole. For any other, asks the server to select what is missing.
-async fn settle(session: &Session, name: &TableName, draft: Draft) -> anyhow::Result<Outcome> {
+async fn settle(
+    session: &Session,
+    name: &TableName,
+    draft: Draft,
+    is_last: bool,
+) -> anyhow::Result<Outcome> {
     let missing = draft.missing_key_columns().map(identifier).join(", ");
-    if draft.exists() && draft.has_columns() && missing.is_empty() {
+    // An index that is absent time after time is hidden, and the table is keyless as far as we can tell.
+    let lacks_an_index = draft.lacks_an_index() && !is_last;
+    if draft.exists() && draft.has_columns() && missing.is_empty() && !lacks_an_index {
         return Ok(Outcome::Described(draft.finish(None)));
     }
 
-    let selected = if missing.is_empty() { "1" } else { &missing };
+    let selected = if missing.is_empty() { "*" } else { &missing };
     let probe = format!(
         "SELECT {selected} FROM {}.{} LIMIT 0",
         identifier(&name.schema),

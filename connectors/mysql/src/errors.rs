@@ -1,14 +1,18 @@
 //! Turns the driver's errors into messages that name a cause and a fix.
 
+use std::io::ErrorKind;
+
 use anyhow::anyhow;
-use connector_network::Server;
+use connector_network::{Server, advice};
 use discovery_core::PasswordRequired;
-use mysql_async::{Error, IoError};
+use mysql_async::{DriverError, Error, IoError};
 
 const DATABASE_ACCESS_DENIED: u16 = 1044;
 const LOGIN_DENIED: u16 = 1045;
 const UNKNOWN_DATABASE: u16 = 1049;
 const INSECURE_TRANSPORT: u16 = 3159;
+/// MariaDB's and MySQL's codes for a statement that took too long.
+const TIMED_OUT: [u16; 2] = [1969, 3024];
 
 /// A statement that the server refused, leaving the connection usable.
 #[derive(Debug, thiserror::Error)]
@@ -32,16 +36,32 @@ pub(crate) fn of_login(error: Error, server: &Server) -> anyhow::Error {
             (INSECURE_TRANSPORT, cause) => anyhow!("{cause}; set advanced.sslmode to require"),
             (_, cause) => anyhow!(cause),
         },
-        Error::Io(IoError::Io(error)) => connector_network::unreachable(&error),
-        other => anyhow!(cause(&other)),
+        Error::Driver(DriverError::NoClientSslFlagFromServer) => advice::no_tls(),
+        Error::Io(IoError::Io(error)) if !is_after_connecting(error.kind()) => {
+            advice::unreachable(&error)
+        }
+        other => advice::failed_handshake(&cause(&other)),
     }
 }
 
 pub(crate) fn of_query(error: Error) -> anyhow::Error {
     match error {
+        Error::Server(error) if TIMED_OUT.contains(&error.code) => {
+            anyhow!("{}; {}", error.message, advice::AFTER_TIMEOUT)
+        }
         Error::Server(error) => Refusal { code: error.code, message: error.message }.into(),
-        other => anyhow!("a catalog query failed: {}", cause(&other)),
+        other => advice::lost_connection(&cause(&other)),
     }
+}
+
+fn is_after_connecting(kind: ErrorKind) -> bool {
+    use ErrorKind::{
+        BrokenPipe, ConnectionAborted, ConnectionReset, InvalidData, Other, UnexpectedEof,
+    };
+    matches!(
+        kind,
+        BrokenPipe | ConnectionAborted | ConnectionReset | InvalidData | Other | UnexpectedEof
+    )
 }
 
 /// Each layer of the driver's errors repeats the one inside it.

@@ -15,5 +15,6 @@ mod lookup;
 mod row;
 mod session;
 mod type_map;
+mod worker;
 
 pub use config::Mysql;

@@ -10,7 +10,8 @@ use itertools::Itertools;
 use crate::dialect::Dialect;
 use crate::lookup::{Lookup, SchemaSizes, Template, is_possible_name, text_literal};
 use crate::row::Row;
-use crate::session::{REQUESTS_PER_ROUND_TRIP, Session, Sink};
+use crate::session::Session;
+use crate::worker::{REQUESTS_PER_ROUND_TRIP, Sink};
 
 const NAMES: Template = Template::new(include_str!("../sql/names.sql"));
 const KINDS: Template = Template::new(include_str!("../sql/kinds.sql"));

@@ -15,8 +15,6 @@ use crate::dialect::Dialect;
 /// How many tables each schema holds.
 pub(crate) type SchemaSizes = HashMap<Arc<str>, usize>;
 
-/// A branch of a union costs about as much as passing over this many names in a schema's folder.
-const NAMES_PER_BRANCH: usize = 80;
 const MAX_NAME_CHARS: usize = 64;
 
 /// The text of a `.sql` file, with `{source}` and `{condition}` still to be filled in.
@@ -24,15 +22,22 @@ const MAX_NAME_CHARS: usize = 64;
 pub(crate) struct Template {
     sql: &'static str,
     schema_column: &'static str,
+    /// A branch of a union costs as much as passing over this many names in a schema's folder.
+    names_per_branch: usize,
 }
 
 impl Template {
     pub const fn new(sql: &'static str) -> Self {
-        Self { sql, schema_column: "table_schema" }
+        Self { sql, schema_column: "table_schema", names_per_branch: 100 }
     }
 
     pub const fn with_schema_column(self, schema_column: &'static str) -> Self {
         Self { schema_column, ..self }
+    }
+
+    /// For a query that selects long text, each branch makes a temporary table on disk.
+    pub const fn with_long_text(self) -> Self {
+        Self { names_per_branch: 300, ..self }
     }
 
     pub fn for_everything(self) -> String {
@@ -87,7 +92,7 @@ impl Lookup<'_> {
         let is_schema = template.is_schema(schema);
         let mut names = tables.iter().map(|name| name_literal(&name.table));
         let size = self.schema_sizes.and_then(|sizes| sizes.get(schema));
-        if size.is_some_and(|&size| size <= tables.len() * NAMES_PER_BRANCH) {
+        if size.is_some_and(|&size| size <= tables.len() * template.names_per_branch) {
             vec![format!("{is_schema} AND table_name IN ({})", names.join(","))]
         } else {
             names.map(|name| format!("{is_schema} AND table_name = {name}")).collect()

@@ -1,13 +1,12 @@
 //! Opens byte streams to a server, directly or through a tunnel.
 
-use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 
-use anyhow::anyhow;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream, UnixStream};
 
 use crate::Address;
+use crate::advice::unreachable;
 use crate::tunnel::Tunnel;
 
 pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
@@ -61,22 +60,5 @@ impl Route {
                 Box::new(UnixStream::connect(path).await.map_err(|e| unreachable(&e))?)
             }
         })
-    }
-}
-
-/// Explains a failure to open a socket.
-pub fn unreachable(error: &io::Error) -> anyhow::Error {
-    match error.kind() {
-        io::ErrorKind::ConnectionRefused => {
-            anyhow!(
-                "the connection was refused; check that the server is running, and on that port"
-            )
-        }
-        io::ErrorKind::NotFound => {
-            anyhow!(
-                "no such socket exists; check that the server is running, and its socket's path"
-            )
-        }
-        _ => anyhow!("{error}; check the address, and that it can be reached from here"),
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, anyhow, ensure};
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::tunnel::Bastion;
-use crate::{Address, LoginSettings, Route, Tls, TransportSettings, TunnelSettings};
+use crate::{Address, LoginSettings, Route, Tls, TransportSettings, TunnelSettings, Watchdog};
 
 const DEFAULT_CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const DEFAULT_STATEMENT_TIMEOUT: Duration = Duration::from_mins(2);
@@ -69,6 +69,10 @@ impl Server {
             .with_context(|| format!("cannot open the SSH tunnel to {bastion}"))
     }
 
+    pub fn watchdog(&self) -> Watchdog {
+        Watchdog::new(self.statement_timeout)
+    }
+
     /// Gives a step of connecting its time limit.
     pub async fn in_time<T>(
         &self,
@@ -88,5 +92,9 @@ fn timeout(text: Option<&str>, default: Duration) -> anyhow::Result<Duration> {
     let Some(text) = text else { return Ok(default) };
     let duration = humantime::parse_duration(text)
         .map_err(|_| anyhow!("give a number and a unit, such as 30s or 5m, or 0 for no limit"))?;
-    Ok(if duration.is_zero() { LONGEST_TIMEOUT } else { duration.min(LONGEST_TIMEOUT) })
+    Ok(if duration.is_zero() {
+        LONGEST_TIMEOUT
+    } else {
+        duration.clamp(Duration::from_millis(1), LONGEST_TIMEOUT)
+    })
 }

@@ -6,6 +6,7 @@ use anyhow::Context;
 use async_trait::async_trait;
 use connector_network::Server;
 use discovery_core::{Catalog, Endpoint, ListedTable, Scope, TableDetails, TableName};
+use tracing::debug;
 
 use crate::describe;
 use crate::list::{self, ListOptions};
@@ -66,6 +67,12 @@ impl Catalog for PostgresCatalog {
 
     fn chunks_in_flight(&self) -> usize {
         CHUNKS_IN_FLIGHT
+    }
+
+    async fn cancel(&self) {
+        if let Err(error) = self.session.cancel().await {
+            debug!("the query could not be cancelled: {error:#}");
+        }
     }
 
     async fn close(&self) {

@@ -3,6 +3,7 @@
 use std::error::Error as _;
 
 use anyhow::anyhow;
+use connector_network::advice;
 use discovery_core::PasswordRequired;
 use tokio_postgres::Error;
 use tokio_postgres::error::SqlState;
@@ -18,9 +19,11 @@ pub(crate) fn of_login(error: &Error) -> anyhow::Error {
         Some(&SqlState::INSUFFICIENT_PRIVILEGE) => {
             anyhow!("{cause}; grant CONNECT on the database")
         }
-        // The driver gives this error no kind of its own.
+        Some(_) => anyhow!(cause),
+        // The driver gives these errors no kinds of their own.
         None if cause.ends_with("password missing") => PasswordRequired.into(),
-        _ => anyhow!(cause),
+        None if cause.ends_with("does not support TLS") => advice::no_tls(),
+        None => advice::failed_handshake(&cause),
     }
 }
 
@@ -30,8 +33,15 @@ pub(crate) fn of_query(error: &Error) -> anyhow::Error {
         Some(&SqlState::INSUFFICIENT_PRIVILEGE) => {
             anyhow!("{cause}; the login needs SELECT on the tables of pg_catalog")
         }
-        _ => anyhow!("a catalog query failed: {cause}"),
+        Some(&SqlState::QUERY_CANCELED) => anyhow!("{cause}; {}", advice::AFTER_TIMEOUT),
+        Some(&SqlState::ADMIN_SHUTDOWN) | None => advice::lost_connection(&cause),
+        Some(_) => anyhow!("a catalog query failed: {cause}"),
     }
+}
+
+/// Whether a query failed only because an earlier one in the transaction did.
+pub(crate) fn is_knock_on(error: &Error) -> bool {
+    error.code() == Some(&SqlState::IN_FAILED_SQL_TRANSACTION)
 }
 
 /// The driver's own message is only a category, such as "db error".

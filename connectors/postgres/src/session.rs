@@ -1,9 +1,11 @@
 //! One connection, held in one read-only snapshot.
 
 use std::pin::pin;
+use std::sync::OnceLock;
+use std::time::Duration;
 
-use anyhow::ensure;
-use connector_network::{Address, Route, Server, SslMode, Stream};
+use anyhow::{anyhow, ensure};
+use connector_network::{Address, Route, Server, SslMode, Stream, Watchdog};
 use futures::{FutureExt, TryStreamExt};
 use tokio_postgres::tls::MakeTlsConnect;
 use tokio_postgres::types::{ToSql, Type};
@@ -14,6 +16,7 @@ use tracing::debug;
 use crate::errors;
 
 const OLDEST_MAJOR_VERSION: i32 = 13;
+const TIME_TO_CLOSE: Duration = Duration::from_secs(1);
 
 /// A bound parameter. With its type given, a query takes one round trip and no named statement,
 /// which transaction poolers would lose.
@@ -21,7 +24,11 @@ pub(crate) type Parameter<'a> = (&'a (dyn ToSql + Sync), Type);
 
 pub(crate) struct Session {
     client: Client,
-    _route: Route,
+    server: Server,
+    route: Route,
+    watchdog: Watchdog,
+    /// The explanation of the error that ended the transaction.
+    failure: OnceLock<String>,
     pub major_version: i32,
     /// The roles whose grants apply to the login, or `None` if it may read everything.
     pub roles: Option<Vec<u32>>,
@@ -50,7 +57,15 @@ impl Session {
         );
         let reads_everything: bool = row.try_get(1)?;
         let roles = if reads_everything { None } else { Some(row.try_get(2)?) };
-        Ok(Self { client, _route: route, major_version, roles })
+        Ok(Self {
+            client,
+            server: server.clone(),
+            route,
+            watchdog: server.watchdog(),
+            failure: OnceLock::new(),
+            major_version,
+            roles,
+        })
     }
 
     /// Runs a query and decodes its rows as they arrive. Queries awaited together are pipelined.
@@ -60,23 +75,58 @@ impl Session {
         parameters: &[Parameter<'_>],
         mut decode: impl FnMut(&Row) -> anyhow::Result<T>,
     ) -> anyhow::Result<C> {
-        let explain = |error| errors::of_query(&error);
-        let rows =
-            self.client.query_typed_raw(sql, parameters.iter().cloned()).await.map_err(explain)?;
-        let mut rows = pin!(rows);
-        let mut decoded = C::default();
-        while let Some(row) = rows.try_next().await.map_err(explain)? {
-            decoded.extend([decode(&row)?]);
+        let exchange = async {
+            let explain = |error| self.explain(&error);
+            let rows = self
+                .client
+                .query_typed_raw(sql, parameters.iter().cloned())
+                .await
+                .map_err(explain)?;
+            let mut rows = pin!(rows);
+            let mut decoded = C::default();
+            while let Some(row) = rows.try_next().await.map_err(explain)? {
+                self.watchdog.feed();
+                decoded.extend([decode(&row)?]);
+            }
+            Ok(decoded)
+        };
+        self.watchdog.guard(exchange).await?
+    }
+
+    /// One failure fails every query after it, and any of them may be the one to be reported.
+    fn explain(&self, error: &tokio_postgres::Error) -> anyhow::Error {
+        let explanation = errors::of_query(error);
+        if errors::is_knock_on(error) {
+            return self.failure.get().map_or(explanation, |first| anyhow!("{first}"));
         }
-        Ok(decoded)
+        self.failure.get_or_init(|| explanation.to_string());
+        explanation
+    }
+
+    /// Cancelling one query ends the transaction, and so the queries behind it.
+    pub async fn cancel(&self) -> anyhow::Result<()> {
+        let (stream, tls) = (self.route.connect(&self.server.address).await?, tls(&self.server)?);
+        let token = self.client.cancel_token();
+        token.cancel_query_raw(stream, tls).boxed().await?;
+        // The request may still be in a tunnel. An answer shows that the queries have ended.
+        Ok(self.client.batch_execute("ROLLBACK").await?)
     }
 
     /// A pooler can reuse a connection only if its transaction has ended.
     pub async fn close(&self) {
-        if let Err(error) = self.client.batch_execute("ROLLBACK").await {
-            debug!("the transaction did not end cleanly: {error}");
+        let ended =
+            tokio::time::timeout(TIME_TO_CLOSE, self.client.batch_execute("ROLLBACK")).await;
+        if !matches!(ended, Ok(Ok(()))) {
+            debug!("the transaction did not end cleanly");
         }
     }
+}
+
+fn tls(
+    server: &Server,
+) -> anyhow::Result<<MakeRustlsConnect as MakeTlsConnect<Box<dyn Stream>>>::TlsConnect> {
+    let mut connector = MakeRustlsConnect::new(server.tls.client_config()?);
+    Ok(MakeTlsConnect::<Box<dyn Stream>>::make_tls_connect(&mut connector, server.address.host())?)
 }
 
 async fn log_in(server: &Server, route: &Route, database: &str) -> anyhow::Result<Client> {
@@ -93,9 +143,7 @@ async fn log_in(server: &Server, route: &Route, database: &str) -> anyhow::Resul
         config.password(password);
     }
 
-    let mut connector = MakeRustlsConnect::new(server.tls.client_config()?);
-    let tls =
-        MakeTlsConnect::<Box<dyn Stream>>::make_tls_connect(&mut connector, server.address.host())?;
+    let tls = tls(server)?;
     let stream = route.connect(&server.address).await?;
     // Boxing lets the compiler prove that the future is `Send`.
     let (client, connection) =

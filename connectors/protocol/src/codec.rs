@@ -110,6 +110,10 @@ fn ensure_within_limit(bytes: u64) -> anyhow::Result<()> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::Index;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
     use crate::messages::Discover;
 
@@ -144,6 +148,35 @@ mod tests {
         .unwrap();
         assert_eq!(codec, Codec::Json);
         assert_eq!(request.unwrap().discover.unwrap().config, b"{\"a\":2}");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 2000, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_mangled_request_is_read_or_refused_without_being_quoted(
+            is_json: bool,
+            edits in prop::collection::vec((any::<Index>(), any::<u8>()), 1..4),
+            length: Index,
+        ) {
+            let config = r#"{"password":"secret"}"#;
+            let mut input = if is_json { format!(r#"{{"discover":{{"config":{config}}}}}"#).into() } else { frame(config.as_bytes()) };
+            for (position, byte) in edits {
+                *position.get_mut(&mut input) = byte;
+            }
+            for input in [&input[..], &input[..length.index(input.len())]] {
+                if let Err(error) = read_first(input) {
+                    let message = format!("{error:#}");
+                    prop_assert!(!message.contains("secret"), "{}", message);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_length_past_the_limit_is_refused_before_anything_is_read() {
+        let mut endless = io::BufReader::new([0xFF; 4].chain(io::repeat(0)));
+        assert!(Codec::Protobuf.read(&mut endless).err().unwrap().to_string().contains("128 MiB"));
     }
 
     #[test]

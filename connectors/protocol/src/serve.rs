@@ -109,7 +109,14 @@ async fn validate(engine: &dyn Engine, request: Validate) -> anyhow::Result<Vali
 }
 
 fn configure(engine: &dyn Engine, config: &[u8]) -> anyhow::Result<Source> {
-    parse_json(config).and_then(|config| engine.configure(config)).context("invalid configuration")
+    let configure = |config: Value| {
+        ensure!(
+            !(config["sops"].is_object() && config.to_string().contains("ENC[")),
+            "it is still encrypted with sops; Flow decrypts it first, and any other caller must too"
+        );
+        engine.configure(config)
+    };
+    parse_json(config).and_then(configure).context("invalid configuration")
 }
 
 fn parse_json(json: &[u8]) -> anyhow::Result<Value> {

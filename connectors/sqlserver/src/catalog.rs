@@ -63,6 +63,9 @@ impl Catalog for SqlServerCatalog {
         CHUNKS_IN_FLIGHT
     }
 
+    /// The server stops a batch when its connection ends, as it is about to.
+    async fn cancel(&self) {}
+
     /// TDS has no goodbye: a session ends with its connection.
     async fn close(&self) {}
 }

@@ -1,7 +1,7 @@
 //! Turns the driver's errors into messages that name a cause and a fix.
 
 use anyhow::anyhow;
-use connector_network::Server;
+use connector_network::{Server, advice};
 use discovery_core::PasswordRequired;
 use tiberius::error::Error;
 
@@ -19,12 +19,16 @@ pub(crate) fn of_login(error: Error, server: &Server) -> anyhow::Error {
             }
             (_, cause) => anyhow!("{cause}"),
         },
-        other => anyhow!(cause(&other)),
+        other if is_lack_of_tls(&other) => advice::no_tls(),
+        other => advice::failed_handshake(&cause(&other)),
     }
 }
 
 pub(crate) fn of_query(error: &Error) -> anyhow::Error {
-    anyhow!("a catalog query failed: {}", cause(error))
+    match error {
+        Error::Io { .. } => advice::lost_connection(&cause(error)),
+        _ => anyhow!("a catalog query failed: {}", cause(error)),
+    }
 }
 
 /// The driver gives this error no kind of its own.

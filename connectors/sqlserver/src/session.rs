@@ -4,7 +4,7 @@
 //! saturate production servers, so every list has exactly one chunk's worth of parameters.
 
 use anyhow::Context;
-use connector_network::Route;
+use connector_network::{Route, Watchdog};
 use discovery_core::CHUNK_SIZE;
 use futures::TryStreamExt;
 use itertools::Itertools;
@@ -19,6 +19,7 @@ const DEADLOCK_RETRIES: usize = 5;
 
 pub(crate) struct Session {
     client: Mutex<Client>,
+    watchdog: Watchdog,
     _route: Route,
 }
 
@@ -26,7 +27,7 @@ impl Session {
     pub async fn open(target: &Target) -> anyhow::Result<Self> {
         let route = target.server.route().await?;
         let client = target.server.in_time(target.log_in(&route)).await?;
-        Ok(Self { client: Mutex::new(client), _route: route })
+        Ok(Self { client: Mutex::new(client), watchdog: target.server.watchdog(), _route: route })
     }
 
     /// Runs a batch, and folds each row into the result with the position of its statement.
@@ -39,7 +40,11 @@ impl Session {
         let mut client = self.client.lock().await;
         let mut retries = 0;
         loop {
-            match fold(&mut client, sql, parameters, &accept).await {
+            let accept = |decoded: &mut T, statement, row: &Row| {
+                self.watchdog.feed();
+                accept(decoded, statement, row)
+            };
+            match self.watchdog.guard(fold(&mut client, sql, parameters, accept)).await? {
                 Ok(decoded) => return decoded,
                 Err(error) if errors::is_deadlock(&error) && retries < DEADLOCK_RETRIES => {
                     retries += 1

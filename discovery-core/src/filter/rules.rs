@@ -1,10 +1,16 @@
 //! One setting's patterns, compiled to be matched all at once against whole names.
 
-use regex::bytes::RegexSet;
+use regex::bytes::{RegexSet, RegexSetBuilder};
 use regex_syntax::ParserBuilder;
 use regex_syntax::hir::Hir;
 
 use super::{FilterError, glob};
+
+const MAX_ENTRIES: usize = 10_000;
+const MAX_TEXT_BYTES: usize = 1 << 20;
+const MAX_COMPILED_BYTES: usize = 64 << 20;
+/// Each takes kilobytes just to parse, and more than these could not be compiled anyway.
+const MAX_UNICODE_CLASSES: usize = 2_000;
 
 #[derive(Debug)]
 pub(super) struct Rules {
@@ -17,6 +23,7 @@ pub(super) struct Rules {
 
 impl Rules {
     pub fn regexes(setting: &'static str, entries: Vec<String>) -> Result<Self, FilterError> {
+        check_limits(setting, &entries)?;
         for entry in &entries {
             if let Err(error) = regex_syntax::parse(entry) {
                 return Err(FilterError {
@@ -30,6 +37,7 @@ impl Rules {
 
     /// These rules match a [`glob::subject`] rather than a bare name.
     pub fn globs(setting: &'static str, entries: Vec<String>) -> Result<Self, FilterError> {
+        check_limits(setting, &entries)?;
         for entry in &entries {
             if let Err(error) = glob::to_regex(entry) {
                 let problem = format!("`{entry}` is not a valid glob: {error}");
@@ -59,12 +67,9 @@ impl Rules {
         let lenient =
             entries.iter().map(|entry| format!(r"\A *(?:{}) *\z", reprinted(entry.trim(), true)));
 
-        let exact = RegexSet::new(exact).map_err(|_| FilterError {
-            setting,
-            problem: "the entries are too large to compile; use fewer or simpler ones".into(),
-        })?;
+        let exact = compile_set(exact).map_err(|_| too_large(setting))?;
         // Near misses are a courtesy, not worth refusing the rules for.
-        let lenient = RegexSet::new(lenient).unwrap_or_default();
+        let lenient = compile_set(lenient).unwrap_or_default();
         Ok(Self { setting, entries, exact, lenient })
     }
 
@@ -80,6 +85,30 @@ impl Rules {
     pub fn matches(&self, subject: &[u8]) -> impl Iterator<Item = usize> + use<> {
         matches(&self.exact, subject)
     }
+}
+
+fn check_limits(setting: &'static str, entries: &[String]) -> Result<(), FilterError> {
+    if entries.len() > MAX_ENTRIES {
+        let problem =
+            format!("it has more than {MAX_ENTRIES} entries; let a pattern stand for many names");
+        return Err(FilterError { setting, problem });
+    }
+    let bytes: usize = entries.iter().map(String::len).sum();
+    let escapes = entries.iter().flat_map(|entry| entry.split('\\').skip(1));
+    let classes = escapes.filter(|escape| escape.starts_with(['w', 'W', 'p', 'P'])).count();
+    if bytes > MAX_TEXT_BYTES || classes > MAX_UNICODE_CLASSES {
+        return Err(too_large(setting));
+    }
+    Ok(())
+}
+
+fn too_large(setting: &'static str) -> FilterError {
+    let problem = r"the entries are too large to compile; use fewer, or [a-z0-9_] for \w, or shorter repetitions";
+    FilterError { setting, problem: problem.into() }
+}
+
+fn compile_set(regexes: impl Iterator<Item = String>) -> Result<RegexSet, regex::Error> {
+    RegexSetBuilder::new(regexes).size_limit(MAX_COMPILED_BYTES).build()
 }
 
 fn matches(set: &RegexSet, subject: &[u8]) -> impl Iterator<Item = usize> + use<> {

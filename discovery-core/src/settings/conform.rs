@@ -31,7 +31,16 @@ fn check(schema: &Value, value: &mut Value, path: &str, problems: &mut Vec<Strin
                 && !choices.contains(text)
             {
                 let choices = choices.iter().filter(|choice| *choice != "").format(", ");
-                problems.push(format!("{path}: {text} is not supported (choose from {choices})"));
+                // A slip of indentation or quoting can run a password into the value.
+                let is_word =
+                    |text: &str| text.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+                let subject = if text.as_str().is_some_and(is_word) {
+                    text.to_string()
+                } else {
+                    "the value".into()
+                };
+                problems
+                    .push(format!("{path}: {subject} is not supported (choose from {choices})"));
             }
         }
         ("boolean", Value::Bool(_)) | ("", _) => {}
@@ -89,9 +98,11 @@ fn unknown_field(schema: &Value, path: &str, name: &str) -> Option<String> {
     let spelling = |name: &str| name.to_lowercase().replace(['_', '-'], "");
     let (distance, nearest) = known
         .keys()
-        .map(|known| (strsim::damerau_levenshtein(&spelling(name), &spelling(known)), known))
+        .map(|known| (strsim::osa_distance(&spelling(name), &spelling(known)), known))
         .min()?;
-    let field = join(path, &name.escape_debug().to_string());
+    // `password:secret`, without its space, is all one name.
+    let shown = name.split([':', '=']).next().unwrap_or(name);
+    let field = join(path, &shown.escape_debug().to_string());
 
     if schema["additionalProperties"] == false {
         return Some(format!("{field} is not a setting (did you mean {nearest}?)"));

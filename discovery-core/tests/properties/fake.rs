@@ -75,6 +75,8 @@ impl Catalog for FakeCatalog {
         IN_FLIGHT
     }
 
+    async fn cancel(&self) {}
+
     async fn close(&self) {}
 }
 

@@ -5,6 +5,7 @@
 mod anchoring;
 mod chunking;
 mod fake;
+mod globs;
 mod naming;
 mod precedence;
 

@@ -142,7 +142,7 @@ fn the_servers_and_flows_own_tables_are_left_out(db: &Database) {
 }
 
 fn a_few_tables_of_a_large_schema_are_looked_up_singly(db: &Database) {
-    db.run(&(0..200).map(|n| format!("CREATE VIEW filler{n} AS SELECT 1 AS one;")).join(""));
+    db.run(&(0..700).map(|n| format!("CREATE VIEW filler{n} AS SELECT 1 AS one;")).join(""));
     db.run("CREATE TABLE item (a int PRIMARY KEY, j json); CREATE TABLE Item (b int PRIMARY KEY)");
     let bindings = db.discover(&["--table-pattern", "(?i)item"]);
     assert_eq!([&bindings.0[0]["key"][0], &bindings.0[1]["key"][0]], ["/b", "/a"]);

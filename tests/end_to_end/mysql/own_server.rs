@@ -30,6 +30,8 @@ fn no_server_setting_changes_the_result(programs: &Programs) {
 
     names_match_exactly_although_the_server_ignores_case(&db);
     the_connection_stays_on_tcp(&db);
+    let socket = db.run("SELECT @@socket").remove(0);
+    assert_eq!(db.configured(json!({"address": socket}), &["discover"]).bindings(), expected);
     a_restarted_server_takes_the_password(&mut own, &db);
 }
 

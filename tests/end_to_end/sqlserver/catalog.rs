@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use libtest_mimic::Trial;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::catalog_rows::Schema;
 use super::stand_in::{StandIn, trial};
@@ -39,10 +39,6 @@ pub fn trials() -> Vec<Trial> {
     trials
 }
 
-pub fn start(schemas: Value) -> StandIn {
-    StandIn::start(&serde_json::from_value::<Vec<Schema>>(schemas).unwrap())
-}
-
 fn every_type_is_mapped() {
     let formatted = |format| json!({"type": "string", "format": format});
     let expectations = [
@@ -69,7 +65,7 @@ fn every_type_is_mapped() {
     let declared =
         types.clone().map(|(name, _)| json!({"name": name, "type": name, "max_length": 8}));
     let internal = json!({"name": "graph_id_0A", "type": "bigint", "hidden": true});
-    let server = start(json!([{
+    let server = StandIn::from_json(json!([{
         "name": "dbo",
         "aliases": [{"name": "Phone", "of": "nvarchar"}, {"name": "Point"}, {"name": "Unseen", "invisible": true}],
         "objects": [{"name": "t", "properties": {"MS_Description": "All."}, "columns": declared.chain([internal]).collect_vec()}],
@@ -94,7 +90,7 @@ fn every_type_is_mapped() {
 
 fn the_servers_own_tables_are_left_out() {
     let id = json!([{"name": "id"}]);
-    let server = start(json!([
+    let server = StandIn::from_json(json!([
         {"name": "cdc", "objects": [{"name": "change_tables", "kind": "ms_shipped", "columns": id}]},
         {"name": "dbo", "objects": [
             {"name": "MSSQL_DroppedLedgerTable_t_01"},
@@ -131,7 +127,7 @@ fn either_setting_discovers_only_tables_with_cdc() {
     let id = json!([{"name": "id"}]);
     let objects =
         json!([{"name": "tracked", "cdc": true, "columns": id}, {"name": "other", "columns": id}]);
-    let mut server = start(json!([{"name": "dbo", "objects": objects}]));
+    let server = StandIn::from_json(json!([{"name": "dbo", "objects": objects}]));
     let flag = ["discover", "--discover-only-enabled"];
     assert_contains(
         server.configured(json!({}), &flag).error(),
@@ -139,7 +135,7 @@ fn either_setting_discovers_only_tables_with_cdc() {
     );
     assert_eq!(server.configured(json!({}), &["discover"]).bindings().0.len(), 2);
 
-    server.admin.run("UPDATE sim.databases SET is_cdc_enabled = 1");
+    server.connect().run("UPDATE sim.databases SET is_cdc_enabled = 1");
     assert_eq!(server.configured(json!({}), &flag).bindings().tables(), ["dbo.tracked"]);
     for section in ["discoveryFilters", "advanced"] {
         let run = server.configured(
@@ -151,7 +147,7 @@ fn either_setting_discovers_only_tables_with_cdc() {
 }
 
 fn the_connector_discovers_and_validates() {
-    let server = start(json!([{"name": "dbo", "objects": [
+    let server = StandIn::from_json(json!([{"name": "dbo", "objects": [
         {"name": "fine", "columns": [{"name": "id"}], "primary_key": ["id"]},
         {"name": "locked", "columns": [{"name": "id", "denied": true}]},
     ]}]));
@@ -184,7 +180,7 @@ fn every_chunk_is_the_same_query() {
     let objects = (0..201)
         .map(|n| json!({"name": format!("t{n}"), "columns": [{"name": "id"}]}))
         .collect_vec();
-    let server = start(json!([{"name": "dbo", "objects": objects}]));
+    let server = StandIn::from_json(json!([{"name": "dbo", "objects": objects}]));
     assert_eq!(
         server
             .configured(json!({"advanced": {"sslmode": "disable"}}), &["discover"])

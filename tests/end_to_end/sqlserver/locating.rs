@@ -6,9 +6,8 @@ use std::thread;
 
 use serde_json::json;
 
-use super::catalog::start;
 use super::stand_in::StandIn;
-use super::tds::{Message, utf16};
+use super::tds::{Message, NO_TLS, utf16};
 use crate::support::{assert_contains, proxy};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
@@ -20,12 +19,13 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
 }
 
 fn server() -> StandIn {
-    start(json!([{"name": "dbo", "objects": [{"name": "t", "columns": [{"name": "id"}]}]}]))
+    StandIn::from_json(
+        json!([{"name": "dbo", "objects": [{"name": "t", "columns": [{"name": "id"}]}]}]),
+    )
 }
 
 /// Answers each login as Azure's gateway does, with a routing change (MS-TDS 2.2.7.9).
 fn gateway(destination: impl Fn() -> SocketAddr + Send + Sync + 'static) -> SocketAddr {
-    const PRELOGIN_WITHOUT_TLS: [u8; 7] = [1, 0, 6, 0, 1, 0xFF, 2];
     const ENVIRONMENT_CHANGE: u8 = 0xE3;
     const ROUTING: u8 = 20;
     const DONE: [u8; 13] = [0xFD, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
@@ -33,7 +33,7 @@ fn gateway(destination: impl Fn() -> SocketAddr + Send + Sync + 'static) -> Sock
 
     proxy::listen("127.0.0.1:0", move |client| {
         Message::read(&client)?;
-        Message::reply(PRELOGIN_WITHOUT_TLS.into()).write(&client)?;
+        Message::encryption_offer(NO_TLS).write(&client)?;
         Message::read(&client)?;
         let host = utf16(&format!(r"{}\node", destination().ip()));
         let route = [&[0][..], &destination().port().to_le_bytes(), &length(host.len() / 2), &host]

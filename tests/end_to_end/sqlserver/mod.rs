@@ -6,6 +6,7 @@ pub mod catalog_rows;
 mod locating;
 pub mod stand_in;
 mod tds;
+pub mod tls_front;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([catalog::trials(), locating::trials()])

@@ -1,7 +1,7 @@
 //! An iridium server with stand-in catalog tables, behind a proxy that points `sys.` at them.
 
 use std::env;
-use std::net::SocketAddr;
+use std::net::{SocketAddr, TcpStream};
 use std::process::Command;
 use std::sync::{Arc, Mutex};
 
@@ -29,9 +29,33 @@ pub fn trial(name: &str, test: impl FnOnce() + Send + 'static) -> Trial {
     })
 }
 
+fn start_iridium() -> (Process, u16) {
+    let port = free_port();
+    let mut command = Command::new(env::var_os(IRIDIUM).unwrap());
+    command.args([
+        "--memory",
+        "--no-tls",
+        "--host",
+        "127.0.0.1",
+        "--user",
+        "sa",
+        "--password",
+        "throwaway",
+    ]);
+    (Process::start(command.args(["--port", &port.to_string()]), port), port)
+}
+
+fn connect(port: u16) -> Admin {
+    Admin::connect(
+        Engine::SqlServer,
+        &format!("sqlserver://sa:throwaway@127.0.0.1:{port}").parse().unwrap(),
+    )
+}
+
 pub struct StandIn {
+    /// The proxy's.
     pub address: SocketAddr,
-    pub admin: Admin,
+    pub server_port: u16,
     /// What the binary sent, one message for each round trip.
     pub requests: Arc<Mutex<Vec<Vec<u8>>>>,
     _server: Process,
@@ -39,22 +63,8 @@ pub struct StandIn {
 
 impl StandIn {
     pub fn start(schemas: &[Schema]) -> Self {
-        let port = free_port();
-        let mut command = Command::new(env::var_os(IRIDIUM).unwrap());
-        command.args([
-            "--memory",
-            "--no-tls",
-            "--host",
-            "127.0.0.1",
-            "--user",
-            "sa",
-            "--password",
-            "throwaway",
-        ]);
-        let server = Process::start(command.args(["--port", &port.to_string()]), port);
-
-        let url = format!("sqlserver://sa:throwaway@127.0.0.1:{port}").parse().unwrap();
-        let mut admin = Admin::connect(Engine::SqlServer, &url);
+        let (server, port) = start_iridium();
+        let mut admin = connect(port);
         let batches = include_str!("stand_in.sql").split("\nGO\n").map(String::from);
         for batch in batches.chain(super::catalog_rows::inserts(schemas)) {
             admin.run(&batch);
@@ -63,7 +73,7 @@ impl StandIn {
         let requests = Arc::<Mutex<Vec<_>>>::default();
         let seen = requests.clone();
         let address = proxy::listen("127.0.0.1:0", move |client| {
-            let redirect = |from: &_, to: &_| loop {
+            let redirect = |from: &TcpStream, to: &TcpStream| loop {
                 let mut message = Message::read(from)?;
                 seen.lock().unwrap().push(message.payload.clone());
                 message.replace("sys.", "sim.");
@@ -75,7 +85,16 @@ impl StandIn {
             };
             proxy::join(&client, ("127.0.0.1", port), redirect, proxy::unchanged)
         });
-        Self { address, admin, requests, _server: server }
+        Self { address, server_port: port, requests, _server: server }
+    }
+
+    pub fn from_json(schemas: Value) -> Self {
+        Self::start(&serde_json::from_value::<Vec<Schema>>(schemas).unwrap())
+    }
+
+    /// A connection on which to change the stand-in tables.
+    pub fn connect(&self) -> Admin {
+        connect(self.server_port)
     }
 
     /// An endpoint configuration, with the top-level settings of `extra` laid over it.

@@ -1,12 +1,15 @@
 //! The packets of TDS, for proxies and mock servers.
 
 use std::io::{self, Read, Write};
-use std::net::TcpStream;
 
 const HEADER_BYTES: usize = 8;
 const PACKET_BYTES: usize = 4096;
 const END_OF_MESSAGE: u8 = 1;
 const REPLY: u8 = 4;
+const PRELOGIN: u8 = 18;
+
+pub const TLS: u8 = 1;
+pub const NO_TLS: u8 = 2;
 
 pub struct Message {
     kind: u8,
@@ -18,13 +21,23 @@ impl Message {
         Self { kind: REPLY, payload }
     }
 
-    pub fn read(mut from: &TcpStream) -> io::Result<Self> {
+    pub fn prelogin(payload: Vec<u8>) -> Self {
+        Self { kind: PRELOGIN, payload }
+    }
+
+    /// A server's answer to the first message.
+    pub fn encryption_offer(level: u8) -> Self {
+        Self::reply(vec![1, 0, 6, 0, 1, 0xFF, level])
+    }
+
+    pub fn read(mut from: impl Read) -> io::Result<Self> {
         let mut payload = Vec::new();
         loop {
             let mut header = [0; HEADER_BYTES];
             from.read_exact(&mut header)?;
             let [kind, status, high, low, ..] = header;
-            from.take(u64::from(u16::from_be_bytes([high, low])) - HEADER_BYTES as u64)
+            from.by_ref()
+                .take(u64::from(u16::from_be_bytes([high, low])) - HEADER_BYTES as u64)
                 .read_to_end(&mut payload)?;
             if status & END_OF_MESSAGE != 0 {
                 return Ok(Self { kind, payload });
@@ -32,7 +45,7 @@ impl Message {
         }
     }
 
-    pub fn write(&self, mut to: &TcpStream) -> io::Result<()> {
+    pub fn write(&self, mut to: impl Write) -> io::Result<()> {
         let mut pieces = self.payload.chunks(PACKET_BYTES - HEADER_BYTES).peekable();
         while let Some(piece) = pieces.next() {
             let status = if pieces.peek().is_none() { END_OF_MESSAGE } else { 0 };

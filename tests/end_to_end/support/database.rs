@@ -52,6 +52,17 @@ impl Database {
         self.admin.borrow_mut().try_run(sql)
     }
 
+    pub fn port(&self) -> u16 {
+        self.url.port().unwrap()
+    }
+
+    /// Creates `t000` and so on, each with a primary key.
+    pub fn create_tables(&self, count: usize) {
+        let create =
+            |n| format!("CREATE TABLE t{n:03} (id int NOT NULL PRIMARY KEY, note varchar(9));");
+        self.run(&(0..count).map(create).collect::<String>());
+    }
+
     /// Logins belong to the server, so one can be left from an earlier run.
     pub fn drop_login(&self, name: &str) {
         self.run(&match self.server.engine {
@@ -85,7 +96,7 @@ Engine::SqlServer => format!("IF EXISTS (SELECT 1 FROM sys.server_principals WHE
     /// An endpoint configuration, with the top-level settings of `extra` laid over it.
     pub fn config(&self, extra: Value) -> Value {
         let config = json!({
-            "address": format!("{}:{}", self.url.host_str().unwrap(), self.url.port().unwrap()),
+            "address": format!("{}:{}", self.url.host_str().unwrap(), self.port()),
             "user": self.url.username(),
             "password": self.url.password(),
             "database": self.name,

@@ -2,6 +2,7 @@
 
 pub mod admin;
 pub mod bindings;
+pub mod certificates;
 pub mod database;
 pub mod flow;
 pub mod own_server;
@@ -9,6 +10,8 @@ pub mod process;
 pub mod proxy;
 pub mod run;
 pub mod server;
+pub mod tap;
+pub mod tools;
 
 use libtest_mimic::Trial;
 use serde_json::Value;

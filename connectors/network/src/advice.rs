@@ -1,0 +1,71 @@
+//! The likely fixes for failures that are the same on every engine.
+
+use std::io;
+
+use anyhow::anyhow;
+
+/// For a query that the server cancelled.
+pub const AFTER_TIMEOUT: &str =
+    "look for long-running DDL or locks, or raise advanced.statement_timeout";
+
+/// Drivers hand on rustls's errors only as text.
+const TLS_FAULTS: [(&str, &str); 9] = [
+    ("UnknownIssuer", UNKNOWN_AUTHORITY),
+    ("BadSignature", UNKNOWN_AUTHORITY),
+    ("not valid for name", WRONG_NAME),
+    ("NotValidForName", WRONG_NAME),
+    ("certificate expired", "renew the server's certificate, or check this machine's clock"),
+    ("UnsupportedCertVersion", "give the server an X.509 version 3 certificate"),
+    (
+        "CaUsedAsEndEntity",
+        "give the server a certificate that its authority signed, not the authority's own",
+    ),
+    (
+        "peer is incompatible",
+        "let the server speak TLS 1.2 or later, or set advanced.sslmode to disable",
+    ),
+    (
+        "fatal alert",
+        "check advanced.ssl_cert if the server wants one, and that it speaks TLS 1.2 or later",
+    ),
+];
+const UNKNOWN_AUTHORITY: &str = "no trusted authority signed it, so set advanced.ssl_root_cert (sslrootcert in a URL) to the one that did";
+const WRONG_NAME: &str = "connect by a name that the certificate bears";
+
+/// Explains a failure to open a socket.
+pub fn unreachable(error: &io::Error) -> anyhow::Error {
+    match error.kind() {
+        io::ErrorKind::ConnectionRefused => {
+            anyhow!(
+                "the connection was refused; check that the server is running, and on that port"
+            )
+        }
+        io::ErrorKind::NotFound => {
+            anyhow!(
+                "no such socket exists; check that the server is running, and its socket's path"
+            )
+        }
+        _ => anyhow!("{error}; check the address, and that it can be reached from here"),
+    }
+}
+
+pub fn no_tls() -> anyhow::Error {
+    anyhow!("the server does not offer TLS; turn it on there, or set advanced.sslmode to prefer")
+}
+
+/// Explains a failure to log in that the server gave no reason for.
+pub fn failed_handshake(cause: &str) -> anyhow::Error {
+    match TLS_FAULTS.iter().find(|(sign, _)| cause.contains(sign)) {
+        Some((_, fix)) => anyhow!("{cause}; {fix}"),
+        None => {
+            anyhow!("{cause}; check that this kind of server listens there, and the server's log")
+        }
+    }
+}
+
+/// Explains a failure of the connection itself, after logging in.
+pub fn lost_connection(cause: &str) -> anyhow::Error {
+    anyhow!(
+        "the connection to the server was lost ({cause}); check the server and the network, and try again"
+    )
+}

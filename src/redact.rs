@@ -1,0 +1,37 @@
+//! Keeps a URL that was given in the wrong place, password and all, out of messages about it.
+
+use std::env;
+use std::sync::LazyLock;
+
+static SENSITIVE_ARGUMENTS: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let arguments = env::args_os().map(|argument| argument.to_string_lossy().into_owned());
+    arguments.filter_map(|argument| sensitive_part(&argument).map(String::from)).collect()
+});
+
+pub fn redact(message: &str) -> String {
+    SENSITIVE_ARGUMENTS
+        .iter()
+        .fold(message.into(), |message, secret| message.replace(secret, "***"))
+}
+
+/// Everything from a URL's `://`, or from a connection string's `password=`. With that mark in it,
+/// a short password cannot blot out ordinary words.
+fn sensitive_part(argument: &str) -> Option<&str> {
+    let lower = argument.to_ascii_lowercase();
+    let password = lower.find("password=");
+    let url = lower.find("://").filter(|_| lower.contains('@') || password.is_some());
+    Some(&argument[url.into_iter().chain(password).min()?..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_can_hold_a_password_is_sensitive() {
+        assert_eq!(sensitive_part("--config=postgres://me:pw@db"), Some("://me:pw@db"));
+        assert_eq!(sensitive_part("host=db Password=a b"), Some("Password=a b"));
+        assert_eq!(sensitive_part("postgres://db/shop"), None);
+        assert_eq!(sensitive_part("password_.*"), None);
+    }
+}

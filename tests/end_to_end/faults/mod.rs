@@ -1,0 +1,9 @@
+//! Whatever goes wrong, a discovery is complete and right, or it fails.
+
+mod ddl;
+mod network;
+mod stopping;
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    itertools::concat([ddl::trials(), network::trials(), stopping::trials()])
+}

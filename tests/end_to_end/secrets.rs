@@ -1,0 +1,124 @@
+//! No password or private key appears in any output, whatever goes wrong.
+
+use serde_json::json;
+
+use crate::support::database::Database;
+use crate::support::flow::{CODECS, Request};
+use crate::support::process::free_port;
+use crate::support::run::{Run, sql_discover};
+use crate::support::server::Engine;
+
+const MARKER: &str = "Zq7marker";
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    itertools::concat([
+        on_servers!(Engine::ALL, [logging_in_tells_nothing]),
+        offline![bad_arguments_tell_nothing, bad_files_tell_nothing, bad_requests_tell_nothing],
+    ])
+}
+
+#[track_caller]
+fn assert_discreet(run: &Run, code: i32) {
+    let output = format!("{}{}", String::from_utf8_lossy(&run.stdout), run.stderr);
+    assert!(!output.contains(MARKER), "{output}");
+    assert_eq!(run.code, Some(code), "{output}");
+}
+
+fn connector(engine: Engine, input: &[u8]) -> Run {
+    Run::of(
+        sql_discover()
+            .args(["connector", engine.name()])
+            .env("LOG_LEVEL", "trace")
+            .env("RUST_LOG", "trace"),
+        input,
+    )
+}
+
+fn logging_in_tells_nothing(db: &Database) {
+    assert_discreet(&db.configured(json!({"password": MARKER}), &["discover", "-vvv"]), 2);
+    for codec in CODECS {
+        let wrong = db.config(json!({"credentials": {"password": MARKER}}));
+        assert_discreet(
+            &connector(db.server.engine, &codec.encode(&[Request::Discover(wrong)])),
+            2,
+        );
+        let right =
+            connector(db.server.engine, &codec.encode(&[Request::Discover(db.config(json!({})))]));
+        assert!(!right.succeeded().stderr.contains(db.url.password().unwrap()));
+    }
+}
+
+fn bad_arguments_tell_nothing() {
+    let here = format!("127.0.0.1:{}", free_port());
+    let url = format!("postgres://me:{MARKER}@{here}/db");
+    for line in [
+        format!("discover {url}"),
+        url.clone(),
+        format!("discover {url} {url}"),
+        format!("discover --format {url}"),
+        format!("discover --sorce={url}"),
+        format!("discover --engine postgres --config {url}"),
+        format!("discover --table-pattern {url}( {url}"),
+        format!("discover {url}?sslmode=x;password={MARKER}"),
+        format!("discover {url}?{MARKER}"),
+        format!("discover mysql://me:{MARKER}/x@{here}"),
+        format!("discover sqlserver://me:{MARKER}"),
+        format!("discover sqlserver://{here};user=me;password={MARKER}"),
+        format!("discover oracle://me:{MARKER}@{here}"),
+        format!("discover host=db password={MARKER}"),
+    ] {
+        assert_discreet(&Run::of(sql_discover().arg("-v").args(line.split(' ')), b""), 2);
+    }
+    let from_variable = format!("postgres://me:{MARKER}#@{here}");
+    assert_discreet(
+        &Run::of(sql_discover().arg("tables").env("DATABASE_URL", from_variable), b""),
+        2,
+    );
+}
+
+fn bad_files_tell_nothing() {
+    let start = format!("address: 127.0.0.1:{}\nuser: me\n", free_port());
+    for rest in [
+        "password: *@",
+        "password: !@",
+        "password: \"@",
+        "password: \"\\q@\"",
+        "password: [@]",
+        "password: {@: 1, @: 2}",
+        "password: @: x",
+        "password:@",
+        "password: @\n\tbroken",
+        "password: !!int @",
+        "credentials: @",
+        "credentials: {password:@}",
+        "discoveryFilters: {password:@}",
+        "advanced: {sslmode: require password=@}",
+        "advanced: {ssl_root_cert: @}",
+        "advanced: {ssl_cert: @, ssl_key: @}",
+        "advanced: {connect_timeout: @}",
+        "networkTunnel: {sshForwarding: {sshEndpoint: 'ssh://me:@%host', privateKey: @}}",
+        "networkTunnel: {sshForwarding: {sshEndpoint: 'ssh://me%host', privateKey: @}}",
+    ] {
+        let file = format!("{start}{}\n", rest.replace('@', MARKER).replace('%', "@"));
+        assert_discreet(
+            &Run::with_config(Engine::Postgres, file.as_bytes(), &["discover", "-v"]),
+            2,
+        );
+    }
+}
+
+fn bad_requests_tell_nothing() {
+    for request in [
+        r#"{"discover":"@"}"#,
+        r#"{"discover":{"config":"@"}}"#,
+        r#"{"discover":{"config":{"password":@}}}"#,
+        r#"{"discover":{"config":{"address":"mysql://me:@%db","user":"me","password":["@"]}}}"#,
+        r#"{"discover":{"config":{"address":"mysql://me:@%db","user":"me"}}}"#,
+        r#"{"validate":{"config":{"password":"@"},"bindings":"@"}}"#,
+    ] {
+        let line = request.replace('@', MARKER).replace('%', "@");
+        for engine in Engine::ALL {
+            assert_discreet(&connector(engine, line.as_bytes()), 2);
+        }
+    }
+}
