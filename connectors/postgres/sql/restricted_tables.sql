@@ -1,12 +1,19 @@
 -- The tables that the login cannot read in full. $1: the OIDs of one chunk. $2: the login's roles.
 -- has_table_privilege would ignore the snapshot, and keep every table in the server's cache.
-SELECT c.oid, schema_usable,
+SELECT table_id, schema_usable,
        ARRAY(SELECT attnum FROM pg_attribute, aclexplode(attacl) AS grants
-             WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped
+             WHERE attrelid = table_id AND attnum > 0 AND NOT attisdropped
                AND privilege_type = 'SELECT' AND grantee = ANY ($2::oid[])) AS readable_columns
-FROM pg_class c,
-     coalesce(has_schema_privilege(c.relnamespace, 'USAGE'), true) AS schema_usable
-WHERE c.oid = ANY ($1::oid[])
-  AND NOT (schema_usable AND EXISTS (
-      SELECT FROM aclexplode(coalesce(c.relacl, acldefault('r', c.relowner)))
-      WHERE privilege_type = 'SELECT' AND grantee = ANY ($2::oid[])))
+FROM (
+    -- Neighbouring tables mostly have the same grants, which are then checked once.
+    SELECT array_agg(oid) AS table_ids,
+           coalesce(has_schema_privilege(relnamespace, 'USAGE'), true) AS schema_usable,
+           EXISTS (SELECT FROM aclexplode(coalesce(relacl, acldefault('r', relowner)))
+                   WHERE privilege_type = 'SELECT' AND grantee = ANY ($2::oid[])) AS granted
+    FROM pg_class
+    WHERE oid = ANY ($1::oid[])
+    GROUP BY relnamespace, relowner, relacl
+    -- Keeps the condition below from being checked for each table.
+    OFFSET 0
+) AS alike, unnest(table_ids) AS table_id
+WHERE NOT (schema_usable AND granted)
