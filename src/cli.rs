@@ -5,12 +5,18 @@ use std::process::ExitCode;
 use clap::{ArgAction, Args, Parser, Subcommand};
 use tracing::Level;
 
-use crate::commands::{connector, discover, tables};
+use crate::commands::{completions, connector, describe, diff, discover, migrate, tables};
 use crate::redact::redact;
+
+const EXAMPLES: &str = "Examples:
+  sql-discover discover postgres://me@localhost/shop -o bindings.json
+  sql-discover tables mysql://me@localhost/shop --explain
+  sql-discover describe sqlserver://me@localhost/shop --table-glob 'sales.*'
+  sql-discover diff bindings.json postgres://me@localhost/shop";
 
 /// Turns the tables of a database into bindings: a name, a key and a closed JSON Schema for each.
 #[derive(Parser)]
-#[command(version, max_term_width = 100)]
+#[command(version, max_term_width = 100, after_help = EXAMPLES)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -25,6 +31,14 @@ pub enum Command {
     Discover(discover::Args),
     /// List the tables that a discovery would cover, without fetching their details
     Tables(tables::Args),
+    /// Show columns, keys, indexes, foreign keys, comments and row estimates
+    Describe(describe::Args),
+    /// Compare two discoveries, saved or live, and mark the breaking changes
+    Diff(diff::Args),
+    /// Move the old advanced discovery settings into discoveryFilters
+    MigrateConfig(migrate::Args),
+    /// Print a script that completes commands in a shell
+    Completions(completions::Args),
     /// Serve Estuary Flow's capture protocol on standard input and output
     Connector(connector::Args),
 }

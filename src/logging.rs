@@ -11,6 +11,7 @@ use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 use tracing_subscriber::util::SubscriberInitExt;
 
 use crate::redact::redact;
+use crate::terminal;
 
 /// Drivers log too, and nothing keeps secrets out of what they say.
 const OWN_CRATES: [&str; 3] = ["sql_discover", "discovery_core", "connector_"];
@@ -45,17 +46,12 @@ impl<S: Subscriber> Layer<S> for Logger {
         });
         let line = (self.format)(*event.metadata().level(), &redact(&message)) + "\n";
         // With standard error closed, there is nowhere left to complain.
-        let _ = io::stderr().write_all(line.as_bytes());
+        terminal::clear_of_progress(|| drop(io::stderr().write_all(line.as_bytes())));
     }
 }
 
 fn line_for_people(level: Level, message: &str) -> String {
-    let label = match level {
-        Level::ERROR => "error: ",
-        Level::WARN => "warning: ",
-        Level::INFO => "",
-        _ => "debug: ",
-    };
+    let label = terminal::label(level);
     let lines: Vec<_> = message.split('\n').map(crate::grid::printable).collect();
     format!("{label}{}", lines.join("\n"))
 }

@@ -9,6 +9,7 @@ mod logging;
 mod output;
 mod redact;
 mod source;
+mod terminal;
 
 use std::process::ExitCode;
 
@@ -17,14 +18,21 @@ use tracing::error;
 
 use crate::cli::{Cli, Command};
 
-/// Exit code 1 is kept for commands that find something wrong with the database.
+const FINDINGS: u8 = 1;
 const FAILURE: u8 = 2;
+
+/// How a command that did its work came out.
+enum Outcome {
+    Success,
+    Findings,
+}
 
 fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(usage) => return cli::explain(&usage),
     };
+    terminal::init();
     match cli.command {
         Command::Connector(_) => logging::init_for_flow(),
         _ => logging::init_for_people(cli.verbosity.level()),
@@ -38,7 +46,8 @@ fn main() -> ExitCode {
         std::process::exit(FAILURE.into());
     }));
     match run(cli.command) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(Outcome::Success) => ExitCode::SUCCESS,
+        Ok(Outcome::Findings) => ExitCode::from(FINDINGS),
         Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             error!("{error:#}");
@@ -47,21 +56,30 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(command: Command) -> anyhow::Result<()> {
+fn run(command: Command) -> anyhow::Result<Outcome> {
     // The worker talks to the server, so this thread is free to render, and to block on its reader.
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
     let outcome = runtime.block_on(async {
         interrupt::listen()?;
-        let outcome = match command {
-            Command::Discover(args) => commands::discover::run(args).await,
-            Command::Tables(args) => commands::tables::run(args).await,
-            Command::Connector(args) => commands::connector::run(args).await,
-        };
+        let outcome = dispatch(command).await;
         interrupt::yield_to_signal().await;
         outcome
     });
     // A name lookup that timed out would otherwise hold up the exit.
     runtime.shutdown_background();
     outcome
+}
+
+async fn dispatch(command: Command) -> anyhow::Result<Outcome> {
+    match command {
+        Command::Discover(args) => commands::discover::run(args).await?,
+        Command::Tables(args) => commands::tables::run(args).await?,
+        Command::Describe(args) => commands::describe::run(args).await?,
+        Command::Diff(args) => return commands::diff::run(args).await,
+        Command::MigrateConfig(args) => commands::migrate::run(args).await?,
+        Command::Completions(args) => commands::completions::run(&args)?,
+        Command::Connector(args) => commands::connector::run(args).await?,
+    }
+    Ok(Outcome::Success)
 }

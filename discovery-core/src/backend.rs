@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use serde_json::Value;
 
 use crate::filter::Filter;
+use crate::structure::Structure;
 use crate::{Envelope, ListedTable, TableDetails, TableName};
 
 /// A kind of database server.
@@ -41,6 +42,9 @@ pub trait Catalog: Send + Sync {
 
     /// Describes one chunk of tables, in the order given. A table that no longer exists is `None`.
     async fn describe(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Option<TableDetails>>>;
+
+    /// Fetches what only `describe` shows of one chunk of tables, in the order given.
+    async fn inspect(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Structure>>;
 
     /// The schemas whose names equal one of `names`, once case and surrounding spaces are ignored.
     async fn schemas_resembling(&self, names: &[&str]) -> anyhow::Result<Vec<String>>;

@@ -51,6 +51,10 @@ impl<'e> Binding<'e> {
         &self.table
     }
 
+    pub fn details(&self) -> &TableDetails {
+        &self.details
+    }
+
     pub fn resource(&self) -> Resource<'_> {
         Resource {
             namespace: &self.table.schema,

@@ -11,19 +11,33 @@ use crate::{Catalog, ListedTable, TableDetails};
 /// The most tables that one detail query covers.
 pub const CHUNK_SIZE: usize = 100;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Depth {
+    Bindings,
+    WithStructure,
+}
+
 /// Yields each table with its details, in the order given.
 pub(crate) fn describe(
     catalog: Arc<dyn Catalog>,
     tables: Vec<ListedTable>,
+    depth: Depth,
 ) -> impl Stream<Item = anyhow::Result<(ListedTable, Option<TableDetails>)>> {
-    map(catalog, tables, |catalog, chunk| async move {
-        let details = catalog.describe(&chunk).await?;
+    map(catalog, tables, move |catalog, chunk| async move {
+        let mut details = catalog.describe(&chunk).await?;
         ensure!(
             details.len() == chunk.len(),
             "the backend described {} of {} tables",
             details.len(),
             chunk.len()
         );
+        if depth == Depth::WithStructure {
+            for (details, structure) in details.iter_mut().zip(catalog.inspect(&chunk).await?) {
+                if let Some(details) = details {
+                    details.structure = structure;
+                }
+            }
+        }
         Ok(chunk.into_iter().zip(details))
     })
 }

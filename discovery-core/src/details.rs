@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::structure::Structure;
+
 #[derive(Clone, Debug, Default)]
 pub struct TableDetails {
     pub comment: Option<String>,
@@ -11,6 +13,8 @@ pub struct TableDetails {
     pub unique_keys: Vec<UniqueKey>,
     /// Why the login cannot read the table at all, and how to fix that.
     pub denial: Option<String>,
+    /// Empty unless it was asked for.
+    pub structure: Structure,
 }
 
 #[derive(Clone, Debug)]

@@ -6,6 +6,7 @@ use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 use tracing::warn;
 
+use crate::chunks::Depth;
 use crate::filter::{ColumnFilter, Filter};
 use crate::naming::Names;
 use crate::{Binding, Catalog, Envelope, Kind, ListedTable, Listing, TableDetails, Tally, chunks};
@@ -26,12 +27,30 @@ impl<'s> Discovery<'s> {
         filter: &'s Filter,
         envelope: &'s Envelope,
     ) -> anyhow::Result<Self> {
+        Self::to_depth(catalog, filter, envelope, Depth::Bindings).await
+    }
+
+    /// Like [`Self::start`], but also fetches each table's indexes, foreign keys and row estimate.
+    pub async fn with_structure(
+        catalog: Arc<dyn Catalog>,
+        filter: &'s Filter,
+        envelope: &'s Envelope,
+    ) -> anyhow::Result<Self> {
+        Self::to_depth(catalog, filter, envelope, Depth::WithStructure).await
+    }
+
+    async fn to_depth(
+        catalog: Arc<dyn Catalog>,
+        filter: &'s Filter,
+        envelope: &'s Envelope,
+        depth: Depth,
+    ) -> anyhow::Result<Self> {
         let listing = Listing::of_included_schemas(&*catalog, filter).await?;
         // Left-out tables take part, so that a name never passes to another table when a pattern changes.
         let names = Names::for_tables(listing.tables());
         let (tables, tally) = listing.into_included();
         Ok(Self {
-            described: chunks::describe(catalog, tables).boxed(),
+            described: chunks::describe(catalog, tables, depth).boxed(),
             names,
             columns: filter.columns(),
             envelope,
@@ -56,7 +75,7 @@ impl<'s> Discovery<'s> {
                 // A server's word on this is a guess, which outer joins and later DDL can make wrong.
                 details.columns.iter_mut().for_each(|column| column.nullable = true);
             }
-            self.columns.apply(&mut details.columns);
+            self.columns.apply(&mut details);
             let binding = Binding::new(self.names.recommend(&name), name, details, self.envelope);
             if let Some(caveat) = binding.caveat() {
                 warn!("{} {caveat}", binding.table());

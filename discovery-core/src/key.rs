@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::{Column, Exposure, KeyOrigin, KeyPart, TableDetails, UniqueKey};
+use crate::{Column, Exposure, KeyFlaw, KeyOrigin, KeyPart, TableDetails, UniqueKey};
 
 /// What guarantees that a binding's key is unique.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,14 +21,8 @@ pub(crate) struct Key {
 }
 
 impl Key {
-    /// Picks the primary key, else the first unique index by name, among those that qualify.
     pub fn choose(table: &TableDetails) -> Self {
-        let best = table
-            .unique_keys
-            .iter()
-            .filter_map(|key| Some((&key.origin, usable_columns(key, &table.columns)?)))
-            .min();
-        match best {
+        match review_keys(table).find_map(|(origin, verdict)| Some((origin, verdict.ok()?))) {
             Some((KeyOrigin::Primary, columns)) => Self { kind: KeyKind::Primary, columns },
             Some((KeyOrigin::Index(_), columns)) => Self { kind: KeyKind::UniqueIndex, columns },
             None => Self { kind: KeyKind::Position, columns: Vec::new() },
@@ -36,17 +30,83 @@ impl Key {
     }
 }
 
-fn usable_columns(key: &UniqueKey, columns: &[Column]) -> Option<Vec<usize>> {
-    if key.flaw.is_some() || key.parts.is_empty() {
-        return None;
+/// Why a primary key or unique index is not the key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Objection<'t> {
+    #[error("it is invalid, disabled or not enforced")]
+    NotEnforced,
+    #[error("it covers only some rows")]
+    Partial,
+    #[error("it has an expression, or a column that this login cannot see")]
+    Opaque,
+    #[error("one of its columns is excluded")]
+    Excluded,
+    #[error("this login cannot read its column {0}")]
+    Unreadable(&'t str),
+    #[error("its column {0} can be null")]
+    Nullable(&'t str),
+    #[error("its column {0} is not an integer, string or boolean in JSON")]
+    UnfitType(&'t str),
+    #[error("it would do, but the key comes before it")]
+    Outranked,
+}
+
+impl Objection<'_> {
+    /// A name for programs, which never changes.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::NotEnforced => "not_enforced",
+            Self::Partial => "partial",
+            Self::Opaque => "expression",
+            Self::Excluded => "excluded_column",
+            Self::Unreadable(_) => "unreadable_column",
+            Self::Nullable(_) => "nullable_column",
+            Self::UnfitType(_) => "unfit_type",
+            Self::Outranked => "outranked",
+        }
     }
+}
+
+/// Judges the primary key, and then the unique indexes by name. The first that qualifies is the
+/// key, and gets the positions of its columns.
+pub fn review_keys(
+    table: &TableDetails,
+) -> impl Iterator<Item = (&KeyOrigin, Result<Vec<usize>, Objection<'_>>)> {
+    let mut is_chosen = false;
+    table.unique_keys.iter().sorted_by_key(|key| &key.origin).map(move |key| {
+        let claim = |columns| {
+            if std::mem::replace(&mut is_chosen, true) {
+                Err(Objection::Outranked)
+            } else {
+                Ok(columns)
+            }
+        };
+        (&key.origin, usable_columns(key, &table.columns).and_then(claim))
+    })
+}
+
+fn usable_columns<'t>(key: &UniqueKey, columns: &'t [Column]) -> Result<Vec<usize>, Objection<'t>> {
     let usable = |part: &KeyPart| {
-        let KeyPart::Column(position) = *part else { return None };
-        let column = columns.get(position)?;
-        (!column.nullable && column.exposure == Exposure::Readable && column.ty.value.can_be_key())
-            .then_some(position)
+        let KeyPart::Column(position) = *part else { return Err(Objection::Opaque) };
+        let column = columns.get(position).ok_or(Objection::Opaque)?;
+        match column.exposure {
+            Exposure::Excluded => Err(Objection::Excluded),
+            Exposure::Unreadable => Err(Objection::Unreadable(&column.name)),
+            Exposure::Readable if column.nullable => Err(Objection::Nullable(&column.name)),
+            Exposure::Readable if !column.ty.value.can_be_key() => {
+                Err(Objection::UnfitType(&column.name))
+            }
+            Exposure::Readable => Ok(position),
+        }
     };
-    key.parts.iter().map(usable).unique().collect()
+    match key.flaw {
+        Some(KeyFlaw::NotEnforced) => Err(Objection::NotEnforced),
+        Some(KeyFlaw::Partial) => Err(Objection::Partial),
+        None if key.parts.is_empty() => Err(Objection::Opaque),
+        None => {
+            key.parts.iter().map(usable).process_results(|positions| positions.unique().collect())
+        }
+    }
 }
 
 #[cfg(test)]
@@ -54,7 +114,7 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
-    use crate::{ColumnType, KeyFlaw, ValueType};
+    use crate::{ColumnType, ValueType};
 
     const A: KeyPart = KeyPart::Column(0);
     const B: KeyPart = KeyPart::Column(1);

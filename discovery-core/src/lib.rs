@@ -19,7 +19,9 @@ mod key;
 mod listing;
 mod lookup;
 mod naming;
+pub mod reread;
 pub mod settings;
+pub mod structure;
 mod table;
 mod tally;
 
@@ -31,7 +33,7 @@ pub use details::{
 };
 pub use discovery::Discovery;
 pub use envelope::{Envelope, Position};
-pub use key::KeyKind;
+pub use key::{KeyKind, Objection, review_keys};
 pub use listing::Listing;
 pub use lookup::check_readable;
 pub use table::{Kind, ListedTable, Owner, Replication, TableName};

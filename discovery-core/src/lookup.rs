@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::bail;
 use futures::{TryStreamExt, future};
 
+use crate::chunks::Depth;
 use crate::{Catalog, ListedTable, TableName, chunks};
 
 /// Fails with one error that names every table that is missing or cannot be read.
@@ -25,7 +26,7 @@ pub async fn check_readable(
     .await?;
 
     let mut problems: Vec<_> = unseen.into_iter().map(missing).collect();
-    let mut described = std::pin::pin!(chunks::describe(catalog, found));
+    let mut described = std::pin::pin!(chunks::describe(catalog, found, Depth::Bindings));
     while let Some((ListedTable { name, .. }, details)) = described.try_next().await? {
         match details.map(|details| details.denial) {
             None => problems.push(missing(&name)),

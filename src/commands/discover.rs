@@ -1,18 +1,24 @@
 //! `sql-discover discover`
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 
+use discover_job::FORMAT_VERSION;
 use discovery_core::{Binding, Discovery, KeyKind};
 use itertools::Itertools;
 
 use crate::grid::Grid;
 use crate::output::{Output, write_json_line};
 use crate::source::SourceArgs;
+use crate::terminal::{self, Progress};
 
-const FORMAT_VERSION: u32 = 1;
+const EXAMPLES: &str = "Examples:
+  sql-discover discover postgres://me@localhost/shop --include-schema sales
+  sql-discover discover mysql://me@localhost/shop --exclude-table-pattern '.*_old' -o bindings.json
+  sql-discover discover --config shop.yaml --engine sqlserver --format jsonl";
 
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// How to print the bindings [default: table on a terminal, otherwise json]
     #[arg(long)]
@@ -26,7 +32,7 @@ pub struct Args {
     source: SourceArgs,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
     /// One document that holds all bindings
     Json,
@@ -37,55 +43,56 @@ enum Format {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let on_terminal = args.output.is_none() && io::stdout().is_terminal();
-    let format = args.format.unwrap_or(if on_terminal { Format::Table } else { Format::Json });
+    let screen_width = terminal::width().filter(|_| args.output.is_none());
+    let format =
+        args.format.unwrap_or(if screen_width.is_some() { Format::Table } else { Format::Json });
     let mut output = match &args.output {
         Some(path) => Output::file(path).await?,
         None => Output::stdout()?,
     };
+    let writer = output.writer();
 
     let (source, catalog) = args.source.connect().await?;
     let mut discovery = Discovery::start(catalog.clone(), &source.filter, &source.envelope).await?;
-    match format {
-        Format::Json => write_json(&mut discovery, output.writer()).await?,
-        Format::Jsonl => write_jsonl(&mut discovery, output.writer()).await?,
-        Format::Table => write_table(&mut discovery, output.writer()).await?,
+    let mut progress = Progress::new(&discovery, screen_width.is_some() && format != Format::Table);
+    let mut grid = Grid::new(["TABLE", "BINDING", "COLUMNS", "KEY", "NOTES"]);
+    // One binding to a line, so that saved files compare well. A failure leaves the document unclosed.
+    let mut separator = "\n";
+    if format == Format::Json {
+        write!(writer, r#"{{"formatVersion":{FORMAT_VERSION},"bindings":["#)?;
+    }
+    while let Some(binding) = discovery.next().await? {
+        progress.count(&binding);
+        match format {
+            Format::Json => {
+                writer.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
+                serde_json::to_writer(&mut *writer, &binding).map_err(io::Error::from)?;
+            }
+            Format::Jsonl => write_json_line(writer, &binding)?,
+            Format::Table => add_row(&mut grid, &binding),
+        }
     }
     catalog.close().await;
-    Ok(output.finish()?)
-}
 
-/// One binding to a line, so that saved files compare well. A failure leaves the document unclosed.
-async fn write_json(discovery: &mut Discovery<'_>, output: &mut impl Write) -> anyhow::Result<()> {
-    write!(output, r#"{{"formatVersion":{FORMAT_VERSION},"bindings":["#)?;
-    let mut separator = "\n";
-    while let Some(binding) = discovery.next().await? {
-        output.write_all(separator.as_bytes())?;
-        serde_json::to_writer(&mut *output, &binding).map_err(io::Error::from)?;
-        separator = ",\n";
+    let summarize = progress.finish();
+    match format {
+        Format::Json => writer.write_all(b"\n]}\n")?,
+        Format::Jsonl => {}
+        Format::Table => grid.write(screen_width, writer)?,
     }
-    Ok(output.write_all(b"\n]}\n")?)
-}
-
-async fn write_jsonl(discovery: &mut Discovery<'_>, output: &mut impl Write) -> anyhow::Result<()> {
-    while let Some(binding) = discovery.next().await? {
-        write_json_line(output, &binding)?;
-    }
+    output.finish()?;
+    summarize();
     Ok(())
 }
 
-async fn write_table(discovery: &mut Discovery<'_>, output: &mut impl Write) -> anyhow::Result<()> {
-    let mut grid = Grid::new(["TABLE", "BINDING", "COLUMNS", "KEY", "NOTES"]);
-    while let Some(binding) = discovery.next().await? {
-        grid.push([
-            &binding.table().to_string(),
-            binding.recommended_name(),
-            &binding.columns().count().to_string(),
-            &binding.key_properties().join(", "),
-            &notes(&binding),
-        ]);
-    }
-    Ok(grid.write(output)?)
+fn add_row(grid: &mut Grid<5>, binding: &Binding<'_>) {
+    grid.push([
+        &binding.table().to_string(),
+        binding.recommended_name(),
+        &binding.columns().count().to_string(),
+        &binding.key_properties().join(", "),
+        &notes(binding),
+    ]);
 }
 
 fn notes(binding: &Binding<'_>) -> String {

@@ -1,5 +1,9 @@
 //! One module for each command, with its arguments.
 
+pub mod completions;
 pub mod connector;
+pub mod describe;
+pub mod diff;
 pub mod discover;
+pub mod migrate;
 pub mod tables;

@@ -10,8 +10,14 @@ use tracing::info;
 use crate::grid::Grid;
 use crate::output::{Output, write_json_line};
 use crate::source::SourceArgs;
+use crate::terminal;
+
+const EXAMPLES: &str = "Examples:
+  sql-discover tables postgres://me@localhost/shop --table-glob 'order*'
+  sql-discover tables postgres://me@localhost/shop --explain";
 
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// List every table and view, in or out, with the rule that decided
     #[arg(long)]
@@ -66,7 +72,7 @@ fn write_explanations(listing: &Listing<'_>, output: &mut impl Write) -> io::Res
     for (table, verdict) in listing.verdicts() {
         grid.push([&table.name.to_string(), verdict.reason.code(), &verdict.to_string()]);
     }
-    grid.write(output)?;
+    grid.write(terminal::width(), output)?;
     writeln!(output, "\n{}", listing.tally())
 }
 

@@ -6,6 +6,7 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{anyhow, bail, ensure};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 use serde_saphyr::{NonFiniteFloatPolicy, Spanned};
@@ -15,24 +16,60 @@ use super::{Config, sops};
 const MAX_FILE_BYTES: usize = 16 << 20;
 
 pub fn read(path: &Path) -> anyhow::Result<Config> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    ensure!(
-        bytes.len() <= MAX_FILE_BYTES,
-        "it is larger than {} MiB; check that it is the right file",
-        MAX_FILE_BYTES >> 20
-    );
-    // A byte-order mark overrides the encoding.
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-    ensure!(
-        !is_malformed && !text.contains('\0'),
-        "it is neither UTF-8, nor UTF-16 with a byte-order mark; save it as UTF-8"
-    );
-    sops::decrypt(path, text.trim_start().starts_with('{'), parse(&text)?)
+    let file = TextFile::read(path)?;
+    sops::decrypt(path, file.is_json(), parse(&file.text)?)
+}
+
+/// A file's text, and how it was encoded.
+pub struct TextFile {
+    pub text: String,
+    /// What the byte-order mark says, if there is one.
+    marked_as: Option<&'static Encoding>,
+}
+
+impl TextFile {
+    pub fn read(path: &Path) -> anyhow::Result<Self> {
+        let mut bytes = Vec::new();
+        File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        ensure!(
+            bytes.len() <= MAX_FILE_BYTES,
+            "it is larger than {} MiB; check that it is the right file",
+            MAX_FILE_BYTES >> 20
+        );
+        // A byte-order mark overrides the encoding.
+        let (text, _, is_malformed) = UTF_8.decode(&bytes);
+        ensure!(
+            !is_malformed && !text.contains('\0'),
+            "it is neither UTF-8, nor UTF-16 with a byte-order mark; save it as UTF-8"
+        );
+        Ok(Self {
+            text: text.into(),
+            marked_as: Encoding::for_bom(&bytes).map(|(encoding, _)| encoding),
+        })
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.text.trim_start().starts_with('{')
+    }
+
+    /// Encodes other text as this was.
+    pub fn encode(&self, text: &str) -> Vec<u8> {
+        let marked = format!("\u{FEFF}{text}");
+        match self.marked_as {
+            None => text.into(),
+            Some(encoding) if encoding == UTF_16LE => {
+                marked.encode_utf16().flat_map(u16::to_le_bytes).collect()
+            }
+            Some(encoding) if encoding == UTF_16BE => {
+                marked.encode_utf16().flat_map(u16::to_be_bytes).collect()
+            }
+            Some(_) => marked.into(),
+        }
+    }
 }
 
 /// JSON is read as the YAML that it is, which also refuses a repeated key.
-fn parse(text: &str) -> anyhow::Result<Config> {
+pub fn parse(text: &str) -> anyhow::Result<Config> {
     let options = serde_saphyr::options! {
         with_snippet: false,
         // Otherwise the password `!abc` would be a tag on nothing.

@@ -1,12 +1,13 @@
 //! The flags that stand for `discoveryFilters`.
 
 use anyhow::ensure;
+use discovery_core::filter::FilterSettings;
 use serde_json::Value;
 
 use super::{Config, section};
 use crate::engines::EngineName;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Filters (repeatable; they add to those of --config)")]
 pub struct FilterFlags {
     /// Only this schema, by exact name
@@ -47,6 +48,20 @@ pub struct FilterFlags {
 }
 
 impl FilterFlags {
+    /// Those that apply to every engine.
+    pub fn common(&self) -> FilterSettings {
+        let flags = self.clone();
+        FilterSettings {
+            include_schemas: flags.include_schema,
+            exclude_schemas: flags.exclude_schema,
+            table_patterns: flags.table_pattern,
+            table_globs: flags.table_glob,
+            exclude_table_patterns: flags.exclude_table_pattern,
+            exclude_column_patterns: flags.exclude_column_pattern,
+            include_views: flags.include_views,
+        }
+    }
+
     pub fn add_to(self, engine: EngineName, config: &mut Config) -> anyhow::Result<()> {
         ensure!(
             !self.discover_unpublished_tables || engine == EngineName::Postgres,

@@ -1,7 +1,7 @@
 //! The database that a command works on. A URL, a file and flags all become one endpoint
 //! configuration, so they are checked alike.
 
-mod config_file;
+pub mod config_file;
 mod filter_flags;
 mod password;
 mod sops;
@@ -12,6 +12,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, bail};
+use discovery_core::filter::Filter;
 use discovery_core::{Catalog, Engine, PasswordRequired, Source};
 use serde_json::{Map, Value};
 
@@ -22,13 +23,28 @@ type Config = Map<String, Value>;
 
 #[derive(clap::Args)]
 pub struct SourceArgs {
-    /// The database's URL, such as postgres://user@host/database [default: $DATABASE_URL]
-    #[arg(value_name = "SOURCE")]
-    #[expect(clippy::doc_markdown, reason = "this is help text")]
+    #[arg(
+        value_name = "SOURCE",
+        conflicts_with = "config",
+        help = "The database's URL, such as postgres://user@host/database [default: $DATABASE_URL]"
+    )]
     url: Option<String>,
 
+    #[command(flatten)]
+    options: SourceOptions,
+}
+
+impl SourceArgs {
+    pub async fn connect(self) -> anyhow::Result<(Source, Arc<dyn Catalog>)> {
+        self.options.connect(self.url.as_deref()).await
+    }
+}
+
+/// Everything about a source but its URL.
+#[derive(clap::Args)]
+pub struct SourceOptions {
     /// An endpoint configuration, in JSON or YAML, in place of a URL
-    #[arg(long, value_name = "FILE", requires = "engine", conflicts_with = "url")]
+    #[arg(long, value_name = "FILE", requires = "engine")]
     config: Option<PathBuf>,
 
     /// The kind of database that --config describes
@@ -39,10 +55,15 @@ pub struct SourceArgs {
     filters: FilterFlags,
 }
 
-impl SourceArgs {
-    pub async fn connect(self) -> anyhow::Result<(Source, Arc<dyn Catalog>)> {
-        let (engine, mut config) = self.load()?;
-        self.filters.add_to(engine, &mut config)?;
+impl SourceOptions {
+    /// The filter that the flags alone make.
+    pub fn filter(&self) -> anyhow::Result<Filter> {
+        Ok(Filter::new(self.filters.common(), Vec::new())?)
+    }
+
+    pub async fn connect(&self, url: Option<&str>) -> anyhow::Result<(Source, Arc<dyn Catalog>)> {
+        let (engine, mut config) = self.load(url)?;
+        self.filters.clone().add_to(engine, &mut config)?;
         password::fill_from_environment(engine, &mut config);
 
         match connect(engine, &config).await {
@@ -56,14 +77,14 @@ impl SourceArgs {
         }
     }
 
-    fn load(&self) -> anyhow::Result<(EngineName, Config)> {
+    fn load(&self, url: Option<&str>) -> anyhow::Result<(EngineName, Config)> {
+        if let Some(url) = url {
+            return url::parse(url).context("invalid URL");
+        }
         if let (Some(path), Some(engine)) = (&self.config, self.engine) {
             let config = config_file::read(path)
                 .with_context(|| format!("cannot read {}", path.display()))?;
             return Ok((engine, config));
-        }
-        if let Some(url) = &self.url {
-            return url::parse(url).context("invalid URL");
         }
         match env::var("DATABASE_URL") {
             Ok(url) if !url.is_empty() => url::parse(&url).context("invalid DATABASE_URL"),

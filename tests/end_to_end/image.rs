@@ -1,4 +1,4 @@
-//! Builds the images, and drives them as Flow's discover job does.
+//! Builds what is shipped: the package, and the images, which are driven as Flow's discover job does.
 
 use std::env;
 use std::process::Command;
@@ -25,6 +25,12 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             an_image_discovers_for_flow,
         ),
         on_servers(&name_of!(an_image_can_spool), &[Engine::Postgres], suits, an_image_can_spool),
+        on_servers(
+            &name_of!(a_package_works_outside_the_checkout),
+            &[Engine::Postgres],
+            |server| server.url == Engine::Postgres.servers()[0].url,
+            a_package_works_outside_the_checkout,
+        ),
     ])
 }
 
@@ -50,6 +56,19 @@ fn an_image_can_spool(db: &Database) {
     let replies =
         converse(&build(db.server.engine), Codec::Json, &[Request::Discover(db.config(json!({})))]);
     assert_eq!(discovered(&replies[0]).tables(), ["public.t"]);
+}
+
+fn a_package_works_outside_the_checkout(db: &Database) {
+    db.create_tables(2);
+    let prefix = tempfile::tempdir().unwrap();
+    let packaged =
+        Run::of(Command::new(format!("{PROJECT}/scripts/package")).arg(prefix.path()), b"");
+    Run::of(Command::new("tar").args(["xf", packaged.text().trim()]).current_dir(&prefix), b"")
+        .succeeded();
+
+    let mut installed = Command::new(prefix.path().join("bin/sql-discover"));
+    installed.env_clear().current_dir(&prefix).args(["discover", db.url.as_str()]);
+    assert_eq!(Run::of(&mut installed, b"").bindings(), db.discover(&[]));
 }
 
 fn container_engine() -> Command {

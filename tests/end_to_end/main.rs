@@ -13,9 +13,12 @@ mod command_line;
 mod config_files;
 mod connections;
 mod connector;
+mod describe;
+mod diff;
 mod faults;
 mod image;
 mod limits;
+mod migrate;
 mod mysql;
 mod parity;
 mod postgres;
@@ -24,6 +27,7 @@ mod round_trips;
 mod samples;
 mod secrets;
 mod sqlserver;
+mod terminal;
 
 use libtest_mimic::Arguments;
 
@@ -34,9 +38,12 @@ fn main() -> std::process::ExitCode {
         config_files::trials,
         connections::trials,
         connector::trials,
+        describe::trials,
+        diff::trials,
         faults::trials,
         image::trials,
         limits::trials,
+        migrate::trials,
         mysql::trials,
         parity::trials,
         postgres::trials,
@@ -45,6 +52,7 @@ fn main() -> std::process::ExitCode {
         samples::trials,
         secrets::trials,
         sqlserver::trials,
+        terminal::trials,
     ];
     libtest_mimic::run(&Arguments::from_args(), suites.iter().flat_map(|suite| suite()).collect())
         .exit_code()

@@ -42,7 +42,7 @@ fn configuration_schemas_fit_flows_forms() {
     /// Flow refuses a schema with any keyword that it does not know.
     const KEYWORDS: &str =
         "$schema title description type properties required additionalProperties items enum
-        default readOnly order secret multiline advanced";
+        default readOnly order secret multiline advanced x-superseded-by";
 
     fn check(name: &str, schema: &Value) {
         for keyword in schema.as_object().unwrap().keys() {
@@ -85,6 +85,8 @@ fn configuration_schemas_fit_flows_forms() {
         assert_eq!(sections["discoveryFilters"]["title"], "Discovery Filters");
         assert_eq!(sections["discoveryFilters"]["additionalProperties"], false);
         assert_eq!(sections["advanced"]["advanced"], true);
+        let old_twin = &sections["advanced"]["properties"]["discover_schemas"];
+        assert_eq!(old_twin["x-superseded-by"], "discoveryFilters.include_schemas");
     }
 }
 

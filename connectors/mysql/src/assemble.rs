@@ -209,6 +209,7 @@ impl Draft {
             columns,
             unique_keys,
             denial: fault.or_else(|| is_denied.then(|| "the login needs SELECT on it".into())),
+            ..TableDetails::default()
         }
     }
 

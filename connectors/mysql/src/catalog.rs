@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::Context;
 use async_trait::async_trait;
 use connector_network::Server;
+use discovery_core::structure::Structure;
 use discovery_core::{Catalog, Endpoint, ListedTable, Scope, TableDetails, TableName};
 use tracing::debug;
 
@@ -12,7 +13,7 @@ use crate::connect::Connector;
 use crate::lookup::{Lookup, SchemaSizes};
 use crate::session::Session;
 use crate::worker::REQUESTS_PER_ROUND_TRIP;
-use crate::{describe, list};
+use crate::{describe, inspect, list};
 
 /// Both connections find a full batch waiting when they finish one.
 const CHUNKS_IN_FLIGHT: usize = 4 * REQUESTS_PER_ROUND_TRIP;
@@ -61,6 +62,10 @@ impl Catalog for MysqlCatalog {
 
     async fn describe(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Option<TableDetails>>> {
         describe::chunk(&self.session, self.lookup(), chunk).await
+    }
+
+    async fn inspect(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Structure>> {
+        inspect::chunk(&self.session, self.lookup(), chunk).await
     }
 
     async fn schemas_resembling(&self, names: &[&str]) -> anyhow::Result<Vec<String>> {

@@ -105,5 +105,6 @@ struct Advanced {
     /// # Discovery Schema Selection
     /// Superseded by Include Schemas, under Discovery Filters. Schemas named in either are discovered.
     #[serde(default)]
+    #[schemars(extend("x-superseded-by" = "discoveryFilters.include_schemas"))]
     discover_schemas: Vec<String>,
 }

@@ -10,6 +10,7 @@ mod describe;
 mod dialect;
 mod enum_labels;
 mod errors;
+mod inspect;
 mod list;
 mod lookup;
 mod row;

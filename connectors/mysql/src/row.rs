@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use anyhow::Context;
 use mysql_async::Value;
 
+#[derive(Clone)]
 pub(crate) struct Row(pub mysql_async::Row);
 
 impl Row {

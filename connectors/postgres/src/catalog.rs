@@ -5,13 +5,14 @@ use std::sync::Arc;
 use anyhow::Context;
 use async_trait::async_trait;
 use connector_network::Server;
+use discovery_core::structure::Structure;
 use discovery_core::{Catalog, Endpoint, ListedTable, Scope, TableDetails, TableName};
 use tracing::debug;
 
-use crate::describe;
 use crate::list::{self, ListOptions};
 use crate::session::Session;
 use crate::type_cache::TypeCache;
+use crate::{describe, inspect};
 
 /// Queries are pipelined on one connection, so this many chunks share a round trip.
 const CHUNKS_IN_FLIGHT: usize = 24;
@@ -59,6 +60,10 @@ impl Catalog for PostgresCatalog {
             .into_iter()
             .map(Some)
             .collect())
+    }
+
+    async fn inspect(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Structure>> {
+        inspect::chunk(&self.session, chunk).await
     }
 
     async fn schemas_resembling(&self, names: &[&str]) -> anyhow::Result<Vec<String>> {

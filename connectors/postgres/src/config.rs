@@ -131,11 +131,13 @@ struct Advanced {
     /// # Discovery Schema Selection
     /// Superseded by Include Schemas, under Discovery Filters. Schemas named in either are discovered.
     #[serde(default)]
+    #[schemars(extend("x-superseded-by" = "discoveryFilters.include_schemas"))]
     discover_schemas: Vec<String>,
 
     /// # Discover Unpublished Tables
     /// Superseded by the same setting under Discovery Filters. Either one turns it on.
     #[serde(default)]
+    #[schemars(extend("x-superseded-by" = "discoveryFilters.discover_unpublished_tables"))]
     discover_unpublished_tables: bool,
 }
 

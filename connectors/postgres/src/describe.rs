@@ -121,7 +121,13 @@ impl Rows {
                 comment: self.comments.remove(&row.id),
             });
         }
-        Ok(TableDetails { comment: self.comments.remove(&(id, 0)), columns, unique_keys, denial })
+        Ok(TableDetails {
+            comment: self.comments.remove(&(id, 0)),
+            columns,
+            unique_keys,
+            denial,
+            ..TableDetails::default()
+        })
     }
 }
 

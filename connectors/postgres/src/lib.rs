@@ -6,6 +6,7 @@ mod catalog;
 mod config;
 mod describe;
 mod errors;
+mod inspect;
 mod list;
 mod publication;
 mod session;

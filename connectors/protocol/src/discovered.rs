@@ -5,11 +5,13 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Seek, Write};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
 use discovery_core::{Binding, Discovery};
 use itertools::Itertools;
 use prost::encoding::{WireType, encode_key, encode_varint, message};
+use tracing::info;
 
 use crate::codec::{Codec, write_frame};
 use crate::messages::DiscoveredBinding;
@@ -22,6 +24,7 @@ const ENCLOSING_BYTES: usize = 5;
 const MAX_JSON_BYTES_IN_MEMORY: usize = 4 << 20;
 const DISCOVERED_TAG: u32 = 2;
 const BINDINGS_TAG: u32 = 1;
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(3);
 
 /// A complete reply, waiting to be sent.
 pub(crate) enum Discovered {
@@ -59,8 +62,9 @@ async fn collect_json(discovery: &mut Discovery<'_>) -> anyhow::Result<tempfile:
     let mut spool =
         BufWriter::with_capacity(1 << 16, tempfile::spooled_tempfile(MAX_JSON_BYTES_IN_MEMORY));
     spool.write_all(br#"{"discovered":{"bindings":["#)?;
-    let mut separator = "";
+    let (mut separator, mut progress) = ("", Progress::of(discovery));
     while let Some(binding) = discovery.next().await? {
+        progress.count();
         spool.write_all(separator.as_bytes()).context(CANNOT_SPOOL)?;
         serde_json::to_writer(&mut spool, &binding).context(CANNOT_SPOOL)?;
         separator = ",";
@@ -70,8 +74,9 @@ async fn collect_json(discovery: &mut Discovery<'_>) -> anyhow::Result<tempfile:
 }
 
 async fn collect_protobuf(discovery: &mut Discovery<'_>) -> anyhow::Result<Vec<u8>> {
-    let mut bindings = Vec::new();
+    let (mut bindings, mut progress) = (Vec::new(), Progress::of(discovery));
     while let Some(binding) = discovery.next().await? {
+        progress.count();
         message::encode(BINDINGS_TAG, &to_message(&binding)?, &mut bindings);
         if bindings.len() + ENCLOSING_BYTES > MAX_PROTOBUF_BYTES {
             bail!(
@@ -85,6 +90,27 @@ async fn collect_protobuf(discovery: &mut Discovery<'_>) -> anyhow::Result<Vec<u
         }
     }
     Ok(bindings)
+}
+
+/// Shows Flow's logs that a long discovery is alive.
+struct Progress {
+    done: usize,
+    total: usize,
+    reported: Instant,
+}
+
+impl Progress {
+    fn of(discovery: &Discovery<'_>) -> Self {
+        Self { done: 0, total: discovery.tally().included(), reported: Instant::now() }
+    }
+
+    fn count(&mut self) {
+        self.done += 1;
+        if self.reported.elapsed() >= PROGRESS_INTERVAL {
+            info!("discovered {} of {} tables", self.done, self.total);
+            self.reported = Instant::now();
+        }
+    }
 }
 
 fn to_message(binding: &Binding<'_>) -> serde_json::Result<DiscoveredBinding> {

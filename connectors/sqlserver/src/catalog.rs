@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use async_trait::async_trait;
+use discovery_core::structure::Structure;
 use discovery_core::{Catalog, Endpoint, ListedTable, Scope, TableDetails, TableName};
 use tokio::sync::OnceCell;
 
 use crate::connect::Target;
 use crate::session::Session;
 use crate::types::Types;
-use crate::{describe, list};
+use crate::{describe, inspect, list};
 
 /// The connection runs one at a time. The others keep it busy while bindings are written.
 const CHUNKS_IN_FLIGHT: usize = 3;
@@ -40,6 +41,12 @@ struct SqlServerCatalog {
     types: OnceCell<Types>,
 }
 
+impl SqlServerCatalog {
+    async fn types(&self) -> anyhow::Result<&Types> {
+        self.types.get_or_try_init(|| Types::fetch(&self.session)).await
+    }
+}
+
 #[async_trait]
 impl Catalog for SqlServerCatalog {
     async fn list(&self, scope: Scope<'_>) -> anyhow::Result<Vec<ListedTable>> {
@@ -51,8 +58,11 @@ impl Catalog for SqlServerCatalog {
     }
 
     async fn describe(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Option<TableDetails>>> {
-        let types = self.types.get_or_try_init(|| Types::fetch(&self.session)).await?;
-        describe::chunk(&self.session, types, chunk).await
+        describe::chunk(&self.session, self.types().await?, chunk).await
+    }
+
+    async fn inspect(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Structure>> {
+        inspect::chunk(&self.session, self.types().await?, chunk).await
     }
 
     async fn schemas_resembling(&self, names: &[&str]) -> anyhow::Result<Vec<String>> {

@@ -130,11 +130,13 @@ struct Advanced {
     /// # Discovery Schema Selection
     /// Superseded by Include Schemas, under Discovery Filters. Schemas named in either are discovered.
     #[serde(default)]
+    #[schemars(extend("x-superseded-by" = "discoveryFilters.include_schemas"))]
     discover_schemas: Vec<String>,
 
     /// # Discover Only CDC-Enabled Tables
     /// Superseded by the same setting under Discovery Filters. Either one turns it on.
     #[serde(default)]
+    #[schemars(extend("x-superseded-by" = "discoveryFilters.discover_only_enabled"))]
     discover_only_enabled: bool,
 }
 

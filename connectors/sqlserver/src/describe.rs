@@ -6,74 +6,41 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, LazyLock};
 
-use anyhow::bail;
+use discovery_core::reread::{self, Reading};
 use discovery_core::{
     Column, Exposure, KeyFlaw, KeyOrigin, KeyPart, ListedTable, TableDetails, TableName, UniqueKey,
 };
 use itertools::Itertools;
 
-use crate::session::{Row, Session, padded, placeholders};
+use crate::batch::Batch;
+use crate::session::{Row, Session};
 use crate::types::{TypeUse, Types};
 
-const ATTEMPTS: usize = 20;
-
-type Decoder = fn(&mut Draft, &Row, &Types) -> anyhow::Result<()>;
-
-/// Each statement's first column is the table's id.
-const STATEMENTS: [(&str, Decoder); 6] = [
-    (include_str!("../sql/versions.sql"), |draft, row, _| {
-        version(row).map(|it| draft.before = Some(it))
-    }),
-    (include_str!("../sql/columns.sql"), Draft::add_column),
-    (include_str!("../sql/unique_indexes.sql"), Draft::add_key_part),
-    (include_str!("../sql/descriptions.sql"), Draft::add_description),
-    (include_str!("../sql/unreadable_columns.sql"), Draft::add_unreadable_column),
-    (include_str!("../sql/versions.sql"), |draft, row, _| {
-        version(row).map(|it| draft.after = Some(it))
-    }),
-];
-
-static BATCH: LazyLock<String> = LazyLock::new(|| {
-    STATEMENTS.iter().map(|(sql, _)| sql).join(";\n").replace("{chunk}", &placeholders(0))
+static BATCH: LazyLock<Batch<Draft>> = LazyLock::new(|| {
+    Batch::<Draft>::new(&[
+        (include_str!("../sql/versions.sql"), |draft, row, _| {
+            version(row).map(|it| draft.before = Some(it))
+        }),
+        (include_str!("../sql/columns.sql"), Draft::add_column),
+        (include_str!("../sql/unique_indexes.sql"), Draft::add_key_part),
+        (include_str!("../sql/descriptions.sql"), Draft::add_description),
+        (include_str!("../sql/unreadable_columns.sql"), Draft::add_unreadable_column),
+        (include_str!("../sql/versions.sql"), |draft, row, _| {
+            version(row).map(|it| draft.after = Some(it))
+        }),
+    ])
 });
 
-pub(crate) async fn chunk(
+pub(crate) async fn chunk<'t>(
     session: &Session,
     types: &Types,
-    tables: &[ListedTable],
+    tables: &'t [ListedTable],
 ) -> anyhow::Result<Vec<Option<TableDetails>>> {
-    let mut described = vec![None; tables.len()];
-    let mut pending = (0..tables.len()).collect_vec();
-    for _ in 0..ATTEMPTS {
-        let ids = pending.iter().map(|&position| tables[position].id.cast_signed()).collect_vec();
-        let accept = |drafts: &mut HashMap<i32, Draft>, statement: usize, row: &Row| {
-            let Some((_, decode)) = STATEMENTS.get(statement) else {
-                bail!("the server sent a result too many")
-            };
-            decode(drafts.entry(row.get(0)?).or_default(), row, types)
-        };
-        let mut drafts = session.query(&BATCH, &padded(&ids), accept).await?;
-
-        for (position, id) in std::mem::take(&mut pending).into_iter().zip(ids) {
-            let draft = drafts.remove(&id).unwrap_or_default();
-            match &draft.after {
-                Some((name, _)) if *name != tables[position].name => {}
-                None => {}
-                Some(_) if draft.before != draft.after || draft.columns.is_empty() => {
-                    pending.push(position)
-                }
-                Some(_) => described[position] = Some(draft.finish()),
-            }
-        }
-        if pending.is_empty() {
-            return Ok(described);
-        }
-    }
-    bail!(
-        "the definition of {} changed each of the {ATTEMPTS} times that it was read; \
-         try again when the DDL has ended, or exclude the table",
-        tables[pending[0]].name
-    )
+    let read = |tables: Vec<&'t ListedTable>, _| async move {
+        let drafts = BATCH.run(session, &tables, types).await?;
+        Ok(tables.iter().zip(drafts).map(|(table, draft)| draft.settle(&table.name)).collect())
+    };
+    reread::until_settled(tables, read).await
 }
 
 /// A table's name, and when it was last modified.
@@ -153,6 +120,16 @@ impl Draft {
         Ok(())
     }
 
+    fn settle(self, name: &TableName) -> Reading {
+        if self.after.as_ref().is_none_or(|(current, _)| current != name) {
+            Reading::Vanished
+        } else if self.before != self.after || self.columns.is_empty() {
+            Reading::Changing
+        } else {
+            Reading::Whole(self.finish())
+        }
+    }
+
     fn finish(mut self) -> TableDetails {
         let column_ids = self.columns.keys().copied().collect_vec();
         let part = |id| column_ids.binary_search(&id).map_or(KeyPart::Opaque, KeyPart::Column);
@@ -175,6 +152,7 @@ impl Draft {
             columns: self.columns.into_values().collect(),
             unique_keys: unique_keys.collect(),
             denial: is_denied.then(|| "the login needs SELECT on it".into()),
+            ..TableDetails::default()
         }
     }
 }

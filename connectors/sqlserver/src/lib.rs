@@ -2,11 +2,13 @@
 //!
 //! This crate is internal: only the binary's commands, settings and formats are stable.
 
+mod batch;
 mod catalog;
 mod config;
 mod connect;
 mod describe;
 mod errors;
+mod inspect;
 mod list;
 mod session;
 mod type_map;

@@ -1,7 +1,7 @@
 //! Applies `exclude_column_patterns` as tables stream past.
 
 use super::rules::{Rules, Usage, unused};
-use crate::{Column, Exposure};
+use crate::{Exposure, TableDetails};
 
 pub(crate) struct ColumnFilter<'f> {
     usage: Usage<'f, String>,
@@ -12,8 +12,9 @@ impl<'f> ColumnFilter<'f> {
         Self { usage: Usage::new(rules) }
     }
 
-    pub fn apply(&mut self, columns: &mut [Column]) {
-        for column in columns {
+    pub fn apply(&mut self, details: &mut TableDetails) {
+        details.structure.tidy(|name| self.usage.rules.first_match(name.as_bytes()).is_some());
+        for column in &mut details.columns {
             let name = column.name.as_bytes();
             self.usage.observe(name, || format!("{:?}", column.name));
             if self.usage.rules.first_match(name).is_some() {

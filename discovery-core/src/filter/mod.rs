@@ -76,6 +76,10 @@ impl Filter {
         }
     }
 
+    pub fn excludes_column(&self, name: &str) -> bool {
+        self.exclude_column_patterns.first_match(name.as_bytes()).is_some()
+    }
+
     /// Empty means all.
     pub(crate) fn included_schemas(&self) -> &[String] {
         &self.include_schemas

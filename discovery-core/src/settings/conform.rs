@@ -60,11 +60,16 @@ fn mend(expected: &str, value: &Value) -> Option<Value> {
         ("array", Value::String(_) | Value::Number(_)) => Some(vec![value.clone()].into()),
         // Any other number has lost its spelling, and a password must not be guessed.
         ("string", Value::Number(number)) if !number.is_f64() => Some(number.to_string().into()),
-        ("boolean", Value::String(text)) => match text.to_ascii_lowercase().as_str() {
-            "true" | "yes" | "on" => Some(true.into()),
-            "false" | "no" | "off" => Some(false.into()),
-            _ => None,
-        },
+        ("boolean", Value::String(text)) => as_flag(text).map(Value::from),
+        _ => None,
+    }
+}
+
+/// Reads any of YAML's spellings of a boolean.
+pub fn as_flag(text: &str) -> Option<bool> {
+    match text.to_ascii_lowercase().as_str() {
+        "true" | "yes" | "on" => Some(true),
+        "false" | "no" | "off" => Some(false),
         _ => None,
     }
 }

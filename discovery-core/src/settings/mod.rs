@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+pub use conform::as_flag;
 pub use form::schema_for;
 
 /// Everything that is wrong with some settings. It never quotes a value that could be a secret.

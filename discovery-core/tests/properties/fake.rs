@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use discovery_core::filter::Filter;
+use discovery_core::structure::Structure;
 use discovery_core::{
     Catalog, Discovery, Envelope, ListedTable, Position, Scope, TableDetails, TableName,
 };
@@ -65,6 +66,10 @@ impl Catalog for FakeCatalog {
             .iter()
             .map(|name| (Some(name) != self.vanished.as_ref()).then(|| details(name)))
             .collect())
+    }
+
+    async fn inspect(&self, _: &[ListedTable]) -> anyhow::Result<Vec<Structure>> {
+        anyhow::bail!("a discovery must not pay for what only `describe` shows")
     }
 
     async fn schemas_resembling(&self, _: &[&str]) -> anyhow::Result<Vec<String>> {

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 const SYS_SCHEMA_ID: usize = 4;
+const NONCLUSTERED: usize = 2;
 const CLR: usize = 240;
 
 /// Names, with user and system type ids, as Microsoft documents `sys.types`.
@@ -223,7 +224,8 @@ impl Catalog {
                     index_id == 1,
                     filtered,
                     disabled,
-                    hypothetical
+                    hypothetical,
+                    NONCLUSTERED
                 ]),
             );
             for (ordinal, name) in

@@ -15,10 +15,14 @@ CREATE TABLE sim.columns (
     generated_always_type tinyint);
 CREATE TABLE sim.indexes (
     object_id int, index_id int, name nvarchar(128), is_unique bit, is_primary_key bit, has_filter bit,
-    is_disabled bit, is_hypothetical bit);
+    is_disabled bit, is_hypothetical bit, type tinyint);
 CREATE TABLE sim.index_columns (object_id int, index_id int, column_id int, key_ordinal tinyint);
 CREATE TABLE sim.extended_properties (
     class tinyint, major_id int, minor_id int, name nvarchar(128), value nvarchar(4000));
+CREATE TABLE sim.foreign_key_columns (
+    constraint_object_id int, constraint_column_id int, parent_object_id int, parent_column_id int,
+    referenced_object_id int, referenced_column_id int);
+CREATE TABLE sim.partitions (object_id int, index_id int, [rows] bigint);
 CREATE TABLE sim.denials (securable nvarchar(600), column_name nvarchar(128));
 GO
 -- Stands for HAS_PERMS_BY_NAME, under a name of the same length.

@@ -1,0 +1,46 @@
+//! For engines without a catalog snapshot: reads tables again until none was caught changing.
+
+use anyhow::bail;
+use itertools::Itertools;
+
+use crate::{ListedTable, TableDetails};
+
+const ATTEMPTS: usize = 20;
+
+/// What one attempt found of a table.
+pub enum Reading {
+    Whole(TableDetails),
+    Vanished,
+    Changing,
+}
+
+/// `read` is given the tables that are still unsettled, and whether this attempt is the last.
+pub async fn until_settled<'t, F>(
+    tables: &'t [ListedTable],
+    read: impl Fn(Vec<&'t ListedTable>, bool) -> F,
+) -> anyhow::Result<Vec<Option<TableDetails>>>
+where
+    F: Future<Output = anyhow::Result<Vec<Reading>>>,
+{
+    let mut described = vec![None; tables.len()];
+    let mut pending = (0..tables.len()).collect_vec();
+    for attempt in 1..=ATTEMPTS {
+        let wanted = pending.iter().map(|&position| &tables[position]).collect();
+        let readings = read(wanted, attempt == ATTEMPTS).await?;
+        for (position, reading) in std::mem::take(&mut pending).into_iter().zip_eq(readings) {
+            match reading {
+                Reading::Whole(details) => described[position] = Some(details),
+                Reading::Vanished => {}
+                Reading::Changing => pending.push(position),
+            }
+        }
+        if pending.is_empty() {
+            return Ok(described);
+        }
+    }
+    bail!(
+        "the definition of {} changed each of the {ATTEMPTS} times that it was read; \
+         try again when the DDL has ended, or exclude the table",
+        tables[pending[0]].name
+    )
+}

@@ -1,0 +1,29 @@
+//! A table, for a terminal.
+
+use std::io::{self, Write};
+
+use console::style;
+
+use super::report::{Column, Report};
+use crate::grid::{Grid, printable};
+
+pub fn write(report: &Report<'_>, width: Option<usize>, output: &mut impl Write) -> io::Result<()> {
+    writeln!(output, "{}", style(report.name).bold().cyan())?;
+    for line in report.comment.into_iter().flat_map(str::lines) {
+        writeln!(output, "{}", printable(line))?;
+    }
+    writeln!(output)?;
+
+    let headings = Column::HEADINGS.map(str::to_uppercase);
+    let mut grid = Grid::new(headings.each_ref().map(String::as_str));
+    for column in &report.columns {
+        grid.push(column.cells());
+    }
+    grid.write(width, output)?;
+    writeln!(output)?;
+
+    for (heading, text) in report.facts() {
+        writeln!(output, "{:<13}{}", style(heading).dim(), printable(&text))?;
+    }
+    writeln!(output)
+}

@@ -1,0 +1,92 @@
+//! `sql-discover migrate-config`
+
+mod json;
+mod plan;
+mod yaml;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use itertools::Itertools;
+use tracing::{error, warn};
+
+use self::plan::Plan;
+use crate::grid::printable;
+use crate::output::Output;
+use crate::source::config_file::{self, TextFile};
+
+const EXAMPLES: &str = "Examples:
+  sql-discover migrate-config --dry-run captures/*.config.yaml
+  sql-discover migrate-config shop.config.json";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Endpoint configurations, in JSON or YAML
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// Say what would be moved, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<()> {
+    let mut report = String::new();
+    let mut failures = 0;
+    for path in &args.files {
+        match migrate(path, args.dry_run).await {
+            Ok(outcome) => {
+                report.extend([&printable(&path.to_string_lossy()), ": ", &outcome, "\n"])
+            }
+            Err(error) => {
+                error!("{}: {error:#}", path.display());
+                failures += 1;
+            }
+        }
+    }
+    // Only now, so that a reader who leaves cannot stop the work half-way.
+    let mut output = Output::stdout()?;
+    let written = output.writer().write_all(report.as_bytes()).and_then(|()| output.finish());
+    ensure!(
+        failures == 0,
+        "{failures} of {} files could not be migrated, and are unchanged",
+        args.files.len()
+    );
+    Ok(written?)
+}
+
+async fn migrate(path: &Path, dry_run: bool) -> anyhow::Result<String> {
+    let file = TextFile::read(path)?;
+    let config = config_file::parse(&file.text)?;
+    if config.get("sops").is_some_and(serde_json::Value::is_object) {
+        warn!(
+            "{} is encrypted with sops, and any edit would break its checksum; decrypt it to migrate it",
+            path.display()
+        );
+        return Ok("encrypted, left alone".into());
+    }
+    let plan = Plan::for_config(config)?;
+    if plan.moves.is_empty() {
+        return Ok("nothing to move".into());
+    }
+
+    let edited = if file.is_json() {
+        json::apply(&file.text, &plan)
+    } else {
+        yaml::apply(&file.text, &plan)
+    };
+    // Whatever an editor makes of an unusual layout, only a result that reads back right is saved.
+    let edited = edited
+        .filter(|text| config_file::parse(text).is_ok_and(|config| plan.is_met_by(&config)))
+        .context("its layout, perhaps anchors or merge keys, cannot be edited safely; move the settings by hand")?;
+    if !dry_run {
+        let mut output = Output::file(path).await?;
+        output.writer().write_all(&file.encode(&edited))?;
+        output.finish()?;
+    }
+    let moves =
+        plan.moves.iter().map(|it| format!("advanced.{} to discoveryFilters.{}", it.from, it.to));
+    Ok(format!("{} {}", if dry_run { "would move" } else { "moved" }, moves.format(", ")))
+}

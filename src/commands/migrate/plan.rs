@@ -1,0 +1,91 @@
+//! Which settings move, and what the configuration must say afterwards.
+
+use anyhow::Context;
+use discovery_core::settings::as_flag;
+use itertools::Itertools;
+use serde_json::{Map, Value};
+
+pub const OLD_SECTION: &str = "advanced";
+pub const NEW_SECTION: &str = "discoveryFilters";
+
+/// The old setting, the new one, and how to unite their values.
+type Twins = (&'static str, &'static str, fn(&[&Value]) -> Option<Value>);
+
+const TWINS: [Twins; 3] = [
+    ("discover_schemas", "include_schemas", union),
+    ("discover_unpublished_tables", "discover_unpublished_tables", either),
+    ("discover_only_enabled", "discover_only_enabled", either),
+];
+
+pub struct Move {
+    pub from: &'static str,
+    pub to: &'static str,
+    /// Of both settings together.
+    pub value: Value,
+}
+
+pub struct Plan {
+    pub moves: Vec<Move>,
+    untouched: Map<String, Value>,
+}
+
+impl Plan {
+    pub fn for_config(config: Map<String, Value>) -> anyhow::Result<Self> {
+        let mut moves = Vec::new();
+        for (from, to, unite) in TWINS {
+            let Some(old) = setting(&config, OLD_SECTION, from) else { continue };
+            let given = setting(&config, NEW_SECTION, to).into_iter().chain([old]);
+            let value = unite(
+                &given.filter(|value| !value.is_null() && *value != "").collect_vec(),
+            )
+            .with_context(|| {
+                format!(
+                    "{OLD_SECTION}.{from} or {NEW_SECTION}.{to} has the wrong type; fix it first"
+                )
+            })?;
+            moves.push(Move { from, to, value });
+        }
+        Ok(Self { untouched: without_twins(config, &moves), moves })
+    }
+
+    pub fn is_met_by(&self, config: &Map<String, Value>) -> bool {
+        let has_moved = |(it, (.., unite)): (&Move, Twins)| {
+            let new = setting(config, NEW_SECTION, it.to)
+                .filter(|value| !value.is_null() && *value != "");
+            setting(config, OLD_SECTION, it.from).is_none()
+                && unite(new.as_slice()).as_ref() == Some(&it.value)
+        };
+        let with_twins =
+            self.moves.iter().cartesian_product(TWINS).filter(|(it, twins)| it.from == twins.0);
+        with_twins.into_iter().all(has_moved)
+            && without_twins(config.clone(), &self.moves) == self.untouched
+    }
+}
+
+fn setting<'c>(config: &'c Map<String, Value>, section: &str, name: &str) -> Option<&'c Value> {
+    config.get(section)?.get(name)
+}
+
+fn without_twins(mut config: Map<String, Value>, moves: &[Move]) -> Map<String, Value> {
+    for (section, name) in
+        moves.iter().flat_map(|it| [(OLD_SECTION, it.from), (NEW_SECTION, it.to)])
+    {
+        let Some(settings) = config.get_mut(section) else { continue };
+        settings.as_object_mut().map(|settings| settings.remove(name));
+        if settings.is_null() || settings.as_object().is_some_and(Map::is_empty) {
+            config.remove(section);
+        }
+    }
+    config
+}
+
+fn union(lists: &[&Value]) -> Option<Value> {
+    let entries = lists
+        .iter()
+        .flat_map(|&list| list.as_array().map_or(std::slice::from_ref(list), Vec::as_slice));
+    entries.map(Value::as_str).unique().collect()
+}
+
+fn either(flags: &[&Value]) -> Option<Value> {
+    flags.iter().try_fold(false, |any, flag| Some(as_flag(flag.as_str()?)? || any)).map(Value::from)
+}
