@@ -32,6 +32,7 @@ pub fn listen() -> anyhow::Result<()> {
         tokio::spawn(async move {
             signal.recv().await;
             let under_way = UNDER_WAY.lock().await;
+            crate::terminal::remove_progress();
             under_way.abandon().await;
             error!("stopped by {name}");
             process::exit(128 + kind.as_raw_value());

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use console::{Style, Term};
 use discovery_core::{Binding, Discovery, KeyKind};
-use indicatif::{HumanCount, ProgressBar, ProgressState, ProgressStyle};
+use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle};
 use tracing::{Level, info};
 
 static BAR: OnceLock<ProgressBar> = OnceLock::new();
@@ -31,6 +31,14 @@ pub fn clear_of_progress(write: impl FnOnce()) {
     match BAR.get() {
         Some(bar) => bar.suspend(write),
         None => write(),
+    }
+}
+
+/// For an exit that does not wait for the discovery.
+pub fn remove_progress() {
+    if let Some(bar) = BAR.get() {
+        bar.finish_and_clear();
+        bar.set_draw_target(ProgressDrawTarget::hidden());
     }
 }
 

@@ -79,9 +79,21 @@ pub fn parse(text: &str) -> anyhow::Result<Config> {
     let root =
         serde_saphyr::from_str_with_options(text, options).map_err(|error| explain(&error))?;
     match to_value(root, text) {
+        // YAML takes a comment of JavaScript's to be the start of the next name, which would hide a setting.
+        config if has_quote_in_a_name(&config) => {
+            bail!("JSON cannot hold comments; remove them, or use YAML")
+        }
         Value::Object(config) => Ok(config),
         _ => bail!("it must hold a mapping of settings, such as address and user"),
     }
+}
+
+fn has_quote_in_a_name(value: &Value) -> bool {
+    value
+        .as_object()
+        .into_iter()
+        .flatten()
+        .any(|(name, value)| name.contains('"') || has_quote_in_a_name(value))
 }
 
 /// The parser's own messages quote what they stumble on, and that is often a password.

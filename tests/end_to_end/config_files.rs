@@ -70,6 +70,7 @@ fn misplaced_filters_warn(db: &Database) {
 fn unreadable_files_name_their_cause() {
     for (file, expected) in [
         (&b""[..], "must hold a mapping"),
+        (br#"{"user": "me", /* ours */ "discoveryFilters": {}}"#, "JSON cannot hold comments"),
         (b"- address", "must hold a mapping"),
         (b"user: caf\xE9", "save it as UTF-8"),
         (b"u\0s\0e\0r\0", "save it as UTF-8"),

@@ -1,11 +1,14 @@
 //! A table, for a terminal.
 
 use std::io::{self, Write};
+use std::iter;
 
 use console::style;
 
 use super::report::{Column, Report};
 use crate::grid::{Grid, printable};
+
+const HEADING_WIDTH: usize = 13;
 
 pub fn write(report: &Report<'_>, width: Option<usize>, output: &mut impl Write) -> io::Result<()> {
     writeln!(output, "{}", style(report.name).bold().cyan())?;
@@ -23,7 +26,11 @@ pub fn write(report: &Report<'_>, width: Option<usize>, output: &mut impl Write)
     writeln!(output)?;
 
     for (heading, text) in report.facts() {
-        writeln!(output, "{:<13}{}", style(heading).dim(), printable(&text))?;
+        let room = width.map_or(usize::MAX, |width| width.saturating_sub(HEADING_WIDTH));
+        let headings = iter::once(heading).chain(iter::repeat(""));
+        for (heading, line) in headings.zip(textwrap::wrap(&printable(&text), room)) {
+            writeln!(output, "{:<HEADING_WIDTH$}{line}", style(heading).dim())?;
+        }
     }
     writeln!(output)
 }
