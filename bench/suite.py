@@ -95,6 +95,12 @@ class Suite:
         self.note("Peak memory", f"{self.discover(url, size).peak_mib:.0f} MiB")
         self.note("… with a stalled reader", f"{self.discover(url, size, stall=5).peak_mib:.0f} MiB")
 
+        saved = server.folder / "bindings.json"
+        run([self.binary, "discover", url.geturl(), "--output", str(saved)])
+        comparison = run([self.binary, "diff", str(saved), str(saved)])
+        saved.unlink()
+        self.note("`diff` of two saved files", f"{comparison.peak_mib:.0f} MiB, {comparison.seconds:.1f} s")
+
         connector = [self.binary, "connector", self.engine.connector]
         config = {"address": f"{url.hostname}:{url.port}", "user": url.username, "password": url.password}
         reply = run(connector, json.dumps({"discover": {"config": config}}).encode())
