@@ -8,6 +8,7 @@ use crate::support::database::Database;
 use crate::support::flow::{CODECS, Codec, Request, discovered, failure, logs};
 use crate::support::run::{Run, sql_discover};
 use crate::support::server::Engine;
+use crate::support::tap::{Tap, Then, occurrences};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
@@ -20,7 +21,10 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
                 validate_refuses_bad_resources,
             ]
         ),
-        on_servers!([Engine::Postgres], [only_json_carries_a_reply_past_64_mib]),
+        on_servers!(
+            [Engine::Postgres],
+            [a_slow_discovery_logs_its_progress, only_json_carries_a_reply_past_64_mib]
+        ),
     ])
 }
 
@@ -52,7 +56,10 @@ fn a_conversation_gives_the_bindings_of_the_command_line(db: &Database) {
         assert!(spec.get("spec").is_some() && applied.get("applied").is_some());
         assert_eq!(discovered(discovery), expected);
         assert_eq!(validation["validated"]["bindings"].as_array().unwrap().len(), 3);
-        assert_eq!(logs(&run).into_iter().map(|(level, _)| level).collect_vec(), ["info", "warn"]);
+        assert_eq!(
+            logs(&run).into_iter().map(|(level, _)| level).unique().collect_vec(),
+            ["info", "warn"]
+        );
     }
 
     let mut quiet = sql_discover();
@@ -111,6 +118,19 @@ fn validate_refuses_bad_resources(db: &Database) {
             .converse(db.server.engine, &[Request::Validate(db.config(json!({})), resources)]);
         assert_contains(&failure(&run), &[expected]);
     }
+}
+
+fn a_slow_discovery_logs_its_progress(db: &Database) {
+    db.create_tables(2);
+    let tap = Tap::new(db.port(), |_, piece, _| {
+        if !occurrences(piece, "FROM pg_index").is_empty() {
+            std::thread::sleep(std::time::Duration::from_secs(4));
+        }
+        Then::GoOn
+    });
+    let run = Codec::Protobuf
+        .converse(Engine::Postgres, &[Request::Discover(db.config(tap.settings("1m")))]);
+    assert_eq!(logs(run.succeeded())[1], ("info".into(), "discovered 1 of 2 tables".into()));
 }
 
 fn only_json_carries_a_reply_past_64_mib(db: &Database) {
