@@ -8,10 +8,10 @@ use serde_json::{Map, Value};
 pub const OLD_SECTION: &str = "advanced";
 pub const NEW_SECTION: &str = "discoveryFilters";
 
-/// The old setting, the new one, and how to unite their values.
-type Twins = (&'static str, &'static str, fn(&[&Value]) -> Option<Value>);
+/// Makes one value of a setting's values in both places.
+type Unite = fn(&[&Value]) -> Option<Value>;
 
-const TWINS: [Twins; 3] = [
+const TWINS: [(&str, &str, Unite); 3] = [
     ("discover_schemas", "include_schemas", union),
     ("discover_unpublished_tables", "discover_unpublished_tables", either),
     ("discover_only_enabled", "discover_only_enabled", either),
@@ -22,6 +22,7 @@ pub struct Move {
     pub to: &'static str,
     /// Of both settings together.
     pub value: Value,
+    unite: Unite,
 }
 
 pub struct Plan {
@@ -36,30 +37,31 @@ impl Plan {
             let Some(old) = setting(&config, OLD_SECTION, from) else { continue };
             let given = setting(&config, NEW_SECTION, to).into_iter().chain([old]);
             let value = unite(
-                &given.filter(|value| !value.is_null() && *value != "").collect_vec(),
+                &given.filter(|value| is_set(value)).collect_vec(),
             )
             .with_context(|| {
                 format!(
                     "{OLD_SECTION}.{from} or {NEW_SECTION}.{to} has the wrong type; fix it first"
                 )
             })?;
-            moves.push(Move { from, to, value });
+            moves.push(Move { from, to, value, unite });
         }
         Ok(Self { untouched: without_twins(config, &moves), moves })
     }
 
     pub fn is_met_by(&self, config: &Map<String, Value>) -> bool {
-        let has_moved = |(it, (.., unite)): (&Move, Twins)| {
-            let new = setting(config, NEW_SECTION, it.to)
-                .filter(|value| !value.is_null() && *value != "");
+        let has_moved = |it: &Move| {
+            let new = setting(config, NEW_SECTION, it.to).filter(|value| is_set(value));
             setting(config, OLD_SECTION, it.from).is_none()
-                && unite(new.as_slice()).as_ref() == Some(&it.value)
+                && (it.unite)(new.as_slice()).as_ref() == Some(&it.value)
         };
-        let with_twins =
-            self.moves.iter().cartesian_product(TWINS).filter(|(it, twins)| it.from == twins.0);
-        with_twins.into_iter().all(has_moved)
+        self.moves.iter().all(has_moved)
             && without_twins(config.clone(), &self.moves) == self.untouched
     }
+}
+
+fn is_set(value: &Value) -> bool {
+    !value.is_null() && value != ""
 }
 
 fn setting<'c>(config: &'c Map<String, Value>, section: &str, name: &str) -> Option<&'c Value> {
