@@ -9,6 +9,7 @@ class Shape(Enum):
     NORMAL = "schemas of 1,000 tables"
     GIANT = "one giant schema"
     TINY = "5-table schemas"
+    ROWS = "one table, of which the size counts the rows"
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,9 @@ class Catalog:
         return f"{self.shape.name.lower()}_{self.size}"
 
     def tables(self) -> Iterator[Table]:
+        if self.shape is Shape.ROWS:
+            yield Table("s", "t", has_unique_index=False, has_comments=False)
+            return
         per_schema = {Shape.NORMAL: 1000, Shape.GIANT: self.size, Shape.TINY: 5}[self.shape]
         for n in range(self.size):
             # The tiny schemas share their tables' names, as one schema for each tenant does.

@@ -13,10 +13,13 @@ from itertools import islice
 from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
 
-from .catalogs import Catalog, Table
+from .catalogs import Catalog, Shape, Table
 
 SERVE = Path(__file__).parent.parent / "scripts" / "serve"
 Command = list[str]
+# The first nine columns of row number n.
+ROW = """n, concat('code-', n), concat('The title of item ', n), nullif(repeat('A "note". ', n % 8), ''),
+    n % 1000, n % 100, n % 100000 / 100.0, sqrt(n), n % 2 = 0"""
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,10 @@ class Engine(ABC):
 
     @abstractmethod
     def create(self, table: Table) -> str: ...
+
+    @abstractmethod
+    def insert(self, rows: int) -> str:
+        """Fills the table of a catalog of rows."""
 
     @abstractmethod
     def floor(self) -> str:
@@ -73,6 +80,8 @@ class Engine(ABC):
         with ThreadPoolExecutor(workers) as pool:
             shares = [islice(catalog.tables(), worker, None, workers) for worker in range(workers)]
             list(pool.map(lambda share: self.run(url, map(self.create, share)), shares))
+        if catalog.shape is Shape.ROWS:
+            self.run(url, [self.insert(catalog.size)])
 
     @contextmanager
     def serve(self, catalog: Catalog, data: Path) -> Iterator[Server]:
@@ -122,6 +131,14 @@ class Postgres(Engine):
         comments = f"; COMMENT ON TABLE {name} IS 'A table.'; COMMENT ON COLUMN {name}.code IS 'A column.'"
         return table.definition("timestamptz", "bytea") + (comments if table.has_comments else "")
 
+    def insert(self, rows: int) -> str:
+        return f"""
+            INSERT INTO s.t SELECT {ROW}, date '2000-01-01' + n % 9000,
+                timestamptz '2024-01-01' + n * interval '1.001 seconds', decode(md5(n::text), 'hex')
+            FROM generate_series(1, {rows}) n;
+            VACUUM ANALYZE s.t
+        """
+
     def fill(self, url: SplitResult, catalog: Catalog) -> None:
         super().fill(url, catalog)
         # What autovacuum would have done, had it not been off to speed the filling up.
@@ -165,6 +182,17 @@ class Mysql(Engine):
         if table.has_comments:
             return table.definition("datetime", "blob", " COMMENT 'A column.'") + " COMMENT 'A table.'"
         return table.definition("datetime", "blob")
+
+    def insert(self, rows: int) -> str:
+        digits = " UNION ALL ".join(f"SELECT {digit} AS d" for digit in range(10))
+        places = range(len(str(rows - 1)))
+        number = " + ".join(f"p{place}.d * {10**place}" for place in places)
+        tables = ", ".join(f"({digits}) p{place}" for place in places)
+        return f"""
+            INSERT INTO s.t SELECT {ROW}, '2000-01-01' + INTERVAL n % 9000 DAY,
+                '2024-01-01' + INTERVAL n SECOND, UNHEX(LEFT(SHA2(n, 256), 32))
+            FROM (SELECT {number} + 1 AS n FROM {tables}) numbers WHERE n <= {rows} ORDER BY n
+        """
 
     def floor(self) -> str:
         users = "table_schema NOT IN ('information_schema', 'mysql', 'performance_schema', 'sys')"

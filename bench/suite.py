@@ -30,6 +30,7 @@ class Suite:
         self.engine, self.binary, self.data, self.runs, self.peer_runs = engine, str(binary), data, runs, peer_runs
         self.full = Catalog(Shape.NORMAL, int(engine.full_size * scale))
         self.shape_size = int(10_000 * scale)
+        self.row_count = int(5_000_000 * scale)
         self.results = Results(engine.name)
 
     def run(self, parts: list[str]) -> Results:
@@ -45,6 +46,8 @@ class Suite:
                     self.peers(server)
         if "shapes" in parts:
             self.shapes()
+        if "rows" in parts:
+            self.rows()
         if "huge" in parts and self.engine.name == "postgres":
             self.huge()
         return self.results
@@ -102,7 +105,7 @@ class Suite:
         self.note("`diff` of two saved files", f"{comparison.peak_mib:.0f} MiB, {comparison.seconds:.1f} s")
 
         connector = [self.binary, "connector", self.engine.connector]
-        config = {"address": f"{url.hostname}:{url.port}", "user": url.username, "password": url.password}
+        config = endpoint_config(url)
         reply = run(connector, json.dumps({"discover": {"config": config}}).encode())
         self.note("… for the connector's JSON reply", f"{reply.peak_mib:.0f} MiB")
         if size >= 50_000:
@@ -129,11 +132,38 @@ class Suite:
                     usual, seconds = medians(self.runs, near, partial(self.discover, shaped.url, size))
                 self.note(f"{size:,} tables, {shape.value}, over normal", f"{seconds / usual:.2f} ({seconds:.2f} s)")
 
+    def rows(self) -> None:
+        with self.engine.serve(Catalog(Shape.ROWS, self.row_count), self.data) as server:
+            url = server.url
+
+            def read(stall: float = 0) -> Run:
+                outcome = run([self.binary, "read", url._replace(query="timezone=UTC").geturl()], stall=stall)
+                if outcome.lines != self.row_count:
+                    raise RuntimeError(f"{outcome.lines} rows of {self.row_count}")
+                return outcome
+
+            if self.engine.name == "postgres":
+                copy = partial(run, self.engine.client(url), b"COPY (SELECT to_jsonb(t) FROM s.t) TO STDOUT")
+                ours, floor = medians(self.runs, read, copy)
+                self.note("`read` over `COPY`", f"{ours / floor:.2f} ({floor:.1f} s)")
+            else:
+                [ours] = medians(self.runs, read)
+            self.note(f"`read`, {self.row_count:,} rows", f"{ours:.1f} s, {read(stall=5).peak_mib:.0f} MiB")
+
+            config = {**endpoint_config(url), "timezone": "UTC"}
+            capture = {"config": config, "bindings": [{"resourceConfig": {"namespace": "s", "stream": "t"}}]}
+            snapshot = run([self.binary, "connector", self.engine.connector], json.dumps({"open": {"capture": capture}}).encode())
+            self.note("The connector's snapshot of them", f"{snapshot.seconds:.1f} s, {snapshot.peak_mib:.0f} MiB")
+
     def huge(self) -> None:
         catalog = Catalog(Shape.NORMAL, self.full.size * 5)
         with self.engine.serve(catalog, self.data) as server:
             outcome = self.discover(server.url, catalog.size)
         self.note(f"{catalog.size:,} tables, one run", f"{outcome.seconds:.1f} s, {outcome.peak_mib:.0f} MiB")
+
+
+def endpoint_config(url: SplitResult) -> dict[str, str | None]:
+    return {"address": f"{url.hostname}:{url.port}", "user": url.username, "password": url.password}
 
 
 def protobuf_discover(config: bytes) -> bytes:

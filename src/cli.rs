@@ -5,7 +5,9 @@ use std::process::ExitCode;
 use clap::{ArgAction, Args, Parser, Subcommand};
 use tracing::Level;
 
-use crate::commands::{completions, connector, describe, diff, discover, migrate, tables};
+use crate::commands::{
+    completions, connector, describe, diff, discover, infer, migrate, read, tables, verify,
+};
 use crate::redact::redact;
 
 const EXAMPLES: &str = "Examples:
@@ -35,6 +37,12 @@ pub enum Command {
     Describe(describe::Args),
     /// Compare two discoveries, saved or live, and mark the breaking changes
     Diff(diff::Args),
+    /// Print rows as documents, one on each line
+    Read(read::Args),
+    /// Check real rows against fresh or saved bindings
+    Verify(verify::Args),
+    /// Print the schema of JSON documents, widening earlier results
+    Infer(infer::Args),
     /// Move the old advanced discovery settings into discoveryFilters
     MigrateConfig(migrate::Args),
     /// Print a script that completes commands in a shell

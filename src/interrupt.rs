@@ -8,20 +8,22 @@ use std::time::Duration;
 use std::{fs, process};
 
 use async_trait::async_trait;
-use discovery_core::{Catalog, Endpoint, Engine, Source};
+use discovery_core::rows::Reader;
+use discovery_core::{Catalog, Connection, Endpoint, Engine, Source};
 use serde_json::Value;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Mutex;
-use tracing::error;
+use tracing::{debug, error};
 
 /// The server may be the very thing that hangs.
 const TIME_TO_CANCEL: Duration = Duration::from_secs(2);
 
 /// Once a signal has come, this stays locked until the process ends.
-static UNDER_WAY: Mutex<UnderWay> = Mutex::const_new(UnderWay { catalog: None, draft: None });
+static UNDER_WAY: Mutex<UnderWay> =
+    Mutex::const_new(UnderWay { connections: Vec::new(), draft: None });
 
 struct UnderWay {
-    catalog: Option<Weak<dyn Catalog>>,
+    connections: Vec<Weak<dyn Connection>>,
     draft: Option<PathBuf>,
 }
 
@@ -56,8 +58,11 @@ impl UnderWay {
         if let Some(draft) = &self.draft {
             let _ = fs::remove_file(draft);
         }
-        if let Some(catalog) = self.catalog.as_ref().and_then(Weak::upgrade) {
-            let _ = tokio::time::timeout(TIME_TO_CANCEL, catalog.cancel()).await;
+        for connection in self.connections.iter().rev().filter_map(Weak::upgrade) {
+            if let Ok(Err(error)) = tokio::time::timeout(TIME_TO_CANCEL, connection.cancel()).await
+            {
+                debug!("a query could not be cancelled: {error:#}");
+            }
         }
     }
 }
@@ -80,7 +85,19 @@ impl Engine for Interruptible<&'static dyn Engine> {
 impl Endpoint for Interruptible<Box<dyn Endpoint>> {
     async fn connect(&self) -> anyhow::Result<Arc<dyn Catalog>> {
         let catalog = self.0.connect().await?;
-        UNDER_WAY.lock().await.catalog = Some(Arc::downgrade(&catalog));
+        cancel_on_signal(catalog.clone()).await;
         Ok(catalog)
     }
+
+    async fn reader(&self) -> anyhow::Result<Arc<dyn Reader>> {
+        let reader = self.0.reader().await?;
+        cancel_on_signal(reader.clone()).await;
+        Ok(reader)
+    }
+}
+
+async fn cancel_on_signal(connection: Arc<dyn Connection>) {
+    let connections = &mut UNDER_WAY.lock().await.connections;
+    connections.retain(|connection| connection.strong_count() > 0);
+    connections.push(Arc::downgrade(&connection));
 }

@@ -4,9 +4,11 @@ mod cli;
 mod commands;
 mod engines;
 mod grid;
+mod input;
 mod interrupt;
 mod logging;
 mod output;
+mod readable;
 mod redact;
 mod source;
 mod terminal;
@@ -77,6 +79,9 @@ async fn dispatch(command: Command) -> anyhow::Result<Outcome> {
         Command::Tables(args) => commands::tables::run(args).await?,
         Command::Describe(args) => commands::describe::run(args).await?,
         Command::Diff(args) => return commands::diff::run(args).await,
+        Command::Read(args) => commands::read::run(args).await?,
+        Command::Verify(args) => return commands::verify::run(args).await,
+        Command::Infer(args) => commands::infer::run(args).await?,
         Command::MigrateConfig(args) => commands::migrate::run(args).await?,
         Command::Completions(args) => commands::completions::run(&args)?,
         Command::Connector(args) => commands::connector::run(args).await?,

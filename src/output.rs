@@ -25,6 +25,13 @@ impl Output {
         Ok(Self::new(file, "standard output".into(), None))
     }
 
+    pub async fn file_or_stdout(path: Option<&Path>) -> anyhow::Result<Self> {
+        match path {
+            Some(path) => Self::file(path).await,
+            None => Self::stdout(),
+        }
+    }
+
     pub async fn file(path: &Path) -> anyhow::Result<Self> {
         let output =
             Self::open(path).with_context(|| format!("cannot write to {}", path.display()))?;

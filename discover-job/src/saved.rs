@@ -3,11 +3,8 @@
 use std::fmt;
 use std::io::Read;
 
-use discovery_core::Binding;
 use serde::Deserialize;
-use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
-
-use crate::{ColumnShape, Snapshot};
+use serde::de::{self, DeserializeOwned, Deserializer, SeqAccess, Visitor};
 
 /// Of the document that holds saved bindings.
 pub const FORMAT_VERSION: u32 = 1;
@@ -25,6 +22,8 @@ pub enum ReadError {
         "line {0} is not what `sql-discover discover` writes; for a configuration, use --config"
     )]
     Foreign(usize),
+    #[error("cannot hold it in a temporary file ({0}); make room there, or set TMPDIR")]
+    NoRoom(std::io::Error),
     #[error(transparent)]
     Io(std::io::Error),
 }
@@ -39,109 +38,60 @@ impl From<serde_json::Error> for ReadError {
     }
 }
 
-impl Snapshot {
-    pub fn read(input: impl Read) -> Result<Self, ReadError> {
-        let mut snapshot = None;
-        for (index, entry) in
-            serde_json::Deserializer::from_reader(input).into_iter::<Entry>().enumerate()
-        {
-            match entry? {
-                Entry { format_version: Some(version), .. } if version > FORMAT_VERSION => {
-                    return Err(ReadError::TooNew(version));
-                }
-                Entry { bindings: Some(Bindings(whole)), .. } if index == 0 => {
-                    snapshot = Some(whole)
-                }
-                binding => binding
-                    .add_to(snapshot.get_or_insert_default())
-                    .ok_or(ReadError::Foreign(index + 1))?,
-            }
-        }
-        snapshot.ok_or(ReadError::Empty)
-    }
+/// What is kept of a file's bindings.
+pub(crate) trait Gather: Default {
+    type Schema: DeserializeOwned;
 
-    /// Goes by way of the saved form, so that a live side and a saved one cannot differ in reading.
-    pub fn add(&mut self, binding: &Binding<'_>) -> Result<(), ReadError> {
-        let entry: Entry = serde_json::from_slice(&serde_json::to_vec(binding)?)?;
-        entry.add_to(self).ok_or(ReadError::Foreign(1))
+    /// Returns false if the table was already there.
+    fn gather(&mut self, path: [String; 2], key: &[String], schema: Self::Schema) -> bool;
+}
+
+pub(crate) fn read<G: Gather>(input: impl Read) -> Result<G, ReadError> {
+    let mut gathered = None;
+    for (index, entry) in
+        serde_json::Deserializer::from_reader(input).into_iter::<Entry<G>>().enumerate()
+    {
+        match entry? {
+            Entry { format_version: Some(version), .. } if version > FORMAT_VERSION => {
+                return Err(ReadError::TooNew(version));
+            }
+            Entry { bindings: Some(Bindings(whole)), .. } if index == 0 => gathered = Some(whole),
+            binding => binding
+                .add_to(gathered.get_or_insert_default())
+                .ok_or(ReadError::Foreign(index + 1))?,
+        }
     }
+    gathered.ok_or(ReadError::Empty)
 }
 
 /// A top-level object: a whole document, or one binding.
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Entry {
+#[serde(rename_all = "camelCase", bound = "")]
+struct Entry<G: Gather> {
     format_version: Option<u32>,
-    bindings: Option<Bindings>,
+    bindings: Option<Bindings<G>>,
     resource_path: Option<[String; 2]>,
     key: Option<Vec<String>>,
-    document_schema: Option<DocumentSchema>,
+    document_schema: Option<G::Schema>,
 }
 
-impl Entry {
+impl<G: Gather> Entry<G> {
     /// `None` unless it is a binding, and its table's first.
-    fn add_to(self, snapshot: &mut Snapshot) -> Option<()> {
-        let Properties(properties) = self.document_schema?.properties;
-        let columns =
-            properties.into_iter().filter(|(name, _)| name != "_meta").map(|(name, schema)| {
-                let (shape, nullable) = schema.into_shape();
-                (name, shape, nullable)
-            });
-        snapshot.insert(self.resource_path?, &self.key?, columns).then_some(())
-    }
-}
-
-#[derive(Deserialize)]
-struct DocumentSchema {
-    properties: Properties,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct ColumnSchema {
-    #[serde(rename = "x-source-type", default)]
-    source_type: String,
-    r#type: Option<Types>,
-    format: Option<String>,
-    content_encoding: Option<String>,
-    max_length: Option<u64>,
-    items: Option<Box<ColumnSchema>>,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Types {
-    One(String),
-    Many(Vec<String>),
-}
-
-impl ColumnSchema {
-    /// Also returns whether null is allowed, as it always is where there is no type.
-    fn into_shape(self) -> (ColumnShape, bool) {
-        let Self { source_type, r#type, format, content_encoding, max_length, items } = self;
-        let mut types = match r#type {
-            None => Vec::new(),
-            Some(Types::One(name)) => vec![name],
-            Some(Types::Many(names)) => names,
-        };
-        let nullable = types.is_empty() || types.iter().any(|name| name == "null");
-        types.retain(|name| name != "null");
-        types.sort_unstable();
-        let items = items.map(|items| Box::new(items.into_shape().0));
-        (ColumnShape { source_type, types, format, content_encoding, max_length, items }, nullable)
+    fn add_to(self, gathered: &mut G) -> Option<()> {
+        gathered.gather(self.resource_path?, &self.key?, self.document_schema?).then_some(())
     }
 }
 
 /// Folds each binding in as it is parsed.
-struct Bindings(Snapshot);
+struct Bindings<G>(G);
 
-impl<'de> Deserialize<'de> for Bindings {
+impl<'de, G: Gather> Deserialize<'de> for Bindings<G> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(Self(Snapshot::default()))
+        deserializer.deserialize_seq(Self(G::default()))
     }
 }
 
-impl<'de> Visitor<'de> for Bindings {
+impl<'de, G: Gather> Visitor<'de> for Bindings<G> {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -149,32 +99,8 @@ impl<'de> Visitor<'de> for Bindings {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut bindings: A) -> Result<Self, A::Error> {
-        while let Some(binding) = bindings.next_element::<Entry>()? {
+        while let Some(binding) = bindings.next_element::<Entry<G>>()? {
             binding.add_to(&mut self.0).ok_or_else(|| de::Error::custom("not a binding"))?;
-        }
-        Ok(self)
-    }
-}
-
-/// Keeps columns in their order.
-struct Properties(Vec<(String, ColumnSchema)>);
-
-impl<'de> Deserialize<'de> for Properties {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self(Vec::new()))
-    }
-}
-
-impl<'de> Visitor<'de> for Properties {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the properties of a schema")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut properties: A) -> Result<Self, A::Error> {
-        while let Some(property) = properties.next_entry()? {
-            self.0.push(property);
         }
         Ok(self)
     }

@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use serde_json::Value;
 
 use crate::filter::Filter;
+use crate::rows::Reader;
 use crate::structure::Structure;
 use crate::{Envelope, ListedTable, TableDetails, TableName};
 
@@ -28,11 +29,25 @@ pub struct Source {
 #[async_trait]
 pub trait Endpoint: Send + Sync {
     async fn connect(&self) -> anyhow::Result<Arc<dyn Catalog>>;
+
+    /// Rows have a connection of their own, so that a catalog's snapshot never gathers table locks.
+    async fn reader(&self) -> anyhow::Result<Arc<dyn Reader>>;
+}
+
+#[async_trait]
+pub trait Connection: Send + Sync {
+    /// Asks the server to stop the queries that are running, for a process that is about to exit.
+    async fn cancel(&self) -> anyhow::Result<()> {
+        Ok(())
+    }
+
+    /// Ends the session politely, without waiting long. Nothing was written, so nothing depends on its success.
+    async fn close(&self) {}
 }
 
 /// An open, read-only view of a database's catalog.
 #[async_trait]
-pub trait Catalog: Send + Sync {
+pub trait Catalog: Connection {
     /// Lists tables and views, in any order.
     async fn list(&self, scope: Scope<'_>) -> anyhow::Result<Vec<ListedTable>>;
 
@@ -51,12 +66,6 @@ pub trait Catalog: Send + Sync {
 
     /// How many chunks to request at a time, to keep the server busy and hide round trips.
     fn chunks_in_flight(&self) -> usize;
-
-    /// Asks the server to stop the queries that are running, for a process that is about to exit.
-    async fn cancel(&self);
-
-    /// Ends the session politely, without waiting long. Nothing was written, so nothing depends on its success.
-    async fn close(&self);
 }
 
 /// What a listing covers.

@@ -1,5 +1,7 @@
 //! A binding: one table's name, key and schema.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 use serde::Serialize;
 use serde::ser::SerializeMap;
@@ -7,10 +9,12 @@ use serde::ser::SerializeMap;
 use crate::document_schema::DocumentSchema;
 use crate::envelope::META;
 use crate::key::Key;
-use crate::{Column, Envelope, Exposure, KeyKind, TableDetails, TableName};
+use crate::{
+    Column, Envelope, Exposure, KeyKind, Kind, ListedTable, Pointer, TableDetails, TableName,
+};
 
 /// Flow projects a field of this name itself, and refuses a collection that also declares one.
-const FLOW_PUBLISHED_AT: &str = "flow_published_at";
+pub(crate) const FLOW_PUBLISHED_AT: &str = "flow_published_at";
 
 pub struct Binding<'e> {
     recommended_name: String,
@@ -20,6 +24,8 @@ pub struct Binding<'e> {
     pub(crate) envelope: &'e Envelope,
     /// The property that stands for a column named `_meta`, if there is one.
     meta_alias: Option<String>,
+    /// The columns that projections put elsewhere, by position.
+    pub(crate) moved: BTreeMap<usize, Pointer>,
 }
 
 /// The table that a binding reads, in the form that Flow stores.
@@ -34,13 +40,25 @@ pub struct Resource<'a> {
 impl<'e> Binding<'e> {
     pub(crate) fn new(
         recommended_name: String,
-        table: TableName,
-        details: TableDetails,
+        table: ListedTable,
+        mut details: TableDetails,
         envelope: &'e Envelope,
     ) -> Self {
+        if table.kind == Kind::View {
+            // A server's word on this is a guess, which outer joins and later DDL can make wrong.
+            details.columns.iter_mut().for_each(|column| column.nullable = true);
+        }
         let key = Key::choose(&details);
         let meta_alias = meta_alias(&details.columns);
-        Self { recommended_name, table, details, key, envelope, meta_alias }
+        Self {
+            recommended_name,
+            table: table.name,
+            details,
+            key,
+            envelope,
+            meta_alias,
+            moved: BTreeMap::new(),
+        }
     }
 
     pub fn recommended_name(&self) -> &str {
@@ -81,7 +99,24 @@ impl<'e> Binding<'e> {
         if self.key.kind == KeyKind::Position {
             return self.envelope.position_key.iter().map(|&pointer| pointer.to_owned()).collect();
         }
-        self.key_properties().map(pointer).collect()
+        self.key.columns.iter().map(|&position| self.location(position).to_string()).collect()
+    }
+
+    /// Takes an existing key in place of the chosen one, if no two rows can share it. Returns whether it did.
+    pub fn keep_key(&mut self, pointers: &[String]) -> bool {
+        let column_at = |pointer: &String| {
+            let pointer: Pointer = pointer.parse().ok()?;
+            self.columns()
+                .map(|(position, _)| position)
+                .find(|&position| self.location(position) == pointer)
+        };
+        let key = if pointers == self.envelope.position_key {
+            Some(Key { kind: KeyKind::Position, columns: Vec::new() })
+        } else {
+            let columns: Option<_> = pointers.iter().map(column_at).collect();
+            columns.and_then(|columns| Key::guaranteed(&self.details, columns))
+        };
+        key.map(|key| self.key = key).is_some()
     }
 
     /// The names of the key's columns in a document.
@@ -93,6 +128,16 @@ impl<'e> Binding<'e> {
     pub fn columns(&self) -> impl Iterator<Item = (usize, &Column)> {
         let columns = self.details.columns.iter().enumerate();
         columns.filter(|(_, column)| column.exposure != Exposure::Excluded)
+    }
+
+    pub(crate) fn readable_columns(&self) -> impl Iterator<Item = (usize, &Column)> {
+        self.columns().filter(|(_, column)| column.exposure == Exposure::Readable)
+    }
+
+    pub(crate) fn location(&self, position: usize) -> Pointer {
+        let own_place =
+            || Pointer::to_property(self.property_name(&self.details.columns[position]));
+        self.moved.get(&position).cloned().unwrap_or_else(own_place)
     }
 
     pub fn document_schema(&self) -> impl Serialize {
@@ -133,7 +178,9 @@ impl<'e> Binding<'e> {
     }
 
     fn has_reserved_column(&self) -> bool {
-        self.columns().any(|(_, column)| column.name == FLOW_PUBLISHED_AT)
+        self.columns().any(|(position, column)| {
+            column.name == FLOW_PUBLISHED_AT && !self.moved.contains_key(&position)
+        })
     }
 }
 
@@ -166,9 +213,4 @@ fn meta_alias(columns: &[Column]) -> Option<String> {
         }
         alias
     })
-}
-
-/// The RFC 6901 pointer to a top-level property.
-fn pointer(property: &str) -> String {
-    format!("/{}", property.replace('~', "~0").replace('/', "~1"))
 }

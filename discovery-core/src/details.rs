@@ -42,6 +42,8 @@ pub enum Exposure {
 pub struct ColumnType {
     /// As the server spells it, with length, precision and scale.
     pub spelling: String,
+    /// The engine's name for the type beneath any domains, aliases and arrays.
+    pub base: String,
     pub value: ValueType,
 }
 
@@ -70,7 +72,7 @@ pub enum ValueType {
     Uuid,
     /// One of these strings.
     Enum(Vec<String>),
-    /// A list of nullable elements, flattened to one dimension.
+    /// A list of nullable elements. Further dimensions, and arrays within it, are flattened.
     Array(Box<ValueType>),
     /// Any JSON value.
     Untyped {
@@ -87,13 +89,14 @@ impl ValueType {
         !matches!(self, Self::Array(_) | Self::Untyped { .. })
     }
 
+    /// What is left once all arrays are peeled off.
+    pub fn element(&self) -> &Self {
+        if let Self::Array(element) = self { element.element() } else { self }
+    }
+
     /// Whether only the data can tell the shape of values.
     pub(crate) fn is_untyped(&self) -> bool {
-        match self {
-            Self::Untyped { .. } => true,
-            Self::Array(element) => element.is_untyped(),
-            _ => false,
-        }
+        matches!(self.element(), Self::Untyped { .. })
     }
 }
 

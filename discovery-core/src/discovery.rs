@@ -9,7 +9,7 @@ use tracing::warn;
 use crate::chunks::Depth;
 use crate::filter::{ColumnFilter, Filter};
 use crate::naming::Names;
-use crate::{Binding, Catalog, Envelope, Kind, ListedTable, Listing, TableDetails, Tally, chunks};
+use crate::{Binding, Catalog, Envelope, ListedTable, Listing, TableDetails, Tally, chunks};
 
 /// A discovery under way. Only the names of its tables are held whole.
 pub struct Discovery<'s> {
@@ -64,19 +64,14 @@ impl<'s> Discovery<'s> {
 
     /// The next binding, in byte order of schema and then table.
     pub async fn next(&mut self) -> anyhow::Result<Option<Binding<'s>>> {
-        while let Some((ListedTable { name, kind, .. }, details)) =
-            self.described.try_next().await?
-        {
+        while let Some((table, details)) = self.described.try_next().await? {
             let Some(mut details) = details else {
-                warn!("{name} is skipped: it was dropped or renamed during the discovery");
+                warn!("{} is skipped: it was dropped or renamed during the discovery", table.name);
                 continue;
             };
-            if kind == Kind::View {
-                // A server's word on this is a guess, which outer joins and later DDL can make wrong.
-                details.columns.iter_mut().for_each(|column| column.nullable = true);
-            }
             self.columns.apply(&mut details);
-            let binding = Binding::new(self.names.recommend(&name), name, details, self.envelope);
+            let binding =
+                Binding::new(self.names.recommend(&table.name), table, details, self.envelope);
             if let Some(caveat) = binding.caveat() {
                 warn!("{} {caveat}", binding.table());
             }

@@ -6,10 +6,13 @@
 
 use std::borrow::Cow;
 
+use itertools::Itertools;
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
+use serde_json::json;
 
 use crate::envelope::META;
+use crate::projection::{Content, Property};
 use crate::{Binding, Column, ValueType};
 
 pub(crate) struct DocumentSchema<'a>(pub &'a Binding<'a>);
@@ -17,16 +20,16 @@ pub(crate) struct DocumentSchema<'a>(pub &'a Binding<'a>);
 impl Serialize for DocumentSchema<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let binding = self.0;
-        // A deletion carries the key and nothing else.
-        let required: Vec<&str> = binding.key_properties().chain([META]).collect();
+        let layout = binding.layout(binding.columns());
+        let properties = Properties { binding, layout: &layout, is_root: true };
 
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("type", "object")?;
         if let Some(comment) = &binding.details.comment {
             map.serialize_entry("description", comment)?;
         }
-        map.serialize_entry("properties", &Properties(binding))?;
-        map.serialize_entry("required", &required)?;
+        map.serialize_entry("properties", &properties)?;
+        map.serialize_entry("required", &properties.required())?;
         map.serialize_entry("additionalProperties", &false)?;
         for (keyword, schema) in &binding.envelope.reduction {
             map.serialize_entry(keyword, schema)?;
@@ -38,28 +41,61 @@ impl Serialize for DocumentSchema<'_> {
     }
 }
 
-struct Properties<'a>(&'a Binding<'a>);
+struct Properties<'a> {
+    binding: &'a Binding<'a>,
+    layout: &'a [Property<'a>],
+    is_root: bool,
+}
+
+impl Properties<'_> {
+    /// A deletion carries the key and nothing else.
+    fn required(&self) -> Vec<&str> {
+        let holder = |&column: &usize| self.layout.iter().find(|property| property.holds(column));
+        let names =
+            self.binding.key.columns.iter().filter_map(holder).map(|property| property.name);
+        names.unique().chain(self.is_root.then_some(META)).collect()
+    }
+
+    fn column(&self, position: usize) -> ValueSchema<'_> {
+        let column = &self.binding.details.columns[position];
+        let value = match &column.ty.value {
+            // Flow refuses a fractional number as a key.
+            ValueType::Float { .. } if self.binding.key.columns.contains(&position) => {
+                &ValueType::Decimal
+            }
+            value => value,
+        };
+        ValueSchema {
+            description: description(column),
+            source_type: Some(&column.ty.spelling),
+            ..ValueSchema::new(value, column.nullable)
+        }
+    }
+
+    fn object(&self, layout: &[Property<'_>]) -> serde_json::Value {
+        let properties = Properties { binding: self.binding, layout, is_root: false };
+        json!({
+            "type": "object",
+            "properties": properties,
+            "required": properties.required(),
+            "additionalProperties": false,
+            "reduce": {"strategy": "merge"},
+        })
+    }
+}
 
 impl Serialize for Properties<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let binding = self.0;
         let mut map = serializer.serialize_map(None)?;
-        for (position, column) in binding.columns() {
-            let value = match &column.ty.value {
-                // Flow refuses a fractional number as a key.
-                ValueType::Float { .. } if binding.key.columns.contains(&position) => {
-                    &ValueType::Decimal
-                }
-                value => value,
-            };
-            let schema = ValueSchema {
-                description: description(column),
-                source_type: Some(&column.ty.spelling),
-                ..ValueSchema::new(value, column.nullable)
-            };
-            map.serialize_entry(binding.property_name(column), &schema)?;
+        for Property { name, content } in self.layout {
+            match content {
+                Content::Column(position) => map.serialize_entry(name, &self.column(*position))?,
+                Content::Object(layout) => map.serialize_entry(name, &self.object(layout))?,
+            }
         }
-        map.serialize_entry(META, &binding.envelope.meta)?;
+        if self.is_root {
+            map.serialize_entry(META, &self.binding.envelope.meta)?;
+        }
         map.end()
     }
 }
@@ -125,8 +161,8 @@ impl<'a> ValueSchema<'a> {
                 let labels = labels.iter().map(|label| Some(label.as_str()));
                 Self { choices: Some(labels.chain(nullable.then_some(None)).collect()), ..string() }
             }
-            ValueType::Array(element) => {
-                Self { items: Some(Box::new(Self::new(element, true))), ..of(&["array"]) }
+            ValueType::Array(_) => {
+                Self { items: Some(Box::new(Self::new(value.element(), true))), ..of(&["array"]) }
             }
             ValueType::Untyped { media_type } => {
                 Self { content_media_type: *media_type, ..Self::default() }

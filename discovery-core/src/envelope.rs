@@ -1,9 +1,14 @@
 //! The `_meta` property, which change documents carry beside their columns.
 
+use std::io;
+
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value, json};
 
-pub(crate) const META: &str = "_meta";
+pub const META: &str = "_meta";
+
+/// Writes the required properties for a snapshot's row of some number, without braces.
+type WritePosition = fn(u64, &mut Vec<u8>) -> io::Result<()>;
 
 /// How an engine's documents say where in the source they came from.
 pub struct Position {
@@ -12,19 +17,22 @@ pub struct Position {
     pub required: &'static [&'static str],
     /// The key of a table that has none of its own.
     pub key: &'static [&'static str],
+    pub write: WritePosition,
 }
 
-/// The parts of a document schema that all tables of a source share, rendered once.
+/// The parts of documents and their schemas that all tables of a source share.
 pub struct Envelope {
     pub(crate) meta: Box<RawValue>,
     /// The root's `if`, `then` and `else`, which make Flow drop a document when its row is deleted.
     pub(crate) reduction: [(&'static str, Box<RawValue>); 3],
     pub(crate) position_key: &'static [&'static str],
+    pub(crate) write_position: WritePosition,
+    pub(crate) tag: Option<String>,
 }
 
 impl Envelope {
     /// In history mode, Flow keeps every change to a row rather than only the last.
-    pub fn new(position: Position, history_mode: bool) -> Self {
+    pub fn new(position: Position, history_mode: bool, tag: Option<String>) -> Self {
         let common = [
             ("schema", json!({"type": "string"})),
             ("table", json!({"type": "string"})),
@@ -70,6 +78,8 @@ impl Envelope {
             meta: render(&meta),
             reduction: reduction.map(|(keyword, schema)| (keyword, render(&schema))),
             position_key: position.key,
+            write_position: position.write,
+            tag,
         }
     }
 }

@@ -28,6 +28,25 @@ impl Key {
             None => Self { kind: KeyKind::Position, columns: Vec::new() },
         }
     }
+
+    /// These columns as a key, if they are fit for one and include all of a usable unique key's.
+    pub fn guaranteed(table: &TableDetails, columns: Vec<usize>) -> Option<Self> {
+        let parts = columns.iter().copied().map(KeyPart::Column).collect();
+        usable_columns(
+            &UniqueKey { origin: KeyOrigin::Primary, parts, flaw: None },
+            &table.columns,
+        )
+        .ok()?;
+        let is_covered = |key: &&UniqueKey| {
+            usable_columns(key, &table.columns)
+                .is_ok_and(|unique| unique.iter().all(|column| columns.contains(column)))
+        };
+        let kind = match table.unique_keys.iter().filter(is_covered).map(|key| &key.origin).min()? {
+            KeyOrigin::Primary => KeyKind::Primary,
+            KeyOrigin::Index(_) => KeyKind::UniqueIndex,
+        };
+        Some(Self { kind, columns })
+    }
 }
 
 /// Why a primary key or unique index is not the key.
@@ -126,7 +145,7 @@ mod tests {
     fn choose(unique_keys: Vec<UniqueKey>) -> (KeyKind, Vec<usize>) {
         let column = |value, nullable, exposure| Column {
             name: String::new(),
-            ty: Arc::new(ColumnType { spelling: String::new(), value }),
+            ty: Arc::new(ColumnType { spelling: String::new(), base: String::new(), value }),
             nullable,
             exposure,
             comment: None,

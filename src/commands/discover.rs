@@ -46,10 +46,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let screen_width = terminal::width().filter(|_| args.output.is_none());
     let format =
         args.format.unwrap_or(if screen_width.is_some() { Format::Table } else { Format::Json });
-    let mut output = match &args.output {
-        Some(path) => Output::file(path).await?,
-        None => Output::stdout()?,
-    };
+    let mut output = Output::file_or_stdout(args.output.as_deref()).await?;
     let writer = output.writer();
 
     let (source, catalog) = args.source.connect().await?;

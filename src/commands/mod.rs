@@ -5,5 +5,8 @@ pub mod connector;
 pub mod describe;
 pub mod diff;
 pub mod discover;
+pub mod infer;
 pub mod migrate;
+pub mod read;
 pub mod tables;
+pub mod verify;

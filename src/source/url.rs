@@ -21,6 +21,7 @@ struct Parts {
     user: String,
     password: String,
     database: String,
+    timezone: String,
     advanced: Config,
 }
 
@@ -44,7 +45,7 @@ pub fn parse(text: &str) -> anyhow::Result<(EngineName, Config)> {
         user: decode(url.username())?,
         password: decode(url.password().unwrap_or_default())?,
         database: decode(url.path().trim_start_matches('/'))?,
-        advanced: Config::new(),
+        ..Parts::default()
     };
     let path = parts.database.clone();
     // A plus sign is not a space here, as it would be in a form's query.
@@ -71,6 +72,7 @@ impl Parts {
             "user" => self.user = value,
             "password" => self.password = value,
             "dbname" | "database" => self.database = value,
+            "timezone" => self.timezone = value,
             "sslrootcert" => self.set_advanced("ssl_root_cert", pem()?),
             "sslcert" => self.set_advanced("ssl_cert", pem()?),
             "sslkey" => self.set_advanced("ssl_key", pem()?),
@@ -83,7 +85,7 @@ impl Parts {
             // Ignoring a misspelt one could weaken the connection.
             _ => bail!(
                 "it has an unknown parameter; the known ones are sslmode, sslrootcert, sslcert, sslkey, \
-                 connect_timeout, statement_timeout, host, port, user, password and database"
+                 connect_timeout, statement_timeout, timezone, host, port, user, password and database"
             ),
         }
         Ok(())
@@ -94,7 +96,7 @@ impl Parts {
     }
 
     fn into_config(self, engine: EngineName) -> Config {
-        let Self { host, port, user, password, database, advanced } = self;
+        let Self { host, port, user, password, database, timezone, advanced } = self;
         let address = match (port, engine) {
             (None, _) => host,
             (Some(port), EngineName::Postgres) if host.starts_with('/') => {
@@ -103,11 +105,12 @@ impl Parts {
             (Some(port), _) => format!("{host}:{port}"),
         };
         let user = if user.is_empty() { env::var("USER").unwrap_or_default() } else { user };
-        let fields: [(&str, Value); 5] = [
+        let fields: [(&str, Value); 6] = [
             ("address", address.into()),
             ("user", user.into()),
             ("password", password.into()),
             ("database", database.into()),
+            ("timezone", timezone.into()),
             ("advanced", advanced.into()),
         ];
         fields

@@ -24,6 +24,7 @@ mod parity;
 mod postgres;
 mod protocol;
 mod round_trips;
+mod rows;
 mod samples;
 mod secrets;
 mod sqlserver;
@@ -49,6 +50,7 @@ fn main() -> std::process::ExitCode {
         postgres::trials,
         protocol::trials,
         round_trips::trials,
+        rows::trials,
         samples::trials,
         secrets::trials,
         sqlserver::trials,

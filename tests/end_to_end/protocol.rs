@@ -137,7 +137,10 @@ fn the_environment_can_name_the_codec() {
 fn a_failure_keeps_earlier_replies_and_explains_itself_last() {
     for codec in CODECS {
         for (request, expected) in [
-            (Request::Open, "cannot capture their rows"),
+            (
+                Request::Open { config: json!({}), bindings: vec![], state: json!({}) },
+                "invalid configuration",
+            ),
             (
                 Request::Discover(json!({"user": "me"})),
                 "invalid configuration: address is required",

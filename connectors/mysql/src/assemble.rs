@@ -11,7 +11,7 @@ use itertools::Itertools;
 
 use crate::lookup::{Template, identifier};
 use crate::row::Row;
-use crate::type_map::value_type;
+use crate::type_map::column_type;
 use crate::worker::Sink;
 
 /// These engines show the keys that they were given, but leave the rows to other tables.
@@ -91,7 +91,7 @@ impl Drafts {
         if let Some(known) = self.types.get(spelling) {
             return known.clone();
         }
-        let new = Arc::new(ColumnType { spelling: spelling.into(), value: value_type(spelling) });
+        let new = Arc::new(column_type(spelling));
         self.types.insert(spelling.into(), new.clone());
         new
     }
@@ -199,8 +199,8 @@ impl Draft {
             }
             if is_json(column, &self.json_checks) {
                 column.ty = Arc::new(ColumnType {
-                    spelling: column.ty.spelling.clone(),
                     value: ValueType::UNTYPED,
+                    ..ColumnType::clone(&column.ty)
                 });
             }
         }

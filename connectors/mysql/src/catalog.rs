@@ -1,16 +1,18 @@
-//! Joins this crate's parts into the core's [`Catalog`].
+//! Joins this crate's parts into the core's [`Endpoint`] and [`Catalog`].
 
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Context;
 use async_trait::async_trait;
 use connector_network::Server;
+use discovery_core::rows::{Reader, parse_zone};
 use discovery_core::structure::Structure;
-use discovery_core::{Catalog, Endpoint, ListedTable, Scope, TableDetails, TableName};
-use tracing::debug;
+use discovery_core::{Catalog, Connection, Endpoint, ListedTable, Scope, TableDetails, TableName};
+use futures::TryFutureExt;
 
 use crate::connect::Connector;
 use crate::lookup::{Lookup, SchemaSizes};
+use crate::rows::MysqlReader;
 use crate::session::Session;
 use crate::worker::REQUESTS_PER_ROUND_TRIP;
 use crate::{describe, inspect, list};
@@ -21,18 +23,30 @@ const CHUNKS_IN_FLIGHT: usize = 4 * REQUESTS_PER_ROUND_TRIP;
 pub(crate) struct MysqlEndpoint {
     pub server: Server,
     pub database: Option<String>,
+    pub timezone: Option<String>,
 }
 
 #[async_trait]
 impl Endpoint for MysqlEndpoint {
     async fn connect(&self) -> anyhow::Result<Arc<dyn Catalog>> {
-        let open = async {
-            Session::open(Connector::new(self.server.clone(), self.database.clone()).await?).await
-        };
-        let session = open
-            .await
-            .with_context(|| format!("cannot connect to MySQL at {}", self.server.address))?;
+        let session = self.open(Session::open).await?;
         Ok(Arc::new(MysqlCatalog { session, schema_sizes: OnceLock::new() }))
+    }
+
+    async fn reader(&self) -> anyhow::Result<Arc<dyn Reader>> {
+        let zone = self.timezone.as_deref().map(parse_zone).transpose()?;
+        Ok(Arc::new(self.open(|connector| MysqlReader::open(connector, zone)).await?))
+    }
+}
+
+impl MysqlEndpoint {
+    async fn open<T, F>(&self, open: impl FnOnce(Connector) -> F) -> anyhow::Result<T>
+    where
+        F: Future<Output = anyhow::Result<T>>,
+    {
+        let opened =
+            Connector::new(self.server.clone(), self.database.clone()).and_then(open).await;
+        opened.with_context(|| format!("cannot connect to MySQL at {}", self.server.address))
     }
 }
 
@@ -75,11 +89,12 @@ impl Catalog for MysqlCatalog {
     fn chunks_in_flight(&self) -> usize {
         CHUNKS_IN_FLIGHT
     }
+}
 
-    async fn cancel(&self) {
-        if let Err(error) = self.session.cancel().await {
-            debug!("the queries could not be cancelled: {error:#}");
-        }
+#[async_trait]
+impl Connection for MysqlCatalog {
+    async fn cancel(&self) -> anyhow::Result<()> {
+        self.session.cancel().await
     }
 
     async fn close(&self) {

@@ -1,5 +1,7 @@
 //! The endpoint configuration. Doc comments on settings are the titles and help texts of forms.
 
+use std::io::Write;
+
 use anyhow::ensure;
 use connector_network::{
     Address, LoginSettings, Server, SslMode, TransportSettings, TunnelSettings,
@@ -25,6 +27,7 @@ impl Engine for Mysql {
         let Config {
             login,
             database,
+            timezone,
             history_mode,
             discovery_filters: mut filters,
             advanced,
@@ -40,9 +43,13 @@ impl Engine for Mysql {
             filters.include_schemas.extend(database.clone());
         }
         Ok(Source {
-            endpoint: Box::new(MysqlEndpoint { server, database: database.or(advanced.dbname) }),
+            endpoint: Box::new(MysqlEndpoint {
+                server,
+                database: database.or(advanced.dbname),
+                timezone,
+            }),
             filter: Filter::new(filters, advanced.discover_schemas)?,
-            envelope: Envelope::new(position(), history_mode),
+            envelope: Envelope::new(position(), history_mode, advanced.source_tag),
         })
     }
 }
@@ -55,6 +62,7 @@ fn position() -> Position {
         ],
         required: &["cursor"],
         key: &["/_meta/source/cursor"],
+        write: |row, json| write!(json, r#""cursor":"backfill:{row}""#),
     }
 }
 
@@ -69,6 +77,10 @@ struct Config {
     /// # Database
     /// The one database to discover, unless Include Schemas names others. Leave it empty for all.
     database: Option<String>,
+
+    /// # Time Zone
+    /// The zone of datetime values, such as Europe/Paris or +05:30. Leave it empty for the server's.
+    timezone: Option<String>,
 
     /// # History Mode
     /// Keep every change to a row, rather than only its last state.
@@ -101,6 +113,10 @@ struct Advanced {
     /// # Database Name
     /// The database to log in to, for proxies that need one. It does not limit the discovery.
     dbname: Option<String>,
+
+    /// # Source Tag
+    /// Text that every document carries in its metadata, to tell one source from another.
+    source_tag: Option<String>,
 
     /// # Discovery Schema Selection
     /// Superseded by Include Schemas, under Discovery Filters. Schemas named in either are discovered.

@@ -1,10 +1,11 @@
-//! Opens connections and prepares them for catalog queries.
+//! Opens connections and prepares them for queries.
 
 use anyhow::Context;
 use connector_network::{Address, Route, Server, SslMode, Tls};
 use mysql_async::prelude::Queryable;
 use mysql_async::{ClientIdentity, Conn, DriverError, Error, OptsBuilder, SslOpts};
 use secrecy::ExposeSecret;
+use tracing::debug;
 
 use crate::dialect::Dialect;
 use crate::errors;
@@ -26,6 +27,22 @@ impl Connector {
 
     pub async fn connect(&self) -> anyhow::Result<(Conn, Dialect)> {
         self.server.in_time(async { self.prepare(self.log_in().await?).await }).await
+    }
+
+    /// Stops what other connections are running.
+    pub async fn interrupt(&self, connection_ids: &[u32]) -> anyhow::Result<()> {
+        let (mut connection, _) = self.connect().await?;
+        for id in connection_ids {
+            // One that was idle has already left.
+            if let Err(error) = connection.query_drop(format!("KILL QUERY {id}")).await {
+                debug!("connection {id} was not interrupted: {error}");
+            }
+        }
+        Ok(connection.disconnect().await?)
+    }
+
+    pub fn with_timeout(&self, sql: &str) -> String {
+        sql.replace("{milliseconds}", &self.server.statement_timeout.as_millis().to_string())
     }
 
     async fn log_in(&self) -> anyhow::Result<Conn> {
@@ -63,8 +80,7 @@ impl Connector {
     }
 
     async fn prepare(&self, mut connection: Conn) -> anyhow::Result<(Conn, Dialect)> {
-        let milliseconds = self.server.statement_timeout.as_millis().to_string();
-        let sql = include_str!("../sql/session.sql").replace("{milliseconds}", &milliseconds);
+        let sql = self.with_timeout(include_str!("../sql/session.sql"));
         let mut results = connection.query_iter(sql).await.map_err(errors::of_query)?;
         let mut facts = None;
         while !results.is_empty() {

@@ -10,11 +10,10 @@ use itertools::Itertools;
 
 use crate::assemble::{Draft, Drafts, Query};
 use crate::dialect::Dialect;
-use crate::errors::Refusal;
+use crate::errors::{Refusal, UNKNOWN_DATABASE};
 use crate::lookup::{Lookup, identifier};
 use crate::session::Session;
 
-const UNKNOWN_DATABASE: u16 = 1049;
 const UNKNOWN_COLUMN: u16 = 1054;
 const TABLE_ACCESS_DENIED: u16 = 1142;
 const COLUMN_ACCESS_DENIED: u16 = 1143;

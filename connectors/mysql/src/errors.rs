@@ -9,7 +9,8 @@ use mysql_async::{DriverError, Error, IoError};
 
 const DATABASE_ACCESS_DENIED: u16 = 1044;
 const LOGIN_DENIED: u16 = 1045;
-const UNKNOWN_DATABASE: u16 = 1049;
+pub(crate) const UNKNOWN_DATABASE: u16 = 1049;
+const LOCK_TIMED_OUT: u16 = 1205;
 const INSECURE_TRANSPORT: u16 = 3159;
 /// MariaDB's and MySQL's codes for a statement that took too long.
 const TIMED_OUT: [u16; 2] = [1969, 3024];
@@ -51,6 +52,16 @@ pub(crate) fn of_query(error: Error) -> anyhow::Error {
         }
         Error::Server(error) => Refusal { code: error.code, message: error.message }.into(),
         other => advice::lost_connection(&cause(&other)),
+    }
+}
+
+pub(crate) fn of_rows(error: Error) -> anyhow::Error {
+    match error {
+        Error::Server(error) if error.code == LOCK_TIMED_OUT => {
+            anyhow!("{}; {}", error.message, advice::AFTER_TIMEOUT)
+        }
+        Error::Server(error) => advice::refused_rows(&error.message),
+        other => of_query(other),
     }
 }
 

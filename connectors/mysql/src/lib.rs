@@ -14,6 +14,7 @@ mod inspect;
 mod list;
 mod lookup;
 mod row;
+mod rows;
 mod session;
 mod type_map;
 mod worker;

@@ -11,9 +11,13 @@ pub(crate) struct Row(pub mysql_async::Row);
 impl Row {
     /// Null reads as empty. Catalog text is often flagged as binary, and is not always valid.
     pub fn text(&self, index: usize) -> Cow<'_, str> {
-        match self.0.as_ref(index) {
-            Some(Value::Bytes(bytes)) => String::from_utf8_lossy(bytes),
-            _ => Cow::Borrowed(""),
+        String::from_utf8_lossy(self.bytes(index).unwrap_or_default())
+    }
+
+    pub fn bytes(&self, index: usize) -> Option<&[u8]> {
+        match self.0.as_ref(index)? {
+            Value::Bytes(bytes) => Some(bytes),
+            _ => None,
         }
     }
 

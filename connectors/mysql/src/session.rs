@@ -1,18 +1,16 @@
 //! Up to two connections, which take their work from one queue.
 
 use std::sync::{Arc, Once};
-use std::time::Duration;
 
 use anyhow::Context;
-use mysql_async::prelude::Queryable;
+use connector_network::close_politely;
+use futures::FutureExt;
 use tokio::sync::{mpsc, oneshot};
 use tracing::debug;
 
 use crate::connect::Connector;
 use crate::dialect::Dialect;
 use crate::worker::{Queue, Request, Sink, work};
-
-const TIME_TO_CLOSE: Duration = Duration::from_secs(1);
 
 pub(crate) struct Session {
     pub dialect: Dialect,
@@ -65,22 +63,13 @@ impl Session {
     /// The server does not notice a lost client until it has rows to send.
     pub async fn cancel(&self) -> anyhow::Result<()> {
         self.queue.close();
-        let (mut connection, _) = self.connector.connect().await?;
-        for id in self.queue.connection_ids().await {
-            // One that was idle has already left.
-            if let Err(error) = connection.query_drop(format!("KILL QUERY {id}")).await {
-                debug!("connection {id} was not interrupted: {error}");
-            }
-        }
-        Ok(connection.disconnect().await?)
+        self.connector.interrupt(&self.queue.connection_ids().await).await
     }
 
     /// The server counts a connection that just ends as aborted, and logs it.
     pub async fn close(&self) {
         self.queue.close();
-        if tokio::time::timeout(TIME_TO_CLOSE, self.queue.deserted()).await.is_err() {
-            debug!("a connection did not end cleanly");
-        }
+        close_politely(self.queue.deserted().never_error()).await;
     }
 }
 

@@ -1,12 +1,28 @@
 //! What each MySQL and MariaDB type becomes in a document.
 
-use discovery_core::ValueType;
+use discovery_core::{ColumnType, ValueType};
 
 use crate::enum_labels;
 
+pub(crate) const SPATIAL: [&str; 9] = [
+    "geometry",
+    "point",
+    "linestring",
+    "polygon",
+    "multipoint",
+    "multilinestring",
+    "multipolygon",
+    "geometrycollection",
+    "geomcollection",
+];
+
 /// `spelling` is `information_schema.columns.column_type`, such as `varchar(20)` or `int unsigned`.
-pub(crate) fn value_type(spelling: &str) -> ValueType {
+pub(crate) fn column_type(spelling: &str) -> ColumnType {
     let (name, rest) = spelling.split_at(spelling.find(['(', ' ']).unwrap_or(spelling.len()));
+    ColumnType { spelling: spelling.into(), base: name.into(), value: value_type(name, rest) }
+}
+
+fn value_type(name: &str, rest: &str) -> ValueType {
     let length = || rest.strip_prefix('(')?.split_once(')')?.0.parse().ok();
     match name {
         // tinyint(1) is no boolean: it holds anything from -128 to 127.
@@ -23,9 +39,10 @@ pub(crate) fn value_type(spelling: &str) -> ValueType {
         "uuid" => ValueType::Uuid,
         "enum" => enum_labels::parse(rest).map_or(ValueType::TEXT, ValueType::Enum),
         // A time can be negative, or longer than a day.
-        "tinytext" | "text" | "mediumtext" | "longtext" | "set" | "time" | "inet4" | "inet6"
-        | "geometry" | "point" | "linestring" | "polygon" | "multipoint" | "multilinestring"
-        | "multipolygon" | "geometrycollection" | "geomcollection" => ValueType::TEXT,
+        "tinytext" | "text" | "mediumtext" | "longtext" | "set" | "time" | "inet4" | "inet6" => {
+            ValueType::TEXT
+        }
+        _ if SPATIAL.contains(&name) => ValueType::TEXT,
         _ => ValueType::UNTYPED,
     }
 }
@@ -36,6 +53,7 @@ mod tests {
 
     #[test]
     fn attributes_after_a_type_do_not_matter() {
+        let value_type = |spelling| column_type(spelling).value;
         assert_eq!(value_type("int(5) unsigned zerofill"), ValueType::Integer);
         assert_eq!(value_type("datetime /* mariadb-5.3 */"), ValueType::Timestamp);
         assert_eq!(

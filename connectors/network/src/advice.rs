@@ -69,3 +69,10 @@ pub fn lost_connection(cause: &str) -> anyhow::Error {
         "the connection to the server was lost ({cause}); check the server and the network, and try again"
     )
 }
+
+/// Explains why a server would not give the rows of a table that it had described.
+pub fn refused_rows(cause: &str) -> anyhow::Error {
+    anyhow!(
+        "{cause}; if the table has just changed, try again, and otherwise mend it or exclude it"
+    )
+}

@@ -5,6 +5,7 @@
 
 mod address;
 pub mod advice;
+mod closing;
 mod route;
 mod server;
 mod settings;
@@ -14,6 +15,7 @@ mod verifier;
 mod watchdog;
 
 pub use address::Address;
+pub use closing::close_politely;
 pub use route::{Route, Stream};
 pub use server::Server;
 pub use settings::{LoginSettings, TransportSettings, TunnelSettings};

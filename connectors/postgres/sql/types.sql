@@ -1,7 +1,7 @@
 -- Spells each type, and follows domains and arrays down to the type underneath.
 -- $1 and $2: type OIDs and type modifiers, pair by pair.
 SELECT asked.oid, asked.modifier, spelling.text,
-       base.in_array, base.typname, base.typtype, base.built_in, base.modifier
+       base.arrays, base.typname, base.typtype, base.built_in, base.modifier, base.qualified
 FROM unnest($1::oid[], $2::int4[]) AS asked (oid, modifier),
 LATERAL (
     -- format_type ignores the snapshot, so it is left the types that only it can spell.
@@ -18,17 +18,18 @@ LATERAL (
 ) AS spelling,
 LATERAL (
     WITH RECURSIVE layer AS (
-        SELECT asked.oid, asked.modifier, false AS in_array, 0 AS depth
+        SELECT asked.oid, asked.modifier, 0 AS arrays, 0 AS depth
       UNION ALL
         SELECT CASE WHEN t.typtype = 'd' THEN t.typbasetype ELSE t.typelem END,
                CASE WHEN t.typtype = 'd' THEN t.typtypmod ELSE layer.modifier END,
-               layer.in_array OR t.typtype <> 'd',
+               layer.arrays + (t.typtype <> 'd')::int4,
                layer.depth + 1
         FROM layer JOIN pg_type t ON t.oid = layer.oid
         WHERE t.typtype = 'd' OR t.typtype = 'b' AND t.typinput = 'array_in'::regproc
     )
-    SELECT last.in_array, last.modifier, t.typname, t.typtype,
-           t.typnamespace = 'pg_catalog'::regnamespace AS built_in
+    SELECT last.arrays, last.modifier, t.typname, t.typtype,
+           t.typnamespace = 'pg_catalog'::regnamespace AS built_in,
+           (SELECT format('%I.%I', nspname, t.typname) FROM pg_namespace WHERE oid = t.typnamespace) AS qualified
     FROM (SELECT * FROM layer ORDER BY depth DESC LIMIT 1) AS last
     JOIN pg_type t ON t.oid = last.oid
 ) AS base

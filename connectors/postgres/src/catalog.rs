@@ -1,15 +1,17 @@
-//! Joins this crate's parts into the core's [`Catalog`].
+//! Joins this crate's parts into the core's [`Endpoint`] and [`Catalog`].
 
 use std::sync::Arc;
 
 use anyhow::Context;
 use async_trait::async_trait;
 use connector_network::Server;
+use discovery_core::rows::Reader;
 use discovery_core::structure::Structure;
-use discovery_core::{Catalog, Endpoint, ListedTable, Scope, TableDetails, TableName};
-use tracing::debug;
+use discovery_core::{Catalog, Connection, Endpoint, ListedTable, Scope, TableDetails, TableName};
 
+use crate::link::Link;
 use crate::list::{self, ListOptions};
+use crate::rows::PostgresReader;
 use crate::session::Session;
 use crate::type_cache::TypeCache;
 use crate::{describe, inspect};
@@ -28,12 +30,23 @@ impl Endpoint for PostgresEndpoint {
     async fn connect(&self) -> anyhow::Result<Arc<dyn Catalog>> {
         let session = Session::open(&self.server, &self.database)
             .await
-            .with_context(|| format!("cannot connect to PostgreSQL at {}", self.server.address))?;
+            .with_context(|| self.unreachable())?;
         Ok(Arc::new(PostgresCatalog {
             session,
             options: self.options.clone(),
             types: TypeCache::default(),
         }))
+    }
+
+    async fn reader(&self) -> anyhow::Result<Arc<dyn Reader>> {
+        let link = Link::open(&self.server, &self.database).await;
+        Ok(Arc::new(PostgresReader(link.with_context(|| self.unreachable())?)))
+    }
+}
+
+impl PostgresEndpoint {
+    fn unreachable(&self) -> String {
+        format!("cannot connect to PostgreSQL at {}", self.server.address)
     }
 }
 
@@ -73,11 +86,12 @@ impl Catalog for PostgresCatalog {
     fn chunks_in_flight(&self) -> usize {
         CHUNKS_IN_FLIGHT
     }
+}
 
-    async fn cancel(&self) {
-        if let Err(error) = self.session.cancel().await {
-            debug!("the query could not be cancelled: {error:#}");
-        }
+#[async_trait]
+impl Connection for PostgresCatalog {
+    async fn cancel(&self) -> anyhow::Result<()> {
+        self.session.link.cancel().await
     }
 
     async fn close(&self) {

@@ -1,5 +1,7 @@
 //! The endpoint configuration. Doc comments on settings are the titles and help texts of forms.
 
+use std::io::Write;
+
 use connector_network::{Address, LoginSettings, Server, TransportSettings, TunnelSettings};
 use discovery_core::filter::{Filter, FilterSettings};
 use discovery_core::{Engine, Envelope, Position, Source, settings};
@@ -45,7 +47,7 @@ impl Engine for Postgres {
         Ok(Source {
             endpoint: Box::new(PostgresEndpoint { server, database, options }),
             filter: Filter::new(filters.common, advanced.discover_schemas)?,
-            envelope: Envelope::new(position(), history_mode),
+            envelope: Envelope::new(position(), history_mode, advanced.source_tag),
         })
     }
 }
@@ -61,6 +63,7 @@ fn position() -> Position {
         ],
         required: &["loc"],
         key: &["/_meta/source/loc/0", "/_meta/source/loc/1", "/_meta/source/loc/2"],
+        write: |row, json| write!(json, r#""loc":[-1,{row},0]"#),
     }
 }
 
@@ -127,6 +130,10 @@ struct Advanced {
     /// Discover the partitions of a partitioned table, rather than its root.
     #[serde(default)]
     capture_as_partitions: bool,
+
+    /// # Source Tag
+    /// Text that every document carries in its metadata, to tell one source from another.
+    source_tag: Option<String>,
 
     /// # Discovery Schema Selection
     /// Superseded by Include Schemas, under Discovery Filters. Schemas named in either are discovered.

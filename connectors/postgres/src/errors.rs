@@ -39,6 +39,18 @@ pub(crate) fn of_query(error: &Error) -> anyhow::Error {
     }
 }
 
+pub(crate) fn of_rows(error: &Error) -> anyhow::Error {
+    let cause = cause(error);
+    match error.code() {
+        Some(&SqlState::INSUFFICIENT_PRIVILEGE) => {
+            anyhow!("{cause}; grant it to the login, or exclude the table")
+        }
+        Some(&SqlState::LOCK_NOT_AVAILABLE) => anyhow!("{cause}; {}", advice::AFTER_TIMEOUT),
+        Some(&SqlState::QUERY_CANCELED | &SqlState::ADMIN_SHUTDOWN) | None => of_query(error),
+        Some(_) => advice::refused_rows(&cause),
+    }
+}
+
 /// Whether a query failed only because an earlier one in the transaction did.
 pub(crate) fn is_knock_on(error: &Error) -> bool {
     error.code() == Some(&SqlState::IN_FAILED_SQL_TRANSACTION)

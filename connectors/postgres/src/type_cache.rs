@@ -59,11 +59,19 @@ impl TypeCache {
 fn decode(row: &Row) -> anyhow::Result<(TypeId, Arc<ColumnType>)> {
     let id = TypeId { oid: row.try_get(0)?, modifier: row.try_get(1)? };
     let base = BaseType {
-        in_array: row.try_get(3)?,
+        arrays: row.try_get(3)?,
+        qualified_name: row.try_get(8)?,
         name: row.try_get(4)?,
         class: row.try_get::<_, i8>(5)?.cast_unsigned(),
         built_in: row.try_get(6)?,
         modifier: row.try_get(7)?,
     };
-    Ok((id, Arc::new(ColumnType { spelling: row.try_get(2)?, value: value_type(&base) })))
+    Ok((
+        id,
+        Arc::new(ColumnType {
+            spelling: row.try_get(2)?,
+            base: base.identity().into(),
+            value: value_type(&base),
+        }),
+    ))
 }

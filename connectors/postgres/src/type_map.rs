@@ -2,18 +2,33 @@
 
 use discovery_core::ValueType;
 
+/// The identity of every composite type.
+pub(crate) const COMPOSITE: &str = "record";
 /// The modifier of `varchar(n)` and `char(n)` is `n` plus the size of a value's header.
 const LENGTH_HEADER: i32 = 4;
 
 /// The type that remains once all domains and arrays are peeled off.
 pub(crate) struct BaseType<'a> {
     pub name: &'a str,
+    pub qualified_name: &'a str,
     /// `pg_type.typtype`.
     pub class: u8,
     /// Users may give their own types any name, `int4` included.
     pub built_in: bool,
     pub modifier: i32,
-    pub in_array: bool,
+    /// How many arrays it lies within. Only by way of domains can there be several.
+    pub arrays: i32,
+}
+
+impl BaseType<'_> {
+    /// Only that of a user's type has a dot in it, and can stand in a query.
+    pub fn identity(&self) -> &str {
+        match self.class {
+            b'c' => COMPOSITE,
+            _ if self.built_in => self.name,
+            _ => self.qualified_name,
+        }
+    }
 }
 
 pub(crate) fn value_type(base: &BaseType<'_>) -> ValueType {
@@ -24,7 +39,7 @@ pub(crate) fn value_type(base: &BaseType<'_>) -> ValueType {
         b'b' if base.name == "citext" => ValueType::TEXT,
         _ => ValueType::UNTYPED,
     };
-    if base.in_array { ValueType::Array(Box::new(value)) } else { value }
+    (0..base.arrays).fold(value, |element, _| ValueType::Array(Box::new(element)))
 }
 
 fn built_in(name: &str, modifier: i32) -> ValueType {
@@ -55,8 +70,14 @@ fn built_in(name: &str, modifier: i32) -> ValueType {
 mod tests {
     use super::*;
 
-    const VARCHAR: BaseType =
-        BaseType { name: "varchar", class: b'b', built_in: true, modifier: -1, in_array: false };
+    const VARCHAR: BaseType = BaseType {
+        name: "varchar",
+        class: b'b',
+        built_in: true,
+        modifier: -1,
+        arrays: 0,
+        qualified_name: "",
+    };
 
     #[test]
     fn lengths_come_from_the_modifier() {

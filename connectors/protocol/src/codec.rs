@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use prost::Message;
+use prost::encoding::{WireType, encode_key, encode_varint};
 
 use crate::messages::{Request, Response};
 
@@ -55,6 +56,38 @@ impl Codec {
         }
         Ok(())
     }
+
+    /// Writes a `captured` response, without copying or parsing the document.
+    pub(crate) fn write_document(
+        self,
+        output: &mut impl Write,
+        binding: u32,
+        document: &[u8],
+    ) -> anyhow::Result<()> {
+        const CAPTURED_TAG: u32 = 6;
+        const BINDING_TAG: u32 = 1;
+        const DOC_TAG: u32 = 2;
+        if self == Self::Json {
+            write!(output, r#"{{"captured":{{"binding":{binding},"doc":"#)?;
+            output.write_all(document)?;
+            return Ok(output.write_all(b"}}\n")?);
+        }
+        let mut fields = Vec::new();
+        prost::encoding::uint32::encode(BINDING_TAG, &binding, &mut fields);
+        fields.extend(field_header(DOC_TAG, document.len()));
+        write_frame(
+            output,
+            &[&field_header(CAPTURED_TAG, fields.len() + document.len()), &fields, document],
+        )
+    }
+}
+
+/// What comes before the bytes of a protobuf field.
+pub(crate) fn field_header(tag: u32, length: usize) -> Vec<u8> {
+    let mut header = Vec::new();
+    encode_key(tag, WireType::LengthDelimited, &mut header);
+    encode_varint(length as u64, &mut header);
+    header
 }
 
 /// Writes one protobuf message, given in pieces.

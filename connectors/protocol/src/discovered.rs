@@ -10,10 +10,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, bail};
 use discovery_core::{Binding, Discovery};
 use itertools::Itertools;
-use prost::encoding::{WireType, encode_key, encode_varint, message};
+use prost::encoding::message;
 use tracing::info;
 
-use crate::codec::{Codec, write_frame};
+use crate::codec::{Codec, field_header, write_frame};
 use crate::messages::DiscoveredBinding;
 
 /// Flow refuses a larger protobuf reply.
@@ -48,10 +48,7 @@ impl Discovered {
                 Ok(())
             }
             Self::Protobuf(bindings) => {
-                let mut header = Vec::new();
-                encode_key(DISCOVERED_TAG, WireType::LengthDelimited, &mut header);
-                encode_varint(bindings.len() as u64, &mut header);
-                write_frame(output, &[&header, &bindings])
+                write_frame(output, &[&field_header(DISCOVERED_TAG, bindings.len()), &bindings])
             }
         }
     }

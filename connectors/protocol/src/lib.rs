@@ -2,8 +2,11 @@
 //!
 //! This crate is internal: only the binary's commands, settings and formats are stable.
 
+mod bound;
+mod capture;
 mod codec;
 mod discovered;
+mod embedded_json;
 mod messages;
 mod resource;
 mod serve;

@@ -3,6 +3,8 @@
 use prost::Message;
 use serde::{Deserialize, Serialize};
 
+use crate::embedded_json;
+
 /// The protocol's version, which a `Spec` must state.
 pub(crate) const PROTOCOL: u32 = 3_032_023;
 
@@ -20,7 +22,7 @@ pub(crate) struct Request {
     #[prost(message, optional, tag = "4")]
     pub apply: Option<Unread>,
     #[prost(message, optional, tag = "5")]
-    pub open: Option<Unread>,
+    pub open: Option<Open>,
 }
 
 /// A message whose contents do not matter.
@@ -37,7 +39,7 @@ pub(crate) struct Discover {
 }
 
 #[derive(Message, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 #[prost(skip_debug)]
 pub(crate) struct Validate {
     #[prost(bytes, tag = "3")]
@@ -45,6 +47,8 @@ pub(crate) struct Validate {
     pub config: Vec<u8>,
     #[prost(message, repeated, tag = "4")]
     pub bindings: Vec<ValidateBinding>,
+    #[prost(message, repeated, tag = "7")]
+    pub linked_collections: Vec<CollectionSpec>,
 }
 
 #[derive(Message, Deserialize)]
@@ -53,9 +57,89 @@ pub(crate) struct ValidateBinding {
     #[prost(bytes, tag = "1")]
     #[serde(with = "embedded_json")]
     pub resource_config: Vec<u8>,
+    #[prost(message, optional, tag = "2")]
+    pub collection: Option<CollectionSpec>,
+    /// Among the linked collections, where `collection` is absent.
+    #[prost(uint32, tag = "4")]
+    pub collection_index: u32,
+}
+
+#[derive(Message, Deserialize)]
+#[serde(default)]
+#[prost(skip_debug)]
+pub(crate) struct Open {
+    #[prost(message, required, tag = "1")]
+    pub capture: CaptureSpec,
+    #[prost(message, optional, tag = "3")]
+    pub range: Option<RangeSpec>,
+    #[prost(bytes, tag = "4")]
+    #[serde(with = "embedded_json")]
+    pub state: Vec<u8>,
+}
+
+#[derive(Message, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct RangeSpec {
+    #[prost(fixed32, tag = "2")]
+    pub key_begin: u32,
+}
+
+#[derive(Message, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+#[prost(skip_debug)]
+pub(crate) struct CaptureSpec {
+    #[prost(bytes, tag = "3")]
+    #[serde(with = "embedded_json")]
+    pub config: Vec<u8>,
+    #[prost(message, repeated, tag = "4")]
+    pub bindings: Vec<CaptureBinding>,
+    #[prost(message, repeated, tag = "12")]
+    pub linked_collections: Vec<CollectionSpec>,
+}
+
+#[derive(Message, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct CaptureBinding {
+    #[prost(bytes, tag = "1")]
+    #[serde(with = "embedded_json")]
+    pub resource_config: Vec<u8>,
+    #[prost(message, optional, tag = "3")]
+    pub collection: Option<CollectionSpec>,
+    #[prost(uint32, tag = "4")]
+    pub backfill: u32,
+    #[prost(string, tag = "5")]
+    pub state_key: String,
+    #[prost(uint32, tag = "6")]
+    pub collection_index: u32,
+}
+
+#[derive(Message, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct CollectionSpec {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(string, repeated, tag = "3")]
+    pub key: Vec<String>,
+    #[prost(message, repeated, tag = "6")]
+    pub projections: Vec<Projection>,
+    #[prost(bytes, tag = "8")]
+    #[serde(with = "embedded_json")]
+    pub write_schema: Vec<u8>,
+}
+
+#[derive(Message, Deserialize)]
+#[serde(default)]
+pub(crate) struct Projection {
+    #[prost(string, tag = "1")]
+    pub ptr: String,
+    #[prost(string, tag = "2")]
+    pub field: String,
+    #[prost(bool, tag = "3")]
+    pub explicit: bool,
 }
 
 /// Exactly one field is set. `discovered` is too large to build whole, and has a module of its own.
+/// The codec writes `captured` straight from a document.
 #[derive(Message, Serialize)]
 pub(crate) struct Response {
     #[prost(message, optional, tag = "1")]
@@ -67,6 +151,28 @@ pub(crate) struct Response {
     #[prost(message, optional, tag = "4")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub applied: Option<Unread>,
+    #[prost(message, optional, tag = "5")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub opened: Option<Unread>,
+    #[prost(message, optional, tag = "7")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checkpoint: Option<Checkpoint>,
+}
+
+#[derive(Message, Serialize)]
+pub(crate) struct Checkpoint {
+    #[prost(message, required, tag = "1")]
+    pub state: ConnectorState,
+}
+
+#[derive(Message, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ConnectorState {
+    #[prost(bytes, tag = "1")]
+    #[serde(with = "embedded_json")]
+    pub updated: Vec<u8>,
+    #[prost(bool, tag = "2")]
+    pub merge_patch: bool,
 }
 
 #[derive(Message, Serialize)]
@@ -116,18 +222,4 @@ pub(crate) struct Validated {
 pub(crate) struct ValidatedBinding {
     #[prost(string, repeated, tag = "1")]
     pub resource_path: Vec<String>,
-}
-
-/// Bytes that hold JSON in protobuf are a plain value in the JSON codec.
-mod embedded_json {
-    use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
-    use serde_json::value::RawValue;
-
-    pub fn serialize<S: Serializer>(json: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
-        serde_json::from_slice::<&RawValue>(json).map_err(ser::Error::custom)?.serialize(serializer)
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
-        Ok(<&RawValue>::deserialize(deserializer)?.get().into())
-    }
 }

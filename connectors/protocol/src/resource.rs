@@ -1,8 +1,11 @@
 //! A binding's resource configuration. Doc comments are the titles and help texts of forms.
 
+use discovery_core::Projections;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub(crate) const NO_KEY: &str = "Without Primary Key";
+pub(crate) const ONLY_CHANGES: &str = "Only Changes";
 pub(crate) const PATH_POINTERS: [&str; 2] = ["/namespace", "/stream"];
 
 /// # Table
@@ -21,7 +24,13 @@ pub(crate) struct ResourceConfig {
 
     /// # Backfill Mode
     /// Discovery sets "Without Primary Key" for a table that has no usable key.
-    #[schemars(extend("enum" = ["", "Normal", "Precise", "Only Changes", "Without Primary Key"]))]
-    #[expect(dead_code, reason = "declared for forms; only reading rows depends on it")]
-    mode: Option<String>,
+    #[schemars(extend("enum" = ["", "Normal", "Precise", ONLY_CHANGES, NO_KEY]))]
+    #[serde(default)]
+    pub mode: String,
+
+    /// # Field Locations
+    /// Puts columns elsewhere in documents: a map from a column's name to a JSON pointer, such as
+    /// /start/station. Flow's auto-discover does not see this; keep such a capture with sql-discover sync.
+    #[serde(default)]
+    pub fields: Projections,
 }

@@ -1,16 +1,18 @@
 //! The request loop.
 
-use std::collections::BTreeSet;
 use std::io::{BufRead, Write};
 
-use anyhow::{Context, anyhow, bail, ensure};
-use discovery_core::{Discovery, Engine, Source, TableName, check_readable, settings};
+use anyhow::{Context, bail, ensure};
+use discovery_core::{Binding, Discovery, Engine, Source, settings};
 use itertools::Itertools;
 use serde_json::Value;
 use tracing::{info, warn};
 
+use crate::bound::{self, Bound};
+use crate::capture::capture;
 use crate::codec::Codec;
 use crate::discovered::Discovered;
+use crate::embedded_json;
 use crate::messages::{
     PROTOCOL, Request, Response, Spec, Unread, Validate, Validated, ValidatedBinding,
 };
@@ -20,12 +22,13 @@ use crate::resource::{PATH_POINTERS, ResourceConfig};
 const MAX_BINDINGS: usize = 10_000;
 const DOCUMENTATION_URL: &str = "https://docs.estuary.dev/concepts/captures/";
 
-/// Answers requests until the input ends or one fails. Without a codec, the first request shows it.
+/// Answers requests until the input ends, one fails or a capture is done.
+/// Without a codec, the first request shows it.
 pub async fn serve(
     engine: &dyn Engine,
     codec: Option<Codec>,
     input: impl BufRead,
-    mut output: impl Write,
+    mut output: impl Write + Send,
 ) -> anyhow::Result<()> {
     let (detected, mut input) = Codec::detect(input)?;
     let codec = codec.unwrap_or(detected);
@@ -43,10 +46,16 @@ pub async fn serve(
             }
             // There is nothing to set up: the connector never writes to the database.
             Request { apply: Some(_), .. } => response.applied = Some(Unread {}),
-            Request { open: Some(_), .. } => bail!(
-                "this connector discovers and validates tables, but cannot capture their rows; \
-                 disable the capture's shards, or run it with a change-capture connector"
-            ),
+            // Flow starts a capture again after its interval, so there is nothing to wait for.
+            Request { open: Some(open), .. } => {
+                return capture(
+                    &configure(engine, &open.capture.config)?,
+                    &open,
+                    codec,
+                    &mut output,
+                )
+                .await;
+            }
             _ => bail!("the request is none of spec, discover, validate, apply and open"),
         }
         codec.write(&mut output, &response)?;
@@ -84,28 +93,15 @@ async fn discover(engine: &dyn Engine, config: &[u8], codec: Codec) -> anyhow::R
 
 async fn validate(engine: &dyn Engine, request: Validate) -> anyhow::Result<Validated> {
     let source = configure(engine, &request.config)?;
-    let schema = settings::schema_for::<ResourceConfig>();
-    let mut names = Vec::new();
-    for (index, binding) in request.bindings.iter().enumerate() {
-        let resource: ResourceConfig = parse_json(&binding.resource_config)
-            .and_then(|resource| Ok(settings::parse_with(&schema, resource)?))
-            .with_context(|| format!("invalid resource in bindings[{index}]"))?;
-        names.push(TableName::new(resource.namespace, resource.stream));
-    }
-    let repeated = names.iter().duplicates().join(", ");
-    ensure!(
-        repeated.is_empty(),
-        "a table can have only one binding, and these have more: {repeated}"
-    );
-
-    let catalog = source.endpoint.connect().await?;
-    check_readable(catalog.clone(), &names.iter().cloned().collect::<BTreeSet<_>>()).await?;
-    catalog.close().await;
-
-    let validated = |name: TableName| ValidatedBinding {
-        resource_path: vec![name.schema.to_string(), name.table.into()],
+    let all = Bound::parse_all(request.bindings.iter().map(|binding| {
+        let linked = request.linked_collections.get(binding.collection_index as usize);
+        (&binding.resource_config[..], binding.collection.as_ref().or(linked))
+    }))?;
+    let bindings = bound::resolve(&source, &all.iter().collect_vec(), |_, _| Ok(())).await?;
+    let validated = |binding: &Binding<'_>| ValidatedBinding {
+        resource_path: binding.resource_path().map(String::from).into(),
     };
-    Ok(Validated { bindings: names.into_iter().map(validated).collect() })
+    Ok(Validated { bindings: bindings.iter().map(validated).collect() })
 }
 
 fn configure(engine: &dyn Engine, config: &[u8]) -> anyhow::Result<Source> {
@@ -116,11 +112,5 @@ fn configure(engine: &dyn Engine, config: &[u8]) -> anyhow::Result<Source> {
         );
         engine.configure(config)
     };
-    parse_json(config).and_then(configure).context("invalid configuration")
-}
-
-fn parse_json(json: &[u8]) -> anyhow::Result<Value> {
-    ensure!(!json.is_empty(), "the request does not have one");
-    // Into a value, any JSON is of the right type, so the message quotes none of it.
-    serde_json::from_slice(json).map_err(|error| anyhow!("it is not valid JSON: {error}"))
+    embedded_json::parse(config).and_then(configure).context("invalid configuration")
 }

@@ -1,14 +1,16 @@
-//! Joins this crate's parts into the core's [`Catalog`].
+//! Joins this crate's parts into the core's [`Endpoint`] and [`Catalog`].
 
 use std::sync::Arc;
 
 use anyhow::Context;
 use async_trait::async_trait;
+use discovery_core::rows::{Reader, parse_zone};
 use discovery_core::structure::Structure;
-use discovery_core::{Catalog, Endpoint, ListedTable, Scope, TableDetails, TableName};
+use discovery_core::{Catalog, Connection, Endpoint, ListedTable, Scope, TableDetails, TableName};
 use tokio::sync::OnceCell;
 
 use crate::connect::Target;
+use crate::rows::SqlServerReader;
 use crate::session::Session;
 use crate::types::Types;
 use crate::{describe, inspect, list};
@@ -19,19 +21,31 @@ const CHUNKS_IN_FLIGHT: usize = 3;
 pub(crate) struct SqlServerEndpoint {
     pub target: Target,
     pub only_cdc_enabled: bool,
+    pub timezone: Option<String>,
 }
 
 #[async_trait]
 impl Endpoint for SqlServerEndpoint {
     async fn connect(&self) -> anyhow::Result<Arc<dyn Catalog>> {
-        let session = Session::open(&self.target).await.with_context(|| {
-            format!("cannot connect to SQL Server at {}", self.target.server.address)
-        })?;
         Ok(Arc::new(SqlServerCatalog {
-            session,
+            session: self.open().await?,
             only_cdc_enabled: self.only_cdc_enabled,
             types: OnceCell::new(),
         }))
+    }
+
+    async fn reader(&self) -> anyhow::Result<Arc<dyn Reader>> {
+        let zone = parse_zone(self.timezone.as_deref().unwrap_or("UTC"))?;
+        Ok(Arc::new(SqlServerReader { session: self.open().await?, zone }))
+    }
+}
+
+impl SqlServerEndpoint {
+    async fn open(&self) -> anyhow::Result<Session> {
+        let session = Session::open(&self.target).await;
+        session.with_context(|| {
+            format!("cannot connect to SQL Server at {}", self.target.server.address)
+        })
     }
 }
 
@@ -72,10 +86,7 @@ impl Catalog for SqlServerCatalog {
     fn chunks_in_flight(&self) -> usize {
         CHUNKS_IN_FLIGHT
     }
-
-    /// The server stops a batch when its connection ends, as it is about to.
-    async fn cancel(&self) {}
-
-    /// TDS has no goodbye: a session ends with its connection.
-    async fn close(&self) {}
 }
+
+/// TDS has no goodbye. A session, and any batch in it, ends with its connection.
+impl Connection for SqlServerCatalog {}

@@ -1,6 +1,10 @@
 //! The endpoint configuration. Doc comments on settings are the titles and help texts of forms.
 
+use std::io::Write;
+
 use anyhow::ensure;
+use base64::Engine as _;
+use base64::prelude::BASE64_STANDARD;
 use connector_network::{Address, LoginSettings, Server, TransportSettings, TunnelSettings};
 use discovery_core::filter::{Filter, FilterSettings};
 use discovery_core::{Engine, Envelope, Position, Source, settings};
@@ -25,6 +29,7 @@ impl Engine for SqlServer {
         let Config {
             mut login,
             database,
+            timezone,
             history_mode,
             discovery_filters: filters,
             advanced,
@@ -46,9 +51,10 @@ impl Engine for SqlServer {
             endpoint: Box::new(SqlServerEndpoint {
                 target: Target { server, instance, database },
                 only_cdc_enabled: filters.discover_only_enabled || advanced.discover_only_enabled,
+                timezone,
             }),
             filter: Filter::new(filters.common, advanced.discover_schemas)?,
-            envelope: Envelope::new(position(), history_mode),
+            envelope: Envelope::new(position(), history_mode, advanced.source_tag),
         })
     }
 }
@@ -73,6 +79,10 @@ fn position() -> Position {
         ],
         required: &["lsn", "seqval"],
         key: &["/_meta/source/lsn", "/_meta/source/seqval"],
+        write: |row, json| {
+            let seqval = BASE64_STANDARD.encode([&[0, 0][..], &row.to_be_bytes()].concat());
+            write!(json, r#""lsn":"","seqval":"{seqval}""#)
+        },
     }
 }
 
@@ -87,6 +97,10 @@ struct Config {
     /// # Database
     /// The database to discover tables in. Leave it empty for the login's default.
     database: Option<String>,
+
+    /// # Time Zone
+    /// The zone of values that have no offset, such as Europe/Paris or +05:30. Leave it empty for UTC.
+    timezone: Option<String>,
 
     /// # History Mode
     /// Keep every change to a row, rather than only its last state.
@@ -126,6 +140,10 @@ struct Filters {
 struct Advanced {
     #[serde(flatten)]
     transport: TransportSettings,
+
+    /// # Source Tag
+    /// Text that every document carries in its metadata, to tell one source from another.
+    source_tag: Option<String>,
 
     /// # Discovery Schema Selection
     /// Superseded by Include Schemas, under Discovery Filters. Schemas named in either are discovered.

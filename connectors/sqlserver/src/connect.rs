@@ -77,6 +77,8 @@ impl Target {
             user,
             self.server.password().unwrap_or_default(),
         ));
+        // A column can hold half of a surrogate pair, which JSON cannot.
+        config.lossy_utf16_decoding(true);
         // The driver's own limits would cut in before ours.
         config.handshake_timeout(None);
         config.command_timeout(None);

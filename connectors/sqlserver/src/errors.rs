@@ -31,6 +31,13 @@ pub(crate) fn of_query(error: &Error) -> anyhow::Error {
     }
 }
 
+pub(crate) fn of_rows(error: &Error) -> anyhow::Error {
+    match error {
+        Error::Io { .. } => of_query(error),
+        _ => advice::refused_rows(&cause(error)),
+    }
+}
+
 /// The driver gives this error no kind of its own.
 pub(crate) fn is_lack_of_tls(error: &Error) -> bool {
     matches!(error, Error::Protocol(message) if message.contains("requested encryption level"))

@@ -10,6 +10,7 @@ mod describe;
 mod errors;
 mod inspect;
 mod list;
+mod rows;
 mod session;
 mod type_map;
 mod types;

@@ -8,7 +8,7 @@ use connector_network::{Route, Watchdog};
 use discovery_core::CHUNK_SIZE;
 use futures::TryStreamExt;
 use itertools::Itertools;
-use tiberius::{FromSql, QueryItem, ToSql};
+use tiberius::{FromSql, Query, QueryItem, ToSql};
 use tokio::sync::Mutex;
 
 use crate::connect::{Client, Target};
@@ -52,6 +52,25 @@ impl Session {
                 Err(error) => return Err(errors::of_query(&error)),
             }
         }
+    }
+
+    /// Hands on a table's rows as they arrive. A deadlock cannot be retried, since some may be gone.
+    pub async fn stream(
+        &self,
+        query: Query<'_>,
+        mut accept: impl FnMut(tiberius::Row) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        let mut client = self.client.lock().await;
+        let exchange = async {
+            let explain = |error| errors::of_rows(&error);
+            let mut rows = query.query(&mut client).await.map_err(explain)?.into_row_stream();
+            while let Some(row) = rows.try_next().await.map_err(explain)? {
+                self.watchdog.feed();
+                accept(row)?;
+            }
+            Ok(())
+        };
+        self.watchdog.guard(exchange).await?
     }
 
     /// Runs one statement, and decodes each of its rows.

@@ -4,6 +4,9 @@ use discovery_core::ValueType;
 
 use crate::types::TypeUse;
 
+/// Stands for the base of any CLR type but Microsoft's.
+pub(crate) const USERS_CLR_TYPE: &str = "assembly";
+
 pub(crate) fn value_type(name: &str, column: &TypeUse) -> ValueType {
     match name {
         "tinyint" | "smallint" | "int" | "bigint" => ValueType::Integer,

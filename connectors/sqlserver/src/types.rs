@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use discovery_core::{ColumnType, ValueType};
 
 use crate::session::{Row, Session};
-use crate::type_map::{spelling, value_type};
+use crate::type_map::{USERS_CLR_TYPE, spelling, value_type};
 
 /// How a column uses a type.
 pub(crate) struct TypeUse {
@@ -34,9 +34,16 @@ impl Types {
     }
 
     pub fn resolve(&self, column: &TypeUse) -> ColumnType {
-        let built_in =
-            |name| ColumnType { spelling: spelling(name, column), value: value_type(name, column) };
-        let untyped = |name: &str| ColumnType { spelling: name.into(), value: ValueType::UNTYPED };
+        let built_in = |name| ColumnType {
+            spelling: spelling(name, column),
+            base: spelling(name, column),
+            value: value_type(name, column),
+        };
+        let untyped = |name: &str| ColumnType {
+            spelling: name.into(),
+            base: USERS_CLR_TYPE.into(),
+            value: ValueType::UNTYPED,
+        };
         let system_type = || match self.0.get(&column.system_type_id) {
             Some(Type::BuiltIn(name)) => built_in(name),
             _ => untyped("unknown"),

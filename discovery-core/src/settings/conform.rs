@@ -20,6 +20,16 @@ fn check(schema: &Value, value: &mut Value, path: &str, problems: &mut Vec<Strin
         *value = mended;
     }
     match (expected, value) {
+        ("object", Value::Object(entries)) if schema["additionalProperties"].is_object() => {
+            for (name, entry) in entries {
+                check(
+                    &schema["additionalProperties"],
+                    entry,
+                    &format!("{path}[{name:?}]"),
+                    problems,
+                );
+            }
+        }
         ("object", Value::Object(fields)) => check_fields(schema, fields, path, problems),
         ("array", Value::Array(items)) => {
             for (index, item) in items.iter_mut().enumerate() {

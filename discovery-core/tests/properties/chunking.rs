@@ -1,14 +1,13 @@
 //! Details are fetched for the surviving tables only, at most 100 at a time, and come out in order.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use discovery_core::{ListedTable, TableName, check_readable};
+use discovery_core::{ListedTable, TableName, look_up};
 use proptest::prelude::*;
 use serde_json::json;
 
-use crate::fake::{FakeCatalog, IN_FLIGHT, block_on, discover, filter, table};
+use crate::fake::{FakeCatalog, IN_FLIGHT, block_on, discover, envelope, filter, table};
 use crate::seeded;
 
 fn numbered(prefix: &str, count: usize) -> Vec<ListedTable> {
@@ -79,12 +78,12 @@ fn a_failed_chunk_fails_the_discovery() {
 #[test]
 fn bound_tables_are_looked_up_in_chunks_and_compared_exactly() {
     let catalog = Arc::new(FakeCatalog { tables: numbered("t", 400), ..FakeCatalog::default() });
-    let mut names: BTreeSet<_> = numbered("t", 250).into_iter().map(|table| table.name).collect();
-    block_on(check_readable(catalog.clone(), &names)).unwrap();
+    let (filter, envelope) = (filter(json!({})), envelope());
+    let find = |names: Vec<TableName>| {
+        block_on(look_up(catalog.clone(), &filter, &envelope, names)).unwrap()
+    };
+    assert_eq!(find(numbered("t", 250).into_iter().map(|table| table.name).collect()).len(), 250);
     let sizes: Vec<_> = catalog.chunks.lock().unwrap().iter().map(Vec::len).collect();
     assert_eq!(sizes, [100, 100, 50, 100, 100, 50]);
-
-    names.insert(TableName::new("a", "T300"));
-    let error = block_on(check_readable(catalog, &names)).unwrap_err().to_string();
-    assert!(error.starts_with("1 of 251") && error.contains("a.T300 does not exist"), "{error}");
+    assert!(find(vec![TableName::new("a", "T300")]).is_empty());
 }

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use discovery_core::filter::Filter;
 use discovery_core::structure::Structure;
 use discovery_core::{
-    Catalog, Discovery, Envelope, ListedTable, Position, Scope, TableDetails, TableName,
+    Catalog, Connection, Discovery, Envelope, ListedTable, Position, Scope, TableDetails, TableName,
 };
 use serde_json::Value;
 
@@ -79,11 +79,9 @@ impl Catalog for FakeCatalog {
     fn chunks_in_flight(&self) -> usize {
         IN_FLIGHT
     }
-
-    async fn cancel(&self) {}
-
-    async fn close(&self) {}
 }
+
+impl Connection for FakeCatalog {}
 
 pub fn table(schema: &str, table: &str) -> ListedTable {
     ListedTable::new(TableName::new(schema, table), 0)
@@ -97,8 +95,16 @@ pub fn block_on<T>(future: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(future)
 }
 
+pub fn envelope() -> Envelope {
+    Envelope::new(
+        Position { properties: vec![], required: &[], key: &[], write: |_, _| Ok(()) },
+        false,
+        None,
+    )
+}
+
 pub fn discover(catalog: &Arc<FakeCatalog>, filter: &Filter) -> anyhow::Result<Vec<Value>> {
-    let envelope = Envelope::new(Position { properties: vec![], required: &[], key: &[] }, false);
+    let envelope = envelope();
     block_on(async {
         let mut discovery = Discovery::start(catalog.clone(), filter, &envelope).await?;
         let mut bindings = Vec::new();

@@ -2,18 +2,14 @@
 
 mod render;
 
-use std::fs::File;
-use std::io::BufReader;
-
 use anyhow::Context;
 use discover_job::Snapshot;
 use discovery_core::Discovery;
-use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::Outcome;
 use crate::output::{self, Output};
 use crate::source::SourceOptions;
 use crate::terminal::Progress;
+use crate::{Outcome, input};
 
 const EXAMPLES: &str = "Exits with 1 if there are differences.
 
@@ -84,10 +80,5 @@ async fn load(side: Option<&str>, options: &SourceOptions) -> anyhow::Result<Sna
 }
 
 fn read(path: &str) -> anyhow::Result<Snapshot> {
-    // PowerShell saves redirected output as UTF-16.
-    let text = DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(File::open(path)?);
-    Ok(Snapshot::read(BufReader::with_capacity(1 << 16, text))?)
+    Ok(Snapshot::read(input::open(path.as_ref())?)?)
 }

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 use url::Url;
 
@@ -61,6 +62,14 @@ impl Database {
         let create =
             |n| format!("CREATE TABLE t{n:03} (id int NOT NULL PRIMARY KEY, note varchar(9));");
         self.run(&(0..count).map(create).collect::<String>());
+    }
+
+    /// Creates the table `numbers`, whose key `n` counts from 1.
+    pub fn create_numbers(&self, count: u64) {
+        self.run("CREATE TABLE numbers (n int NOT NULL PRIMARY KEY)");
+        for batch in &(1..=count).chunks(1000) {
+            self.run(&format!("INSERT INTO numbers VALUES ({})", batch.format("), (")));
+        }
     }
 
     /// Logins belong to the server, so one can be left from an earlier run.

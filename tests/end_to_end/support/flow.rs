@@ -22,7 +22,12 @@ pub enum Request {
     /// A configuration, and the resources of the bindings.
     Validate(Value, Vec<Value>),
     Apply,
-    Open,
+    /// The bindings are as the JSON codec has them.
+    Open {
+        config: Value,
+        bindings: Vec<Value>,
+        state: Value,
+    },
 }
 
 impl Codec {
@@ -75,14 +80,17 @@ impl Request {
                 json!({"validate": {"name": "acme/source", "config": config, "bindings": bindings}})
             }
             Self::Apply => json!({"apply": {"capture": {"name": "acme/source"}, "version": "1"}}),
-            Self::Open => json!({"open": {"capture": {"name": "acme/source"}, "version": "1"}}),
+            Self::Open { config, bindings, state } => {
+                let capture =
+                    json!({"name": "acme/source", "config": config, "bindings": bindings});
+                json!({"open": {"capture": capture, "version": "1", "range": {"keyEnd": u32::MAX}, "state": state}})
+            }
         }
     }
 
     fn to_protobuf(&self) -> Vec<u8> {
         const IMAGE: u8 = 7;
         let name = |number| field(number, b"acme/source");
-        let embedded = |number, value: &Value| field(number, value.to_string().as_bytes());
         let (number, fields) = match self {
             Self::Spec => (1, vec![vec![1 << 3, IMAGE], embedded(2, &json!({}))]),
             Self::Discover(config) => (2, vec![vec![1 << 3, IMAGE], embedded(2, config), name(3)]),
@@ -99,10 +107,42 @@ impl Request {
                 )
             }
             Self::Apply => (4, vec![field(1, &name(1)), field(2, b"1")]),
-            Self::Open => (5, vec![field(1, &name(1)), field(2, b"1")]),
+            Self::Open { config, bindings, state } => {
+                let capture = [
+                    name(1),
+                    embedded(3, config),
+                    bindings.iter().flat_map(|it| field(4, &capture_binding(it))).collect(),
+                ];
+                (5, vec![field(1, &capture.concat()), field(2, b"1"), embedded(4, state)])
+            }
         };
         [field(number, &fields.concat()), field(100, b"internal")].concat()
     }
+}
+
+fn capture_binding(binding: &Value) -> Vec<u8> {
+    let text = |number, value: &Value| field(number, value.as_str().unwrap().as_bytes());
+    let collection = &binding["collection"];
+    let list = |name: &str| collection[name].as_array().into_iter().flatten();
+    let explicit = |it: &Value| {
+        field(6, &[text(1, &it["ptr"]), text(2, &it["field"]), vec![3 << 3, 1]].concat())
+    };
+    let collection = [
+        text(1, &collection["name"]),
+        list("key").flat_map(|pointer| text(3, pointer)).collect(),
+        list("projections").flat_map(explicit).collect(),
+        embedded(8, &collection["writeSchema"]),
+    ];
+    [
+        embedded(1, &binding["resourceConfig"]),
+        field(3, &collection.concat()),
+        text(5, &binding["stateKey"]),
+    ]
+    .concat()
+}
+
+fn embedded(number: u32, value: &Value) -> Vec<u8> {
+    field(number, value.to_string().as_bytes())
 }
 
 fn field(number: u32, bytes: &[u8]) -> Vec<u8> {
@@ -137,7 +177,11 @@ const RESPONSE: Fields = &[
         Shape::Message(&[(1, "bindings", Shape::Repeated(&Shape::Message(VALIDATED)))]),
     ),
     (4, "applied", Shape::Message(&[])),
+    (5, "opened", Shape::Message(&[])),
+    (6, "captured", Shape::Message(&[(1, "binding", Shape::Number), (2, "doc", Shape::Json)])),
+    (7, "checkpoint", Shape::Message(&[(1, "state", Shape::Message(STATE))])),
 ];
+const STATE: Fields = &[(1, "updated", Shape::Json), (2, "mergePatch", Shape::Flag)];
 const SPEC: Fields = &[
     (1, "protocol", Shape::Number),
     (2, "configSchema", Shape::Json),

@@ -2,6 +2,7 @@
 
 pub mod admin;
 pub mod bindings;
+pub mod capture;
 pub mod certificates;
 pub mod database;
 pub mod flow;

@@ -80,6 +80,13 @@ impl Run {
         Bindings(serde_json::from_value(document["bindings"].take()).unwrap())
     }
 
+    /// The output of a run that found differences or violations.
+    #[track_caller]
+    pub fn findings(&self) -> &str {
+        assert_eq!(self.code, Some(1), "{}", self.stderr);
+        str::from_utf8(&self.stdout).unwrap()
+    }
+
     /// The messages of a run that failed and printed no result.
     #[track_caller]
     pub fn error(&self) -> &str {

@@ -1,0 +1,94 @@
+//! From the server's text for a value to its JSON.
+
+use std::borrow::Cow;
+
+use anyhow::Context;
+use discovery_core::rows::Encoder;
+use discovery_core::{ColumnType, ValueType};
+use itertools::Itertools;
+use jiff::civil::{Date, DateTime};
+use jiff::tz::{Offset, TimeZone};
+
+/// `zone` is that of `datetime` values. A `timestamp` arrives in UTC.
+pub(super) fn value(
+    ty: &ColumnType,
+    bytes: Option<&[u8]>,
+    zone: Option<&TimeZone>,
+    json: &mut Encoder<'_>,
+) -> anyhow::Result<()> {
+    static UTC: TimeZone = TimeZone::UTC;
+    let Some(bytes) = bytes else {
+        json.null();
+        return Ok(());
+    };
+    let zone = if ty.base == "datetime" { zone } else { Some(&UTC) };
+    let zone = zone.context(
+        "a datetime has no time zone of its own, and the server's is unknown; set timezone in the \
+         configuration, or ?timezone= in the URL, to the one that the values are in, such as UTC",
+    )?;
+    encode(ty, bytes, zone, json)
+        .context("the server sent a value of another type than the column had; try again")
+}
+
+fn encode(ty: &ColumnType, bytes: &[u8], zone: &TimeZone, json: &mut Encoder<'_>) -> Option<()> {
+    let text = || str::from_utf8(bytes).ok();
+    match (&ty.value, ty.base.as_str()) {
+        (ValueType::Integer, _) => json.integer(without_padding(text()?))?,
+        (ValueType::Decimal, _) => json.text(without_padding(text()?)),
+        // It was selected as a double, which has more digits than the column holds.
+        (_, "float") => json.float(&serde_json::to_string(&text()?.parse::<f32>().ok()?).ok()?)?,
+        (ValueType::Float { .. }, _) => json.float(text()?)?,
+        (ValueType::Date, _) => {
+            let date = moment(text()?, json)?.date();
+            json.date(Ok(date));
+        }
+        // Zero means "none" rather than a time, so no zone applies to it.
+        (ValueType::Timestamp, _) if bytes.starts_with(b"0000-") => {
+            let moment = moment(text()?, json)?;
+            json.timestamp(Ok(moment), Offset::UTC);
+        }
+        (ValueType::Timestamp, _) => {
+            let local = moment(text()?, json)?;
+            let offset = json.offset_in(zone, local);
+            json.timestamp_in_utc(Ok(local), offset);
+        }
+        (ValueType::Untyped { .. }, "json" | "longtext") => {
+            json.json_or_text(&String::from_utf8_lossy(bytes))
+        }
+        (ValueType::Binary { .. } | ValueType::Untyped { .. }, _) => json.bytes(bytes),
+        _ => {
+            let text = lossy(bytes, json);
+            json.text(&text);
+        }
+    }
+    Some(())
+}
+
+fn lossy<'b>(bytes: &'b [u8], json: &mut Encoder<'_>) -> Cow<'b, str> {
+    let text = String::from_utf8_lossy(bytes);
+    if matches!(text, Cow::Owned(_)) {
+        json.mark_inexact();
+    }
+    text
+}
+
+/// Undoes `zerofill`.
+fn without_padding(number: &str) -> &str {
+    let digits = number.find('.').unwrap_or(number.len());
+    let zeros = number.len() - number.trim_start_matches('0').len();
+    &number[zeros.min(digits.saturating_sub(1))..]
+}
+
+/// A lax `sql_mode` admits zero parts, which become 1, and days past the end of their month.
+fn moment(text: &str, json: &mut Encoder<'_>) -> Option<DateTime> {
+    let (day, clock) = text.split_once(' ').unwrap_or((text, "00:00:00"));
+    let (year, month, day) = day.split('-').collect_tuple()?;
+    let (year, month, day): (i16, i8, i8) =
+        (year.parse().ok()?, month.parse().ok()?, day.parse().ok()?);
+    let first = Date::new(year.max(1), month.max(1), 1).ok()?;
+    let date = Date::new(first.year(), first.month(), day.clamp(1, first.days_in_month())).ok()?;
+    if (date.year(), date.month(), date.day()) != (year, month, day) {
+        json.mark_inexact();
+    }
+    Some(date.to_datetime(clock.parse().ok()?))
+}

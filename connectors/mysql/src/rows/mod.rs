@@ -1,0 +1,96 @@
+//! Reads rows in the text protocol, one statement a page.
+
+mod encode;
+mod query;
+
+use anyhow::Context;
+use async_trait::async_trait;
+use connector_network::Watchdog;
+use discovery_core::Connection;
+use discovery_core::rows::{Page, Reader, RowSink, parse_zone};
+use jiff::tz::TimeZone;
+use mysql_async::Conn;
+use mysql_async::prelude::Queryable;
+use tokio::sync::Mutex;
+
+use crate::connect::Connector;
+use crate::errors;
+use crate::row::Row;
+
+pub(crate) struct MysqlReader {
+    connector: Connector,
+    /// `None` once it is closed.
+    connection: Mutex<Option<Conn>>,
+    connection_id: u32,
+    watchdog: Watchdog,
+    /// That of `datetime` values, if it is known.
+    zone: Option<TimeZone>,
+}
+
+impl MysqlReader {
+    pub async fn open(connector: Connector, zone: Option<TimeZone>) -> anyhow::Result<Self> {
+        let (mut connection, _) = connector.connect().await?;
+        let settings = connector.with_timeout(include_str!("../../sql/row_session.sql"));
+        let prepare = async {
+            connection.query_drop(settings).await.map_err(errors::of_rows)?;
+            connection
+                .query_first(include_str!("../../sql/time_zone.sql"))
+                .await
+                .map_err(errors::of_rows)
+        };
+        let global_zone = connector.server.in_time(prepare).await?.map(Row);
+        Ok(Self {
+            connection_id: connection.id(),
+            connection: Some(connection).into(),
+            watchdog: connector.server.watchdog(),
+            zone: zone.or_else(|| parse_zone(&global_zone?.text(0)).ok()),
+            connector,
+        })
+    }
+
+    async fn exchange(
+        &self,
+        page: &Page<'_>,
+        sink: &mut dyn RowSink,
+    ) -> anyhow::Result<Vec<String>> {
+        let mut connection = self.connection.lock().await;
+        let connection = connection.as_mut().context("the session is closed")?;
+        let mut rows =
+            connection.query_iter(query::select(page)?).await.map_err(errors::of_rows)?;
+        let mut last = None;
+        while let Some(row) = rows.next().await.map_err(errors::of_rows)?.map(Row) {
+            self.watchdog.feed();
+            sink.accept(&|index, encoder| {
+                encode::value(
+                    &page.columns[index].ty,
+                    row.bytes(index),
+                    self.zone.as_ref(),
+                    encoder,
+                )
+            })?;
+            last = Some(row);
+        }
+        let Some(last) = last else { return Ok(Vec::new()) };
+        Ok((0..page.key.len()).map(|part| last.text(page.columns.len() + part).into()).collect())
+    }
+}
+
+#[async_trait]
+impl Reader for MysqlReader {
+    async fn read(&self, page: &Page<'_>, sink: &mut dyn RowSink) -> anyhow::Result<Vec<String>> {
+        self.watchdog.guard(self.exchange(page, sink)).await?
+    }
+}
+
+#[async_trait]
+impl Connection for MysqlReader {
+    async fn cancel(&self) -> anyhow::Result<()> {
+        self.connector.interrupt(&[self.connection_id]).await
+    }
+
+    async fn close(&self) {
+        if let Some(connection) = self.connection.lock().await.take() {
+            connector_network::close_politely(connection.disconnect()).await;
+        }
+    }
+}

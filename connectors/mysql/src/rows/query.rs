@@ -1,0 +1,100 @@
+//! The query for one page. After the columns, it selects each part of the key once more, in a
+//! form that the server reads back exactly.
+
+use anyhow::ensure;
+use discovery_core::rows::{Page, after_key};
+use discovery_core::{Column, ValueType};
+use itertools::Itertools;
+
+use crate::lookup::{identifier, text_literal};
+use crate::type_map::SPATIAL;
+
+pub(super) fn select(page: &Page<'_>) -> anyhow::Result<String> {
+    let key = page.key_columns().collect_vec();
+    let columns = page.columns.iter().map(|column| selected(column));
+    let columns = columns.chain(key.iter().map(|column| Exact::of(column).select(column)));
+    let mut clauses = vec![format!(
+        "SELECT {} FROM {}.{} AS t",
+        columns.pad_using(1, |_| "NULL".into()).format(", "),
+        identifier(&page.table.schema),
+        identifier(&page.table.table)
+    )];
+    if !page.after.is_empty() {
+        let literals =
+            key.iter().zip(page.after).map(|(column, value)| Exact::of(column).literal(value));
+        let literals: Vec<_> = literals.try_collect()?;
+        let compare = |part: usize, operator: &str| {
+            format!("{} {operator} {}", reference(key[part]), literals[part])
+        };
+        clauses.push(format!("WHERE {}", after_key(key.len(), compare)));
+    }
+    if !key.is_empty() {
+        clauses.push(format!("ORDER BY {}", key.into_iter().map(reference).format(", ")));
+    }
+    clauses.push(format!("LIMIT {}, {}", page.skip, page.limit.unwrap_or(u64::MAX >> 2)));
+    Ok(clauses.join(" "))
+}
+
+fn reference(column: &Column) -> String {
+    format!("t.{}", identifier(&column.name))
+}
+
+fn selected(column: &Column) -> String {
+    match column.ty.base.as_str() {
+        "bit" | "float" | "double" => Exact::of(column).select(column),
+        base if SPATIAL.contains(&base) => format!("ST_AsText({})", reference(column)),
+        _ => reference(column),
+    }
+}
+
+/// How a value goes to the client and back without changing its place in the order.
+enum Exact {
+    Number,
+    /// An enum or set sorts by its number, but compares with text as text.
+    Ordinal,
+    /// The server prints only six digits of a `float`.
+    Double,
+    /// Text may not survive a change of character set. A hexadecimal literal takes the column's
+    /// own, and its collation.
+    Bytes,
+    Text,
+}
+
+impl Exact {
+    fn of(column: &Column) -> Self {
+        match (column.ty.base.as_str(), &column.ty.value) {
+            ("bit" | "enum" | "set", _) => Self::Ordinal,
+            (_, ValueType::Integer | ValueType::Decimal) => Self::Number,
+            (_, ValueType::Float { .. }) => Self::Double,
+            ("time" | "inet4" | "inet6", _)
+            | (_, ValueType::Date | ValueType::Timestamp | ValueType::Uuid) => Self::Text,
+            _ => Self::Bytes,
+        }
+    }
+
+    fn select(self, column: &Column) -> String {
+        let reference = reference(column);
+        match self {
+            Self::Number | Self::Text => reference,
+            Self::Ordinal => format!("CAST({reference} AS UNSIGNED)"),
+            Self::Double => format!("{reference} + 0e0"),
+            Self::Bytes => format!("HEX({reference})"),
+        }
+    }
+
+    /// The value comes from a checkpoint, so it is checked before it becomes SQL.
+    fn literal(self, value: &str) -> anyhow::Result<String> {
+        let is_number = value.parse().is_ok_and(f64::is_finite);
+        let (is_valid, literal) = match self {
+            Self::Double if !value.contains('e') => (is_number, format!("{value}e0")),
+            Self::Number | Self::Ordinal | Self::Double => (is_number, value.into()),
+            Self::Bytes => (hex::decode(value).is_ok(), format!("X'{value}'")),
+            Self::Text => (true, text_literal(value)),
+        };
+        ensure!(
+            is_valid,
+            "the saved position does not fit the table's key; start the table afresh"
+        );
+        Ok(literal)
+    }
+}

@@ -1,0 +1,117 @@
+//! The bindings of a capture, checked against the tables as they are now.
+
+use anyhow::{Context, bail, ensure};
+use discovery_core::{Binding, Collection, META, Source, TableName, look_up, settings};
+use itertools::Itertools;
+use serde_json::Value;
+
+use crate::embedded_json;
+use crate::messages::CollectionSpec;
+use crate::resource::ResourceConfig;
+
+/// A table, and the collection that it feeds.
+pub(crate) struct Bound<'r> {
+    pub table: TableName,
+    pub resource: ResourceConfig,
+    spec: Option<&'r CollectionSpec>,
+}
+
+impl<'r> Bound<'r> {
+    /// Takes each binding's resource and collection.
+    pub fn parse_all(
+        bindings: impl Iterator<Item = (&'r [u8], Option<&'r CollectionSpec>)>,
+    ) -> anyhow::Result<Vec<Self>> {
+        let schema = settings::schema_for::<ResourceConfig>();
+        let parse = |(index, (resource, spec))| {
+            let resource: ResourceConfig = embedded_json::parse(resource)
+                .and_then(|resource| Ok(settings::parse_with(&schema, resource)?))
+                .with_context(|| format!("invalid resource in bindings[{index}]"))?;
+            anyhow::Ok(Self {
+                table: TableName::new(&*resource.namespace, &*resource.stream),
+                resource,
+                spec,
+            })
+        };
+        let all: Vec<_> = bindings.enumerate().map(parse).try_collect()?;
+
+        let repeated = all.iter().map(|bound| &bound.table).duplicates().join(", ");
+        ensure!(
+            repeated.is_empty(),
+            "a table can have only one binding, and these have more: {repeated}"
+        );
+        let by_position =
+            all.iter().filter_map(|bound| bound.spec).filter(|spec| is_keyed_by_position(spec));
+        let shared = by_position.map(|spec| &spec.name).duplicates().join(", ");
+        ensure!(
+            shared.is_empty(),
+            "several tables feed {shared}, whose key is only a row's number, so their rows would \
+             replace each other; give each table a collection of its own"
+        );
+        Ok(all)
+    }
+
+    /// Parsed only when needed, since all of a capture's schemas together can be large.
+    pub fn collection(&self) -> anyhow::Result<Collection> {
+        let Some(spec) = self.spec else { return Ok(Collection::default()) };
+        let schema = match &spec.write_schema[..] {
+            [] => Value::Null,
+            json => embedded_json::parse(json).context("the collection's schema is invalid")?,
+        };
+        let explicit = spec.projections.iter().filter(|projection| projection.explicit);
+        Ok(Collection {
+            schema,
+            key: spec.key.clone(),
+            projections: explicit.map(|it| (it.field.clone(), it.ptr.clone())).collect(),
+        })
+    }
+}
+
+fn is_keyed_by_position(spec: &CollectionSpec) -> bool {
+    let is_position = |pointer: &String| {
+        let within_source = pointer.strip_prefix(&format!("/{META}/source/"));
+        within_source.is_some_and(|rest| !["schema", "table"].contains(&rest))
+    };
+    !spec.key.is_empty() && spec.key.iter().all(is_position)
+}
+
+/// Describes and projects each table, in the order given, and lets `check` have its say.
+/// One error names every table that fails.
+pub(crate) async fn resolve<'s>(
+    source: &'s Source,
+    all: &[&Bound<'_>],
+    check: impl Fn(&mut Binding<'s>, &Collection) -> anyhow::Result<()>,
+) -> anyhow::Result<Vec<Binding<'s>>> {
+    let catalog = source.endpoint.connect().await?;
+    let mut found = look_up(
+        catalog.clone(),
+        &source.filter,
+        &source.envelope,
+        all.iter().map(|bound| bound.table.clone()),
+    )
+    .await?;
+    catalog.close().await;
+
+    let settle = |bound: &&Bound<'_>| {
+        let Bound { table, resource, .. } = bound;
+        let mut binding = (found.remove(table))
+            .with_context(|| format!("{table} does not exist, or is hidden from this login"))?;
+        if let Some(denial) = &binding.details().denial {
+            bail!("{table} cannot be read: {denial}");
+        }
+        let fit = |collection| {
+            binding.project(&resource.fields, &collection)?;
+            check(&mut binding, &collection)
+        };
+        bound.collection().and_then(fit).with_context(|| table.to_string())?;
+        Ok(binding)
+    };
+    let (bindings, problems): (Vec<_>, Vec<_>) = all.iter().map(settle).partition_result();
+    ensure!(
+        problems.is_empty(),
+        "{} of {} bound tables cannot be captured; fix them, or disable their bindings:\n- {}",
+        problems.len(),
+        all.len(),
+        problems.iter().map(|problem| format!("{problem:#}")).sorted().format("\n- ")
+    );
+    Ok(bindings)
+}

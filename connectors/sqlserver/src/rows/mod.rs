@@ -1,0 +1,61 @@
+//! Reads rows, one statement a page.
+
+mod encode;
+mod query;
+mod temporal;
+
+use std::collections::HashMap;
+
+use async_trait::async_trait;
+use discovery_core::Connection;
+use discovery_core::rows::{Page, Reader, RowSink};
+use itertools::Itertools;
+use jiff::tz::TimeZone;
+
+use crate::session::{Row, Session};
+
+pub(crate) struct SqlServerReader {
+    pub session: Session,
+    /// That of the types that have no offset.
+    pub zone: TimeZone,
+}
+
+#[async_trait]
+impl Reader for SqlServerReader {
+    async fn read(&self, page: &Page<'_>, sink: &mut dyn RowSink) -> anyhow::Result<Vec<String>> {
+        let query = query::select(page, &self.collations(page).await?)?;
+        let mut last = Vec::new();
+        let accept = |row: tiberius::Row| {
+            last = row.into_iter().collect_vec();
+            sink.accept(&|index, encoder| {
+                encode::value(&page.columns[index].ty, &last[index], &self.zone, encoder)
+            })
+        };
+        self.session.stream(query, accept).await?;
+        if last.is_empty() {
+            return Ok(Vec::new());
+        }
+        page.key.iter().map(|&index| encode::exact(&last[index])).collect()
+    }
+}
+
+impl SqlServerReader {
+    /// By column, where the page needs any.
+    async fn collations(&self, page: &Page<'_>) -> anyhow::Result<HashMap<String, String>> {
+        if page.after.is_empty() || !page.key_columns().any(query::has_code_page) {
+            return Ok(HashMap::new());
+        }
+        let (schema, table) = (&*page.table.schema, &*page.table.table);
+        let decode = |row: &Row| {
+            Ok((row.get::<&str>(0)?.into(), row.optional::<&str>(1)?.unwrap_or_default().into()))
+        };
+        let rows = self
+            .session
+            .rows(include_str!("../../sql/collations.sql"), &[&schema, &table], decode)
+            .await?;
+        Ok(rows.into_iter().collect())
+    }
+}
+
+/// TDS has no goodbye. A session, and any batch in it, ends with its connection.
+impl Connection for SqlServerReader {}

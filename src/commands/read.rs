@@ -1,0 +1,49 @@
+//! `sql-discover read`
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use discovery_core::rows::Scan;
+
+use crate::output::Output;
+use crate::readable::ReadableTables;
+use crate::source::SourceArgs;
+
+const EXAMPLES: &str =
+    "This is a snapshot, not change capture. Keyed tables are read page by page, so rows
+that change meanwhile may be seen in either state.
+
+Examples:
+  sql-discover read postgres://me@localhost/shop --table-pattern orders --limit 10
+  sql-discover read 'mysql://me@localhost/shop?timezone=UTC' -o rows.jsonl";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Read at most this many rows of each table [default: all]
+    #[arg(long, value_name = "N")]
+    limit: Option<u64>,
+
+    /// Write to this file, which is replaced only if every row is read
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<()> {
+    let mut output = Output::file_or_stdout(args.output.as_deref()).await?;
+    let writer = output.writer();
+    let (source, catalog) = args.source.connect().await?;
+    let mut tables = ReadableTables::start(&source, catalog).await?;
+    while let Some((binding, reader)) = tables.next().await? {
+        let Some(reader) = reader else { continue };
+        let print = |document: &[u8]| {
+            writer.write_all(document)?;
+            Ok(writer.write_all(b"\n")?)
+        };
+        Scan::new(&binding).read(&*reader, args.limit, print).await?;
+    }
+    Ok(output.finish()?)
+}

@@ -1,0 +1,173 @@
+//! `sql-discover verify`
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::num::NonZeroU64;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use discover_job::{SavedBindings, Verifier, Violation};
+use discovery_core::rows::{InexactKey, Reader, Scan};
+use discovery_core::{Binding, ListedTable, TableName};
+use serde_json::{Value, json};
+use tracing::{info, warn};
+
+use crate::grid::printable;
+use crate::output::{self, Output, write_json_line};
+use crate::readable::ReadableTables;
+use crate::source::SourceArgs;
+use crate::{Outcome, input};
+
+const EXAMPLES: &str = "Exits with 1 if there are violations. No value is ever printed.
+
+Examples:
+  sql-discover verify postgres://me@localhost/shop
+  sql-discover verify postgres://me@localhost/shop --against bindings.json --limit 100000";
+
+const EXACT_KEY: &str = "exactKey";
+const READABLE_TABLE: &str = "readableTable";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Check against the bindings in this file, which discover wrote [default: fresh ones]
+    #[arg(long, value_name = "FILE")]
+    against: Option<PathBuf>,
+
+    /// How many rows of each table to check
+    #[arg(long, value_name = "N", default_value = "1000")]
+    limit: NonZeroU64,
+
+    /// How to print the violations
+    #[arg(long, default_value = "text")]
+    format: Format,
+
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// Text for people
+    Text,
+    /// One violation on each line
+    Jsonl,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<Outcome> {
+    let mut report = Report { output: Output::stdout()?, format: args.format, violations: 0 };
+    let written = verify(args, &mut report).await.and_then(|()| Ok(report.output.finish()?));
+    match written {
+        // The verdict stands even if the reader has left.
+        Err(error) if !output::is_closed_pipe(&error) => Err(error),
+        _ if report.violations > 0 => Ok(Outcome::Findings),
+        _ => Ok(Outcome::Success),
+    }
+}
+
+async fn verify(args: Args, report: &mut Report) -> anyhow::Result<()> {
+    let read = |path: &Path| {
+        let saved = input::open(path)
+            .map_err(Into::into)
+            .and_then(|text| anyhow::Ok(SavedBindings::read(text)?));
+        saved.with_context(|| format!("cannot read {}", path.display()))
+    };
+    let mut saved = args.against.as_deref().map(read).transpose()?;
+    let (source, catalog) = args.source.connect().await?;
+    let mut tables = ReadableTables::start(&source, catalog).await?;
+    let (mut table_count, mut row_count) = (0, 0);
+
+    while let Some((mut binding, reader)) = tables.next().await? {
+        let Some(reader) = reader else { continue };
+        let expected = match &mut saved {
+            Some(saved) => saved.take(binding.table())?,
+            None => Some((binding.key(), serde_json::to_value(binding.document_schema())?)),
+        };
+        let Some((key, schema)) = expected else {
+            warn!("{} is not checked: it has no saved binding", binding.table());
+            continue;
+        };
+        binding.keep_key(&key);
+        let (rows, violations) = check(&binding, &*reader, &key, &schema, args.limit).await?;
+        (table_count, row_count) = (table_count + 1, row_count + rows);
+        for (violation, rows) in violations {
+            report.add(binding.table(), &violation, rows)?;
+        }
+    }
+    for table in saved.into_iter().flat_map(SavedBindings::into_tables) {
+        if source.filter.judge(&ListedTable::new(table.clone(), 0)).is_included() {
+            report.add(
+                &table,
+                &Violation { column: String::new(), rule: READABLE_TABLE.into() },
+                0,
+            )?;
+        }
+    }
+    info!("checked {row_count} rows of {table_count} tables: {} violations", report.violations);
+    Ok(())
+}
+
+/// Also returns how many rows were checked.
+async fn check(
+    binding: &Binding<'_>,
+    reader: &dyn Reader,
+    key: &[String],
+    schema: &Value,
+    limit: NonZeroU64,
+) -> anyhow::Result<(u64, BTreeMap<Violation, u64>)> {
+    // Compiling a schema costs more than finding that a table is empty.
+    let (mut verifier, mut rows) = (None, 0);
+    let check = |document: &[u8]| {
+        rows += 1;
+        match &mut verifier {
+            Some(verifier) => verifier,
+            None => verifier.insert(Verifier::new(schema, key)?),
+        }
+        .check(document)
+    };
+    let outcome = Scan::new(binding).read(reader, Some(limit.get()), check).await;
+    let mut violations = verifier.map(Verifier::finish).unwrap_or_default();
+    if let Err(error) = outcome {
+        let InexactKey { column } = error.downcast()?;
+        warn!("{} is checked only as far as its first inexact key", binding.table());
+        violations.insert(Violation { column, rule: EXACT_KEY.into() }, 1);
+    }
+    Ok((rows, violations))
+}
+
+struct Report {
+    output: Output,
+    format: Format,
+    violations: usize,
+}
+
+impl Report {
+    fn add(
+        &mut self,
+        table: &TableName,
+        Violation { column, rule }: &Violation,
+        rows: u64,
+    ) -> io::Result<()> {
+        self.violations += 1;
+        let writer = self.output.writer();
+        let in_rows = if rows == 1 { "1 row".into() } else { format!("{rows} rows") };
+        match self.format {
+            Format::Jsonl => write_json_line(
+                writer,
+                &json!({"schema": &*table.schema, "table": table.table, "column": column, "rule": rule, "rows": rows}),
+            ),
+            Format::Text if rule == READABLE_TABLE => {
+                writeln!(
+                    writer,
+                    "{table}: {rule}: it has a saved binding, but is gone or cannot be read"
+                )
+            }
+            Format::Text => writeln!(
+                writer,
+                "{table}: {}: {}, in {in_rows}",
+                printable(column),
+                printable(rule)
+            ),
+        }
+    }
+}

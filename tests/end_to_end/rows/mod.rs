@@ -1,0 +1,24 @@
+//! Reading rows, and all that is built on it.
+
+mod capture;
+mod infer;
+mod keys;
+mod projections;
+mod read;
+mod values;
+mod verify;
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    [
+        capture::trials,
+        infer::trials,
+        keys::trials,
+        projections::trials,
+        read::trials,
+        values::trials,
+        verify::trials,
+    ]
+    .iter()
+    .flat_map(|suite| suite())
+    .collect()
+}
