@@ -6,7 +6,7 @@ use clap::{ArgAction, Args, Parser, Subcommand};
 use tracing::Level;
 
 use crate::commands::{
-    completions, connector, describe, diff, discover, infer, migrate, read, tables, verify,
+    completions, connector, describe, diff, discover, infer, migrate, read, sync, tables, verify,
 };
 use crate::redact::redact;
 
@@ -43,6 +43,8 @@ pub enum Command {
     Verify(verify::Args),
     /// Print the schema of JSON documents, widening earlier results
     Infer(infer::Args),
+    /// Keep a Flow catalog's files in step with its databases
+    Sync(sync::Args),
     /// Move the old advanced discovery settings into discoveryFilters
     MigrateConfig(migrate::Args),
     /// Print a script that completes commands in a shell

@@ -48,6 +48,12 @@ pub async fn yield_to_signal() {
     drop(UNDER_WAY.lock().await);
 }
 
+/// A signal that comes meanwhile waits.
+pub async fn without_interruption<T>(work: impl FnOnce() -> T) -> T {
+    let _under_way = UNDER_WAY.lock().await;
+    work()
+}
+
 pub async fn remove_on_signal(draft: PathBuf) {
     UNDER_WAY.lock().await.draft = Some(draft);
 }

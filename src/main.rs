@@ -82,6 +82,7 @@ async fn dispatch(command: Command) -> anyhow::Result<Outcome> {
         Command::Read(args) => commands::read::run(args).await?,
         Command::Verify(args) => return commands::verify::run(args).await,
         Command::Infer(args) => commands::infer::run(args).await?,
+        Command::Sync(args) => commands::sync::run(args).await?,
         Command::MigrateConfig(args) => commands::migrate::run(args).await?,
         Command::Completions(args) => commands::completions::run(&args)?,
         Command::Connector(args) => commands::connector::run(args).await?,

@@ -47,7 +47,9 @@ fn document() -> impl Strategy<Value = Value> {
 
 fn infer(documents: &[Value]) -> Inference {
     let mut inference = Inference::default();
-    documents.iter().for_each(|document| inference.widen(document));
+    for document in documents {
+        inference.widen(document);
+    }
     inference
 }
 

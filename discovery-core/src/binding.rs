@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::ser::SerializeMap;
 
 use crate::document_schema::DocumentSchema;
-use crate::envelope::META;
+use crate::envelope::{META, is_origin};
 use crate::key::Key;
 use crate::{
     Column, Envelope, Exposure, KeyKind, Kind, ListedTable, Pointer, TableDetails, TableName,
@@ -16,6 +16,12 @@ use crate::{
 /// Flow projects a field of this name itself, and refuses a collection that also declares one.
 pub(crate) const FLOW_PUBLISHED_AT: &str = "flow_published_at";
 
+/// The most that Flow allows in a task, disabled ones included.
+pub const MAX_BINDINGS: usize = 10_000;
+/// The `mode` of a resource whose table has no usable key.
+pub const NO_KEY: &str = "Without Primary Key";
+
+#[derive(Clone)]
 pub struct Binding<'e> {
     recommended_name: String,
     table: TableName,
@@ -38,7 +44,7 @@ pub struct Resource<'a> {
 }
 
 impl<'e> Binding<'e> {
-    pub(crate) fn new(
+    pub fn new(
         recommended_name: String,
         table: ListedTable,
         mut details: TableDetails,
@@ -77,7 +83,7 @@ impl<'e> Binding<'e> {
         Resource {
             namespace: &self.table.schema,
             stream: &self.table.table,
-            mode: (self.key.kind == KeyKind::Position).then_some("Without Primary Key"),
+            mode: (self.key.kind == KeyKind::Position).then_some(NO_KEY),
         }
     }
 
@@ -104,13 +110,20 @@ impl<'e> Binding<'e> {
 
     /// Takes an existing key in place of the chosen one, if no two rows can share it. Returns whether it did.
     pub fn keep_key(&mut self, pointers: &[String]) -> bool {
-        let column_at = |pointer: &String| {
+        // Where tables share a collection, a key may also tell them apart.
+        let pointers = pointers.iter().filter(|pointer| !is_origin(pointer)).collect_vec();
+        let column_at = |pointer: &&String| {
             let pointer: Pointer = pointer.parse().ok()?;
             self.columns()
                 .map(|(position, _)| position)
                 .find(|&position| self.location(position) == pointer)
         };
-        let key = if pointers == self.envelope.position_key {
+        let key = if pointers.iter().map(|pointer| pointer.as_str()).eq(self
+            .envelope
+            .position_key
+            .iter()
+            .copied())
+        {
             Some(Key { kind: KeyKind::Position, columns: Vec::new() })
         } else {
             let columns: Option<_> = pointers.iter().map(column_at).collect();
@@ -150,7 +163,7 @@ impl<'e> Binding<'e> {
     }
 
     /// What the user should be told about this binding, as a predicate of the table's name.
-    pub(crate) fn caveat(&self) -> Option<String> {
+    pub fn caveat(&self) -> Option<String> {
         if let Some(denial) = &self.details.denial {
             return Some(format!("is disabled, because it cannot be read: {denial}"));
         }

@@ -87,3 +87,14 @@ impl Envelope {
 fn render(schema: &Value) -> Box<RawValue> {
     to_raw_value(schema).expect("a JSON value can always be serialized")
 }
+
+/// Whether a pointer is to the name of the table that a document came from, or of its schema.
+pub(crate) fn is_origin(pointer: &str) -> bool {
+    matches!(pointer, "/_meta/source/schema" | "/_meta/source/table")
+}
+
+/// Whether a key is only a row's number, which rows of different tables share.
+pub fn is_position_key(key: &[String]) -> bool {
+    !key.is_empty()
+        && key.iter().all(|pointer| pointer.starts_with("/_meta/source/") && !is_origin(pointer))
+}

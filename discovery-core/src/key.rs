@@ -13,7 +13,7 @@ pub enum KeyKind {
     Position,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Key {
     pub kind: KeyKind,
     /// Positions in the table's columns, in key order. Empty for a position key.

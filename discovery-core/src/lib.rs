@@ -30,16 +30,17 @@ mod table;
 mod tally;
 
 pub use backend::{Catalog, Connection, Endpoint, Engine, PasswordRequired, Scope, Source};
-pub use binding::{Binding, Resource};
+pub use binding::{Binding, MAX_BINDINGS, NO_KEY, Resource};
 pub use chunks::CHUNK_SIZE;
 pub use details::{
     Column, ColumnType, Exposure, KeyFlaw, KeyOrigin, KeyPart, TableDetails, UniqueKey, ValueType,
 };
 pub use discovery::Discovery;
-pub use envelope::{Envelope, META, Position};
+pub use envelope::{Envelope, META, Position, is_position_key};
 pub use key::{KeyKind, Objection, review_keys};
 pub use listing::Listing;
 pub use lookup::look_up;
+pub use naming::fold_name;
 pub use pointer::Pointer;
 pub use projection::{Collection, Projections};
 pub use table::{Kind, ListedTable, Owner, Replication, TableName};

@@ -2,6 +2,7 @@
 //!
 //! Flow raises no error for two bindings of one name. It merges their tables into one collection.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
@@ -91,12 +92,16 @@ fn push_token(text: &mut String, name: &str) {
 /// match costs only a needless suffix.
 fn fingerprint(name: &str) -> u64 {
     let mut hasher = DefaultHasher::new();
-    if name.is_ascii() {
-        name.hash(&mut hasher);
-    } else {
-        name.nfd().default_case_fold().nfkc().collect::<String>().hash(&mut hasher);
-    }
+    fold_name(name).hash(&mut hasher);
     hasher.finish()
+}
+
+/// The form in which Flow compares names.
+pub fn fold_name(name: &str) -> Cow<'_, str> {
+    if name.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
+        return name.into();
+    }
+    name.nfd().default_case_fold().nfkc().collect()
 }
 
 /// Suffixes end up in users' collection names, so this must never change.

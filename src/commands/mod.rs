@@ -8,5 +8,6 @@ pub mod discover;
 pub mod infer;
 pub mod migrate;
 pub mod read;
+pub mod sync;
 pub mod tables;
 pub mod verify;

@@ -1,71 +1,26 @@
 //! Reads an endpoint configuration from a JSON or YAML file.
 
 use std::fmt;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
-use anyhow::{anyhow, bail, ensure};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use anyhow::{anyhow, bail};
+use discover_job::TextFile;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 use serde_saphyr::{NonFiniteFloatPolicy, Spanned};
 
 use super::{Config, sops};
 
-const MAX_FILE_BYTES: usize = 16 << 20;
+pub const MAX_FILE_MIB: usize = 16;
 
 pub fn read(path: &Path) -> anyhow::Result<Config> {
-    let file = TextFile::read(path)?;
-    sops::decrypt(path, file.is_json(), parse(&file.text)?)
+    let file = TextFile::read(path, MAX_FILE_MIB)?;
+    sops::decrypt(&file.text, parse(&file.text)?)
 }
 
-/// A file's text, and how it was encoded.
-pub struct TextFile {
-    pub text: String,
-    /// What the byte-order mark says, if there is one.
-    marked_as: Option<&'static Encoding>,
-}
-
-impl TextFile {
-    pub fn read(path: &Path) -> anyhow::Result<Self> {
-        let mut bytes = Vec::new();
-        File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-        ensure!(
-            bytes.len() <= MAX_FILE_BYTES,
-            "it is larger than {} MiB; check that it is the right file",
-            MAX_FILE_BYTES >> 20
-        );
-        // A byte-order mark overrides the encoding.
-        let (text, _, is_malformed) = UTF_8.decode(&bytes);
-        ensure!(
-            !is_malformed && !text.contains('\0'),
-            "it is neither UTF-8, nor UTF-16 with a byte-order mark; save it as UTF-8"
-        );
-        Ok(Self {
-            text: text.into(),
-            marked_as: Encoding::for_bom(&bytes).map(|(encoding, _)| encoding),
-        })
-    }
-
-    pub fn is_json(&self) -> bool {
-        self.text.trim_start().starts_with('{')
-    }
-
-    /// Encodes other text as this was.
-    pub fn encode(&self, text: &str) -> Vec<u8> {
-        let marked = format!("\u{FEFF}{text}");
-        match self.marked_as {
-            None => text.into(),
-            Some(encoding) if encoding == UTF_16LE => {
-                marked.encode_utf16().flat_map(u16::to_le_bytes).collect()
-            }
-            Some(encoding) if encoding == UTF_16BE => {
-                marked.encode_utf16().flat_map(u16::to_be_bytes).collect()
-            }
-            Some(_) => marked.into(),
-        }
-    }
+/// For a configuration that is part of a larger file.
+pub fn decrypt_inline(config: Config) -> anyhow::Result<Config> {
+    sops::decrypt(&serde_json::to_string(&config)?, config)
 }
 
 /// JSON is read as the YAML that it is, which also refuses a repeated key.

@@ -3,7 +3,7 @@
 
 pub mod config_file;
 mod filter_flags;
-mod password;
+pub mod password;
 mod sops;
 mod url;
 

@@ -1,7 +1,6 @@
 //! Decrypts a configuration that sops encrypted, as Flow does.
 
-use std::io;
-use std::path::Path;
+use std::io::{self, Write};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, bail, ensure};
@@ -9,21 +8,21 @@ use serde_json::Value;
 
 use super::Config;
 
-/// Returns any other configuration as it is. `is_json` tells sops how to read the file.
-pub fn decrypt(path: &Path, is_json: bool, config: Config) -> anyhow::Result<Config> {
+/// `config` is what `text` holds. If it is not encrypted, it is returned as it is.
+pub fn decrypt(text: &str, config: Config) -> anyhow::Result<Config> {
     let Some(stanza @ Value::Object(_)) = config.get("sops") else { return Ok(config) };
+    let format = if text.trim_start().starts_with('{') { "json" } else { "yaml" };
     let output = Command::new("sops")
-        .args([
-            "--decrypt",
-            "--output-type",
-            "json",
-            "--input-type",
-            if is_json { "json" } else { "yaml" },
-        ])
-        // Being absolute, it cannot pass for an option.
-        .arg(std::path::absolute(path)?)
-        .stdin(Stdio::null())
-        .output();
+        .args(["--decrypt", "--output-type", "json", "--input-type", format, "/dev/stdin"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .and_then(|mut sops| {
+            // It reads all of this before it writes, unless it fails, which its status then shows.
+            let _ = sops.stdin.take().map(|mut input| input.write_all(text.as_bytes()));
+            sops.wait_with_output()
+        });
     let output = match output {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             bail!(

@@ -28,6 +28,7 @@ mod rows;
 mod samples;
 mod secrets;
 mod sqlserver;
+mod sync;
 mod terminal;
 
 use libtest_mimic::Arguments;
@@ -54,6 +55,7 @@ fn main() -> std::process::ExitCode {
         samples::trials,
         secrets::trials,
         sqlserver::trials,
+        sync::trials,
         terminal::trials,
     ];
     libtest_mimic::run(&Arguments::from_args(), suites.iter().flat_map(|suite| suite()).collect())

@@ -1,7 +1,7 @@
 //! The bindings of a capture, checked against the tables as they are now.
 
 use anyhow::{Context, bail, ensure};
-use discovery_core::{Binding, Collection, META, Source, TableName, look_up, settings};
+use discovery_core::{Binding, Collection, Source, TableName, is_position_key, look_up, settings};
 use itertools::Itertools;
 use serde_json::Value;
 
@@ -40,7 +40,7 @@ impl<'r> Bound<'r> {
             "a table can have only one binding, and these have more: {repeated}"
         );
         let by_position =
-            all.iter().filter_map(|bound| bound.spec).filter(|spec| is_keyed_by_position(spec));
+            all.iter().filter_map(|bound| bound.spec).filter(|spec| is_position_key(&spec.key));
         let shared = by_position.map(|spec| &spec.name).duplicates().join(", ");
         ensure!(
             shared.is_empty(),
@@ -64,14 +64,6 @@ impl<'r> Bound<'r> {
             projections: explicit.map(|it| (it.field.clone(), it.ptr.clone())).collect(),
         })
     }
-}
-
-fn is_keyed_by_position(spec: &CollectionSpec) -> bool {
-    let is_position = |pointer: &String| {
-        let within_source = pointer.strip_prefix(&format!("/{META}/source/"));
-        within_source.is_some_and(|rest| !["schema", "table"].contains(&rest))
-    };
-    !spec.key.is_empty() && spec.key.iter().all(is_position)
 }
 
 /// Describes and projects each table, in the order given, and lets `check` have its say.

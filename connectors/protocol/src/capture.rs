@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::{Context, ensure};
 use discovery_core::rows::{Bookmark, PAGE_ROWS, Reader, Scan};
-use discovery_core::{Binding, Collection, Source};
+use discovery_core::{Binding, Collection, NO_KEY, Source};
 use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -14,7 +14,7 @@ use crate::bound::{self, Bound};
 use crate::codec::Codec;
 use crate::embedded_json;
 use crate::messages::{CaptureBinding, Checkpoint, ConnectorState, Open, Response, Unread};
-use crate::resource::{NO_KEY, ONLY_CHANGES};
+use crate::resource::ONLY_CHANGES;
 
 /// The property of the state that holds a bookmark under each binding's state key.
 const BOOKMARKS: &str = "bindings";

@@ -1,10 +1,9 @@
 //! A binding's resource configuration. Doc comments are the titles and help texts of forms.
 
-use discovery_core::Projections;
+use discovery_core::{NO_KEY, Projections};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub(crate) const NO_KEY: &str = "Without Primary Key";
 pub(crate) const ONLY_CHANGES: &str = "Only Changes";
 pub(crate) const PATH_POINTERS: [&str; 2] = ["/namespace", "/stream"];
 

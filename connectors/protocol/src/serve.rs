@@ -3,7 +3,7 @@
 use std::io::{BufRead, Write};
 
 use anyhow::{Context, bail, ensure};
-use discovery_core::{Binding, Discovery, Engine, Source, settings};
+use discovery_core::{Binding, Discovery, Engine, MAX_BINDINGS, Source, settings};
 use itertools::Itertools;
 use serde_json::Value;
 use tracing::{info, warn};
@@ -18,8 +18,6 @@ use crate::messages::{
 };
 use crate::resource::{PATH_POINTERS, ResourceConfig};
 
-/// The most bindings that Flow allows in a task, disabled ones included.
-const MAX_BINDINGS: usize = 10_000;
 const DOCUMENTATION_URL: &str = "https://docs.estuary.dev/concepts/captures/";
 
 /// Answers requests until the input ends, one fails or a capture is done.

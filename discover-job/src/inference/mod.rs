@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 
 use self::shape::Shape;
 
-pub const HASH_KEYWORD: &str = "x-schema-hash";
+const HASH_KEYWORD: &str = "x-schema-hash";
 const VERSION_KEYWORD: &str = "x-inference-version";
 const VERSION: u64 = 1;
 
@@ -36,8 +36,13 @@ impl Inference {
         Ok(Self(shape))
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_nothing()
+    /// For a top-level property that has been seen.
+    pub(crate) fn admit_anything_at(&mut self, name: &str) {
+        if let Some(property) =
+            self.0.object.as_mut().and_then(|object| object.properties.get_mut(name))
+        {
+            property.shape = Shape::anything();
+        }
     }
 
     pub fn widen(&mut self, document: &Value) {

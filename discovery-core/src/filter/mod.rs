@@ -80,6 +80,10 @@ impl Filter {
         self.exclude_column_patterns.first_match(name.as_bytes()).is_some()
     }
 
+    pub fn excludes_any_column(&self) -> bool {
+        !self.exclude_column_patterns.is_empty()
+    }
+
     /// Empty means all.
     pub(crate) fn included_schemas(&self) -> &[String] {
         &self.include_schemas

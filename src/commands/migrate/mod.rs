@@ -8,13 +8,14 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
+use discover_job::TextFile;
 use itertools::Itertools;
 use tracing::{error, warn};
 
 use self::plan::Plan;
 use crate::grid::printable;
 use crate::output::Output;
-use crate::source::config_file::{self, TextFile};
+use crate::source::config_file::{self, MAX_FILE_MIB};
 
 const EXAMPLES: &str = "Examples:
   sql-discover migrate-config --dry-run captures/*.config.yaml
@@ -58,7 +59,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
 }
 
 async fn migrate(path: &Path, dry_run: bool) -> anyhow::Result<String> {
-    let file = TextFile::read(path)?;
+    let file = TextFile::read(path, MAX_FILE_MIB)?;
     let config = config_file::parse(&file.text)?;
     if config.get("sops").is_some_and(serde_json::Value::is_object) {
         warn!(

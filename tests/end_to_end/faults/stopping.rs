@@ -10,7 +10,7 @@ use crate::support::admin::Admin;
 use crate::support::assert_contains;
 use crate::support::database::Database;
 use crate::support::flow::{Codec, Request, logs};
-use crate::support::process::wait_until;
+use crate::support::process::{send_signal, wait_until};
 use crate::support::run::{Run, sql_discover};
 use crate::support::server::Engine;
 use crate::support::tap::{Tap, Then, occurrences};
@@ -80,13 +80,7 @@ fn spawn(command: &mut Command) -> Child {
 
 /// Nothing reads the child's output or closes its input until it has ended.
 fn signal(mut child: Child, name: &str) -> Run {
-    assert!(
-        Command::new("sh")
-            .args(["-c", &format!("kill -{name} {}", child.id())])
-            .status()
-            .unwrap()
-            .success()
-    );
+    send_signal(&child, name);
     wait_until("the binary exits", || child.try_wait().unwrap().is_some());
     child.wait_with_output().unwrap().into()
 }

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::read::without_meta;
 use crate::support::assert_contains;
 use crate::support::capture::Capture;
 use crate::support::database::Database;
@@ -47,12 +48,8 @@ fn tables_with_different_names_feed_one_shape(db: &Database) {
         capture.bindings[1]["resourceConfig"]["fields"] =
             json!({"ride": "/id", "origin": "/start/station_id"});
         capture.run(usize::MAX);
-        let mut documents = capture.documents.concat();
-        documents
-            .iter_mut()
-            .for_each(|document| drop(document.as_object_mut().unwrap().remove("_meta")));
         assert_eq!(
-            documents,
+            without_meta(capture.documents.concat()),
             [
                 json!({"id": 1, "start": {"station_id": 10, "name": "a"}, "note": "x"}),
                 json!({"id": 2, "start": {"station_id": 20, "name": "b"}, "note": "y"}),

@@ -31,12 +31,15 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
     ])
 }
 
-fn without_meta(run: &Run) -> Vec<Value> {
-    let mut documents = run.json_lines();
+pub fn without_meta(mut documents: Vec<Value>) -> Vec<Value> {
+    for document in &mut documents {
+        document.as_object_mut().unwrap().remove("_meta");
+    }
     documents
-        .iter_mut()
-        .for_each(|document| drop(document.as_object_mut().unwrap().remove("_meta")));
-    documents
+}
+
+fn columns(run: &Run) -> Vec<Value> {
+    without_meta(run.json_lines())
 }
 
 fn documents_say_where_they_came_from(db: &Database) {
@@ -73,10 +76,10 @@ fn excluded_and_unreadable_columns_are_never_selected(db: &Database) {
     ));
     let settings = json!({"user": login, "password": login});
     let run = db.configured(settings.clone(), &["read", "--exclude-column-pattern", "excluded"]);
-    assert_eq!(without_meta(&run), [json!({"id": 1, "kept": 2})]);
+    assert_eq!(columns(&run), [json!({"id": 1, "kept": 2})]);
     assert_contains(&run.stderr, &["locked is disabled", "\"denied\""]);
     assert_eq!(
-        without_meta(&db.configured(settings, &["read", "--exclude-column-pattern", ".*"])),
+        columns(&db.configured(settings, &["read", "--exclude-column-pattern", ".*"])),
         [json!({})]
     );
 }
@@ -89,7 +92,7 @@ fn odd_names_stay_names(db: &Database) {
     db.create_numbers(1001);
     db.run(&format!("CREATE TABLE {quoted} ({quoted} int PRIMARY KEY); INSERT INTO {quoted} SELECT n FROM numbers"));
     assert_eq!(
-        without_meta(&db.command(&["read", "--table-pattern", "a.*"]))[1000],
+        columns(&db.command(&["read", "--table-pattern", "a.*"]))[1000],
         json!({name: 1001})
     );
 }
@@ -140,7 +143,7 @@ fn hidden_rows_are_warned_of(db: &Database) {
          CREATE POLICY odd ON numbers USING (n = 1)"
     ));
     let run = db.configured(json!({"user": login, "password": login}), &["read"]);
-    assert_eq!(without_meta(&run), [json!({"n": 1})]);
+    assert_eq!(columns(&run), [json!({"n": 1})]);
     assert_contains(&run.stderr, &["row-level security"]);
 }
 

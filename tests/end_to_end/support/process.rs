@@ -33,6 +33,16 @@ impl Drop for Process {
     }
 }
 
+pub fn send_signal(child: &Child, name: &str) {
+    assert!(
+        Command::new("sh")
+            .args(["-c", &format!("kill -{name} {}", child.id())])
+            .status()
+            .unwrap()
+            .success()
+    );
+}
+
 /// A loopback port below those that the kernel hands out, so that it stays free until it is used.
 pub fn free_port() -> u16 {
     static NEXT: AtomicU16 = AtomicU16::new(0);

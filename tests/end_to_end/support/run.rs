@@ -87,6 +87,13 @@ impl Run {
         str::from_utf8(&self.stdout).unwrap()
     }
 
+    /// The messages of a run that failed, whatever else it got done.
+    #[track_caller]
+    pub fn failure(&self) -> String {
+        assert_eq!(self.code, Some(2), "{}", self.stderr);
+        self.stderr.clone()
+    }
+
     /// The messages of a run that failed and printed no result.
     #[track_caller]
     pub fn error(&self) -> &str {

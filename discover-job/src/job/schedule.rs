@@ -1,0 +1,124 @@
+//! When each piece of a repeating job is next due.
+
+use std::collections::{HashMap, HashSet};
+use std::time::{Duration, Instant};
+
+/// The most that failures or a quiet schema stretch an interval to.
+const LONGEST: Duration = Duration::from_hours(2);
+const LATEST_FIRST_RETRY: Duration = Duration::from_mins(10);
+const SHORTEST_FOR_INFERENCE: Duration = Duration::from_mins(1);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Chore {
+    /// Reading and writing the files.
+    Catalog,
+    Discovery(String),
+    Inference(String),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Outcome {
+    Changed,
+    Unchanged,
+    Failed,
+}
+
+pub(super) struct Schedule {
+    every: Duration,
+    entries: HashMap<Chore, Entry>,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    due: Instant,
+    /// Between successes.
+    interval: Duration,
+    failures: u32,
+}
+
+impl Schedule {
+    pub fn new(every: Duration) -> Self {
+        Self { every, entries: HashMap::new() }
+    }
+
+    pub fn is_due(&self, chore: &Chore, now: Instant) -> bool {
+        self.entries.get(chore).is_none_or(|entry| entry.due <= now)
+    }
+
+    pub fn record(&mut self, chore: Chore, outcome: Outcome, now: Instant) {
+        let last = self.entries.get(&chore);
+        let interval = last.map_or(self.every.min(LONGEST), |entry| entry.interval);
+        let interval = match (&chore, outcome) {
+            (Chore::Inference(_), Outcome::Changed) => {
+                (interval / 4).max(self.every.min(SHORTEST_FOR_INFERENCE))
+            }
+            (Chore::Inference(_), Outcome::Unchanged) => (interval * 2).min(LONGEST),
+            (Chore::Inference(_), Outcome::Failed) => interval,
+            _ => self.every,
+        };
+        let failures =
+            if outcome == Outcome::Failed { last.map_or(0, |entry| entry.failures) + 1 } else { 0 };
+        let wait = match failures.checked_sub(1) {
+            None => interval,
+            Some(earlier) => {
+                let first = (self.every * 2).min(LATEST_FIRST_RETRY);
+                first.saturating_mul(2_u32.saturating_pow(earlier)).min(LONGEST.max(self.every))
+            }
+        };
+        self.entries.insert(chore, Entry { due: now + wait, interval, failures });
+    }
+
+    /// Forgets the chores of captures and collections that have left the catalog.
+    pub fn keep(&mut self, chores: &HashSet<Chore>) {
+        self.entries.retain(|chore, _| *chore == Chore::Catalog || chores.contains(chore));
+    }
+
+    pub fn hurry(&mut self, now: Instant) {
+        self.entries.values_mut().for_each(|entry| entry.due = now);
+    }
+
+    /// While the catalog itself fails, nothing else can be done.
+    pub fn next(&self) -> Option<Instant> {
+        let catalog = self.entries.get(&Chore::Catalog)?;
+        if catalog.failures > 0 {
+            Some(catalog.due)
+        } else {
+            self.entries.values().map(|entry| entry.due).min()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Outcome::{Changed, Failed, Unchanged};
+    use super::*;
+
+    fn waits(every: u64, chore: &Chore, outcomes: &[Outcome]) -> Vec<u64> {
+        let (mut schedule, now) = (Schedule::new(Duration::from_mins(every)), Instant::now());
+        let wait = |&outcome| {
+            schedule.record(chore.clone(), outcome, now);
+            (schedule.entries[chore].due - now).as_secs() / 60
+        };
+        outcomes.iter().map(wait).collect()
+    }
+
+    #[test]
+    fn failures_back_off_until_a_success() {
+        let (capture, outcomes) = (
+            Chore::Discovery("c".into()),
+            [Failed, Failed, Failed, Failed, Failed, Changed, Failed],
+        );
+        assert_eq!(waits(120, &capture, &outcomes), [10, 20, 40, 80, 120, 120, 10]);
+        assert_eq!(waits(1, &capture, &outcomes), [2, 4, 8, 16, 32, 1, 2]);
+    }
+
+    #[test]
+    fn a_changing_schema_is_checked_more_often_and_a_quiet_one_less() {
+        let collection = Chore::Inference("c".into());
+        assert_eq!(
+            waits(1440, &collection, &[Changed, Changed, Changed, Changed, Unchanged]),
+            [30, 7, 1, 1, 2]
+        );
+        assert_eq!(waits(20, &collection, &[Unchanged; 4]), [40, 80, 120, 120]);
+    }
+}

@@ -1,0 +1,117 @@
+//! Matches a capture's bindings with its tables.
+
+use std::collections::HashSet;
+
+use anyhow::{Context, ensure};
+use discovery_core::{Binding, TableName};
+use serde_json::json;
+
+use super::names::Names;
+use super::{Found, Plan, Situation, prune};
+use crate::Action;
+use crate::catalog::{Capture, CaptureBinding, Edit};
+
+pub(super) fn plan(situation: Situation<'_>) -> Plan {
+    let mut plan = Plan::default();
+    let mut names = Names::of(situation.model);
+    for (name, found) in situation.discoveries {
+        let capture = &situation.model.captures[name.as_str()];
+        match review(situation, capture, found, &mut plan) {
+            Ok(bound) => {
+                for binding in
+                    found.tables.values().filter(|binding| !bound.contains(binding.table()))
+                {
+                    let target = names.for_table(capture.prefix(), binding);
+                    add(situation, capture, binding, &target, &mut plan);
+                }
+            }
+            Err(reason) => plan.refuse(name, &reason),
+        }
+    }
+    if situation.mode.prunes {
+        prune::collections(situation, &mut plan);
+    }
+    plan
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Table {
+    Discovered,
+    FilteredOut,
+    Gone,
+}
+
+/// Returns the tables that have a binding.
+fn review<'a>(
+    Situation { model, mode, .. }: Situation<'_>,
+    capture: &'a Capture<'_>,
+    found: &Found<'_>,
+    plan: &mut Plan,
+) -> anyhow::Result<HashSet<&'a TableName>> {
+    let mut bound = HashSet::new();
+    let (mut enabled, mut dropped) = (0, 0);
+    for CaptureBinding { place, table, is_enabled, .. } in &capture.bindings {
+        let locate = || model.catalog.locate(place);
+        let table = table.as_ref().with_context(|| {
+            format!("{}: the resource must have a namespace and a stream", locate())
+        })?;
+        ensure!(bound.insert(table), "{}: {table} has a second binding; keep one", locate());
+
+        let discovered = found.tables.get(table);
+        let state = match discovered {
+            Some(_) => Table::Discovered,
+            None if found.filtered.contains(table) => Table::FilteredOut,
+            None => Table::Gone,
+        };
+        enabled += usize::from(*is_enabled);
+        dropped += usize::from(*is_enabled && state == Table::Gone);
+
+        let mut remove = |why| {
+            plan.edits.push(Edit::Remove(place.clone()));
+            Action::BindingRemoved.on(capture.name, format!("binding removed for {table}: {why}"))
+        };
+        let notice = |what: &str| {
+            Action::Notice.on(capture.name, format!("{table} keeps its binding, but {what}"))
+        };
+        let event = match state {
+            Table::Gone if *is_enabled || mode.prunes => remove("the table is gone"),
+            Table::FilteredOut if mode.prunes => remove("the table is filtered out"),
+            Table::FilteredOut => notice("is now filtered out; --prune removes it"),
+            _ => match discovered.and_then(|binding| binding.details().denial.as_ref()) {
+                Some(denial) if *is_enabled => notice(&format!("cannot be read: {denial}")),
+                _ => continue,
+            },
+        };
+        plan.events.push(event);
+    }
+    ensure!(
+        mode.prunes || dropped == 0 || dropped < enabled,
+        "the discovery would remove every enabled binding ({dropped}); check the database's name and \
+         the login's privileges, or give --prune if the tables really are gone"
+    );
+    Ok(bound)
+}
+
+fn add(
+    situation: Situation<'_>,
+    capture: &Capture<'_>,
+    binding: &Binding<'_>,
+    target: &str,
+    plan: &mut Plan,
+) {
+    let why_disabled = if binding.is_disabled() {
+        Some("it cannot be captured as it stands")
+    } else {
+        (!situation.mode.is_manual && !capture.adds_enabled_bindings())
+            .then_some("addNewBindings is off")
+    };
+    let mut spec = json!({"resource": binding.resource(), "target": target});
+    let mut detail =
+        format!("binding added for {}, to {target}: the table is new", binding.table());
+    if let Some(why) = why_disabled {
+        spec["disable"] = true.into();
+        detail = format!("{detail}; it is disabled, because {why}");
+    }
+    plan.edits.push(Edit::Append(capture.place.join("bindings"), spec));
+    plan.events.push(Action::BindingAdded.on(capture.name, detail));
+}

@@ -1,0 +1,168 @@
+//! Creates each binding's collection, or brings it up to date.
+
+use anyhow::{Context, bail, ensure};
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::evolution::{self, Recreation};
+use super::feeds::Feeds;
+use super::fields::Fields;
+use super::names::{Names, ORIGIN, origin_note};
+use super::schemas::{self, CONNECTOR};
+use super::{Plan, Situation};
+use crate::Action;
+use crate::catalog::{CollectionDef, Edit, is_set};
+
+pub(super) fn plan(situation: Situation<'_>) -> Plan {
+    let Situation { model, discoveries, .. } = situation;
+    let mut plan = Plan::default();
+    let mut names = Names::of(model);
+    let sharers = model.collections.values().map(|collection| &collection.write_place).counts();
+    let bindings = discoveries.keys().flat_map(|name| &model.captures[name.as_str()].bindings);
+
+    for name in bindings.filter_map(|binding| binding.target).unique() {
+        let Some(mut feeds) = Feeds::of(situation, name) else { continue };
+        let mut own = Plan::default();
+        let outcome = match model.collections.get(name) {
+            None => create(name, &mut feeds, &mut own),
+            Some(collection) if is_set(&collection.spec["delete"]) => continue,
+            Some(collection) => {
+                let existing = Existing {
+                    name,
+                    collection,
+                    shares_schema: sharers[&collection.write_place] > 1,
+                };
+                existing.update(situation, &mut feeds, &mut names, &mut own)
+            }
+        };
+        match outcome.with_context(|| name.to_owned()) {
+            Ok(()) => {
+                plan.edits.extend(own.edits);
+                plan.events.extend(own.events);
+            }
+            // A disabled binding holds nothing up. Its trouble comes back when it is enabled.
+            Err(_) if !feeds.is_live => {}
+            Err(reason) => {
+                for capture in feeds.known.iter().map(|feed| feed.capture.name).unique() {
+                    plan.refuse(capture, &reason);
+                }
+            }
+        }
+    }
+    plan
+}
+
+fn create(name: &str, feeds: &mut Feeds<'_>, plan: &mut Plan) -> anyhow::Result<()> {
+    let (key, connector_schema) = feeds.settle(None)?;
+    let wants_inference = schemas::wants_inference(&connector_schema);
+    let mut schema = json!({"$defs": {CONNECTOR: null}, "$ref": CONNECTOR});
+    schema["$defs"][CONNECTOR] = connector_schema;
+    let first = &feeds.known[0];
+    if let Some(note) = origin_note(name, first.binding.table()) {
+        schema[ORIGIN] = note;
+    }
+
+    let mut spec = json!({"key": key});
+    spec[if wants_inference { "writeSchema" } else { "schema" }] = schema;
+    if wants_inference {
+        spec["readSchema"] = schemas::initial_read_schema();
+    }
+    plan.edits.push(Edit::Set(first.capture.place.collection_nearby(name), spec));
+    let detail =
+        format!("collection added for {}, with the key [{}]", feeds.tables(), key.join(", "));
+    plan.events.push(Action::CollectionAdded.on(name, detail));
+    Ok(())
+}
+
+struct Existing<'a> {
+    name: &'a str,
+    collection: &'a CollectionDef<'a>,
+    /// Whether its schema is in a file that another collection names too.
+    shares_schema: bool,
+}
+
+impl Existing<'_> {
+    fn update(
+        &self,
+        situation: Situation<'_>,
+        feeds: &mut Feeds<'_>,
+        names: &mut Names<'_>,
+        plan: &mut Plan,
+    ) -> anyhow::Result<()> {
+        let (&Self { name, collection, .. }, catalog) = (self, situation.model.catalog);
+        let Some(old) = schemas::connector_schema(collection.write_schema) else {
+            // Finding the line is slow, and nobody hears of a disabled binding's trouble.
+            let place =
+                if feeds.is_live { catalog.locate(&collection.write_place) } else { String::new() };
+            bail!(
+                "its schema ({place}) has no $defs[\"{CONNECTOR}\"], and is never overwritten; move the \
+                 table's part into that definition and $ref it, or disable the binding"
+            );
+        };
+        if feeds.has_unknown && !old["properties"].is_object() {
+            plan.events.push(
+                Action::Notice.on(
+                    name,
+                    "it is left as it is, because a table that feeds it was not discovered",
+                ),
+            );
+            return Ok(());
+        }
+        let (key, new) = feeds.settle(Some(collection))?;
+        if new == *old && key == collection.key() {
+            return Ok(());
+        }
+
+        let (before, after) = (Fields::of(old), Fields::of(&new));
+        if let Some(recreation) = Recreation::needed(collection, key, &before, &after) {
+            return recreation.plan(situation, name, new, feeds, names, plan);
+        }
+        ensure!(
+            !self.shares_schema,
+            "its schema must change, but another collection uses the same file; give each its own"
+        );
+
+        let changes = before.changes_to(&after).collect_vec();
+        let why = if changes.is_empty() {
+            "a comment, a length, nullability or the metadata changed".into()
+        } else {
+            changes.iter().join(", ")
+        };
+        plan.events.push(Action::CollectionUpdated.on(name, format!("schema updated: {why}")));
+        for (field, ..) in collection
+            .projections()
+            .filter(|(_, at, _)| before.at(at).is_some() && after.at(at).is_none())
+        {
+            plan.events.push(Action::Notice.on(
+                name,
+                format!("its projection {field:?} now leads nowhere; remove it before publishing"),
+            ));
+        }
+        evolution::protect_readers(situation, name, &changes, feeds.is_live, plan)?;
+        self.replace_schema(situation, old, new, plan);
+        Ok(())
+    }
+
+    fn replace_schema(&self, situation: Situation<'_>, old: &Value, new: Value, plan: &mut Plan) {
+        let CollectionDef { place, write_place, write_schema, read_place, .. } = self.collection;
+        // Only when the mark first appears, so that a user who takes the read schema away has opted out.
+        let starts_inference = read_place.is_none()
+            && schemas::wants_inference(&new)
+            && !schemas::wants_inference(old);
+        if let Some(read_place) = read_place {
+            let (read_schema, mut write_schema) =
+                (situation.model.catalog.get(read_place), Value::clone(write_schema));
+            write_schema["$defs"][CONNECTOR] = new.clone();
+            let copies = schemas::write_definitions(read_schema, &write_schema).into_iter();
+            let inlined = copies.filter(|(id, _)| read_schema["$defs"].get(id).is_some());
+            plan.edits.extend(
+                inlined.map(|(id, copy)| Edit::Set(read_place.join("$defs").join(id), copy)),
+            );
+        }
+        plan.edits.push(Edit::Set(write_place.join("$defs").join(CONNECTOR), new));
+        if starts_inference {
+            plan.edits.push(Edit::Rename(place.join("schema"), "writeSchema"));
+            plan.edits.push(Edit::Set(place.join("readSchema"), schemas::initial_read_schema()));
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! The resource that a materialization needs for a collection: its shape, and the names in it.
+
+use anyhow::{Context, bail};
+use serde_json::{Map, Value};
+
+use super::names::last_two;
+use crate::catalog::{Materialization, MaterializationBinding, is_set};
+use crate::endpoint::estuary_image;
+
+/// Estuary's SQL destinations, and the field of each that names a schema.
+const SQL_DESTINATIONS: [(&str, Option<&str>); 9] = [
+    ("materialize-postgres", Some("schema")),
+    ("materialize-sqlserver", Some("schema")),
+    ("materialize-snowflake", Some("schema")),
+    ("materialize-redshift", Some("schema")),
+    ("materialize-databricks", Some("schema")),
+    ("materialize-motherduck", Some("schema")),
+    ("materialize-bigquery", Some("dataset")),
+    ("materialize-mysql", None),
+    ("materialize-sqlite", None),
+];
+const USUAL_TABLE_FIELDS: [&str; 6] = ["table", "topic", "index", "collection", "stream", "name"];
+const USUAL_SCHEMA_FIELDS: [&str; 3] = ["schema", "dataset", "namespace"];
+
+pub(super) struct Destination<'c> {
+    shape: Shape<'c>,
+    naming: Naming<'c>,
+}
+
+struct Shape<'c> {
+    table_field: &'c str,
+    schema_field: Option<&'c str>,
+    /// Settings that every new resource has.
+    common: Map<String, Value>,
+}
+
+impl<'c> Destination<'c> {
+    pub fn of(task: &Materialization<'c>) -> anyhow::Result<Self> {
+        let shape =
+            Shape::of_image(task).or_else(|| task.bindings.iter().find_map(Shape::of_sibling));
+        let shape = shape.context("the shape of its resources is unknown; write one binding, and the rest will follow its example")?;
+        Ok(Self { shape, naming: Naming::of(task)? })
+    }
+
+    pub fn resource_for(&self, collection: &str) -> Value {
+        let Shape { table_field, schema_field, common } = &self.shape;
+        let (schema, table) = self.naming.apply(collection);
+        let mut resource = Map::from_iter([((*table_field).into(), table.into())]);
+        resource.extend(common.clone());
+        resource
+            .extend(schema_field.zip(schema).map(|(field, schema)| (field.into(), schema.into())));
+        resource.into()
+    }
+
+    /// Equal for resources that may name the same table. Many destinations ignore case.
+    pub fn identity(&self, resource: &Value) -> [Option<String>; 2] {
+        [self.shape.schema_field, Some(self.shape.table_field)]
+            .map(|field| Some(resource[field?].as_str()?.to_lowercase()))
+    }
+}
+
+impl<'c> Shape<'c> {
+    fn of_image(task: &Materialization<'c>) -> Option<Self> {
+        let image = estuary_image(&task.spec["endpoint"])?;
+        let &(_, schema_field) = SQL_DESTINATIONS.iter().find(|(name, _)| *name == image)?;
+        let has_deltas = is_set(&task.link()["deltaUpdates"]) && image != "materialize-sqlite";
+        let common =
+            has_deltas.then(|| ("delta_updates".into(), true.into())).into_iter().collect();
+        Some(Self { table_field: "table", schema_field, common })
+    }
+
+    /// The table's field has a usual name, or ends as the collection's name does, or is the only text.
+    fn of_sibling(sibling: &MaterializationBinding<'c>) -> Option<Self> {
+        let (resource, source) = (sibling.resource.as_object()?, sibling.source?);
+        let (schema, table) = last_two(source).unwrap_or(("", source));
+        let texts =
+            || resource.iter().filter_map(|(field, value)| Some((field.as_str(), value.as_str()?)));
+        let usual = |fields: &[&'static str]| {
+            fields.iter().copied().find(|field| texts().any(|(name, _)| name == *field))
+        };
+        let table_field = texts().find(|(_, text)| text.ends_with(table)).map(|(field, _)| field);
+        let only_text = texts().next().filter(|_| texts().count() == 1).map(|(field, _)| field);
+        let table_field = usual(&USUAL_TABLE_FIELDS).or(table_field).or(only_text)?;
+
+        let derived = texts()
+            .find(|&(field, text)| field != table_field && text == schema)
+            .map(|(field, _)| field);
+        let is_common =
+            |field: &str| field != "_meta" && field != table_field && Some(field) != derived;
+        let common = resource
+            .iter()
+            .filter(|(field, _)| is_common(field))
+            .map(|(field, value)| (field.clone(), value.clone()));
+        Some(Self {
+            table_field,
+            schema_field: usual(&USUAL_SCHEMA_FIELDS).or(derived),
+            common: common.collect(),
+        })
+    }
+}
+
+/// Templates, in which `{{schema}}` and `{{table}}` stand for the last two parts of a collection's name.
+struct Naming<'c> {
+    schema: Option<&'c str>,
+    table: &'c str,
+    prefix: Prefix,
+}
+
+/// When a table's name starts with its schema's.
+enum Prefix {
+    Never,
+    UnlessDefault,
+    Always,
+}
+
+impl<'c> Naming<'c> {
+    fn of(task: &Materialization<'c>) -> anyhow::Result<Self> {
+        const OWN_SCHEMA: &str = "{{schema}}";
+        let (strategy, link) = (&task.spec["targetNaming"], task.link());
+        let older = link["targetNaming"].as_str().or(link["targetSchema"].as_str());
+        let (schema, prefix) = match strategy["strategy"].as_str().or(strategy.as_str()).or(older) {
+            Some("matchSourceStructure") => {
+                (Some(strategy["schemaTemplate"].as_str().unwrap_or(OWN_SCHEMA)), Prefix::Never)
+            }
+            Some("singleSchema") => (strategy["schema"].as_str(), Prefix::Never),
+            Some("prefixTableNames") if is_set(&strategy["skipCommonDefaults"]) => {
+                (strategy["schema"].as_str(), Prefix::UnlessDefault)
+            }
+            Some("prefixTableNames") => (strategy["schema"].as_str(), Prefix::Always),
+            None | Some("prefixNonDefaultSchema") => (None, Prefix::UnlessDefault),
+            Some("prefixSchema") => (None, Prefix::Always),
+            Some("withSchema" | "fromSourceName") => (Some(OWN_SCHEMA), Prefix::Never),
+            Some("noSchema" | "leaveEmpty") => (None, Prefix::Never),
+            Some(other) => bail!("its target naming, {other:?}, is unknown; check the spelling"),
+        };
+        Ok(Self {
+            schema,
+            table: strategy["tableTemplate"].as_str().unwrap_or("{{table}}"),
+            prefix,
+        })
+    }
+
+    fn apply(&self, collection: &str) -> (Option<String>, String) {
+        let (schema, table) = last_two(collection).unwrap_or(("", collection));
+        let table = match self.prefix {
+            Prefix::Never => table.into(),
+            Prefix::UnlessDefault if ["public", "dbo"].contains(&schema) => table.into(),
+            Prefix::UnlessDefault | Prefix::Always => format!("{schema}_{table}"),
+        };
+        (
+            self.schema.map(|template| template.replace("{{schema}}", schema)),
+            self.table.replace("{{table}}", &table),
+        )
+    }
+}

@@ -1,0 +1,153 @@
+//! The tables that feed one collection, and the key and schema that they give it.
+
+use anyhow::{Context, bail, ensure};
+use discovery_core::{Binding, Collection, KeyKind, META, is_position_key};
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::fields::Fields;
+use super::union::union;
+use super::{Situation, schemas};
+use crate::catalog::{Capture, CaptureBinding, CollectionDef};
+
+pub(super) struct Feed<'a> {
+    pub capture: &'a Capture<'a>,
+    pub spec: &'a CaptureBinding<'a>,
+    pub binding: Binding<'a>,
+    is_adopted: bool,
+}
+
+pub(super) struct Feeds<'a> {
+    /// Never empty.
+    pub known: Vec<Feed<'a>>,
+    /// Whether a table feeds it too that this run could not describe.
+    pub has_unknown: bool,
+    /// If not, all of its bindings are disabled.
+    pub is_live: bool,
+}
+
+impl<'a> Feeds<'a> {
+    /// Disabled bindings count only where there is no other.
+    pub fn of(
+        Situation { model, discoveries, .. }: Situation<'a>,
+        collection: &str,
+    ) -> Option<Self> {
+        let is_live = model.writers(collection).any(|(_, spec)| spec.is_enabled);
+        let is_new = !model.collections.contains_key(collection);
+        let feed = |(capture, spec): (&'a Capture<'a>, &'a CaptureBinding<'a>)| {
+            let found = discoveries.get(capture.name)?;
+            let binding = found.tables.get(spec.table.as_ref()?)?;
+            // Columns may be hidden from a login that cannot read the table.
+            let is_whole = is_new || binding.details().denial.is_none();
+            is_whole.then(|| Feed {
+                capture,
+                spec,
+                binding: binding.clone(),
+                is_adopted: found.is_adopted,
+            })
+        };
+        let all = model
+            .writers(collection)
+            .filter(|(_, spec)| spec.is_enabled == is_live)
+            .map(feed)
+            .collect_vec();
+        let has_unknown = all.iter().any(Option::is_none);
+        let known = all.into_iter().flatten().collect_vec();
+        (!known.is_empty()).then_some(Self { known, has_unknown, is_live })
+    }
+
+    pub fn tables(&self) -> String {
+        self.known.iter().map(|feed| feed.binding.table()).join(" and ")
+    }
+
+    /// The collection's key and connector schema.
+    pub fn settle(
+        &mut self,
+        existing: Option<&CollectionDef<'_>>,
+    ) -> anyhow::Result<(Vec<String>, Value)> {
+        let target = existing.map(CollectionDef::as_target).unwrap_or_default();
+        for Feed { spec, binding, is_adopted, .. } in &mut self.known {
+            project(binding, spec, &target, *is_adopted)
+                .with_context(|| binding.table().to_string())?;
+            if spec.is_enabled && binding.details().denial.is_none() && binding.is_disabled() {
+                bail!("{} {}", binding.table(), binding.caveat().unwrap_or_default());
+            }
+        }
+        let key = self.agree_on_key(target.key)?;
+
+        // What an unknown table needs is in the old schema, so that must not narrow.
+        let old =
+            existing.and_then(|collection| schemas::connector_schema(collection.write_schema));
+        let mut schema = old.filter(|_| self.has_unknown).cloned();
+        for feed in &self.known {
+            let own = schemas::identified(
+                schemas::CONNECTOR,
+                serde_json::to_value(feed.binding.document_schema())?,
+            );
+            schema = Some(match schema {
+                Some(others) => union(others, &own),
+                None => own,
+            });
+        }
+        let schema = schema.unwrap_or_default();
+
+        if self.known.len() > 1 || self.has_unknown {
+            let fields = Fields::of(&schema);
+            let mixed = key
+                .iter()
+                .filter(|pointer| fields.at(pointer).is_some_and(|shape| shape.types.len() != 1))
+                .join(", ");
+            ensure!(
+                mixed.is_empty(),
+                "the tables that feed it disagree on the type of its key ({mixed}); give each a collection of its own"
+            );
+        }
+        Ok((key, schema))
+    }
+
+    /// The existing key if every table still guarantees it, or else one table's that all do.
+    fn agree_on_key(&mut self, existing: Vec<String>) -> anyhow::Result<Vec<String>> {
+        let has_primary_keys =
+            self.known.iter().all(|feed| feed.binding.key_kind() == KeyKind::Primary);
+        let is_outgrown = is_position_key(&existing) && has_primary_keys;
+        let own_keys = self.known.iter().map(|feed| feed.binding.key()).collect_vec();
+        let mut candidates =
+            [existing].into_iter().filter(|_| !is_outgrown).chain(own_keys.iter().cloned());
+        let key =
+            candidates.find(|key| self.known.iter_mut().all(|feed| feed.binding.keep_key(key)));
+        key.filter(|key| self.known.len() == 1 || !is_position_key(key)).with_context(|| {
+            let keys =
+                self.known.iter().zip(&own_keys).map(|(feed, key)| {
+                    format!("{} has [{}]", feed.binding.table(), key.join(", "))
+                });
+            format!(
+                "the tables that feed it have no key in common ({}); make their keys agree with \
+                 fields, or give each a collection of its own",
+                keys.format(", ")
+            )
+        })
+    }
+}
+
+/// Puts each column where the capture's connector will.
+pub(crate) fn project(
+    binding: &mut Binding<'_>,
+    spec: &CaptureBinding<'_>,
+    target: &Collection,
+    is_adopted: bool,
+) -> anyhow::Result<()> {
+    let fields = spec.fields()?;
+    if !is_adopted {
+        return Ok(binding.project(&fields, target)?);
+    }
+    ensure!(
+        fields.is_empty(),
+        "Estuary's connector would not honour its fields; remove them, or use the sql-discover connector"
+    );
+    ensure!(
+        !spec.is_enabled || binding.columns().all(|(_, column)| column.name != META),
+        "Estuary's connector would not rename its column {META}; exclude the table or disable its \
+         binding, or use the sql-discover connector"
+    );
+    Ok(())
+}

@@ -1,0 +1,133 @@
+//! One closed schema for the documents of two.
+
+use itertools::Itertools;
+use serde_json::{Map, Value};
+
+/// The keywords that a discovery writes and that constrain a value, with the type that each is about.
+const CONSTRAINTS: [(&str, &str); 7] = [
+    ("format", "string"),
+    ("contentEncoding", "string"),
+    ("maxLength", "string"),
+    ("items", "array"),
+    ("properties", "object"),
+    ("required", "object"),
+    ("additionalProperties", "object"),
+];
+
+/// Annotations are the first's, and nothing changes if that already admits the second.
+pub(super) fn union(first: Value, second: &Value) -> Value {
+    let Value::Object(mut schema) = first else { return first };
+    let (ours, theirs) =
+        (types(&schema.get("type").cloned().unwrap_or_default()), types(&second["type"]));
+    let has = |types: &[Value], name: &str| types.iter().any(|known| known == name);
+
+    for (keyword, about) in CONSTRAINTS {
+        let united = match (has(&ours, about), has(&theirs, about)) {
+            _ if ours.is_empty() || theirs.is_empty() => None,
+            (true, true) => schema
+                .get_mut(keyword)
+                .map(Value::take)
+                .zip(second.get(keyword))
+                .and_then(|(a, b)| unite(keyword, a, b)),
+            (false, true) => second.get(keyword).cloned(),
+            (_, false) => continue,
+        };
+        put(&mut schema, keyword, united);
+    }
+    let choices = schema.get("enum").and_then(Value::as_array).zip(second["enum"].as_array());
+    let choices = choices.map(|(a, b)| a.iter().chain(b).unique().cloned().collect());
+    put(&mut schema, "enum", choices);
+
+    let has_fractions = has(&ours, "number") || has(&theirs, "number");
+    let all = ours
+        .iter()
+        .chain(&theirs)
+        .filter(|name| !(has_fractions && *name == "integer"))
+        .unique()
+        .cloned()
+        .collect_vec();
+    let all = (!ours.is_empty() && !theirs.is_empty())
+        .then(|| all.iter().exactly_one().cloned().unwrap_or_else(|_| all.clone().into()));
+    put(&mut schema, "type", all);
+    if second["x-infer-schema"] == true {
+        put(&mut schema, "x-infer-schema", Some(true.into()));
+    }
+    schema.into()
+}
+
+/// `None` for no constraint.
+fn unite(keyword: &str, first: Value, second: &Value) -> Option<Value> {
+    match (keyword, first) {
+        ("maxLength", first) => Some(first.as_u64()?.max(second.as_u64()?).into()),
+        ("items", first) => Some(union(first, second)),
+        ("required", Value::Array(names)) => Some(
+            names
+                .into_iter()
+                .filter(|name| second.as_array().is_some_and(|also| also.contains(name)))
+                .collect(),
+        ),
+        ("properties", Value::Object(mut properties)) => {
+            for (name, theirs) in second.as_object()? {
+                let ours = properties.entry(name).or_insert_with(|| theirs.clone());
+                *ours = union(ours.take(), theirs);
+            }
+            Some(properties.into())
+        }
+        (_, first) => (first == *second).then_some(first),
+    }
+}
+
+fn put(schema: &mut Map<String, Value>, keyword: &str, value: Option<Value>) {
+    match value {
+        Some(value) => schema.insert(keyword.into(), value),
+        None => schema.shift_remove(keyword),
+    };
+}
+
+/// Empty for any.
+fn types(keyword: &Value) -> Vec<Value> {
+    match keyword {
+        Value::Null => Vec::new(),
+        Value::Array(names) => names.clone(),
+        name => vec![name.clone()],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_union_admits_both_and_then_stays_as_it_is() {
+        let date = json!({"type": "string", "format": "date"});
+        for (first, second, expected) in [
+            (
+                json!({"type": "integer"}),
+                json!({"type": ["number", "null"]}),
+                json!({"type": ["number", "null"]}),
+            ),
+            (
+                json!({"type": "integer"}),
+                date.clone(),
+                json!({"type": ["integer", "string"], "format": "date"}),
+            ),
+            (date.clone(), json!({"type": "string", "maxLength": 3}), json!({"type": "string"})),
+            (date, json!({"description": "any"}), json!({})),
+            (
+                json!({"type": "string", "maxLength": 3, "enum": ["a"], "description": "first"}),
+                json!({"type": "string", "maxLength": 9, "enum": ["b", "a"], "description": "second"}),
+                json!({"type": "string", "maxLength": 9, "enum": ["a", "b"], "description": "first"}),
+            ),
+            (
+                json!({"type": "object", "properties": {"a": {}, "b": {}}, "required": ["a", "b"], "additionalProperties": false}),
+                json!({"type": "object", "properties": {"a": {}, "c": {}}, "required": ["a"], "additionalProperties": false}),
+                json!({"type": "object", "properties": {"a": {}, "b": {}, "c": {}}, "required": ["a"], "additionalProperties": false}),
+            ),
+        ] {
+            assert_eq!(union(first, &second), expected);
+            assert_eq!(union(expected.clone(), &second), expected);
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! The changes of text that add, replace and remove an entry, in the style around it.
+
+use std::ops::Range;
+
+use serde_json::Value;
+
+use super::render;
+use super::tree::Entry;
+
+pub(super) struct Splices<'t> {
+    text: &'t str,
+    comments: &'t [Range<usize>],
+    is_json: bool,
+    pub list: Vec<(Range<usize>, String)>,
+}
+
+impl<'t> Splices<'t> {
+    pub fn new(text: &'t str, comments: &'t [Range<usize>]) -> Self {
+        Self { text, comments, is_json: text.trim_start().starts_with('{'), list: Vec::new() }
+    }
+
+    pub fn rename(&mut self, entry: &Entry<'_>, key: &str) {
+        let key = if self.is_json { self.flow(&key.into(), None) } else { render::string(key) };
+        self.list.push((entry.head.clone(), key));
+    }
+
+    pub fn replace(&mut self, entry: &Entry<'_>, value: &Value, is_flow: bool) {
+        let old = entry.head.end..entry.node.span.end;
+        let mut new = String::new();
+        match (is_flow, &entry.key) {
+            (true, Some(_)) => new = format!(": {}", self.flow(value, self.indent_of(entry))),
+            (true, None) => new = self.flow(value, self.indent_of(entry)),
+            (false, None) => render::after_dash(value, self.column(entry), &mut new),
+            (false, Some(_)) => {
+                render::after_key(value, self.column(entry), &mut new);
+                // A block goes below any comment on the key's line.
+                let block = new.split_off(new.find('\n').unwrap_or(new.len()));
+                self.cut(entry, old.clone(), format!(":{new}"));
+                return self.insert(self.line_end(old.end), block);
+            }
+        }
+        self.cut(entry, old, new);
+    }
+
+    pub fn add_after(
+        &mut self,
+        sibling: &Entry<'_>,
+        key: Option<&str>,
+        value: &Value,
+        is_flow: bool,
+    ) {
+        let end = sibling.node.span.end;
+        if !is_flow {
+            let mut new = String::new();
+            render::entry(key, value, self.column(sibling), &mut new);
+            return self.insert(self.line_end(end), new);
+        }
+        let indent = self.indent_of(sibling);
+        let entry = match key {
+            _ if !self.is_json => render::flow_entry(key, value),
+            Some(key) => format!("{}: {}", self.flow(&key.into(), None), self.flow(value, indent)),
+            None => self.flow(value, indent),
+        };
+        self.insert(
+            end,
+            format!(",{}{entry}", indent.map_or(" ".into(), |indent| format!("\n{indent}"))),
+        );
+    }
+
+    /// Between brackets, the comma before the entry goes with it if one of those before stays.
+    /// At least one entry must stay.
+    pub fn remove(
+        &mut self,
+        entries: &[Entry<'_>],
+        index: usize,
+        follows_survivor: bool,
+        is_flow: bool,
+    ) {
+        let entry = &entries[index];
+        let (start, end) = (entry.head.start, entry.node.span.end);
+        let range = match (is_flow, follows_survivor) {
+            (true, true) => entries[index - 1].node.span.end..end,
+            (true, false) => start..entries[index + 1].head.start,
+            (false, _) if self.indent_of(entry).is_none() => start..self.line_end(end),
+            (false, _) => {
+                let before = &self.text[..self.line_start(start)];
+                let before = before
+                    .strip_suffix('\n')
+                    .map_or(before, |rest| rest.strip_suffix('\r').unwrap_or(rest));
+                before.len()..self.line_end(end)
+            }
+        };
+        self.cut(entry, range, String::new());
+    }
+
+    /// `None` if two of them overlap.
+    pub fn apply(mut self) -> Option<String> {
+        let line_break = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
+        self.list.sort_by_key(|(range, _)| (range.start, range.end));
+        let (mut result, mut copied) = (String::with_capacity(self.text.len()), 0);
+        for (range, new) in self.list {
+            result.extend([self.text.get(copied..range.start)?, &new.replace('\n', line_break)]);
+            copied = range.end;
+        }
+        Some(result + &self.text[copied..])
+    }
+
+    /// Comments in the range move to lines of their own.
+    fn cut(&mut self, entry: &Entry<'_>, range: Range<usize>, new: String) {
+        let first = self.comments.partition_point(|comment| comment.start < range.start);
+        let within = self.comments[first..].iter().take_while(|comment| comment.start < range.end);
+        let kept: String = within
+            .flat_map(|comment| {
+                [render::new_line(self.column(entry)), self.text[comment.clone()].trim_end().into()]
+            })
+            .collect();
+        self.list.push((range.clone(), new));
+        if !kept.is_empty() {
+            self.insert(self.line_end(range.end), kept);
+        }
+    }
+
+    fn insert(&mut self, offset: usize, new: String) {
+        self.list.push((offset..offset, new));
+    }
+
+    /// JSON takes several lines where the entry has a line to itself.
+    fn flow(&self, value: &Value, indent: Option<&str>) -> String {
+        match indent {
+            _ if !self.is_json => render::flow(value),
+            Some(indent) => {
+                render::escaped(&format!("{value:#}").replace('\n', &format!("\n{indent}")))
+            }
+            None => render::escaped(&value.to_string()),
+        }
+    }
+
+    /// `None` if something else comes before it on its line.
+    fn indent_of(&self, entry: &Entry<'_>) -> Option<&'t str> {
+        let before = &self.text[..entry.head.start];
+        let rest = before.trim_end_matches([' ', '\t']);
+        (rest.is_empty() || rest.ends_with('\n')).then(|| &before[rest.len()..])
+    }
+
+    fn column(&self, entry: &Entry<'_>) -> usize {
+        entry.head.start - self.line_start(entry.head.start)
+    }
+
+    fn line_start(&self, offset: usize) -> usize {
+        self.text[..offset].rfind('\n').map_or(0, |line_break| line_break + 1)
+    }
+
+    fn line_end(&self, offset: usize) -> usize {
+        self.text[offset..].find(['\r', '\n']).map_or(self.text.len(), |length| offset + length)
+    }
+}

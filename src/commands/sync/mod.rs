@@ -1,0 +1,133 @@
+//! `sql-discover sync`
+
+mod report;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use discover_job::{Action, Config, Job, Options};
+use discovery_core::{Engine, Source};
+use tokio::signal::unix::{SignalKind, signal};
+
+use self::report::Report;
+use crate::engines::EngineName;
+use crate::interrupt;
+use crate::source::{config_file, password};
+
+const EXAMPLES: &str =
+    "It edits the catalog's files in place. Review the result, and publish it with flowctl.
+
+Examples:
+  sql-discover sync flow.yaml --capture acme/shop/source
+  sql-discover sync flow.yaml --dry-run
+  sql-discover sync flow.yaml --infer --every 2h --log sync.jsonl";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent flags")]
+pub struct Args {
+    /// The root file of a Flow catalog, such as flow.yaml
+    catalog: PathBuf,
+
+    /// Discover only this capture, with or without autoDiscover, and add new bindings enabled
+    #[arg(long, value_name = "NAME")]
+    capture: Option<String>,
+
+    /// Print the plan, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+
+    /// Remove the bindings and collections of tables that are gone or filtered out
+    #[arg(long)]
+    prune: bool,
+
+    /// Also handle captures on Estuary's connectors, which closed schemas stop when a column is added
+    #[arg(long)]
+    adopt: bool,
+
+    /// Read rows, and widen the inferred schemas that collections refer to
+    #[arg(long)]
+    infer: bool,
+
+    /// Keep running, at an interval such as 2h; SIGHUP runs it now
+    #[arg(long, value_name = "DURATION", value_parser = parse_interval)]
+    every: Option<Duration>,
+
+    /// Append what each run did to this file, as JSON lines
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
+}
+
+fn parse_interval(text: &str) -> anyhow::Result<Duration> {
+    let interval = humantime::parse_duration(text)
+        .ok()
+        .context("give a number and a unit, such as 30m or 2h")?;
+    ensure!(
+        !interval.is_zero() && interval <= Duration::from_hours(24 * 366),
+        "it must be more than zero, and at most a year"
+    );
+    Ok(interval)
+}
+
+pub async fn run(args: Args) -> anyhow::Result<()> {
+    let Args { catalog, capture, dry_run, prune, adopt, infer, every, log } = args;
+    let mut hangups = every.map(|_| signal(SignalKind::hangup())).transpose()?;
+    let report = Report::new(log, dry_run, every.is_some())?;
+    let subject = catalog.display().to_string();
+    let options = Options {
+        catalog,
+        capture,
+        dry_run,
+        prune,
+        adopt,
+        infer,
+        every: every.unwrap_or_default(),
+    };
+    let mut job = match Job::start(options, configure) {
+        Ok(job) => job,
+        Err(error) => {
+            return report
+                .log(&[Action::Failed.on(&subject, format!("{error:#}"))])
+                .and(Err(error));
+        }
+    };
+
+    loop {
+        let run = job.prepare().await;
+        // The files and the log must tell the same story.
+        let events = interrupt::without_interruption(|| {
+            let events = job.commit(run);
+            report.log(&events).map(|()| events)
+        });
+        let events = events.await?;
+        report.print(&events)?;
+
+        let Some(hangups) = &mut hangups else {
+            let failures = events.iter().filter(|event| event.action == Action::Failed).count();
+            ensure!(
+                failures == 0,
+                "the sync had {failures} failure{}",
+                if failures == 1 { "" } else { "s" }
+            );
+            return Ok(());
+        };
+        tokio::select! {
+            () = tokio::time::sleep_until(job.next_run().into()) => {}
+            _ = hangups.recv() => job.hurry(),
+        }
+    }
+}
+
+fn configure(engine: &str, config: Config) -> anyhow::Result<Source> {
+    let engine = EngineName::from_scheme(engine)
+        .context("its engine must be postgres, mysql or sqlserver")?;
+    let mut config = match config {
+        Config::Inline(config) => config_file::decrypt_inline(config)?,
+        Config::File(path) => {
+            config_file::read(&path).with_context(|| format!("cannot read {}", path.display()))?
+        }
+    };
+    password::fill_from_environment(engine, &mut config);
+    engine.engine().configure(config.into())
+}

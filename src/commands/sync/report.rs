@@ -1,0 +1,93 @@
+//! Tells what a run did: in lines for people, and in the log.
+
+use std::fs::File;
+use std::io::Write;
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use anyhow::Context;
+use discover_job::{Action, Event};
+use serde::Serialize;
+use tracing::error;
+
+use crate::grid::printable;
+use crate::output::{self, Output, write_json_line};
+use crate::redact::redact;
+
+const LOG_VERSION: u32 = 1;
+
+pub struct Report {
+    log: Option<PathBuf>,
+    dry_run: bool,
+    shows_time: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Line<'a> {
+    format_version: u32,
+    /// The same for all lines of a run.
+    ts: &'a str,
+    dry_run: bool,
+    #[serde(flatten)]
+    event: Event,
+}
+
+impl Report {
+    /// Fails now if the log cannot be written, rather than after the catalog has changed.
+    pub fn new(log: Option<PathBuf>, dry_run: bool, shows_time: bool) -> anyhow::Result<Self> {
+        let report = Self { log, dry_run, shows_time };
+        report.log(&[]).map(|()| report)
+    }
+
+    /// The file is opened for each run, so that it can be rotated.
+    pub fn log(&self, events: &[Event]) -> anyhow::Result<()> {
+        let Some(path) = &self.log else { return Ok(()) };
+        let append = || {
+            let mut file = File::options().read(true).append(true).create(true).open(path)?;
+            let (mut lines, mut last) = (Vec::new(), [b'\n']);
+            // A kill or a full disk can leave half a line, which must not spoil the next.
+            if let Some(offset) = file.metadata()?.len().checked_sub(1) {
+                file.read_exact_at(&mut last, offset)?;
+            }
+            lines.extend((last != [b'\n']).then_some(b'\n'));
+            let ts = &now();
+            for Event { action, subject, detail } in events {
+                let event = action.on(&redact(subject), redact(detail));
+                write_json_line(
+                    &mut lines,
+                    &Line { format_version: LOG_VERSION, ts, dry_run: self.dry_run, event },
+                )?;
+            }
+            file.write_all(&lines)
+        };
+        append().with_context(|| format!("cannot write to {}", path.display()))
+    }
+
+    /// A reader who has left changes neither the work nor its verdict.
+    pub fn print(&self, events: &[Event]) -> anyhow::Result<()> {
+        let (failures, others): (Vec<_>, Vec<_>) =
+            events.iter().partition(|event| event.action == Action::Failed);
+        let time = if self.shows_time { now() + " " } else { String::new() };
+        let mut text = String::new();
+        for Event { subject, detail, .. } in others {
+            text.extend([&time, &*printable(subject), ": ", &printable(detail), "\n"]);
+        }
+        if self.dry_run && events.iter().any(|event| event.action.is_change()) {
+            text.push_str("This is a dry run: none of it was written.\n");
+        }
+        let mut output = Output::stdout()?;
+        let written = output.writer().write_all(text.as_bytes()).and_then(|()| output.finish());
+        for Event { subject, detail, .. } in failures {
+            error!("{time}{subject}: {detail}");
+        }
+        written
+            .map_err(Into::into)
+            .or_else(|error| if output::is_closed_pipe(&error) { Ok(()) } else { Err(error) })
+    }
+}
+
+fn now() -> String {
+    humantime::format_rfc3339_millis(SystemTime::now()).to_string()
+}
