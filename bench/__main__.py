@@ -7,7 +7,7 @@ from . import report
 from .engines import Engine, MariaDb, Mysql, Postgres
 from .suite import Suite
 
-PARTS = ["speed", "peers", "memory", "shapes", "rows", "huge"]
+PARTS = ["speed", "peers", "memory", "shapes", "rows", "sync", "huge"]
 
 
 def main() -> None:

@@ -28,6 +28,10 @@ class Server:
     pid: int
     folder: Path
 
+    def config(self) -> dict[str, str | None]:
+        """An endpoint configuration."""
+        return {"address": f"{self.url.hostname}:{self.url.port}", "user": self.url.username, "password": self.url.password}
+
 
 class Engine(ABC):
     name: str

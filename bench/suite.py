@@ -13,6 +13,7 @@ from .catalogs import Catalog, Shape
 from .delay import delayed
 from .engines import Engine, Server
 from .measure import Run, medians, memory_growth, run
+from .sync import sync_runs
 
 ROUND_TRIP = 0.020
 
@@ -48,6 +49,8 @@ class Suite:
             self.shapes()
         if "rows" in parts:
             self.rows()
+        if "sync" in parts:
+            self.sync()
         if "huge" in parts and self.engine.name == "postgres":
             self.huge()
         return self.results
@@ -105,7 +108,7 @@ class Suite:
         self.note("`diff` of two saved files", f"{comparison.peak_mib:.0f} MiB, {comparison.seconds:.1f} s")
 
         connector = [self.binary, "connector", self.engine.connector]
-        config = endpoint_config(url)
+        config = server.config()
         reply = run(connector, json.dumps({"discover": {"config": config}}).encode())
         self.note("… for the connector's JSON reply", f"{reply.peak_mib:.0f} MiB")
         if size >= 50_000:
@@ -150,20 +153,24 @@ class Suite:
                 [ours] = medians(self.runs, read)
             self.note(f"`read`, {self.row_count:,} rows", f"{ours:.1f} s, {read(stall=5).peak_mib:.0f} MiB")
 
-            config = {**endpoint_config(url), "timezone": "UTC"}
+            config = {**server.config(), "timezone": "UTC"}
             capture = {"config": config, "bindings": [{"resourceConfig": {"namespace": "s", "stream": "t"}}]}
             snapshot = run([self.binary, "connector", self.engine.connector], json.dumps({"open": {"capture": capture}}).encode())
             self.note("The connector's snapshot of them", f"{snapshot.seconds:.1f} s, {snapshot.peak_mib:.0f} MiB")
+
+    def sync(self) -> None:
+        for size in [self.shape_size // 4, self.shape_size]:
+            with self.engine.serve(Catalog(Shape.NORMAL, size), self.data) as server:
+                rounds = [sync_runs(self.binary, self.engine, server) for _ in range(self.runs)]
+            for name, outcome in rounds[0].items():
+                seconds = median(runs[name].seconds for runs in rounds)
+                self.note(f"`sync`, {size:,} bindings, {name}", f"{seconds:.2f} s, {outcome.peak_mib:.0f} MiB")
 
     def huge(self) -> None:
         catalog = Catalog(Shape.NORMAL, self.full.size * 5)
         with self.engine.serve(catalog, self.data) as server:
             outcome = self.discover(server.url, catalog.size)
         self.note(f"{catalog.size:,} tables, one run", f"{outcome.seconds:.1f} s, {outcome.peak_mib:.0f} MiB")
-
-
-def endpoint_config(url: SplitResult) -> dict[str, str | None]:
-    return {"address": f"{url.hostname}:{url.port}", "user": url.username, "password": url.password}
 
 
 def protobuf_discover(config: bytes) -> bytes:
