@@ -132,6 +132,21 @@ impl<'e> Binding<'e> {
         key.map(|key| self.key = key).is_some()
     }
 
+    /// Takes a collection's key, guaranteed or not, since that decides how its values are written.
+    /// Returns a part of it that no document would have, if there is one.
+    pub fn impose_key<'k>(&mut self, pointers: &'k [String]) -> Option<&'k String> {
+        let holder = |pointer: &String| {
+            let pointer: Pointer = pointer.parse().ok()?;
+            let mut positions = self.readable_columns().map(|(position, _)| position);
+            positions.find(|&position| self.location(position).contains(&pointer))
+        };
+        let unfilled = pointers
+            .iter()
+            .find(|pointer| !pointer.starts_with("/_meta/") && holder(pointer).is_none());
+        self.key.columns = pointers.iter().filter_map(holder).collect();
+        unfilled
+    }
+
     /// The names of the key's columns in a document.
     pub fn key_properties(&self) -> impl Iterator<Item = &str> {
         self.key.columns.iter().map(|&position| self.property_name(&self.details.columns[position]))

@@ -87,7 +87,8 @@ async fn verify(args: Args, report: &mut Report) -> anyhow::Result<()> {
             warn!("{} is not checked: it has no saved binding", binding.table());
             continue;
         };
-        binding.keep_key(&key);
+        // A key column that is gone shows as a violation of the schema.
+        binding.impose_key(&key);
         let (rows, violations) = check(&binding, &*reader, &key, &schema, args.limit).await?;
         (table_count, row_count) = (table_count + 1, row_count + rows);
         for (violation, rows) in violations {

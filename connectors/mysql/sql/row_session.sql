@@ -3,7 +3,7 @@ SET time_zone = '+00:00',
     net_write_timeout = 31536000,
     lock_wait_timeout = CAST(CEIL({milliseconds} / 1000) AS UNSIGNED),
     -- A sort by fewer bytes than an index can hold would disagree with comparisons.
-    max_sort_length = 32768,
+    max_sort_length = 131072,
     sort_buffer_size = CAST(GREATEST(@@sort_buffer_size, 8388608) AS UNSIGNED)
     /*!50708 , max_execution_time = 0 */
     /*M!100101 , max_statement_time = 0 */

@@ -15,6 +15,9 @@ const INSECURE_TRANSPORT: u16 = 3159;
 /// MariaDB's and MySQL's codes for a statement that took too long.
 const TIMED_OUT: [u16; 2] = [1969, 3024];
 
+/// Text that does not fit a type or a character set, and errors that functions signal.
+const BAD_VALUE: [u16; 6] = [1292, 1300, 1366, 1644, 3141, 3854];
+
 /// A statement that the server refused, leaving the connection usable.
 #[derive(Debug, thiserror::Error)]
 #[error("a catalog query failed: {message}")]
@@ -59,6 +62,9 @@ pub(crate) fn of_rows(error: Error) -> anyhow::Error {
     match error {
         Error::Server(error) if error.code == LOCK_TIMED_OUT => {
             anyhow!("{}; {}", error.message, advice::AFTER_TIMEOUT)
+        }
+        Error::Server(error) if BAD_VALUE.contains(&error.code) => {
+            advice::refused_value(&error.code.to_string())
         }
         Error::Server(error) => advice::refused_rows(&error.message),
         other => of_query(other),

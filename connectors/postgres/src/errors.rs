@@ -47,6 +47,10 @@ pub(crate) fn of_rows(error: &Error) -> anyhow::Error {
         }
         Some(&SqlState::LOCK_NOT_AVAILABLE) => anyhow!("{cause}; {}", advice::AFTER_TIMEOUT),
         Some(&SqlState::QUERY_CANCELED | &SqlState::ADMIN_SHUTDOWN) | None => of_query(error),
+        // Data exceptions and those that functions raise.
+        Some(state) if state.code().starts_with("22") || state.code().starts_with("P0") => {
+            advice::refused_value(state.code())
+        }
         Some(_) => advice::refused_rows(&cause),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use discovery_core::rows::{Bookmark, PAGE_ROWS, Reader, Scan};
 use discovery_core::{Binding, Collection, NO_KEY, Source};
 use itertools::Itertools;
@@ -116,6 +116,11 @@ fn fit(binding: &mut Binding<'_>, collection: &Collection) -> anyhow::Result<()>
         lacking.iter().format(", ")
     );
     if !collection.key.is_empty() && !binding.keep_key(&collection.key) {
+        if let Some(pointer) = binding.impose_key(&collection.key) {
+            bail!(
+                "no readable column goes to {pointer}, which is in its collection's key; check fields and exclude_column_patterns, or discover again"
+            );
+        }
         warn!(
             "{} does not guarantee that its collection's key is unique, so rows that share one will be merged",
             binding.table()

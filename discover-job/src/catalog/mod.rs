@@ -83,14 +83,23 @@ impl Catalog {
         self.links.get(&place).cloned().unwrap_or(place)
     }
 
-    /// The file and line, for a message. It parses the file again.
+    /// A schema, fit to be put at another place: its references to files still lead to the same ones.
+    pub fn copy_schema(&self, from: &Place, to: &Place) -> Value {
+        let mut schema = self.get(from).clone();
+        if from.file != to.file {
+            rebase(&mut schema, &self.files[from.file].url, &self.files[to.file].url);
+        }
+        schema
+    }
+
+    pub fn file_of(&self, place: &Place) -> String {
+        load::shown(&self.files[place.file].path)
+    }
+
+    /// The file and line, for a message. It parses the file again, so it is not for loops.
     pub fn locate(&self, place: &Place) -> String {
-        let file = &self.files[place.file];
-        format!(
-            "{}, line {}",
-            load::shown(&file.path),
-            yaml::line_of(&file.original.text, &place.path)
-        )
+        let line = yaml::line_of(&self.files[place.file].original.text, &place.path);
+        format!("{}, line {line}", self.file_of(place))
     }
 
     pub fn apply(&mut self, edit: Edit) {
@@ -151,7 +160,7 @@ impl Catalog {
                  encrypt only the configurations"
             );
             let text = yaml::rewrite(&original.text, value).with_context(|| {
-                format!("the layout of {shown} cannot be edited safely, so nothing was written; look for tags, explicit keys or anchors on keys, and write them plainly")
+                format!("the layout of {shown} cannot be edited safely, so nothing was written; look for tags, explicit keys, anchors on keys or a block of text that ends the file, and write them plainly")
             })?;
             Ok(Replacement {
                 path,
@@ -160,6 +169,26 @@ impl Catalog {
             })
         };
         self.files.into_iter().map(replacement).collect()
+    }
+}
+
+pub(crate) fn is_relative_file(reference: &str) -> bool {
+    !reference.starts_with('#') && Url::parse(reference).is_err()
+}
+
+fn rebase(schema: &mut Value, from: &Url, to: &Url) {
+    match schema {
+        Value::Array(items) => items.iter_mut().for_each(|item| rebase(item, from, to)),
+        // References under an `$id` start from that.
+        Value::Object(keywords) if !keywords.contains_key("$id") => {
+            let reference =
+                keywords.get("$ref").and_then(Value::as_str).filter(|it| is_relative_file(it));
+            if let Some(rebased) = reference.and_then(|it| to.make_relative(&from.join(it).ok()?)) {
+                keywords["$ref"] = rebased.into();
+            }
+            keywords.values_mut().for_each(|value| rebase(value, from, to));
+        }
+        _ => {}
     }
 }
 

@@ -156,7 +156,11 @@ impl<'c> Model<'c> {
     }
 }
 
-impl Capture<'_> {
+impl<'c> Capture<'c> {
+    pub fn targets(&self) -> impl Iterator<Item = &'c str> {
+        self.bindings.iter().filter_map(|binding| binding.target)
+    }
+
     pub fn discovers_itself(&self) -> bool {
         self.spec["autoDiscover"].is_object()
     }

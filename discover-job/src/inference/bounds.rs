@@ -71,6 +71,18 @@ impl Step {
         }
     }
 
+    /// A number too long for 64 bits has been rounded, so one that seems to be on a step may be either side of it.
+    fn enclosing(number: &Number) -> (Self, Self) {
+        let (below, above) = Self::either_side_of(number);
+        let is_rounded =
+            number.is_f64() && number.as_f64().is_some_and(|number| number.abs() >= 1e19);
+        if is_rounded && below == above {
+            (Self(below.0 - 1), Self(above.0 + 1))
+        } else {
+            (below, above)
+        }
+    }
+
     pub fn to_number(self) -> Option<Value> {
         let Some(exponent) = self.0.unsigned_abs().checked_sub(1) else { return Some(0.into()) };
         Some(match 10_i64.checked_pow(exponent) {
@@ -90,7 +102,7 @@ pub(super) struct Range {
 impl Range {
     /// A power of ten opens its bracket: 10 is in 10 to 100.
     pub fn around(number: &Number) -> Self {
-        let (mut min, mut max) = Step::either_side_of(number);
+        let (mut min, mut max) = Step::enclosing(number);
         if min == max {
             min.0 -= i32::from(min.0 < 0);
             max.0 += i32::from(max.0 > 0);
@@ -100,10 +112,11 @@ impl Range {
 
     /// Only a bound that is exceeded moves.
     pub fn widen(&mut self, number: &Number) {
-        let (below, above) = Step::either_side_of(number);
+        let (below, above) = Step::enclosing(number);
         if below < self.min {
             self.min = Self::around(number).min;
-        } else if above > self.max {
+        }
+        if above > self.max {
             self.max = Self::around(number).max;
         }
     }
@@ -146,6 +159,7 @@ mod tests {
                 json!([100_000_000_000_000_000_u64, 1_000_000_000_000_000_000_u64]),
             ),
             ("18446744073709551615", json!([1e19, 1e20])),
+            ("99999999999999999999", json!([1e19, 1e21])),
             ("1.5e308", json!([1e308, null])),
         ] {
             let Range { min, max } = Range::around(&number.parse().unwrap());

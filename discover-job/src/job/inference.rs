@@ -83,35 +83,42 @@ impl<'m> Inferring<'m> {
         // Flow and change capture add to it, and the write schema already says what it may hold.
         inference.admit_anything_at(META);
 
-        let edits = (inference != before).then(|| {
-            let mut definitions =
-                schemas::write_definitions(read_schema, self.collection.write_schema);
-            definitions.push((INFERRED, schemas::identified(INFERRED, inference.to_schema())));
-            definitions
-                .into_iter()
-                .map(|(id, schema)| Edit::Set(self.read_place.join("$defs").join(id), schema))
-                .collect()
-        });
-        if edits.is_some() {
-            let sharers = model
-                .collections
-                .values()
-                .filter(|other| other.read_place.as_ref() == Some(self.read_place));
-            let is_inline = self.collection.spec["readSchema"].is_object();
-            ensure!(
-                is_inline || sharers.count() == 1,
-                "another collection uses the file of its read schema; give each its own"
-            );
-        }
-        let event = match (&edits, moved != *bookmarks) {
-            (Some(_), _) => Action::SchemaInferred
-                .on(self.name, format!("inferred schema widened by {rows} rows")),
-            (None, true) => Action::PositionSaved
-                .on(self.name, format!("position saved: {rows} more rows fit the inferred schema")),
-            (None, false) => return Ok(None),
+        let is_wider = inference != before;
+        let mut definitions = schemas::write_definitions(read_schema, self.collection.write_schema);
+        definitions
+            .retain(|(id, copy)| read_schema["$defs"].get(id).map_or(is_wider, |old| old != copy));
+        definitions.extend(
+            is_wider.then(|| (INFERRED, schemas::identified(INFERRED, inference.to_schema()))),
+        );
+        ensure!(
+            definitions.is_empty() || !self.shares_read_schema(model),
+            "another collection uses the file of its read schema; give each its own"
+        );
+
+        let event = if is_wider {
+            Action::SchemaInferred.on(self.name, format!("inferred schema widened by {rows} rows"))
+        } else if !definitions.is_empty() {
+            Action::CollectionUpdated
+                .on(self.name, "read schema updated: the write schema has changed")
+        } else if moved != *bookmarks {
+            Action::PositionSaved
+                .on(self.name, format!("position saved: {rows} more rows fit the inferred schema"))
+        } else {
+            return Ok(None);
         };
+        let edits = definitions
+            .into_iter()
+            .map(|(id, schema)| Edit::Set(self.read_place.join("$defs").join(id), schema));
         *bookmarks = moved;
-        Ok(Some((edits.unwrap_or_default(), event)))
+        Ok(Some((edits.collect(), event)))
+    }
+
+    fn shares_read_schema(&self, model: &Model<'_>) -> bool {
+        let users = model
+            .collections
+            .values()
+            .filter(|other| other.read_place.as_ref() == Some(self.read_place));
+        self.collection.spec["readSchema"].is_string() && users.count() > 1
     }
 }
 
@@ -195,7 +202,7 @@ impl<'a> Database<'a> {
             .clone();
         let target = collection.as_target();
         project(&mut binding, spec, &target, self.is_adopted).with_context(|| table.to_string())?;
-        binding.keep_key(&target.key);
+        binding.impose_key(&target.key);
 
         let (mut scan, mut rows) = (Scan::new(&binding), 0);
         if let Some(saved) = bookmark.take() {

@@ -71,6 +71,13 @@ impl Job {
         self.schedule.next().unwrap_or_else(Instant::now)
     }
 
+    /// The lock is on the root file, which git or an editor may have replaced. The next run reports any failure.
+    pub fn keep_lock(&mut self) {
+        if !self.options.dry_run {
+            let _ = self.lock.take(&self.options.catalog);
+        }
+    }
+
     /// Makes everything due.
     pub fn hurry(&mut self) {
         self.schedule.hurry(Instant::now());
@@ -101,7 +108,13 @@ impl Job {
             self.schedule.record(chore, outcome, now);
         }
         if !events.iter().any(|event| event.action.is_change()) {
-            events.push(Action::Unchanged.on(&catalog, "no changes, and no file was touched"));
+            let has_failures = events.iter().any(|event| event.action == Action::Failed);
+            let detail = if has_failures {
+                "no file was touched"
+            } else {
+                "no changes, and no file was touched"
+            };
+            events.push(Action::Unchanged.on(&catalog, detail));
         }
         events
     }
@@ -160,8 +173,15 @@ impl Job {
             .captures
             .values()
             .filter(|capture| named.as_ref().is_none_or(|name| name == capture.name));
-        for capture in chosen {
-            let is_due = notes.takes_up(Chore::Discovery(capture.name.into()), &self.schedule);
+        let chosen = chosen
+            .map(|it| (it, notes.takes_up(Chore::Discovery(it.name.into()), &self.schedule)))
+            .collect_vec();
+        // Captures that share a collection are discovered together, or its key could never change.
+        let due_captures = chosen.iter().filter(|(_, is_due)| *is_due);
+        let due_targets: HashSet<_> =
+            due_captures.flat_map(|(capture, _)| capture.targets()).collect();
+        for (capture, is_due) in chosen {
+            let is_due = is_due || capture.targets().any(|target| due_targets.contains(target));
             let is_discovered = named.is_some() || capture.discovers_itself();
             let mut remarks = Vec::new();
             match sources::recognise(capture, *adopt) {

@@ -21,7 +21,7 @@ pub(super) fn plan(situation: Situation<'_>) -> Plan {
                 for binding in
                     found.tables.values().filter(|binding| !bound.contains(binding.table()))
                 {
-                    let target = names.for_table(capture.prefix(), binding);
+                    let target = names.for_table(capture, binding);
                     add(situation, capture, binding, &target, &mut plan);
                 }
             }

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use super::evolution::{self, Recreation};
 use super::feeds::Feeds;
 use super::fields::Fields;
-use super::names::{Names, ORIGIN, origin_note};
+use super::names::Names;
+use super::origin;
 use super::schemas::{self, CONNECTOR};
 use super::{Plan, Situation};
 use crate::Action;
@@ -18,9 +19,9 @@ pub(super) fn plan(situation: Situation<'_>) -> Plan {
     let mut plan = Plan::default();
     let mut names = Names::of(model);
     let sharers = model.collections.values().map(|collection| &collection.write_place).counts();
-    let bindings = discoveries.keys().flat_map(|name| &model.captures[name.as_str()].bindings);
+    let targets = discoveries.keys().flat_map(|name| model.captures[name.as_str()].targets());
 
-    for name in bindings.filter_map(|binding| binding.target).unique() {
+    for name in targets.unique() {
         let Some(mut feeds) = Feeds::of(situation, name) else { continue };
         let mut own = Plan::default();
         let outcome = match model.collections.get(name) {
@@ -58,9 +59,7 @@ fn create(name: &str, feeds: &mut Feeds<'_>, plan: &mut Plan) -> anyhow::Result<
     let mut schema = json!({"$defs": {CONNECTOR: null}, "$ref": CONNECTOR});
     schema["$defs"][CONNECTOR] = connector_schema;
     let first = &feeds.known[0];
-    if let Some(note) = origin_note(name, first.binding.table()) {
-        schema[ORIGIN] = note;
-    }
+    origin::note(&mut schema, first.capture.name, first.binding.table());
 
     let mut spec = json!({"key": key});
     spec[if wants_inference { "writeSchema" } else { "schema" }] = schema;
@@ -91,11 +90,9 @@ impl Existing<'_> {
     ) -> anyhow::Result<()> {
         let (&Self { name, collection, .. }, catalog) = (self, situation.model.catalog);
         let Some(old) = schemas::connector_schema(collection.write_schema) else {
-            // Finding the line is slow, and nobody hears of a disabled binding's trouble.
-            let place =
-                if feeds.is_live { catalog.locate(&collection.write_place) } else { String::new() };
+            let file = catalog.file_of(&collection.write_place);
             bail!(
-                "its schema ({place}) has no $defs[\"{CONNECTOR}\"], and is never overwritten; move the \
+                "its schema in {file} has no $defs[\"{CONNECTOR}\"], and is never overwritten; move the \
                  table's part into that definition and $ref it, or disable the binding"
             );
         };

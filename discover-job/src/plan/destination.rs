@@ -3,21 +3,24 @@
 use anyhow::{Context, bail};
 use serde_json::{Map, Value};
 
-use super::names::last_two;
+use super::origin::last_two;
 use crate::catalog::{Materialization, MaterializationBinding, is_set};
 use crate::endpoint::estuary_image;
 
-/// Estuary's SQL destinations, and the field of each that names a schema.
-const SQL_DESTINATIONS: [(&str, Option<&str>); 9] = [
-    ("materialize-postgres", Some("schema")),
-    ("materialize-sqlserver", Some("schema")),
-    ("materialize-snowflake", Some("schema")),
-    ("materialize-redshift", Some("schema")),
-    ("materialize-databricks", Some("schema")),
-    ("materialize-motherduck", Some("schema")),
-    ("materialize-bigquery", Some("dataset")),
-    ("materialize-mysql", None),
-    ("materialize-sqlite", None),
+/// Estuary's SQL destinations, by the last word of their images' names, and the field of each that names a schema.
+const SQL_DESTINATIONS: [(&str, Option<&str>); 12] = [
+    ("alloydb", Some("schema")),
+    ("timescaledb", Some("schema")),
+    ("mariadb", None),
+    ("postgres", Some("schema")),
+    ("sqlserver", Some("schema")),
+    ("snowflake", Some("schema")),
+    ("redshift", Some("schema")),
+    ("databricks", Some("schema")),
+    ("motherduck", Some("schema")),
+    ("bigquery", Some("dataset")),
+    ("mysql", None),
+    ("sqlite", None),
 ];
 const USUAL_TABLE_FIELDS: [&str; 6] = ["table", "topic", "index", "collection", "stream", "name"];
 const USUAL_SCHEMA_FIELDS: [&str; 3] = ["schema", "dataset", "namespace"];
@@ -29,6 +32,8 @@ pub(super) struct Destination<'c> {
 
 struct Shape<'c> {
     table_field: &'c str,
+    /// Where names are paths, what comes before the last part.
+    folder: &'c str,
     schema_field: Option<&'c str>,
     /// Settings that every new resource has.
     common: Map<String, Value>,
@@ -43,9 +48,10 @@ impl<'c> Destination<'c> {
     }
 
     pub fn resource_for(&self, collection: &str) -> Value {
-        let Shape { table_field, schema_field, common } = &self.shape;
+        let Shape { table_field, folder, schema_field, common } = &self.shape;
         let (schema, table) = self.naming.apply(collection);
-        let mut resource = Map::from_iter([((*table_field).into(), table.into())]);
+        let mut resource =
+            Map::from_iter([((*table_field).into(), format!("{folder}{table}").into())]);
         resource.extend(common.clone());
         resource
             .extend(schema_field.zip(schema).map(|(field, schema)| (field.into(), schema.into())));
@@ -61,12 +67,15 @@ impl<'c> Destination<'c> {
 
 impl<'c> Shape<'c> {
     fn of_image(task: &Materialization<'c>) -> Option<Self> {
-        let image = estuary_image(&task.spec["endpoint"])?;
+        let image = estuary_image(&task.spec["endpoint"])?
+            .strip_prefix("materialize-")?
+            .rsplit('-')
+            .next()?;
         let &(_, schema_field) = SQL_DESTINATIONS.iter().find(|(name, _)| *name == image)?;
-        let has_deltas = is_set(&task.link()["deltaUpdates"]) && image != "materialize-sqlite";
+        let has_deltas = is_set(&task.link()["deltaUpdates"]) && image != "sqlite";
         let common =
             has_deltas.then(|| ("delta_updates".into(), true.into())).into_iter().collect();
-        Some(Self { table_field: "table", schema_field, common })
+        Some(Self { table_field: "table", folder: "", schema_field, common })
     }
 
     /// The table's field has a usual name, or ends as the collection's name does, or is the only text.
@@ -85,14 +94,17 @@ impl<'c> Shape<'c> {
         let derived = texts()
             .find(|&(field, text)| field != table_field && text == schema)
             .map(|(field, _)| field);
+        // Statements are about the sibling's own table.
         let is_common =
-            |field: &str| field != "_meta" && field != table_field && Some(field) != derived;
+            |field: &str| field != "_meta" && field != table_field && !field.ends_with("_sql");
         let common = resource
             .iter()
             .filter(|(field, _)| is_common(field))
             .map(|(field, value)| (field.clone(), value.clone()));
+        let path = resource[table_field].as_str()?;
         Some(Self {
             table_field,
+            folder: path.rfind('/').map_or("", |slash| &path[..=slash]),
             schema_field: usual(&USUAL_SCHEMA_FIELDS).or(derived),
             common: common.collect(),
         })

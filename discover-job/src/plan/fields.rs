@@ -79,7 +79,7 @@ impl fmt::Display for FieldChange<'_> {
         match (self.old.map(spelling), self.new.map(spelling)) {
             (None, _) => write!(f, "{name} is new"),
             (_, None) => write!(f, "{name} is gone"),
-            (Some(old), Some(new)) if old == new => write!(f, "{name} has another type"),
+            (Some(old), Some(new)) if old == new => write!(f, "{name} has another schema"),
             (Some(old), Some(new)) => write!(f, "{name} went from {old} to {new}"),
         }
     }

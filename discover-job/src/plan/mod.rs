@@ -14,6 +14,7 @@ mod feeds;
 mod fields;
 mod linking;
 mod names;
+mod origin;
 mod prune;
 pub(crate) mod schemas;
 #[cfg(test)]

@@ -1,90 +1,67 @@
 //! Names for collections, such that no two tables share one by accident.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use discovery_core::{Binding, TableName, fold_name};
-use serde_json::{Value, json};
+use discovery_core::{Binding, fold_name};
+use itertools::Itertools;
 
-use super::schemas::connector_schema;
-use crate::catalog::{CollectionDef, Model};
-
-/// In a collection's schema: the table that it was made for, where its name does not say exactly.
-pub(super) const ORIGIN: &str = "x-source-table";
+use super::origin::Origin;
+use crate::catalog::{Capture, Model};
 
 pub(super) struct Names<'a> {
-    model: &'a Model<'a>,
     /// Folded, as Flow compares them.
     taken: HashSet<String>,
-    readopted: HashSet<String>,
+    /// Collections that no binding feeds.
+    orphans: HashMap<Origin<'a>, Vec<&'a str>>,
 }
 
 impl<'a> Names<'a> {
-    pub fn of(model: &'a Model<'a>) -> Self {
-        let targets = model
-            .captures
-            .values()
-            .flat_map(|capture| &capture.bindings)
-            .filter_map(|binding| binding.target);
-        let taken =
-            model.names.iter().copied().chain(targets).map(|name| fold_name(name).into()).collect();
-        Self { model, taken, readopted: HashSet::new() }
+    pub fn of(model: &Model<'a>) -> Self {
+        let names =
+            model.names.iter().copied().chain(model.captures.values().flat_map(Capture::targets));
+        let orphans =
+            model.collections.iter().filter(|(name, _)| model.writers(name).next().is_none());
+        Self {
+            taken: names.map(|name| fold_name(name).into()).collect(),
+            orphans: orphans
+                .filter_map(|(name, it)| Some((Origin::of(name, it)?, *name)))
+                .into_group_map(),
+        }
     }
 
-    /// The recommended name, or the first of `name_2`, `name_3`… that is free or was this table's.
-    pub fn for_table(&mut self, prefix: &str, binding: &Binding<'_>) -> String {
-        let base = format!("{prefix}{}", binding.recommended_name());
-        let (mut name, mut number) = (base.clone(), 1);
-        while !(self.claim(&name)
-            || self.was_left_by(&name, binding.table()) && self.readopted.insert(name.clone()))
-        {
-            number += 1;
-            name = format!("{base}_{number}");
+    /// The latest collection that the table left behind. Else the recommended name, or the first
+    /// of `name_2`, `name_3`… that is free.
+    pub fn for_table(&mut self, capture: &Capture<'a>, binding: &Binding<'_>) -> String {
+        let origin = |capture| Origin { capture, table: binding.table().clone() };
+        let own = self.orphans.remove(&origin(Some(capture.name))).into_iter().flatten();
+        if let Some(latest) = own.max_by_key(|name| split_version(name).1) {
+            return latest.into();
         }
-        name
+        let base = format!("{}{}", capture.prefix(), binding.recommended_name());
+        if let Some(unmarked) = self.orphans.get_mut(&origin(None))
+            && let Some(position) = unmarked.iter().position(|name| *name == base)
+        {
+            return unmarked.swap_remove(position).into();
+        }
+        self.claim(1, |number| if number == 1 { base.clone() } else { format!("{base}_{number}") })
     }
 
     /// `name_v2`, then `name_v3`, passing over those that are taken.
     pub fn successor(&mut self, name: &str) -> String {
-        let versioned = name
-            .rsplit_once("_v")
-            .and_then(|(base, number)| Some((base, number.parse::<u32>().ok()?)));
-        let (base, number) = versioned.unwrap_or((name, 1));
-        let mut number = u64::from(number) + 1;
-        while !self.claim(&format!("{base}_v{number}")) {
+        let (base, version) = split_version(name);
+        self.claim(u64::from(version) + 1, |version| format!("{base}_v{version}"))
+    }
+
+    fn claim(&mut self, mut number: u64, name: impl Fn(u64) -> String) -> String {
+        while !self.taken.insert(fold_name(&name(number)).into()) {
             number += 1;
         }
-        format!("{base}_v{number}")
-    }
-
-    fn claim(&mut self, name: &str) -> bool {
-        self.taken.insert(fold_name(name).into())
-    }
-
-    fn was_left_by(&self, name: &str, table: &TableName) -> bool {
-        let origin =
-            self.model.collections.get(name).and_then(|collection| origin(name, collection));
-        origin.as_ref() == Some(table) && self.model.writers(name).next().is_none()
+        name(number)
     }
 }
 
-/// `None` unless a discovery made the collection.
-pub(super) fn origin(name: &str, collection: &CollectionDef<'_>) -> Option<TableName> {
-    connector_schema(collection.write_schema).filter(|_| collection.spec["derive"].is_null())?;
-    let noted = &collection.write_schema[ORIGIN];
-    noted[0]
-        .as_str()
-        .zip(noted[1].as_str())
-        .or(last_two(name))
-        .map(|(schema, table)| TableName::new(schema, table))
-}
-
-/// The value of [`ORIGIN`], if a collection of this name needs one.
-pub(super) fn origin_note(name: &str, table: &TableName) -> Option<Value> {
-    (last_two(name) != Some((&table.schema, &table.table)))
-        .then(|| json!([&*table.schema, table.table]))
-}
-
-pub(super) fn last_two(name: &str) -> Option<(&str, &str)> {
-    let (rest, last) = name.rsplit_once('/')?;
-    Some((rest.rsplit('/').next()?, last))
+fn split_version(name: &str) -> (&str, u32) {
+    name.rsplit_once("_v")
+        .and_then(|(base, number)| Some((base, number.parse().ok()?)))
+        .unwrap_or((name, 1))
 }

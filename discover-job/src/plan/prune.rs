@@ -4,10 +4,11 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::names::origin;
+use super::origin::Origin;
+use super::schemas::connector_schema;
 use super::{Plan, Situation};
 use crate::Action;
-use crate::catalog::{Edit, Place};
+use crate::catalog::{CollectionDef, Edit, Place};
 
 /// `plan` already has the capture bindings that are to go.
 pub(super) fn collections(Situation { model, discoveries, .. }: Situation<'_>, plan: &mut Plan) {
@@ -28,11 +29,18 @@ pub(super) fn collections(Situation { model, discoveries, .. }: Situation<'_>, p
 
     for (name, collection) in &model.collections {
         let writers = model.writers(name).collect_vec();
-        let is_ours = !writers.is_empty() || prefixes.iter().any(|prefix| name.starts_with(prefix));
+        let Some(Origin { capture, table }) = Origin::of(name, collection) else { continue };
+        let is_ours = match capture {
+            _ if !writers.is_empty() => true,
+            Some(capture) => discoveries.contains_key(capture),
+            None => {
+                prefixes.iter().any(|prefix| name.starts_with(prefix)) && has_our_schema(collection)
+            }
+        };
         // A collection that was re-created is history, and stays for as long as its table does.
-        let is_orphan = writers.iter().all(|(_, binding)| removed.contains(&binding.place))
-            && origin(name, collection).is_some_and(|table| !live_tables.contains(&table));
-        if !(is_ours && is_orphan) {
+        let is_needed = writers.iter().any(|(_, binding)| !removed.contains(&binding.place))
+            || writers.is_empty() && live_tables.contains(&table);
+        if !is_ours || is_needed {
             continue;
         }
         if let readers @ [_, ..] = model.other_readers(name) {
@@ -52,4 +60,11 @@ pub(super) fn collections(Situation { model, discoveries, .. }: Situation<'_>, p
             plan.events.push(Action::BindingRemoved.on(materialization.name, detail));
         }
     }
+}
+
+/// Flow's own discoveries, of any connector, also leave a connector schema.
+fn has_our_schema(collection: &CollectionDef<'_>) -> bool {
+    let properties = connector_schema(collection.write_schema)
+        .and_then(|schema| schema["properties"].as_object());
+    properties.into_iter().flatten().any(|(_, column)| column["x-source-type"].is_string())
 }

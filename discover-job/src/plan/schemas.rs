@@ -2,10 +2,15 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::catalog::is_relative_file;
+
 pub const CONNECTOR: &str = "flow://connector-schema";
 pub const INFERRED: &str = "flow://inferred-schema";
 const WRITE: &str = "flow://write-schema";
 const RELAXED_WRITE: &str = "flow://relaxed-write-schema";
+
+/// The definitions that inference adds to a read schema.
+pub const INLINED: [&str; 3] = [WRITE, RELAXED_WRITE, INFERRED];
 
 pub fn connector_schema(write_schema: &Value) -> Option<&Value> {
     write_schema["$defs"].get(CONNECTOR).filter(|schema| schema.is_object())
@@ -26,19 +31,26 @@ pub fn identified(id: &str, schema: Value) -> Value {
 }
 
 pub fn refers_to(schema: &Value, id: &str) -> bool {
+    has_reference(schema, &|reference| reference.split('#').next() == Some(id))
+}
+
+fn has_reference(schema: &Value, is_it: &dyn Fn(&str) -> bool) -> bool {
     match schema {
-        Value::Array(items) => items.iter().any(|item| refers_to(item, id)),
+        Value::Array(items) => items.iter().any(|item| has_reference(item, is_it)),
         Value::Object(keywords) => {
-            let is_it = |reference: &str| reference.split('#').next() == Some(id);
             schema["$ref"].as_str().is_some_and(is_it)
-                || keywords.values().any(|value| refers_to(value, id))
+                || keywords.values().any(|value| has_reference(value, is_it))
         }
         _ => false,
     }
 }
 
-/// The forms of the write schema that a read schema refers to, as its definitions.
+/// The forms of the write schema that a read schema refers to, as its definitions. Flow
+/// supplies them itself, so a schema whose references to files would break is not copied.
 pub fn write_definitions(read_schema: &Value, write_schema: &Value) -> Vec<(&'static str, Value)> {
+    if has_reference(write_schema, &is_relative_file) {
+        return Vec::new();
+    }
     let form = |id| match id {
         RELAXED_WRITE => relaxed(write_schema),
         _ => write_schema.clone(),

@@ -51,9 +51,14 @@ fn sweep(value: &mut Value) {
     }
 }
 
-fn swept(value: &Value) -> Value {
-    let mut value = value.clone();
-    sweep(&mut value);
+fn swept(value: &Value) -> Cow<'_, Value> {
+    fn has_removals(value: &Value) -> bool {
+        is_removed(value) || children(value).any(|(_, child)| has_removals(child))
+    }
+    let mut value = Cow::Borrowed(value);
+    if has_removals(&value) {
+        sweep(value.to_mut());
+    }
     value
 }
 

@@ -53,7 +53,7 @@ impl<'t> Splices<'t> {
         if !is_flow {
             let mut new = String::new();
             render::entry(key, value, self.column(sibling), &mut new);
-            return self.insert(self.line_end(end), new);
+            return self.insert(self.end_with_comments(sibling), new);
         }
         let indent = self.indent_of(sibling);
         let entry = match key {
@@ -144,6 +144,21 @@ impl<'t> Splices<'t> {
 
     fn column(&self, entry: &Entry<'_>) -> usize {
         entry.head.start - self.line_start(entry.head.start)
+    }
+
+    /// Comments that follow an entry, further in than it starts, are about what is in it.
+    fn end_with_comments(&self, entry: &Entry<'_>) -> usize {
+        let mut end = self.line_end(entry.node.span.end);
+        for comment in
+            &self.comments[self.comments.partition_point(|comment| comment.start < end)..]
+        {
+            let is_next = self.text[end..comment.start].trim_start().is_empty();
+            if !is_next || comment.start - self.line_start(comment.start) <= self.column(entry) {
+                break;
+            }
+            end = self.line_end(comment.start);
+        }
+        end
     }
 
     fn line_start(&self, offset: usize) -> usize {

@@ -123,6 +123,12 @@ where
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 self.consumed =
                     self.text[..span.end].trim_end_matches([' ', '\t', '\r', '\n']).len();
+                // A block that keeps its last line breaks ends only after them.
+                let blank_lines =
+                    (value.len() - value.trim_end_matches('\n').len()).saturating_sub(1);
+                let breaks =
+                    self.text[self.consumed..span.end].match_indices('\n').take(blank_lines);
+                self.consumed += breaks.last().map_or(0, |(offset, _)| offset + 1);
                 let is_plain = matches!(style, ScalarStyle::Plain { .. })
                     && tag.is_none_or(|tag| tag.suffix() != "str");
                 (anchor_id, Kind::Scalar { text: value, is_plain })

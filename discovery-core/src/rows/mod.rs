@@ -8,6 +8,8 @@ mod scan;
 mod template;
 mod zone;
 
+use std::collections::HashMap;
+
 use async_trait::async_trait;
 use itertools::Itertools;
 
@@ -23,6 +25,9 @@ pub trait Reader: Connection {
     /// Hands each row to `sink` as it arrives, and returns the key of the last in a form that
     /// [`Page::after`] takes. The page may run past its limit, to keep rows that sort alike together.
     async fn read(&self, page: &Page<'_>, sink: &mut dyn RowSink) -> anyhow::Result<Vec<String>>;
+
+    /// The name of each column's collation, by the column's own, where it has one.
+    async fn collations(&self, table: &TableName) -> anyhow::Result<HashMap<String, String>>;
 }
 
 /// The rows that one query is to return.
@@ -33,6 +38,8 @@ pub struct Page<'a> {
     pub key: &'a [usize],
     /// Only rows that sort after this key. Empty to start at the beginning.
     pub after: &'a [String],
+    /// For each part of the key, if any is text and `after` is set.
+    pub collations: &'a [String],
     /// How many rows to pass over, where there is no key to go on from.
     pub skip: u64,
     pub limit: Option<u64>,

@@ -9,7 +9,7 @@ use tracing::warn;
 use super::template::Template;
 use super::{Page, Reader, Row, RowSink};
 use crate::key::Key;
-use crate::{Binding, Column, TableName};
+use crate::{Binding, Column, TableName, ValueType};
 
 /// The most rows that a page asks for.
 pub const PAGE_ROWS: u64 = 10_000;
@@ -28,6 +28,8 @@ pub struct Bookmark {
     pub rows: u64,
     /// The name and type of each column that the rows are sorted by.
     key: Vec<[String; 2]>,
+    /// Their collations, if any is text. Under others, the rows that are left would be other rows.
+    collations: Vec<String>,
     /// Their values in the last row, spelt so that the server reads them back exactly.
     after: Vec<String>,
     pub done: bool,
@@ -78,6 +80,7 @@ impl<'b> Scan<'b> {
             version: BOOKMARK_VERSION,
             rows: 0,
             key: order.iter().map(identity).collect(),
+            collations: Vec::new(),
             after: Vec::new(),
             done: false,
         };
@@ -123,11 +126,33 @@ impl<'b> Scan<'b> {
         limit: Option<u64>,
         emit: impl FnMut(&[u8]) -> anyhow::Result<()> + Send,
     ) -> anyhow::Result<()> {
+        let table = self.table;
+        self.advance(reader, limit, emit)
+            .await
+            .with_context(|| format!("cannot read the rows of {table}"))
+    }
+
+    async fn advance(
+        &mut self,
+        reader: &dyn Reader,
+        limit: Option<u64>,
+        emit: impl FnMut(&[u8]) -> anyhow::Result<()> + Send,
+    ) -> anyhow::Result<()> {
+        if !self.bookmark.after.is_empty()
+            && self.collations(reader).await? != self.bookmark.collations
+        {
+            warn!(
+                "{} is read from its beginning, because its key's collation has changed",
+                self.table
+            );
+            (self.bookmark.rows, self.bookmark.after) = (0, Vec::new());
+        }
         let page = Page {
             table: self.table,
             columns: &self.columns,
             key: &self.order,
             after: &self.bookmark.after,
+            collations: &self.bookmark.collations,
             skip: if self.is_ordered() { 0 } else { self.bookmark.rows },
             // Servers count rows in signed numbers.
             limit: (limit.map(|limit| limit.min(u64::MAX >> 2)).into_iter())
@@ -142,16 +167,27 @@ impl<'b> Scan<'b> {
             document: Vec::new(),
             emit,
         };
-        let last_key = (reader.read(&page, &mut sink).await)
-            .with_context(|| format!("cannot read the rows of {}", self.table))?;
+        let last_key = reader.read(&page, &mut sink).await?;
 
         self.bookmark.done = page.limit.is_none_or(|limit| sink.rows < limit);
+        if !self.bookmark.done && page.after.is_empty() {
+            self.bookmark.collations = self.collations(reader).await?;
+        }
         self.bookmark.rows += sink.rows;
         if let Some(row_bytes) = sink.bytes.checked_div(sink.rows) {
             self.bookmark.after = last_key;
             self.page_rows = (PAGE_BYTES / row_bytes).clamp(1, PAGE_ROWS);
         }
         Ok(())
+    }
+
+    async fn collations(&self, reader: &dyn Reader) -> anyhow::Result<Vec<String>> {
+        let key = self.order.iter().map(|&index| self.columns[index]).collect_vec();
+        if !key.iter().any(|column| matches!(column.ty.value, ValueType::Text { .. })) {
+            return Ok(Vec::new());
+        }
+        let mut collations = reader.collations(self.table).await?;
+        Ok(key.iter().map(|column| collations.remove(&column.name).unwrap_or_default()).collect())
     }
 }
 

@@ -3,7 +3,7 @@
 mod report;
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
 use discover_job::{Action, Config, Job, Options};
@@ -14,6 +14,8 @@ use self::report::Report;
 use crate::engines::EngineName;
 use crate::interrupt;
 use crate::source::{config_file, password};
+
+const LOCK_INTERVAL: Duration = Duration::from_millis(500);
 
 const EXAMPLES: &str =
     "It edits the catalog's files in place. Review the result, and publish it with flowctl.
@@ -112,9 +114,12 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
             );
             return Ok(());
         };
-        tokio::select! {
-            () = tokio::time::sleep_until(job.next_run().into()) => {}
-            _ = hangups.recv() => job.hurry(),
+        while Instant::now() < job.next_run() {
+            let wake = job.next_run().min(Instant::now() + LOCK_INTERVAL);
+            tokio::select! {
+                () = tokio::time::sleep_until(wake.into()) => job.keep_lock(),
+                _ = hangups.recv() => job.hurry(),
+            }
         }
     }
 }

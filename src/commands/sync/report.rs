@@ -80,7 +80,11 @@ impl Report {
         let mut output = Output::stdout()?;
         let written = output.writer().write_all(text.as_bytes()).and_then(|()| output.finish());
         for Event { subject, detail, .. } in failures {
-            error!("{time}{subject}: {detail}");
+            if detail.starts_with(subject) {
+                error!("{time}{detail}")
+            } else {
+                error!("{time}{subject}: {detail}")
+            }
         }
         written
             .map_err(Into::into)

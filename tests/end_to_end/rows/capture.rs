@@ -79,6 +79,10 @@ fn a_new_column_is_held_back_until_it_is_discovered(db: &Database) {
     assert_eq!(capture(db).run(usize::MAX), 2);
     stale.config["discoveryFilters"] = json!({"exclude_column_patterns": ["secret"]});
     assert_eq!(stale.run(usize::MAX), 2);
+
+    stale.state = json!({});
+    stale.config["discoveryFilters"] = json!({"exclude_column_patterns": ["secret", "id"]});
+    assert_contains(&failure(&stale.open()), &["no readable column goes to /id"]);
 }
 
 fn a_killed_capture_loses_no_row(db: &Database) {
@@ -130,8 +134,7 @@ fn with_checkpoint(db: &Database, bookmark: &Value) -> Capture {
 
 fn a_checkpoint_of_version_1_is_resumed(db: &Database) {
     db.create_numbers(3);
-    let bookmark =
-        json!({"version": 1, "rows": 2, "key": [["n", "integer"]], "after": ["2"], "done": false});
+    let bookmark = json!({"version": 1, "rows": 2, "key": [["n", "integer"]], "collations": [], "after": ["2"], "done": false});
     let mut capture = with_checkpoint(db, &bookmark);
     capture.run(usize::MAX);
     let [last] = &capture.documents[0][..] else { panic!("only the third row is left") };
@@ -148,12 +151,12 @@ fn a_foreign_checkpoint_is_refused(db: &Database) {
     for (bookmark, expected) in [
         (json!({"version": 2, "done": true}), "upgrade"),
         (
-            json!({"version": 1, "rows": 1, "key": [["n", "integer"]], "after": ["1", "2"], "done": false}),
+            json!({"version": 1, "rows": 1, "key": [["n", "integer"]], "collations": [], "after": ["1", "2"], "done": false}),
             "raise its backfill",
         ),
         (
-            json!({"version": 1, "rows": 1, "key": [["n", "integer"]], "after": ["0') OR ('1"], "done": false}),
-            "invalid input",
+            json!({"version": 1, "rows": 1, "key": [["n", "integer"]], "collations": [], "after": ["0') OR ('1"], "done": false}),
+            "error 22P02",
         ),
     ] {
         assert_contains(

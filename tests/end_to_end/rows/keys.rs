@@ -3,11 +3,12 @@
 use itertools::Itertools;
 use serde_json::json;
 
-use crate::support::assert_contains;
+use crate::support::admin::Admin;
 use crate::support::capture::Capture;
 use crate::support::database::Database;
 use crate::support::flow::{Codec, failure};
-use crate::support::server::Engine;
+use crate::support::server::{Engine, Server};
+use crate::support::{assert_contains, on_servers};
 
 /// More than a first page.
 const ROWS: u64 = 1500;
@@ -15,12 +16,23 @@ const ROWS: u64 = 1500;
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
         on_servers!(Engine::ALL, [a_capture_resumes_after_any_page_on_any_key]),
-        on_servers!([Engine::Postgres], [rows_that_only_an_index_tells_apart_share_a_page]),
+        on_servers(
+            &name_of!(rows_that_only_an_index_tells_apart_share_a_page),
+            &[Engine::Postgres],
+            has_icu,
+            rows_that_only_an_index_tells_apart_share_a_page,
+        ),
         on_servers!(
             [Engine::Postgres, Engine::Mysql],
-            [a_key_that_cannot_be_written_exactly_is_an_error]
+            [a_key_that_cannot_be_written_exactly_is_an_error, a_new_collation_restarts_the_table]
         ),
     ])
+}
+
+fn has_icu(server: &Server) -> bool {
+    !Admin::connect(server.engine, &server.url)
+        .run("SELECT 1 FROM pg_collation WHERE collprovider = 'i' LIMIT 1")
+        .is_empty()
 }
 
 /// The definition of a key's columns, and their values for row `n`.
@@ -103,16 +115,26 @@ fn a_capture_resumes_after_any_page_on_any_key(db: &Database) {
         Engine::SqlServer => "SET NOCOUNT ON",
     });
     db.create_numbers(ROWS);
+    let wide_set = format!("a set('{}')", (0..64).map(|n| format!("m{n}")).format("','"));
     let mut keys = keys(db)
         .into_iter()
         .map(|(columns, values)| (columns, values, names(columns)))
         .collect_vec();
+    if db.server.engine == Engine::Postgres && !has_icu(&db.server) {
+        keys.retain(|(columns, ..)| !columns.contains("icu"));
+    }
     if db.server.engine == Engine::Mysql {
         keys.push((
             "a text CHARACTER SET latin1",
             "CONCAT(REPEAT('x', 2000), n)",
             "a(2010)".into(),
         ));
+        keys.push((&wide_set, "9223372036854775808 + CAST(n AS UNSIGNED)", "a".into()));
+    }
+    if db.server.product == "mariadb" {
+        let by_case = "CONCAT(n DIV 3, ELT(n % 3 + 1, 'ab', 'Ab', 'aB'))";
+        keys.push(("a text COLLATE utf8mb4_uca1400_as_cs", by_case, "a(20)".into()));
+        keys.push(("a varchar(3000) COLLATE utf8mb4_uca1400_as_cs", by_case, "a(20)".into()));
     }
     for (table, (columns, values, key)) in keys.iter().enumerate() {
         db.run(&format!("CREATE TABLE t{table:02} (n int, {columns}, PRIMARY KEY ({key}))"));
@@ -149,6 +171,19 @@ fn rows_that_only_an_index_tells_apart_share_a_page(db: &Database) {
         db.command(&["read"]).json_lines().iter().map(|row| &row["a"]).unique().count(),
         1200
     );
+}
+
+fn a_new_collation_restarts_the_table(db: &Database) {
+    db.create_numbers(ROWS);
+    db.run("CREATE TABLE t (a varchar(9) PRIMARY KEY); INSERT INTO t SELECT CONCAT('k', n) FROM numbers; DROP TABLE numbers");
+    let mut capture = Capture::new(db.server.engine, db.config(json!({})), &db.discover(&[]).0);
+    capture.run(1);
+    db.run(match db.server.engine {
+        Engine::Postgres => "ALTER TABLE t ALTER a TYPE varchar(9) COLLATE \"POSIX\"",
+        _ => "ALTER TABLE t MODIFY a varchar(9) COLLATE utf16_bin NOT NULL",
+    });
+    capture.run(usize::MAX);
+    assert_eq!(capture.documents[0].len(), 1000 + 1500);
 }
 
 fn a_key_that_cannot_be_written_exactly_is_an_error(db: &Database) {

@@ -198,7 +198,8 @@ impl Catalog {
                     scale,
                     nullable,
                     hidden,
-                    generated_always_type
+                    generated_always_type,
+                    null
                 ]),
             );
             self.add_properties(id, column_id(name), &column.properties);

@@ -12,7 +12,7 @@ CREATE TABLE sim.types (
 CREATE TABLE sim.columns (
     object_id int, column_id int, name nvarchar(128), user_type_id int, system_type_id tinyint,
     max_length smallint, precision tinyint, scale tinyint, is_nullable bit, is_hidden bit,
-    generated_always_type tinyint);
+    generated_always_type tinyint, collation_name nvarchar(128));
 CREATE TABLE sim.indexes (
     object_id int, index_id int, name nvarchar(128), is_unique bit, is_primary_key bit, has_filter bit,
     is_disabled bit, is_hypothetical bit, type tinyint);

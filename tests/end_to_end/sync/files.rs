@@ -73,7 +73,7 @@ fn each_change_goes_to_the_file_that_holds_it(db: &Database) {
     let capture = "\u{FEFF}captures:\r\n    acme/source:\r\n        unknown: &x 1\r\n        autoDiscover: {}\r\n        \
          endpoint: {connector: {image: sql-discover-postgres, config: ../config.json}}\r\n        \
          bindings:\r\n        -   resource: a.resource.yaml   # external\r\n            target: acme/a\r\n";
-    let schema = "# Mine.\n$ref: flow://connector-schema\n$defs:\n  flow://connector-schema: {}\nminProperties: 1\n";
+    let schema = "# Mine.\n$ref: flow://connector-schema\n$defs:\n  flow://connector-schema: {}\nallOf: [{$ref: common.yaml}]\n";
     project.write(
         "flow.yaml",
         "import: [in/capture.yaml, my%20collections.yaml, ./in/../in/capture.yaml]\n",
@@ -109,8 +109,17 @@ fn each_change_goes_to_the_file_that_holds_it(db: &Database) {
     assert!(project.path("in/capture.yaml").is_symlink());
     assert_contains(
         &project.read("in/a.schema.yaml"),
-        &["# Mine.\n$ref: flow", "x-source-type: integer", "\nminProperties: 1\n"],
+        &["# Mine.\n$ref: flow", "x-source-type: integer", "\nallOf: [{$ref: common.yaml}]\n"],
     );
+
+    project.write(
+        "real/capture.yaml",
+        &edited.replace("Discover: {}", "Discover: {evolveIncompatibleCollections: true}"),
+    );
+    db.run("ALTER TABLE a ALTER id TYPE text");
+    project.sync(&[]);
+    let successor = project.value("my collections.yaml")["collections"]["acme/a_v2"].take();
+    assert_eq!(successor["schema"]["allOf"], json!([{"$ref": "in/common.yaml"}]));
 }
 
 fn a_json_catalog_stays_json(db: &Database) {

@@ -47,6 +47,13 @@ fn rows_widen_the_read_schema(db: &Database) {
     project.sync(&["--infer"]);
     assert_eq!(body(&project, name)["properties"].as_object().unwrap().len(), 2);
 
+    project.edit("    writeSchema:\n", "    writeSchema:\n      title: Mine\n");
+    project.sync(&["--infer"]);
+    assert_eq!(
+        read_schema(&project, name)["$defs"]["flow://relaxed-write-schema"]["title"],
+        "Mine"
+    );
+
     db.run("ALTER TABLE events ALTER id TYPE text");
     project.sync(&["--infer"]);
     assert_eq!(
@@ -75,7 +82,7 @@ fn a_large_table_is_read_over_several_runs(db: &Database) {
     };
     project.run(&["--infer"]).succeeded();
     assert_eq!(types(), ["null"; 2]);
-    let bookmark = json!({"version": 1, "rows": 50_000, "key": [["id", "integer"]], "after": ["50000"], "done": false});
+    let bookmark = json!({"version": 1, "rows": 50_000, "key": [["id", "integer"]], "collations": [], "after": ["50000"], "done": false});
     assert_eq!(
         project.value(POSITIONS)["collections"]["acme/public/keyed"],
         json!({"acme/source public.keyed 0": bookmark})

@@ -60,7 +60,7 @@ fn one_failure_stops_no_other_capture_and_is_logged(db: &Database) {
     let actions = lines.iter().map(|line| line["action"].as_str().unwrap()).join(" ");
     assert_eq!(actions, "failed binding_added collection_added binding_added failed unchanged");
     humantime::parse_rfc3339(lines[5]["ts"].take().as_str().unwrap()).unwrap();
-    let detail = "no changes, and no file was touched";
+    let detail = "no file was touched";
     assert_eq!(
         lines[5],
         json!({"formatVersion": 1, "ts": null, "dryRun": true, "action": "unchanged", "subject": "flow.yaml", "detail": detail})

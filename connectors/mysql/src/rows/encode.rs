@@ -64,12 +64,16 @@ fn encode(ty: &ColumnType, bytes: &[u8], zone: &TimeZone, json: &mut Encoder<'_>
     Some(())
 }
 
+/// One mark stands for each run of invalid bytes, so that the text stays within its column's length.
 fn lossy<'b>(bytes: &'b [u8], json: &mut Encoder<'_>) -> Cow<'b, str> {
-    let text = String::from_utf8_lossy(bytes);
-    if matches!(text, Cow::Owned(_)) {
-        json.mark_inexact();
+    if let Ok(text) = str::from_utf8(bytes) {
+        return text.into();
     }
-    text
+    json.mark_inexact();
+    String::from_utf8_lossy(bytes)
+        .chars()
+        .dedup_by(|a, b| *a == char::REPLACEMENT_CHARACTER && a == b)
+        .collect()
 }
 
 /// Undoes `zerofill`.

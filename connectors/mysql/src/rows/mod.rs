@@ -3,18 +3,22 @@
 mod encode;
 mod query;
 
+use std::collections::HashMap;
+
 use anyhow::Context;
 use async_trait::async_trait;
 use connector_network::Watchdog;
-use discovery_core::Connection;
 use discovery_core::rows::{Page, Reader, RowSink, parse_zone};
+use discovery_core::{Connection, TableName};
 use jiff::tz::TimeZone;
 use mysql_async::Conn;
 use mysql_async::prelude::Queryable;
 use tokio::sync::Mutex;
 
 use crate::connect::Connector;
+use crate::dialect::Dialect;
 use crate::errors;
+use crate::lookup::{Lookup, Template};
 use crate::row::Row;
 
 pub(crate) struct MysqlReader {
@@ -22,6 +26,7 @@ pub(crate) struct MysqlReader {
     /// `None` once it is closed.
     connection: Mutex<Option<Conn>>,
     connection_id: u32,
+    dialect: Dialect,
     watchdog: Watchdog,
     /// That of `datetime` values, if it is known.
     zone: Option<TimeZone>,
@@ -29,7 +34,7 @@ pub(crate) struct MysqlReader {
 
 impl MysqlReader {
     pub async fn open(connector: Connector, zone: Option<TimeZone>) -> anyhow::Result<Self> {
-        let (mut connection, _) = connector.connect().await?;
+        let (mut connection, dialect) = connector.connect().await?;
         let settings = connector.with_timeout(include_str!("../../sql/row_session.sql"));
         let prepare = async {
             connection.query_drop(settings).await.map_err(errors::of_rows)?;
@@ -41,6 +46,7 @@ impl MysqlReader {
         let global_zone = connector.server.in_time(prepare).await?.map(Row);
         Ok(Self {
             connection_id: connection.id(),
+            dialect,
             connection: Some(connection).into(),
             watchdog: connector.server.watchdog(),
             zone: zone.or_else(|| parse_zone(&global_zone?.text(0)).ok()),
@@ -79,6 +85,16 @@ impl MysqlReader {
 impl Reader for MysqlReader {
     async fn read(&self, page: &Page<'_>, sink: &mut dyn RowSink) -> anyhow::Result<Vec<String>> {
         self.watchdog.guard(self.exchange(page, sink)).await?
+    }
+
+    async fn collations(&self, table: &TableName) -> anyhow::Result<HashMap<String, String>> {
+        let lookup = Lookup { dialect: self.dialect, schema_sizes: None };
+        let sql = lookup.query(Template::new(include_str!("../../sql/collations.sql")), &[table]);
+        let mut connection = self.connection.lock().await;
+        let rows = connection.as_mut().context("the session is closed")?.query(sql);
+        let rows = self.watchdog.guard(rows).await?.map_err(errors::of_query)?.into_iter().map(Row);
+        let own = rows.filter(|row| row.text(0) == *table.schema && row.text(1) == *table.table);
+        Ok(own.map(|row| (row.text(2).into(), row.text(3).into())).collect())
     }
 }
 

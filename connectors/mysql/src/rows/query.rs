@@ -9,6 +9,9 @@ use itertools::Itertools;
 use crate::lookup::{identifier, text_literal};
 use crate::type_map::SPATIAL;
 
+/// The most bytes of a key that an index holds.
+const LONGEST_INDEXED: u32 = 3072;
+
 pub(super) fn select(page: &Page<'_>) -> anyhow::Result<String> {
     let key = page.key_columns().collect_vec();
     let columns = page.columns.iter().map(|column| selected(column));
@@ -24,12 +27,12 @@ pub(super) fn select(page: &Page<'_>) -> anyhow::Result<String> {
             key.iter().zip(page.after).map(|(column, value)| Exact::of(column).literal(value));
         let literals: Vec<_> = literals.try_collect()?;
         let compare = |part: usize, operator: &str| {
-            format!("{} {operator} {}", reference(key[part]), literals[part])
+            format!("{} {operator} {}", sorted(key[part]), literals[part])
         };
         clauses.push(format!("WHERE {}", after_key(key.len(), compare)));
     }
     if !key.is_empty() {
-        clauses.push(format!("ORDER BY {}", key.into_iter().map(reference).format(", ")));
+        clauses.push(format!("ORDER BY {}", key.into_iter().map(sorted).format(", ")));
     }
     clauses.push(format!("LIMIT {}, {}", page.skip, page.limit.unwrap_or(u64::MAX >> 2)));
     Ok(clauses.join(" "))
@@ -37,6 +40,25 @@ pub(super) fn select(page: &Page<'_>) -> anyhow::Result<String> {
 
 fn reference(column: &Column) -> String {
     format!("t.{}", identifier(&column.name))
+}
+
+/// What stands for a part of the key in both the sort and the comparison, which must agree.
+fn sorted(column: &Column) -> String {
+    let (reference, base) = (reference(column), column.ty.base.as_str());
+    let is_long = match column.ty.value {
+        ValueType::Text { max_chars: Some(length) }
+        | ValueType::Binary { max_bytes: Some(length) } => length > LONGEST_INDEXED,
+        _ => base.ends_with("text") || base.ends_with("blob") || SPATIAL.contains(&base),
+    };
+    match base {
+        // A sort sees only the start of a long value. No index could give this order anyway.
+        _ if is_long => format!(
+            "CONCAT(RPAD(CAST({reference} AS BINARY), 256, X'00'), UNHEX(SHA2({reference}, 256)))"
+        ),
+        // Left as it is, a wide one is compared as a double.
+        "set" => format!("CAST({reference} AS UNSIGNED)"),
+        _ => reference,
+    }
 }
 
 fn selected(column: &Column) -> String {
@@ -78,7 +100,7 @@ impl Exact {
             Self::Number | Self::Text => reference,
             Self::Ordinal => format!("CAST({reference} AS UNSIGNED)"),
             Self::Double => format!("{reference} + 0e0"),
-            Self::Bytes => format!("HEX({reference})"),
+            Self::Bytes => format!("HEX({})", sorted(column)),
         }
     }
 

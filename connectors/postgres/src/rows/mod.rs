@@ -5,11 +5,12 @@ mod encode;
 mod query;
 mod temporal;
 
+use std::collections::HashMap;
 use std::pin::pin;
 
 use async_trait::async_trait;
-use discovery_core::Connection;
 use discovery_core::rows::{Page, Reader, RowSink};
+use discovery_core::{Connection, TableName};
 use futures::TryStreamExt;
 use tokio_postgres::SimpleQueryMessage;
 use tokio_postgres::types::Type;
@@ -17,6 +18,7 @@ use tracing::warn;
 
 use crate::errors;
 use crate::link::Link;
+use crate::session::Parameter;
 
 pub(crate) struct PostgresReader(pub Link);
 
@@ -24,6 +26,14 @@ pub(crate) struct PostgresReader(pub Link);
 impl Reader for PostgresReader {
     async fn read(&self, page: &Page<'_>, sink: &mut dyn RowSink) -> anyhow::Result<Vec<String>> {
         self.0.watchdog.guard(self.exchange(page, sink)).await?
+    }
+
+    async fn collations(&self, table: &TableName) -> anyhow::Result<HashMap<String, String>> {
+        let name = query::table(table);
+        let parameters: [Parameter; 1] = [(&name, Type::TEXT)];
+        let rows = self.0.client.query_typed(include_str!("../../sql/collations.sql"), &parameters);
+        let rows = self.0.watchdog.guard(rows).await?.map_err(|error| errors::of_rows(&error))?;
+        rows.iter().map(|row| Ok((row.try_get(0)?, row.try_get(1)?))).collect()
     }
 }
 

@@ -7,8 +7,8 @@ mod temporal;
 use std::collections::HashMap;
 
 use async_trait::async_trait;
-use discovery_core::Connection;
 use discovery_core::rows::{Page, Reader, RowSink};
+use discovery_core::{Connection, TableName};
 use itertools::Itertools;
 use jiff::tz::TimeZone;
 
@@ -23,7 +23,7 @@ pub(crate) struct SqlServerReader {
 #[async_trait]
 impl Reader for SqlServerReader {
     async fn read(&self, page: &Page<'_>, sink: &mut dyn RowSink) -> anyhow::Result<Vec<String>> {
-        let query = query::select(page, &self.collations(page).await?)?;
+        let query = query::select(page)?;
         let mut last = Vec::new();
         let accept = |row: tiberius::Row| {
             last = row.into_iter().collect_vec();
@@ -37,15 +37,9 @@ impl Reader for SqlServerReader {
         }
         page.key.iter().map(|&index| encode::exact(&last[index])).collect()
     }
-}
 
-impl SqlServerReader {
-    /// By column, where the page needs any.
-    async fn collations(&self, page: &Page<'_>) -> anyhow::Result<HashMap<String, String>> {
-        if page.after.is_empty() || !page.key_columns().any(query::has_code_page) {
-            return Ok(HashMap::new());
-        }
-        let (schema, table) = (&*page.table.schema, &*page.table.table);
+    async fn collations(&self, table: &TableName) -> anyhow::Result<HashMap<String, String>> {
+        let (schema, table) = (&*table.schema, &*table.table);
         let decode = |row: &Row| {
             Ok((row.get::<&str>(0)?.into(), row.optional::<&str>(1)?.unwrap_or_default().into()))
         };

@@ -1,7 +1,5 @@
 //! The query for one page.
 
-use std::collections::HashMap;
-
 use anyhow::Context;
 use discovery_core::rows::{Page, after_key};
 use discovery_core::{Column, ValueType};
@@ -10,10 +8,7 @@ use tiberius::Query;
 
 use crate::type_map::USERS_CLR_TYPE;
 
-pub(super) fn select(
-    page: &Page<'_>,
-    collations: &HashMap<String, String>,
-) -> anyhow::Result<Query<'static>> {
+pub(super) fn select(page: &Page<'_>) -> anyhow::Result<Query<'static>> {
     let key = page.key_columns().collect_vec();
     let columns = page.columns.iter().map(|column| selected(column)).pad_using(1, |_| "1".into());
     let top = page.limit.filter(|_| page.skip == 0).map(|limit| format!("TOP ({limit}) "));
@@ -25,8 +20,10 @@ pub(super) fn select(
         identifier(&page.table.table)
     )];
     if !page.after.is_empty() {
-        let values =
-            key.iter().enumerate().map(|(part, column)| parameter(part + 1, column, collations));
+        let values = key
+            .iter()
+            .enumerate()
+            .map(|(part, column)| parameter(part + 1, column, page.collations.get(part)));
         let values: Vec<_> = values.try_collect()?;
         let compare = |part: usize, operator: &str| {
             format!("{} {operator} {}", reference(key[part]), values[part])
@@ -65,10 +62,6 @@ fn family(column: &Column) -> &str {
     column.ty.base.split('(').next().unwrap_or_default()
 }
 
-pub(super) fn has_code_page(column: &Column) -> bool {
-    matches!(family(column), "char" | "varchar")
-}
-
 fn selected(column: &Column) -> String {
     let reference = reference(column);
     let target = match (family(column), &column.ty.value) {
@@ -86,21 +79,17 @@ fn selected(column: &Column) -> String {
 }
 
 /// A parameter, in the column's own type. In any other, it could compare otherwise than the column sorts.
-fn parameter(
-    number: usize,
-    column: &Column,
-    collations: &HashMap<String, String>,
-) -> anyhow::Result<String> {
+fn parameter(number: usize, column: &Column, collation: Option<&String>) -> anyhow::Result<String> {
     Ok(match family(column) {
         "nchar" | "nvarchar" | "sysname" | "binary" | "varbinary" | "timestamp" | "rowversion" => {
             format!("@P{number}")
         }
-        _ if has_code_page(column) => {
+        "char" | "varchar" => {
             // A collation's name cannot be quoted.
             let is_word = |name: &&String| {
                 !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')
             };
-            let collation = (collations.get(&column.name).filter(is_word)).with_context(|| {
+            let collation = collation.filter(is_word).with_context(|| {
                 format!("the key column {:?} has changed; try again", column.name)
             })?;
             format!("CAST(@P{number} COLLATE {collation} AS varchar(8000))")

@@ -35,11 +35,19 @@ pub(in crate::plan) fn protect_readers(
         let broken = changes
             .iter()
             .filter(|change| breaks(change, &binding.spec["fields"], collection))
-            .join(", ");
+            .collect_vec();
+        let (lacks_a_field, broken) =
+            (broken.iter().any(|change| change.new.is_none()), broken.iter().join(", "));
         if broken.is_empty() {
             continue;
         }
         ensure!(is_live, "a table that is not captured must not disturb {}", task.name);
+        if lacks_a_field {
+            let detail = format!(
+                "its binding of {name} names a field that is gone; take that out of its fields"
+            );
+            plan.events.push(Action::Notice.on(task.name, detail));
+        }
         if mode.is_manual {
             let detail = format!(
                 "its binding of {name} is incompatible ({broken}); raise its backfill, or disable it"

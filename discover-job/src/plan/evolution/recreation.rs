@@ -10,8 +10,9 @@ use crate::Action;
 use crate::catalog::{Catalog, CollectionDef, Edit};
 use crate::plan::feeds::{Feed, Feeds};
 use crate::plan::fields::Fields;
-use crate::plan::names::{Names, ORIGIN, origin_note};
-use crate::plan::schemas::{self, CONNECTOR, INFERRED};
+use crate::plan::names::Names;
+use crate::plan::origin;
+use crate::plan::schemas::{self, CONNECTOR};
 use crate::plan::{Plan, Situation};
 
 pub(in crate::plan) struct Recreation<'a> {
@@ -85,13 +86,19 @@ impl<'a> Recreation<'a> {
         );
 
         let name = names.successor(old_name);
-        let origin = origin_note(&name, feeds.known[0].binding.table());
-        let spec = self.successor(model.catalog, connector_schema, origin);
+        let spec = self.successor(model.catalog, connector_schema, &feeds.known[0]);
         plan.edits.push(Edit::Set(self.collection.place.collection_nearby(&name), spec));
         plan.events.push(
             Action::CollectionRecreated
                 .on(old_name, format!("collection re-created as {name}: {reason}")),
         );
+
+        for field in &self.lost_partitions {
+            let detail = format!(
+                "it has no projection {field:?}; take that out of any partitions or fields that name it"
+            );
+            plan.events.push(Action::Notice.on(&name, detail));
+        }
 
         let repointed = |task| {
             Action::BindingBackfilled.on(
@@ -133,28 +140,16 @@ impl<'a> Recreation<'a> {
     }
 
     /// A copy with all that the user wrote, but with schemas of its own and nothing inferred.
-    fn successor(
-        &self,
-        catalog: &Catalog,
-        connector_schema: Value,
-        origin: Option<Value>,
-    ) -> Value {
-        let CollectionDef { spec, write_schema, read_place, .. } = self.collection;
+    fn successor(&self, catalog: &Catalog, connector_schema: Value, feed: &Feed<'_>) -> Value {
+        let CollectionDef { place, spec, write_place, write_schema, read_place } = self.collection;
         let starts_inference = schemas::wants_inference(&connector_schema)
             && !schemas::connector_schema(write_schema).is_some_and(schemas::wants_inference);
-        let mut write_schema = Value::clone(write_schema);
+        let mut write_schema = catalog.copy_schema(write_place, place);
         write_schema["$defs"][CONNECTOR] = connector_schema;
-        if let Some(origin) = origin {
-            write_schema[ORIGIN] = origin;
-        }
-        let mut read_schema = read_place.as_ref().map(|place| catalog.get(place).clone());
+        origin::note(&mut write_schema, feed.capture.name, feed.binding.table());
+        let mut read_schema = read_place.as_ref().map(|from| catalog.copy_schema(from, place));
         if let Some(read_schema) = &mut read_schema {
-            let stale = schemas::write_definitions(read_schema, &Value::Null)
-                .into_iter()
-                .map(|(id, _)| id)
-                .chain([INFERRED])
-                .collect_vec();
-            remove_from(read_schema, "$defs", &stale);
+            remove_from(read_schema, "$defs", &schemas::INLINED);
         }
 
         let mut successor = Map::from_iter([("key".into(), self.key.clone().into())]);

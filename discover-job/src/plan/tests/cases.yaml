@@ -70,6 +70,15 @@ pruning finds what an earlier run left, but spares what a derivation reads:
   flags: [prune]
   actions: collection_removed binding_removed notice
   says: [acme/derived]
+and what other captures made:
+  before: *orders
+  edits:
+    capture bindings: []
+    acme/public/orders schema x-source-table: {capture: acme/elsewhere, namespace: public, stream: orders}
+    acme/stripe/charges: {key: [/id], schema: {$defs: {"flow://connector-schema": {properties: {id: {}}}}}}
+  after: []
+  flags: [prune]
+  actions: ""
 losing every enabled binding is refused:
   before: *two
   edits: {capture bindings 0 disable: true}
@@ -95,7 +104,32 @@ a table that returns gets its collection back:
   after: *orders
   actions: binding_added
   expect: {capture bindings 0 target: acme/public/orders}
-another table of that name does not:
+the latest, if it was re-created:
+  before: *orders
+  edits:
+    capture bindings: []
+    acme/public/orders_v2:
+      key: [/id]
+      schema:
+        $defs: {"flow://connector-schema": {}}
+        x-source-table: {capture: acme/source, namespace: public, stream: orders}
+    sink bindings 0: {source: acme/public/orders_v2, disable: true}
+  after: *orders
+  actions: binding_added collection_updated
+  expect: {capture bindings 0 target: acme/public/orders_v2}
+or the one that Flow made for it:
+  catalog: {acme/public/orders: {key: [/id], schema: {$defs: {"flow://connector-schema": {}}}}}
+  after: *orders
+  actions: binding_added collection_updated binding_added
+  expect: {capture bindings 0 target: acme/public/orders}
+the same table in another database does not:
+  catalog: {captures acme/twin: {autoDiscover: {}}}
+  before: *orders
+  edits: {capture bindings: []}
+  after: ["acme/twin > orders: id int pk"]
+  actions: binding_added collection_added
+  expect: {captures acme/twin bindings 0 target: acme/public/orders_2}
+nor does another table of that name:
   before: ["Orders: id int pk"]
   edits: {capture bindings: []}
   after: *orders
@@ -275,7 +309,7 @@ a lost partition re-creates the collection without it:
   before: *orders
   edits: {acme/public/orders projections: {part: {location: /note, partition: true}, Id: /id}}
   after: ["orders: id int pk"]
-  actions: collection_recreated binding_backfilled binding_backfilled
+  actions: collection_recreated notice binding_backfilled binding_backfilled
   expect: {acme/public/orders_v2 projections: {Id: /id}}
 
 # Broken fields
@@ -327,7 +361,7 @@ unless it is required:
   before: *orders
   edits: {sink bindings 0 fields: {recommended: 0, require: {note: {}}}, sink onIncompatibleSchemaChange: disableBinding}
   after: ["orders: id int pk"]
-  actions: collection_updated binding_disabled
+  actions: collection_updated notice binding_disabled
 
 # Linking
 names have the schema in front, unless it is the default:
@@ -368,10 +402,10 @@ two collections never get one table:
 a sibling shows the shape:
   catalog:
     sink endpoint connector image: acme/materialize-queue
-    sink bindings: [{source: acme/x/events, resource: {codec: avro, queue: x_events, _meta: {path: [x_events]}}}]
+    sink bindings: [{source: acme/x/events, resource: {codec: avro, queue: in/x_events, setup_sql: x, _meta: {path: [x_events]}}}]
   after: *sales
   actions: *linked
-  expect: {sink bindings 1 resource: {queue: sales_orders, codec: avro}}
+  expect: {sink bindings 1 resource: {queue: in/sales_orders, codec: avro}}
 without one, nothing is added:
   catalog: {sink endpoint connector image: acme/materialize-queue}
   after: *sales

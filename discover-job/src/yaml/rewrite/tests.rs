@@ -56,6 +56,15 @@ fn a_removed_item_leaves_its_comments() {
 }
 
 #[test]
+fn a_new_item_comes_after_all_that_belongs_to_the_last() {
+    for last in ["  - b: 1\n    # c: 2\n", "  - b: |+\n      text\n\n"] {
+        let (before, after) =
+            (format!("a:\n{last}  # end\n"), format!("a:\n{last}  - 3\n  # end\n"));
+        assert_rewritten(&before, |it| push(&mut it["a"], 3.into()), &after);
+    }
+}
+
+#[test]
 fn json_stays_json() {
     assert_rewritten(
         "{\n\t\"a\": [1, 2, 3],\n\t\"b\": []\n}\n",

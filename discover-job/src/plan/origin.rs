@@ -1,0 +1,40 @@
+//! Which table a collection was made for. That outlives the binding, so that a table which returns
+//! finds its collection, and no other table does.
+
+use discovery_core::TableName;
+use serde_json::{Value, json};
+
+use super::schemas::connector_schema;
+use crate::catalog::CollectionDef;
+
+/// In a collection's schema, beside the reference to the connector's.
+const KEYWORD: &str = "x-source-table";
+
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Origin<'c> {
+    /// `None` for a collection that someone else made, of which only the name tells the table.
+    pub capture: Option<&'c str>,
+    pub table: TableName,
+}
+
+impl<'c> Origin<'c> {
+    /// `None` unless a discovery made the collection.
+    pub fn of(name: &str, collection: &CollectionDef<'c>) -> Option<Self> {
+        connector_schema(collection.write_schema)
+            .filter(|_| collection.spec["derive"].is_null())?;
+        let noted = |field| collection.write_schema[KEYWORD][field].as_str();
+        let (schema, table) = noted("namespace").zip(noted("stream")).or(last_two(name))?;
+        Some(Self { capture: noted("capture"), table: TableName::new(schema, table) })
+    }
+}
+
+pub(super) fn note(write_schema: &mut Value, capture: &str, table: &TableName) {
+    write_schema[KEYWORD] =
+        json!({"capture": capture, "namespace": &*table.schema, "stream": table.table});
+}
+
+/// The parts of a collection's name that usually stand for a schema and a table.
+pub(super) fn last_two(name: &str) -> Option<(&str, &str)> {
+    let (rest, last) = name.rsplit_once('/')?;
+    Some((rest.rsplit('/').next()?, last))
+}
