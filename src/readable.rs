@@ -4,41 +4,46 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use discovery_core::rows::Reader;
-use discovery_core::{Binding, Catalog, Discovery, Source};
+use discovery_core::{Binding, Catalog, Discovery, Source, TableName};
+use itertools::Itertools;
+use tracing::warn;
 
-/// Up to this many tables are described before any is read, so that the catalog's transaction has
-/// usually ended by then, and one connection is enough.
-const TABLES_AHEAD: usize = 1000;
+/// How many tables' details are held at a time.
+const BATCH: usize = 1000;
 
+/// Reading can take hours, so no catalog stays open meanwhile. The discovery runs to its end first,
+/// and tables past the first batch are described again when their turn comes.
 pub struct ReadableTables<'s> {
     source: &'s Source,
-    discovery: Option<(Discovery<'s>, Arc<dyn Catalog>)>,
     ready: VecDeque<Binding<'s>>,
+    waiting: VecDeque<TableName>,
     reader: Option<Arc<dyn Reader>>,
 }
 
 impl<'s> ReadableTables<'s> {
-    pub async fn start(source: &'s Source, catalog: Arc<dyn Catalog>) -> anyhow::Result<Self> {
-        let discovery = Discovery::start(catalog.clone(), &source.filter, &source.envelope).await?;
-        Ok(Self {
-            source,
-            discovery: Some((discovery, catalog)),
-            ready: VecDeque::new(),
-            reader: None,
-        })
+    pub async fn discover(source: &'s Source, catalog: Arc<dyn Catalog>) -> anyhow::Result<Self> {
+        let mut tables =
+            Self { source, ready: VecDeque::new(), waiting: VecDeque::new(), reader: None };
+        let mut discovery =
+            Discovery::start(catalog.clone(), &source.filter, &source.envelope).await?;
+        while let Some(binding) = discovery.next().await? {
+            // The discovery has warned of it.
+            if binding.details().denial.is_some() {
+                continue;
+            }
+            if tables.ready.len() < BATCH {
+                tables.ready.push_back(binding);
+            } else {
+                tables.waiting.push_back(binding.table().clone());
+            }
+        }
+        catalog.close().await;
+        Ok(tables)
     }
 
-    /// The reader is absent for a table that the login cannot read, of which the discovery has warned.
-    pub async fn next(&mut self) -> anyhow::Result<Option<(Binding<'s>, Option<Arc<dyn Reader>>)>> {
-        while self.ready.len() < TABLES_AHEAD
-            && let Some((discovery, catalog)) = &mut self.discovery
-        {
-            if let Some(binding) = discovery.next().await? {
-                self.ready.push_back(binding);
-            } else {
-                catalog.close().await;
-                self.discovery = None;
-            }
+    pub async fn next(&mut self) -> anyhow::Result<Option<(Binding<'s>, &dyn Reader)>> {
+        while self.ready.is_empty() && !self.waiting.is_empty() {
+            self.describe_next_batch().await?;
         }
         let Some(binding) = self.ready.pop_front() else {
             if let Some(reader) = self.reader.take() {
@@ -46,10 +51,22 @@ impl<'s> ReadableTables<'s> {
             }
             return Ok(None);
         };
-        if self.reader.is_none() {
-            self.reader = Some(self.source.endpoint.reader().await?);
+        let reader = match self.reader.take() {
+            Some(reader) => reader,
+            None => self.source.endpoint.reader().await?,
+        };
+        Ok(Some((binding, &**self.reader.insert(reader))))
+    }
+
+    async fn describe_next_batch(&mut self) -> anyhow::Result<()> {
+        let names = self.waiting.drain(..BATCH.min(self.waiting.len())).collect_vec();
+        let mut found = self.source.look_up(names.iter().cloned()).await?;
+        for name in names {
+            match found.remove(&name) {
+                Some(binding) => self.ready.push_back(binding),
+                None => warn!("{name} is skipped: it was dropped or renamed meanwhile"),
+            }
         }
-        let reader = self.reader.clone().filter(|_| binding.details().denial.is_none());
-        Ok(Some((binding, reader)))
+        Ok(())
     }
 }

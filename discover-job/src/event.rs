@@ -11,6 +11,12 @@ pub struct Event {
     pub detail: String,
 }
 
+impl Event {
+    pub fn failure(subject: &str, error: &anyhow::Error) -> Self {
+        Action::Failed.on(subject, format!("{error:#}"))
+    }
+}
+
 /// The names are part of the log's format, and never change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]

@@ -7,7 +7,7 @@ use futures::{TryStreamExt, future};
 
 use crate::chunks::Depth;
 use crate::filter::Filter;
-use crate::{Binding, Catalog, Envelope, ListedTable, TableName, chunks};
+use crate::{Binding, Catalog, Envelope, ListedTable, Source, TableName, chunks};
 
 /// The bindings of those tables that exist. A name that sets one apart from all other tables
 /// would take a listing, so they have none.
@@ -36,4 +36,17 @@ pub async fn look_up<'e>(
         bindings.insert(table.name.clone(), Binding::new(String::new(), table, details, envelope));
     }
     Ok(bindings)
+}
+
+impl Source {
+    /// Looks tables up on a connection of their own.
+    pub async fn look_up(
+        &self,
+        names: impl IntoIterator<Item = TableName>,
+    ) -> anyhow::Result<BTreeMap<TableName, Binding<'_>>> {
+        let catalog = self.endpoint.connect().await?;
+        let bindings = look_up(catalog.clone(), &self.filter, &self.envelope, names).await?;
+        catalog.close().await;
+        Ok(bindings)
+    }
 }

@@ -36,14 +36,13 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let mut output = Output::file_or_stdout(args.output.as_deref()).await?;
     let writer = output.writer();
     let (source, catalog) = args.source.connect().await?;
-    let mut tables = ReadableTables::start(&source, catalog).await?;
+    let mut tables = ReadableTables::discover(&source, catalog).await?;
     while let Some((binding, reader)) = tables.next().await? {
-        let Some(reader) = reader else { continue };
         let print = |document: &[u8]| {
             writer.write_all(document)?;
             Ok(writer.write_all(b"\n")?)
         };
-        Scan::new(&binding).read(&*reader, args.limit, print).await?;
+        Scan::new(&binding).read(reader, args.limit, print).await?;
     }
     Ok(output.finish()?)
 }

@@ -74,11 +74,10 @@ async fn verify(args: Args, report: &mut Report) -> anyhow::Result<()> {
     };
     let mut saved = args.against.as_deref().map(read).transpose()?;
     let (source, catalog) = args.source.connect().await?;
-    let mut tables = ReadableTables::start(&source, catalog).await?;
+    let mut tables = ReadableTables::discover(&source, catalog).await?;
     let (mut table_count, mut row_count) = (0, 0);
 
     while let Some((mut binding, reader)) = tables.next().await? {
-        let Some(reader) = reader else { continue };
         let expected = match &mut saved {
             Some(saved) => saved.take(binding.table())?,
             None => Some((binding.key(), serde_json::to_value(binding.document_schema())?)),
@@ -89,7 +88,7 @@ async fn verify(args: Args, report: &mut Report) -> anyhow::Result<()> {
         };
         // A key column that is gone shows as a violation of the schema.
         binding.impose_key(&key);
-        let (rows, violations) = check(&binding, &*reader, &key, &schema, args.limit).await?;
+        let (rows, violations) = check(&binding, reader, &key, &schema, args.limit).await?;
         (table_count, row_count) = (table_count + 1, row_count + rows);
         for (violation, rows) in violations {
             report.add(binding.table(), &violation, rows)?;

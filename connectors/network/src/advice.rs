@@ -80,6 +80,7 @@ pub fn refused_rows(cause: &str) -> anyhow::Error {
 /// For an error whose message would quote a row.
 pub fn refused_value(code: &str) -> anyhow::Error {
     anyhow!(
-        "the server failed on a value, with error {code}; select from the table yourself to see which, and mend it or exclude it"
+        "the server failed on a value, with error {code}; select from the table yourself to see \
+         which, and mend it or exclude it"
     )
 }

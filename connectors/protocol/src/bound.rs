@@ -1,7 +1,7 @@
 //! The bindings of a capture, checked against the tables as they are now.
 
 use anyhow::{Context, bail, ensure};
-use discovery_core::{Binding, Collection, Source, TableName, is_position_key, look_up, settings};
+use discovery_core::{Binding, Collection, Source, TableName, is_position_key, settings};
 use itertools::Itertools;
 use serde_json::Value;
 
@@ -73,16 +73,7 @@ pub(crate) async fn resolve<'s>(
     all: &[&Bound<'_>],
     check: impl Fn(&mut Binding<'s>, &Collection) -> anyhow::Result<()>,
 ) -> anyhow::Result<Vec<Binding<'s>>> {
-    let catalog = source.endpoint.connect().await?;
-    let mut found = look_up(
-        catalog.clone(),
-        &source.filter,
-        &source.envelope,
-        all.iter().map(|bound| bound.table.clone()),
-    )
-    .await?;
-    catalog.close().await;
-
+    let mut found = source.look_up(all.iter().map(|bound| bound.table.clone())).await?;
     let settle = |bound: &&Bound<'_>| {
         let Bound { table, resource, .. } = bound;
         let mut binding = (found.remove(table))

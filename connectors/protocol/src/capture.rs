@@ -118,7 +118,8 @@ fn fit(binding: &mut Binding<'_>, collection: &Collection) -> anyhow::Result<()>
     if !collection.key.is_empty() && !binding.keep_key(&collection.key) {
         if let Some(pointer) = binding.impose_key(&collection.key) {
             bail!(
-                "no readable column goes to {pointer}, which is in its collection's key; check fields and exclude_column_patterns, or discover again"
+                "no readable column goes to {pointer}, which is in its collection's key; check fields \
+                 and exclude_column_patterns, or discover again"
             );
         }
         warn!(

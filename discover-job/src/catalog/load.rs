@@ -11,7 +11,8 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use url::Url;
 
-use super::model::{SECTIONS, entries, items};
+use super::entities::{entries, items};
+use super::model::SECTIONS;
 use super::{Catalog, File, Place};
 use crate::store::TextFile;
 use crate::yaml;

@@ -1,5 +1,6 @@
 //! A Flow catalog: its files as values, and the edits that have been made to them.
 
+mod entities;
 mod load;
 mod model;
 
@@ -10,9 +11,10 @@ use anyhow::{Context, ensure};
 use serde_json::{Map, Value};
 use url::Url;
 
-pub(crate) use self::model::{
-    Capture, CaptureBinding, CollectionDef, Materialization, MaterializationBinding, Model, is_set,
+pub(crate) use self::entities::{
+    Capture, CaptureBinding, CollectionDef, Materialization, MaterializationBinding, is_set,
 };
+pub(crate) use self::model::Model;
 use crate::store::{Replacement, TextFile};
 use crate::yaml;
 
@@ -102,7 +104,13 @@ impl Catalog {
         format!("{}, line {line}", self.file_of(place))
     }
 
-    pub fn apply(&mut self, edit: Edit) {
+    pub fn apply(&mut self, edits: Vec<Edit>) {
+        for edit in edits {
+            self.apply_one(edit);
+        }
+    }
+
+    fn apply_one(&mut self, edit: Edit) {
         match edit {
             Edit::Set(place, value) => *self.make(&place) = value,
             Edit::Remove(place) => *self.make(&place) = yaml::removed(),
@@ -160,7 +168,9 @@ impl Catalog {
                  encrypt only the configurations"
             );
             let text = yaml::rewrite(&original.text, value).with_context(|| {
-                format!("the layout of {shown} cannot be edited safely, so nothing was written; look for tags, explicit keys, anchors on keys or a block of text that ends the file, and write them plainly")
+                format!("the layout of {shown} cannot be edited safely, so nothing was written; look for \
+                     tags, explicit keys, anchors on keys or a block of text that ends the file, \
+                     and write them plainly")
             })?;
             Ok(Replacement {
                 path,

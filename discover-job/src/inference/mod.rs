@@ -28,7 +28,7 @@ impl Inference {
             "it was inferred by a newer version of this program; upgrade sql-discover"
         );
         ensure!(
-            version.is_some() || schema.get("type").is_some() || schema == false,
+            !schema["type"].is_null() || schema["not"].is_object() || schema == false,
             "it is not a schema with a type; give what `sql-discover infer` printed"
         );
         let mut shape = Shape::from_schema(schema, 0)?;

@@ -8,6 +8,7 @@ use super::shape::{Arrays, MAX_DEPTH, Numbers, Objects, Property, Shape, Strings
 use crate::formats::Format;
 
 const TYPES: [&str; 7] = ["array", "boolean", "integer", "null", "number", "object", "string"];
+const BOUNDS: [&str; 6] = ["minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems"];
 /// To ignore one of these would lose most of what a schema says, or make it narrower.
 const UNSUPPORTED: [&str; 6] =
     ["$ref", "allOf", "anyOf", "oneOf", "patternProperties", "prefixItems"];
@@ -84,12 +85,16 @@ impl Shape {
         };
         ensure!(
             types.iter().all(|name| TYPES.iter().any(|known| name == known)),
-            "it has an unknown type"
+            "its type must be among {TYPES:?}"
         );
+        for bound in BOUNDS {
+            ensure!(schema.get(bound).is_none_or(Value::is_number), "its {bound} must be a number");
+        }
+        let count = |keyword: &str| schema[keyword].as_f64()?.to_string().parse().ok();
         let has = |name: &str| types.iter().any(|given| given == name);
         let lengths = |min: &str, max: &str| Lengths {
-            min: schema[min].as_u64().unwrap_or(0),
-            max: schema[max].as_u64().unwrap_or(u64::MAX),
+            min: count(min).unwrap_or(0),
+            max: count(max).unwrap_or(u64::MAX),
         };
         let steps = |keyword: &str| schema[keyword].as_number().map(Step::either_side_of);
 
@@ -106,7 +111,7 @@ impl Shape {
         };
         let arrays = || {
             let items =
-                if schema["maxItems"] == 0 { &Value::Bool(false) } else { &schema["items"] };
+                if count("maxItems") == Some(0) { &Value::Bool(false) } else { &schema["items"] };
             let items = Self::from_schema(items, depth + 1)?;
             anyhow::Ok(Box::new(Arrays { items, lengths: lengths("minItems", "maxItems") }))
         };

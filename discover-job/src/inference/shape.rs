@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Number, Value};
 
 use super::bounds::{Lengths, Range};
+use super::fold::COMPLEXITY_LIMIT;
 use crate::formats::Format;
 
 /// Anything is allowed below this many levels.
@@ -128,6 +129,13 @@ impl Shape {
             let shape =
                 properties.get_mut(name).map_or(&mut *additional, |property| &mut property.shape);
             grew |= shape.widen(value, depth + 1);
+            // No object can keep more than this, so one huge document need not make a huge shape.
+            if properties.len() > COMPLEXITY_LIMIT
+                && let Some((_, last)) = properties.pop_last()
+            {
+                additional.merge(last.shape);
+                additional.fold_to_limit();
+            }
         }
         grew
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, anyhow, ensure};
 use discovery_core::rows::{Bookmark, Reader, Scan};
-use discovery_core::{Binding, META, TableName, look_up};
+use discovery_core::{Binding, META, TableName};
 use itertools::Itertools;
 
 use super::positions::Bookmarks;
@@ -178,10 +178,7 @@ impl<'a> Database<'a> {
         Configured { source, is_adopted }: &'a Configured,
         tables: Vec<TableName>,
     ) -> anyhow::Result<Self> {
-        let catalog = source.endpoint.connect().await?;
-        let tables = look_up(catalog.clone(), &source.filter, &source.envelope, tables).await?;
-        catalog.close().await;
-        drop(catalog);
+        let tables = source.look_up(tables).await?;
         Ok(Self { reader: source.endpoint.reader().await?, tables, is_adopted: *is_adopted })
     }
 

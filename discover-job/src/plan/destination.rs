@@ -43,7 +43,8 @@ impl<'c> Destination<'c> {
     pub fn of(task: &Materialization<'c>) -> anyhow::Result<Self> {
         let shape =
             Shape::of_image(task).or_else(|| task.bindings.iter().find_map(Shape::of_sibling));
-        let shape = shape.context("the shape of its resources is unknown; write one binding, and the rest will follow its example")?;
+        let shape = shape
+            .context("the shape of its resources is unknown; write one binding as an example")?;
         Ok(Self { shape, naming: Naming::of(task)? })
     }
 

@@ -106,9 +106,7 @@ fn attempt(
             return Err(plan.refusals);
         }
         events.extend(plan.events);
-        for edit in plan.edits {
-            catalog.apply(edit);
-        }
+        catalog.apply(plan.edits);
     }
     Ok(events)
 }

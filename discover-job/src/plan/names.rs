@@ -6,7 +6,7 @@ use discovery_core::{Binding, fold_name};
 use itertools::Itertools;
 
 use super::origin::Origin;
-use crate::catalog::{Capture, Model};
+use crate::catalog::{Capture, Model, is_set};
 
 pub(super) struct Names<'a> {
     /// Folded, as Flow compares them.
@@ -19,8 +19,9 @@ impl<'a> Names<'a> {
     pub fn of(model: &Model<'a>) -> Self {
         let names =
             model.names.iter().copied().chain(model.captures.values().flat_map(Capture::targets));
-        let orphans =
-            model.collections.iter().filter(|(name, _)| model.writers(name).next().is_none());
+        let orphans = model.collections.iter().filter(|(name, collection)| {
+            model.writers(name).next().is_none() && !is_set(&collection.spec["delete"])
+        });
         Self {
             taken: names.map(|name| fold_name(name).into()).collect(),
             orphans: orphans

@@ -17,9 +17,7 @@ const CONSTRAINTS: [(&str, &str); 7] = [
 /// Annotations are the first's, and nothing changes if that already admits the second.
 pub(super) fn union(first: Value, second: &Value) -> Value {
     let Value::Object(mut schema) = first else { return first };
-    let (ours, theirs) =
-        (types(&schema.get("type").cloned().unwrap_or_default()), types(&second["type"]));
-    let has = |types: &[Value], name: &str| types.iter().any(|known| known == name);
+    let (ours, theirs) = (types(schema.get("type")), types(second.get("type")));
 
     for (keyword, about) in CONSTRAINTS {
         let united = match (has(&ours, about), has(&theirs, about)) {
@@ -38,17 +36,7 @@ pub(super) fn union(first: Value, second: &Value) -> Value {
     let choices = choices.map(|(a, b)| a.iter().chain(b).unique().cloned().collect());
     put(&mut schema, "enum", choices);
 
-    let has_fractions = has(&ours, "number") || has(&theirs, "number");
-    let all = ours
-        .iter()
-        .chain(&theirs)
-        .filter(|name| !(has_fractions && *name == "integer"))
-        .unique()
-        .cloned()
-        .collect_vec();
-    let all = (!ours.is_empty() && !theirs.is_empty())
-        .then(|| all.iter().exactly_one().cloned().unwrap_or_else(|_| all.clone().into()));
-    put(&mut schema, "type", all);
+    put(&mut schema, "type", unite_types(&ours, &theirs));
     if second["x-infer-schema"] == true {
         put(&mut schema, "x-infer-schema", Some(true.into()));
     }
@@ -84,13 +72,28 @@ fn put(schema: &mut Map<String, Value>, keyword: &str, value: Option<Value>) {
     };
 }
 
-/// Empty for any.
-fn types(keyword: &Value) -> Vec<Value> {
-    match keyword {
-        Value::Null => Vec::new(),
-        Value::Array(names) => names.clone(),
-        name => vec![name.clone()],
+fn unite_types(ours: &[Value], theirs: &[Value]) -> Option<Value> {
+    let mut all = ours.iter().chain(theirs).unique().cloned().collect_vec();
+    if has(&all, "number") {
+        all.retain(|name| name != "integer");
     }
+    match &all[..] {
+        _ if ours.is_empty() || theirs.is_empty() => None,
+        [only] => Some(only.clone()),
+        _ => Some(all.into()),
+    }
+}
+
+/// Empty for any.
+fn types(keyword: Option<&Value>) -> Vec<Value> {
+    match keyword {
+        Some(Value::Array(names)) => names.clone(),
+        name => name.into_iter().cloned().collect(),
+    }
+}
+
+fn has(types: &[Value], name: &str) -> bool {
+    types.iter().any(|known| known == name)
 }
 
 #[cfg(test)]

@@ -108,7 +108,11 @@ impl Journal {
             .ok()
             .filter(|record: &Record| record.format_version <= JOURNAL_VERSION);
         let record = record.with_context(|| {
-            format!("{} is damaged, or from a newer sql-discover; upgrade, or check the catalog and delete it", self.path.display())
+            format!(
+                "{} is damaged, or from a newer sql-discover; upgrade, or check the catalog \
+                 and delete it",
+                self.path.display()
+            )
         })?;
         self.complete(&record, lock).map(|()| true)
     }

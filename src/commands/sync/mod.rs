@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
-use discover_job::{Action, Config, Job, Options};
+use discover_job::{Action, Config, Event, Job, Options};
 use discovery_core::{Engine, Source};
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -89,9 +89,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let mut job = match Job::start(options, configure) {
         Ok(job) => job,
         Err(error) => {
-            return report
-                .log(&[Action::Failed.on(&subject, format!("{error:#}"))])
-                .and(Err(error));
+            return report.log(&[Event::failure(&subject, &error)]).and(Err(error));
         }
     };
 

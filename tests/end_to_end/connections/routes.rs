@@ -80,6 +80,8 @@ fn a_transaction_pooler_works_and_is_left_clean(db: &Database) {
             db.discover(&[])
         );
     }
+    db.create_numbers(1001);
+    assert_eq!(Run::of(sql_discover().args(["read", url.as_str()]), b"").json_lines().len(), 1001);
     assert_eq!(neighbour.value(state), before);
 }
 

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::support::database::Database;
+use crate::support::process::{Process, send_signal, wait_until};
 use crate::support::run::{Run, sql_discover};
 use crate::support::server::Engine;
 use crate::support::{assert_contains, overlay};
@@ -21,12 +22,18 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
                 odd_names_stay_names,
                 a_slow_reader_is_not_a_timeout,
                 a_locked_table_is_a_timeout,
+                a_signal_stops_the_read_on_the_server,
             ]
         ),
         on_servers!(
             [Engine::Postgres],
-            [a_parent_has_its_own_rows_and_a_root_its_partitions, hidden_rows_are_warned_of]
+            [
+                a_parent_has_its_own_rows_and_a_root_its_partitions,
+                hidden_rows_are_warned_of,
+                tables_past_the_first_thousand_are_read
+            ]
         ),
+        on_servers!([Engine::SqlServer], [a_rowversion_is_bytes]),
         on_servers!([Engine::Mysql], [a_datetime_is_read_in_the_zone_given]),
     ])
 }
@@ -116,6 +123,43 @@ fn a_locked_table_is_a_timeout(db: &Database) {
     });
     let run = db.configured(json!({"advanced": {"statement_timeout": "2s"}}), &["read"]);
     assert_contains(run.error(), &["statement_timeout"]);
+}
+
+fn a_signal_stops_the_read_on_the_server(db: &Database) {
+    let (sleep, running) = match db.server.engine {
+        Engine::Postgres => (
+            "pg_sleep(600)::text",
+            "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'",
+        ),
+        _ => (
+            "SLEEP(600)",
+            "SELECT id FROM information_schema.processlist WHERE db = database() AND state = 'User sleep'",
+        ),
+    };
+    db.run(&format!("CREATE VIEW slow AS SELECT {sleep} AS v"));
+    let mut command = sql_discover();
+    command
+        .args(["read", "--include-views", db.url.as_str()])
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    let mut read = Process(command.spawn().unwrap());
+    wait_until("the query runs", || !db.run(running).is_empty());
+    send_signal(&read.0, "INT");
+    assert_eq!(read.0.wait().unwrap().code(), Some(130));
+    wait_until("the query has stopped", || db.run(running).is_empty());
+}
+
+fn tables_past_the_first_thousand_are_read(db: &Database) {
+    db.run(&(0..1002).map(|n| format!("CREATE TABLE t{n:04} AS SELECT {n} AS n;")).join(""));
+    assert!(
+        db.command(&["read"]).json_lines().iter().map(|row| row["n"].as_u64().unwrap()).eq(0..1002)
+    );
+}
+
+fn a_rowversion_is_bytes(db: &Database) {
+    db.run("CREATE TABLE t (id int PRIMARY KEY, v rowversion); INSERT INTO t (id) VALUES (1)");
+    assert_eq!(db.command(&["read"]).json_lines()[0]["v"].as_str().unwrap().len(), 12);
+    assert_eq!(db.command(&["verify"]).text(), "");
 }
 
 fn a_parent_has_its_own_rows_and_a_root_its_partitions(db: &Database) {
