@@ -62,10 +62,11 @@ impl<'s> ReadableTables<'s> {
         let names = self.waiting.drain(..BATCH.min(self.waiting.len())).collect_vec();
         let mut found = self.source.look_up(names.iter().cloned()).await?;
         for name in names {
-            match found.remove(&name) {
-                Some(binding) => self.ready.push_back(binding),
-                None => warn!("{name} is skipped: it was dropped or renamed meanwhile"),
-            }
+            let Some(binding) = found.remove(&name) else {
+                warn!("{name} is skipped: it was dropped or renamed meanwhile");
+                continue;
+            };
+            self.ready.push_back(binding);
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use anyhow::{Context, anyhow, ensure};
 use discovery_core::rows::{Bookmark, Reader, Scan};
 use discovery_core::{Binding, META, TableName};
 use itertools::Itertools;
+use serde_json::{Value, json};
 
 use super::positions::Bookmarks;
 use super::sources::Configured;
@@ -45,21 +46,10 @@ impl<'m> Inferring<'m> {
         bookmarks: &mut Bookmarks,
     ) -> anyhow::Result<Option<(Vec<Edit>, Event)>> {
         let read_schema = model.catalog.get(self.read_place);
-        let stored = &read_schema["$defs"][INFERRED];
-        // Flow puts a placeholder here, which no document fits.
-        let is_real = stored.is_object()
-            && stored["properties"][META]["properties"]
-                .get("inferredSchemaIsNotAvailable")
-                .is_none();
-        let before = if is_real {
-            Inference::from_schema(stored)
-                .context("its inferred schema cannot be widened; delete it to start afresh")?
-        } else {
-            Inference::default()
-        };
-
+        let before = stored(read_schema)?;
         let (mut inference, mut rows) = (before.clone(), 0);
-        let saved = if is_real { bookmarks.clone() } else { Bookmarks::new() };
+        let saved =
+            if before == Inference::default() { Bookmarks::new() } else { bookmarks.clone() };
         let mut moved = Bookmarks::new();
         for (capture, spec) in model.writers(self.name).filter(|(_, spec)| spec.is_enabled) {
             let Some(table) = &spec.table else { continue };
@@ -78,7 +68,7 @@ impl<'m> Inferring<'m> {
                 rows +=
                     database.sample(spec, self.collection, &mut bookmark, &mut inference).await?;
             }
-            moved.extend(bookmark.map(|bookmark| (id, serde_json::json!(bookmark))));
+            moved.extend(bookmark.map(|bookmark| (id, json!(bookmark))));
         }
         // Flow and change capture add to it, and the write schema already says what it may hold.
         inference.admit_anything_at(META);
@@ -120,6 +110,17 @@ impl<'m> Inferring<'m> {
             .filter(|other| other.read_place.as_ref() == Some(self.read_place));
         self.collection.spec["readSchema"].is_string() && users.count() > 1
     }
+}
+
+fn stored(read_schema: &Value) -> anyhow::Result<Inference> {
+    let schema = &read_schema["$defs"][INFERRED];
+    let is_flows_placeholder =
+        schema["properties"][META]["properties"].get("inferredSchemaIsNotAvailable").is_some();
+    if !schema.is_object() || is_flows_placeholder {
+        return Ok(Inference::default());
+    }
+    Inference::from_schema(schema)
+        .context("its inferred schema cannot be widened; delete it to start afresh")
 }
 
 /// Connects to each capture's database once, when it is first needed.

@@ -172,7 +172,13 @@ impl<'a> Editor<'a> {
             return entries.is_empty() && additions.is_empty();
         };
         for (previous, key, value) in additions {
-            self.splices.add_after(&entries[previous.unwrap_or(last)], key, &swept(value), is_flow);
+            let (sibling, value) = (previous.unwrap_or(last), swept(value));
+            if is_flow {
+                let next_stays = stays.get(sibling + 1) != Some(&false);
+                self.splices.add_between_brackets(&entries[sibling], key, &value, next_stays);
+            } else {
+                self.splices.add_line_after(&entries[sibling], key, &value);
+            }
         }
         for index in stays.iter().positions(|stays| !stays) {
             self.splices.remove(entries, index, index > first, is_flow);

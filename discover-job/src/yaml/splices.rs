@@ -11,12 +11,20 @@ pub(super) struct Splices<'t> {
     text: &'t str,
     comments: &'t [Range<usize>],
     is_json: bool,
+    /// Where a comma was last put before a comment, which several new entries may follow.
+    last_comma: Option<usize>,
     pub list: Vec<(Range<usize>, String)>,
 }
 
 impl<'t> Splices<'t> {
     pub fn new(text: &'t str, comments: &'t [Range<usize>]) -> Self {
-        Self { text, comments, is_json: text.trim_start().starts_with('{'), list: Vec::new() }
+        Self {
+            text,
+            comments,
+            is_json: text.trim_start().starts_with('{'),
+            last_comma: None,
+            list: Vec::new(),
+        }
     }
 
     pub fn rename(&mut self, entry: &Entry<'_>, key: &str) {
@@ -35,36 +43,45 @@ impl<'t> Splices<'t> {
                 render::after_key(value, self.column(entry), &mut new);
                 // A block goes below any comment on the key's line.
                 let block = new.split_off(new.find('\n').unwrap_or(new.len()));
-                self.cut(entry, old.clone(), format!(":{new}"));
+                self.cut(entry, old.clone(), format!(":{new}"), false);
                 return self.insert(self.line_end(old.end), block);
             }
         }
-        self.cut(entry, old, new);
+        self.cut(entry, old, new, is_flow);
     }
 
-    pub fn add_after(
+    pub fn add_line_after(&mut self, sibling: &Entry<'_>, key: Option<&str>, value: &Value) {
+        let mut new = String::new();
+        render::entry(key, value, self.column(sibling), &mut new);
+        self.insert(self.end_with_comments(sibling), new);
+    }
+
+    /// `next_stays` is false if the entry after `sibling` is being removed, comma and all.
+    pub fn add_between_brackets(
         &mut self,
         sibling: &Entry<'_>,
         key: Option<&str>,
         value: &Value,
-        is_flow: bool,
+        next_stays: bool,
     ) {
-        let end = sibling.node.span.end;
-        if !is_flow {
-            let mut new = String::new();
-            render::entry(key, value, self.column(sibling), &mut new);
-            return self.insert(self.end_with_comments(sibling), new);
-        }
-        let indent = self.indent_of(sibling);
+        let (end, indent) = (sibling.node.span.end, self.indent_of(sibling));
+        let separator = indent.map_or(" ".into(), |indent| format!("\n{indent}"));
         let entry = match key {
             _ if !self.is_json => render::flow_entry(key, value),
             Some(key) => format!("{}: {}", self.flow(&key.into(), None), self.flow(value, indent)),
             None => self.flow(value, indent),
         };
-        self.insert(
-            end,
-            format!(",{}{entry}", indent.map_or(" ".into(), |indent| format!("\n{indent}"))),
-        );
+        let rest = self.text[end..].trim_start_matches([' ', ',']);
+        if !(rest.starts_with('#') && indent.is_some() && next_stays) {
+            return self.insert(end, format!(",{separator}{entry}"));
+        }
+        // The comment is about the sibling, and stays beside it.
+        if !self.text[end..].trim_start().starts_with(',')
+            && self.last_comma.replace(end) != Some(end)
+        {
+            self.insert(end, ",".into());
+        }
+        self.insert(self.line_end(end), format!("{separator}{entry},"));
     }
 
     /// Between brackets, the comma before the entry goes with it if one of those before stays.
@@ -90,7 +107,7 @@ impl<'t> Splices<'t> {
                 before.len()..self.line_end(end)
             }
         };
-        self.cut(entry, range, String::new());
+        self.cut(entry, range, String::new(), is_flow);
     }
 
     /// `None` if two of them overlap.
@@ -105,19 +122,19 @@ impl<'t> Splices<'t> {
         Some(result + &self.text[copied..])
     }
 
-    /// Comments in the range move to lines of their own.
-    fn cut(&mut self, entry: &Entry<'_>, range: Range<usize>, new: String) {
+    /// Comments in the range stay, after what replaces it.
+    fn cut(&mut self, entry: &Entry<'_>, range: Range<usize>, mut new: String, is_flow: bool) {
         let first = self.comments.partition_point(|comment| comment.start < range.start);
         let within = self.comments[first..].iter().take_while(|comment| comment.start < range.end);
-        let kept: String = within
-            .flat_map(|comment| {
-                [render::new_line(self.column(entry)), self.text[comment.clone()].trim_end().into()]
-            })
-            .collect();
-        self.list.push((range.clone(), new));
-        if !kept.is_empty() {
-            self.insert(self.line_end(range.end), kept);
+        for comment in within.map(|comment| self.text[comment.clone()].trim_end()) {
+            let new_line = render::new_line(self.column(entry));
+            if is_flow {
+                new.extend([" ", comment, &new_line]);
+            } else {
+                self.insert(self.line_end(range.end), new_line + comment);
+            }
         }
+        self.list.push((range, new));
     }
 
     fn insert(&mut self, offset: usize, new: String) {

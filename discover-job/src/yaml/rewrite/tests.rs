@@ -65,6 +65,17 @@ fn a_new_item_comes_after_all_that_belongs_to_the_last() {
 }
 
 #[test]
+fn a_comment_between_brackets_stays_beside_its_item() {
+    for before in ["a: [\n  1, # one\n  ]\n", "a: [\n  1 # one\n  ]\n"] {
+        assert_rewritten(
+            before,
+            |it| it["a"] = json!([1, 2, 3]),
+            "a: [\n  1, # one\n  2,\n  3,\n  ]\n",
+        );
+    }
+}
+
+#[test]
 fn json_stays_json() {
     assert_rewritten(
         "{\n\t\"a\": [1, 2, 3],\n\t\"b\": []\n}\n",
@@ -139,9 +150,11 @@ proptest! {
     fn any_document_becomes_any_other_and_loses_no_comment(old in document(), new in document()) {
         let mut block = String::new();
         render::entry(Some("root"), &old["root"], 0, &mut block);
-        let commented = block.split('\n').zip(0..).map(|(line, n)| format!("{line} #note{n};")).join("\n");
+        let commented = |text: &str| text.split('\n').zip(0..).map(|(line, n)| format!("{line} #note{n};")).join("\n");
+        let json = render::escaped(&format!("{old:#}"));
+        let bracketed = commented(&format!("---\n{json}"));
         let flow = format!("root: {}", render::flow(&old["root"]));
-        for text in [commented, flow, render::escaped(&old.to_string()), render::escaped(&format!("{old:#}"))] {
+        for text in [commented(&block), flow, bracketed, render::escaped(&old.to_string()), json] {
             prop_assert_eq!(&parse(&text).unwrap(), &old);
             let rewritten = rewrite(&text, new.clone());
             prop_assert!(rewritten.is_some(), "{}\ngave\n{:?}", text, attempt(&text, &new));
