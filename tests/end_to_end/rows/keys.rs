@@ -31,7 +31,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
 
 fn has_icu(server: &Server) -> bool {
     !Admin::connect(server.engine, &server.url)
-        .run("SELECT 1 FROM pg_collation WHERE collprovider = 'i' LIMIT 1")
+        .run("SELECT 1 FROM pg_collation WHERE collname = 'und-x-icu'")
         .is_empty()
 }
 

@@ -10,10 +10,7 @@ use crate::support::flow::{CODECS, Codec, Request, failure};
 use crate::support::server::Engine;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    on_servers!(
-        [Engine::Postgres],
-        [tables_with_different_names_feed_one_shape, validate_refuses_bad_fields]
-    )
+    on_any_postgres![tables_with_different_names_feed_one_shape, validate_refuses_bad_fields]
 }
 
 fn tables_with_different_names_feed_one_shape(db: &Database) {

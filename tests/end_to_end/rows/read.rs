@@ -27,12 +27,9 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         ),
         on_servers!(
             [Engine::Postgres],
-            [
-                a_parent_has_its_own_rows_and_a_root_its_partitions,
-                hidden_rows_are_warned_of,
-                tables_past_the_first_thousand_are_read
-            ]
+            [a_parent_has_its_own_rows_and_a_root_its_partitions, hidden_rows_are_warned_of]
         ),
+        on_any_postgres![tables_past_the_first_thousand_are_read],
         on_servers!([Engine::SqlServer], [a_rowversion_is_bytes]),
         on_servers!([Engine::Mysql], [a_datetime_is_read_in_the_zone_given]),
     ])

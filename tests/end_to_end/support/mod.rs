@@ -27,6 +27,13 @@ macro_rules! on_servers {
     };
 }
 
+/// Registers tests that need a PostgreSQL, but whose subject does not depend on its version.
+macro_rules! on_any_postgres {
+    ($($test:ident),+ $(,)?) => {
+        vec![$(on_servers!([$crate::support::server::Engine::Postgres], [$test]).remove(0)),+]
+    };
+}
+
 /// Registers tests that need no server.
 macro_rules! offline {
     ($($test:ident),+ $(,)?) => {

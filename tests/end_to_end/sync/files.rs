@@ -9,27 +9,23 @@ use super::project::Project;
 use crate::support::assert_contains;
 use crate::support::database::Database;
 use crate::support::run::Run;
-use crate::support::server::Engine;
 use crate::support::tap::{Tap, Then};
 use crate::support::tools::{self, Workshop};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
         offline![faults_are_reported_by_file_and_line, other_connectors_are_skipped_and_never_run],
-        on_servers!(
-            [Engine::Postgres],
-            [
-                each_change_goes_to_the_file_that_holds_it,
-                a_json_catalog_stays_json,
-                a_file_edited_during_the_run_is_not_overwritten,
-                a_full_disk_changes_nothing,
-                a_journal_of_version_1_is_completed,
-                estuarys_connector_needs_adopting,
-            ]
-        ),
+        on_any_postgres![
+            each_change_goes_to_the_file_that_holds_it,
+            a_json_catalog_stays_json,
+            a_file_edited_during_the_run_is_not_overwritten,
+            a_full_disk_changes_nothing,
+            a_journal_of_version_1_is_completed,
+            estuarys_connector_needs_adopting,
+        ],
         tools::needing(
             &["sops", "age-keygen"],
-            on_servers!([Engine::Postgres], [encrypted_values_stay_as_they_are]),
+            on_any_postgres![encrypted_values_stay_as_they_are],
         ),
     ])
 }

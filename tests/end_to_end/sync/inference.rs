@@ -6,15 +6,11 @@ use super::project::Project;
 use crate::support::assert_contains;
 use crate::support::bindings::validator;
 use crate::support::database::Database;
-use crate::support::server::Engine;
 
 const POSITIONS: &str = "flow.yaml.positions.json";
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    on_servers!(
-        [Engine::Postgres],
-        [rows_widen_the_read_schema, a_large_table_is_read_over_several_runs]
-    )
+    on_any_postgres![rows_widen_the_read_schema, a_large_table_is_read_over_several_runs]
 }
 
 fn read_schema(project: &Project, name: &str) -> Value {

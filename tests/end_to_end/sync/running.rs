@@ -9,17 +9,13 @@ use super::project::Project;
 use crate::support::assert_contains;
 use crate::support::database::Database;
 use crate::support::process::{Process, send_signal, wait_until};
-use crate::support::server::Engine;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    on_servers!(
-        [Engine::Postgres],
-        [
-            one_failure_stops_no_other_capture_and_is_logged,
-            a_hangup_runs_it_now_and_a_second_job_is_refused,
-            it_repeats_and_outlives_a_failure
-        ]
-    )
+    on_any_postgres![
+        one_failure_stops_no_other_capture_and_is_logged,
+        a_hangup_runs_it_now_and_a_second_job_is_refused,
+        it_repeats_and_outlives_a_failure
+    ]
 }
 
 fn log(project: &Project) -> Vec<Value> {
