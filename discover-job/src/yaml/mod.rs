@@ -1,8 +1,7 @@
 //! Reads YAML and JSON, and changes them without disturbing a byte that need not change.
 //!
-//! The editors on crates.io rebuild their trees for each edit, which is too slow for the tens of
-//! thousands that a catalog can need. This one compares a file with the value that it should hold,
-//! in one pass over the positions that the parser gives.
+//! A catalog can need tens of thousands of edits, so they are not made one by one. A file is
+//! compared with the value that it should hold, in one pass over the positions that the parser gives.
 
 mod render;
 mod rewrite;
