@@ -114,6 +114,13 @@ pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
     matches!(from_writing, Some(cause) if cause.is::<ReaderLeft>())
 }
 
+/// For a command whose verdict stands even if the reader has left.
+pub fn despite_closed_pipe(written: Result<(), impl Into<anyhow::Error>>) -> anyhow::Result<()> {
+    written
+        .map_err(Into::into)
+        .or_else(|error| if is_closed_pipe(&error) { Ok(()) } else { Err(error) })
+}
+
 /// Writes a value as one line of JSON.
 pub fn write_json_line(output: &mut impl Write, value: &impl serde::Serialize) -> io::Result<()> {
     serde_json::to_writer(&mut *output, value)?;

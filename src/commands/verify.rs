@@ -57,12 +57,8 @@ enum Format {
 pub async fn run(args: Args) -> anyhow::Result<Outcome> {
     let mut report = Report { output: Output::stdout()?, format: args.format, violations: 0 };
     let written = verify(args, &mut report).await.and_then(|()| Ok(report.output.finish()?));
-    match written {
-        // The verdict stands even if the reader has left.
-        Err(error) if !output::is_closed_pipe(&error) => Err(error),
-        _ if report.violations > 0 => Ok(Outcome::Findings),
-        _ => Ok(Outcome::Success),
-    }
+    output::despite_closed_pipe(written)?;
+    Ok(if report.violations > 0 { Outcome::Findings } else { Outcome::Success })
 }
 
 async fn verify(args: Args, report: &mut Report) -> anyhow::Result<()> {

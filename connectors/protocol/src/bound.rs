@@ -3,7 +3,6 @@
 use anyhow::{Context, bail, ensure};
 use discovery_core::{Binding, Collection, Source, TableName, is_position_key, settings};
 use itertools::Itertools;
-use serde_json::Value;
 
 use crate::embedded_json;
 use crate::messages::CollectionSpec;
@@ -53,10 +52,8 @@ impl<'r> Bound<'r> {
     /// Parsed only when needed, since all of a capture's schemas together can be large.
     pub fn collection(&self) -> anyhow::Result<Collection> {
         let Some(spec) = self.spec else { return Ok(Collection::default()) };
-        let schema = match &spec.write_schema[..] {
-            [] => Value::Null,
-            json => embedded_json::parse(json).context("the collection's schema is invalid")?,
-        };
+        let schema = embedded_json::parse_or_null(&spec.write_schema)
+            .context("the collection's schema is invalid")?;
         let explicit = spec.projections.iter().filter(|projection| projection.explicit);
         Ok(Collection {
             schema,

@@ -64,10 +64,7 @@ fn unfinished(open: &Open) -> anyhow::Result<Vec<Task<'_>>> {
         let linked = spec.linked_collections.get(binding.collection_index as usize);
         (&binding.resource_config[..], binding.collection.as_ref().or(linked))
     }))?;
-    let state = match &open.state[..] {
-        [] => Value::Null,
-        json => embedded_json::parse(json).context("invalid state")?,
-    };
+    let state = embedded_json::parse_or_null(&open.state).context("invalid state")?;
 
     let mut tasks = Vec::new();
     for ((index, binding), bound) in (0..).zip(&spec.bindings).zip(all) {

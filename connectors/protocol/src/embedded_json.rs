@@ -18,3 +18,8 @@ pub fn parse(json: &[u8]) -> anyhow::Result<Value> {
     // Into a value, any JSON is of the right type, so the message quotes none of it.
     serde_json::from_slice(json).map_err(|error| anyhow!("it is not valid JSON: {error}"))
 }
+
+/// For a field that may be left out.
+pub fn parse_or_null(json: &[u8]) -> anyhow::Result<Value> {
+    if json.is_empty() { Ok(Value::Null) } else { parse(json) }
+}

@@ -8,11 +8,14 @@ use serde_json::Value;
 use super::{Catalog, Place};
 use crate::yaml::is_removed;
 
-pub(crate) struct Capture<'c> {
+pub(crate) type Capture<'c> = Task<'c, CaptureBinding<'c>>;
+pub(crate) type Materialization<'c> = Task<'c, MaterializationBinding<'c>>;
+
+pub(crate) struct Task<'c, B> {
     pub name: &'c str,
     pub place: Place,
     pub spec: &'c Value,
-    pub bindings: Vec<CaptureBinding<'c>>,
+    pub bindings: Vec<B>,
 }
 
 pub(crate) struct CaptureBinding<'c> {
@@ -31,13 +34,6 @@ pub(crate) struct CollectionDef<'c> {
     pub write_place: Place,
     pub write_schema: &'c Value,
     pub read_place: Option<Place>,
-}
-
-pub(crate) struct Materialization<'c> {
-    pub name: &'c str,
-    pub place: Place,
-    pub spec: &'c Value,
-    pub bindings: Vec<MaterializationBinding<'c>>,
 }
 
 pub(crate) struct MaterializationBinding<'c> {

@@ -43,8 +43,7 @@ impl Catalog {
 
     /// The file that the string at a place names, if it is such a string.
     pub fn file_named_at(&self, place: &Place) -> anyhow::Result<Option<PathBuf>> {
-        let name = self.get(place).as_str().filter(|name| !name.contains(char::is_whitespace));
-        name.map(|_| local_path(&self.url_at(place)?)).transpose()
+        is_file_name(self.get(place)).then(|| local_path(&self.url_at(place)?)).transpose()
     }
 
     fn url_at(&self, place: &Place) -> anyhow::Result<Url> {
@@ -176,12 +175,8 @@ impl Loader {
         }
         for section in ["captures", "materializations"] {
             for (name, task) in entries(&value[section]) {
-                let is_name = |binding: &Value| {
-                    binding["resource"]
-                        .as_str()
-                        .is_some_and(|name| !name.contains(char::is_whitespace))
-                };
-                let named = items(&task["bindings"]).filter(|(_, binding)| is_name(binding));
+                let named = items(&task["bindings"])
+                    .filter(|(_, binding)| is_file_name(&binding["resource"]));
                 places.extend(named.map(|(index, _)| {
                     root.join(section).join(name).join("bindings").join(index).join("resource")
                 }));
@@ -189,6 +184,11 @@ impl Loader {
         }
         places
     }
+}
+
+/// For a configuration or a resource.
+fn is_file_name(value: &Value) -> bool {
+    value.as_str().is_some_and(|name| !name.contains(char::is_whitespace))
 }
 
 /// The URL is not quoted, since it could hold a token.

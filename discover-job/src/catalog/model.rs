@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
 
-use super::entities::{entries, items, source_name};
+use super::entities::{Task, entries, items, source_name};
 use super::{
     Capture, CaptureBinding, Catalog, CollectionDef, Materialization, MaterializationBinding, Place,
 };
@@ -33,35 +33,17 @@ impl<'c> Model<'c> {
                 entries(catalog.get(&place)).map(move |(name, spec)| (name, place.join(name), spec))
             })
         };
-        let captures = section("captures").map(|(name, place, spec)| {
-            (
-                name,
-                Capture {
-                    name,
-                    bindings: bindings(catalog, &place, CaptureBinding::new),
-                    place,
-                    spec,
-                },
-            )
-        });
-        let materializations = section("materializations").map(|(name, place, spec)| {
-            (
-                name,
-                Materialization {
-                    name,
-                    bindings: bindings(catalog, &place, MaterializationBinding::new),
-                    place,
-                    spec,
-                },
-            )
-        });
         let mut model = Self {
             catalog,
-            captures: captures.collect(),
+            captures: tasks(catalog, section("captures"), CaptureBinding::new),
             collections: section("collections")
                 .map(|(name, place, spec)| (name, CollectionDef::new(catalog, place, spec)))
                 .collect(),
-            materializations: materializations.collect(),
+            materializations: tasks(
+                catalog,
+                section("materializations"),
+                MaterializationBinding::new,
+            ),
             names: SECTIONS.into_iter().flat_map(section).map(|(name, ..)| name).collect(),
             writers: HashMap::new(),
             readers: HashMap::new(),
@@ -114,6 +96,17 @@ impl<'c> Model<'c> {
     pub fn other_readers(&self, collection: &str) -> &[&'c str] {
         self.other_readers.get(collection).map_or(&[], Vec::as_slice)
     }
+}
+
+fn tasks<'c, B>(
+    catalog: &'c Catalog,
+    section: impl Iterator<Item = (&'c str, Place, &'c Value)>,
+    new: fn(Place, &'c Value, &'c Value) -> B,
+) -> BTreeMap<&'c str, Task<'c, B>> {
+    let task = |(name, place, spec)| {
+        (name, Task { name, bindings: bindings(catalog, &place, new), place, spec })
+    };
+    section.map(task).collect()
 }
 
 fn bindings<'c, B>(

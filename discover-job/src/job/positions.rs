@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::store::Replacement;
+use crate::store::{Replacement, read_if_present};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -34,11 +33,8 @@ pub(super) struct Positions {
 impl Positions {
     pub fn load(root: &Path) -> anyhow::Result<Self> {
         let path = root.with_added_extension("positions.json");
-        let read = || {
-            let bytes = match fs::read(&path) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-                other => Some(other?),
-            };
+        let bytes = read_if_present(&path)?;
+        let parse = || {
             let saved = bytes.as_deref().map(serde_json::from_slice).transpose();
             let saved = saved
                 .ok()
@@ -49,9 +45,9 @@ impl Positions {
                 saved.format_version <= FORMAT_VERSION,
                 "it is from a newer version of this program; upgrade sql-discover"
             );
-            Ok((bytes, saved))
+            Ok(saved)
         };
-        let (bytes, before) = read().with_context(|| format!("cannot read {}", path.display()))?;
+        let before = parse().with_context(|| format!("cannot read {}", path.display()))?;
         Ok(Self { path, bytes, collections: before.collections.clone(), before })
     }
 

@@ -136,16 +136,14 @@ impl Existing<'_> {
             ));
         }
         evolution::protect_readers(situation, name, &changes, feeds.is_live, plan)?;
-        self.replace_schema(situation, old, new, plan);
+        self.replace_schema(situation, new, plan);
         Ok(())
     }
 
-    fn replace_schema(&self, situation: Situation<'_>, old: &Value, new: Value, plan: &mut Plan) {
+    fn replace_schema(&self, situation: Situation<'_>, new: Value, plan: &mut Plan) {
         let CollectionDef { place, write_place, write_schema, read_place, .. } = self.collection;
-        // Only when the mark first appears, so that a user who takes the read schema away has opted out.
-        let starts_inference = read_place.is_none()
-            && schemas::wants_inference(&new)
-            && !schemas::wants_inference(old);
+        let starts_inference =
+            read_place.is_none() && schemas::starts_inference(write_schema, &new);
         if let Some(read_place) = read_place {
             let (read_schema, mut write_schema) =
                 (situation.model.catalog.get(read_place), Value::clone(write_schema));

@@ -92,7 +92,7 @@ impl Journal {
         write_draft(&self.path, &serde_json::to_vec(&record)?)?;
         for Replacement { path, before, .. } in files {
             ensure!(
-                read(path)? == *before,
+                read_if_present(path)? == *before,
                 "{} was changed during the run, so nothing was written; run it again",
                 path.display()
             );
@@ -103,7 +103,7 @@ impl Journal {
 
     /// Finishes what an interrupted run began. Returns whether there was any such thing.
     pub fn recover(&self, lock: &mut Lock) -> anyhow::Result<bool> {
-        let Some(bytes) = read(&self.path)? else { return Ok(false) };
+        let Some(bytes) = read_if_present(&self.path)? else { return Ok(false) };
         let record = serde_json::from_slice(&bytes)
             .ok()
             .filter(|record: &Record| record.format_version <= JOURNAL_VERSION);
@@ -121,8 +121,8 @@ impl Journal {
         let mut remaining = Vec::new();
         for Pending { path, before, after } in &record.files {
             let path = self.folder.join(path);
-            let current = read(&path)?.as_deref().map(digest);
-            let draft = read(&draft_of(&path))?.as_deref().map(digest);
+            let current = read_if_present(&path)?.as_deref().map(digest);
+            let draft = read_if_present(&draft_of(&path))?.as_deref().map(digest);
             if current.as_ref() == Some(after) {
                 continue;
             }
@@ -186,7 +186,7 @@ fn sync_folder(of: &Path) -> io::Result<()> {
     File::open(of.parent().unwrap_or(of))?.sync_all()
 }
 
-fn read(path: &Path) -> anyhow::Result<Option<Vec<u8>>> {
+pub(crate) fn read_if_present(path: &Path) -> anyhow::Result<Option<Vec<u8>>> {
     match fs::read(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         other => other.map(Some).with_context(|| format!("cannot read {}", path.display())),

@@ -54,11 +54,8 @@ pub async fn run(args: Args) -> anyhow::Result<Outcome> {
         Format::Text => render::text(changes, output.writer()),
         Format::Json => render::json(changes, output.writer()),
     };
-    // The verdict stands even if the reader has left.
-    match written.and_then(|()| output.finish()).map_err(Into::into) {
-        Err(error) if !output::is_closed_pipe(&error) => Err(error),
-        _ => Ok(outcome),
-    }
+    output::despite_closed_pipe(written.and_then(|()| output.finish()))?;
+    Ok(outcome)
 }
 
 async fn load(side: Option<&str>, options: &SourceOptions) -> anyhow::Result<Snapshot> {

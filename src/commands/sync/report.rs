@@ -86,9 +86,7 @@ impl Report {
                 error!("{time}{subject}: {detail}")
             }
         }
-        written
-            .map_err(Into::into)
-            .or_else(|error| if output::is_closed_pipe(&error) { Ok(()) } else { Err(error) })
+        output::despite_closed_pipe(written)
     }
 }
 
