@@ -23,6 +23,7 @@ mod mysql;
 mod parity;
 mod postgres;
 mod protocol;
+mod released;
 mod round_trips;
 mod rows;
 mod samples;
@@ -50,6 +51,7 @@ fn main() -> std::process::ExitCode {
         parity::trials,
         postgres::trials,
         protocol::trials,
+        released::trials,
         round_trips::trials,
         rows::trials,
         samples::trials,

@@ -9,9 +9,10 @@ use serde_json::Value;
 use super::bindings::Bindings;
 use super::server::Engine;
 
-/// The binary, with none of the developer's environment.
+/// The binary, with none of the developer's environment. `TEST_BINARY` names another build of it.
 pub fn sql_discover() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_sql-discover"));
+    let binary = std::env::var_os("TEST_BINARY");
+    let mut command = Command::new(binary.unwrap_or(env!("CARGO_BIN_EXE_sql-discover").into()));
     command.env_clear().env("HOME", "/nonexistent");
     command
 }

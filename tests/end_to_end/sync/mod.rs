@@ -2,7 +2,7 @@
 
 mod files;
 mod inference;
-mod project;
+pub mod project;
 mod running;
 mod story;
 
