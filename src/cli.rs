@@ -41,7 +41,7 @@ pub enum Command {
     Read(read::Args),
     /// Check real rows against fresh or saved bindings
     Verify(verify::Args),
-    /// Print the schema of JSON documents, widening earlier results
+    /// Work out a JSON Schema from JSON documents
     Infer(infer::Args),
     /// Keep a Flow catalog's files in step with its databases
     Sync(sync::Args),
@@ -60,7 +60,7 @@ pub struct Verbosity {
     #[arg(short, long, global = true, conflicts_with = "verbose")]
     quiet: bool,
 
-    /// Also print the verdict on each table
+    /// Also print why each table is included or left out
     #[arg(short, long, global = true, action = ArgAction::Count)]
     verbose: u8,
 }
@@ -83,5 +83,5 @@ pub fn explain(usage: &clap::Error) -> ExitCode {
         usage.exit();
     }
     eprint!("{redacted}");
-    crate::FAILURE.into()
+    crate::exit::FAILURE.into()
 }

@@ -1,31 +1,18 @@
-//! The engines that this binary knows.
+//! The engines that this binary knows. Everything else about an engine is in its own crate.
 
-use clap::ValueEnum;
-use discovery_core::Engine;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use discovery_core::binding::Connector;
 
-use crate::interrupt::Interruptible;
+pub static CONNECTORS: [&Connector; 3] =
+    [&connector_postgres::POSTGRES, &connector_mysql::MYSQL, &connector_sqlserver::SQL_SERVER];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum EngineName {
-    #[value(alias = "postgresql")]
-    Postgres,
-    #[value(alias = "mariadb")]
-    Mysql,
-    #[value(alias = "mssql")]
-    Sqlserver,
+/// By any of its spellings, which are also its URL schemes.
+pub fn named(name: &str) -> Option<&'static Connector> {
+    CONNECTORS.into_iter().find(|connector| connector.engine.is_called(name))
 }
 
-impl EngineName {
-    /// An engine's URL schemes are its name and aliases.
-    pub fn from_scheme(scheme: &str) -> Option<Self> {
-        Self::from_str(scheme, true).ok()
-    }
-
-    pub fn engine(self) -> impl Engine {
-        Interruptible::<&dyn Engine>(match self {
-            Self::Postgres => &connector_postgres::Postgres,
-            Self::Mysql => &connector_mysql::Mysql,
-            Self::Sqlserver => &connector_sqlserver::SqlServer,
-        })
-    }
+/// For an argument that names an engine.
+pub fn parser() -> impl TypedValueParser<Value = &'static Connector> {
+    let names = CONNECTORS.map(|it| PossibleValue::new(it.engine.name).aliases(it.engine.aliases));
+    PossibleValuesParser::new(names).try_map(|name| named(&name).ok_or("there is no such engine"))
 }

@@ -13,8 +13,9 @@ use tracing_subscriber::util::SubscriberInitExt;
 use crate::redact::redact;
 use crate::terminal;
 
-/// Drivers log too, and nothing keeps secrets out of what they say.
-const OWN_CRATES: [&str; 3] = ["sql_discover", "discovery_core", "connector_"];
+/// The dependencies that log through `tracing`. Nothing keeps secrets out of what they say. Every
+/// other crate is heard, and a test below checks this list against `Cargo.lock`.
+const MUTED_DEPENDENCIES: [&str; 1] = ["tiberius"];
 
 pub fn init_for_people(level: Level) {
     tracing_subscriber::registry().with(Logger { level, format: line_for_people }).init();
@@ -35,8 +36,7 @@ struct Logger {
 
 impl<S: Subscriber> Layer<S> for Logger {
     fn enabled(&self, metadata: &Metadata<'_>, _: Context<'_, S>) -> bool {
-        *metadata.level() <= self.level
-            && OWN_CRATES.iter().any(|name| metadata.target().starts_with(name))
+        *metadata.level() <= self.level && !is_muted(metadata.target())
     }
 
     fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
@@ -60,4 +60,26 @@ fn line_for_flow(level: Level, message: &str) -> String {
     let now = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
     json!({"ts": now, "level": level.as_str().to_lowercase(), "message": message, "fields": {}})
         .to_string()
+}
+
+fn is_muted(target: &str) -> bool {
+    target.split("::").next().is_some_and(|name| MUTED_DEPENDENCIES.contains(&name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_crate_of_ours_is_heard_and_no_other() {
+        let packages = include_str!("../Cargo.lock").split("[[package]]");
+        let loggers: Vec<_> =
+            packages.filter(|package| package.contains(" \"tracing\",")).collect();
+        assert!(loggers.len() > MUTED_DEPENDENCIES.len());
+        for package in loggers {
+            let name = package.split('"').nth(1).unwrap().replace('-', "_");
+            let is_dependency = package.contains("\nsource = ");
+            assert_eq!(is_muted(&format!("{name}::module")), is_dependency, "{name}");
+        }
+    }
 }

@@ -1,33 +1,33 @@
 //! The `sql-discover` binary: arguments, terminal output and exit codes.
+//!
+//! ```text
+//! Cli ─▶ a command ─▶ SourceArgs ─▶ Session ─▶ tables, bindings or rows ─▶ Output
+//! ```
+//!
+//! Each module under `commands` is a small outlet over the pipeline in `discovery_core`. `source`
+//! turns a URL, a file and flags into an open session, with an engine from `engines`. Results go to
+//! an `Output`, and messages through `logging`.
 
 mod cli;
 mod commands;
 mod engines;
+mod exit;
 mod grid;
 mod input;
 mod interrupt;
 mod logging;
 mod output;
-mod readable;
 mod redact;
 mod source;
 mod terminal;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use tracing::error;
 
 use crate::cli::{Cli, Command};
-
-const FINDINGS: u8 = 1;
-const FAILURE: u8 = 2;
-
-/// How a command that did its work came out.
-enum Outcome {
-    Success,
-    Findings,
-}
+use crate::exit::{Ending, FAILURE};
 
 fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
@@ -48,8 +48,7 @@ fn main() -> ExitCode {
         std::process::exit(FAILURE.into());
     }));
     match run(cli.command) {
-        Ok(Outcome::Success) => ExitCode::SUCCESS,
-        Ok(Outcome::Findings) => ExitCode::from(FINDINGS),
+        Ok(ending) => ending.into(),
         Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             error!("{error:#}");
@@ -58,13 +57,14 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(command: Command) -> anyhow::Result<Outcome> {
+fn run(command: Command) -> anyhow::Result<Ending> {
     // The worker talks to the server, so this thread is free to render, and to block on its reader.
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
     let outcome = runtime.block_on(async {
         interrupt::listen()?;
         let outcome = dispatch(command).await;
+        discovery_core::wait_for_closing().await;
         interrupt::yield_to_signal().await;
         outcome
     });
@@ -73,7 +73,7 @@ fn run(command: Command) -> anyhow::Result<Outcome> {
     outcome
 }
 
-async fn dispatch(command: Command) -> anyhow::Result<Outcome> {
+async fn dispatch(command: Command) -> anyhow::Result<Ending> {
     match command {
         Command::Discover(args) => commands::discover::run(args).await?,
         Command::Tables(args) => commands::tables::run(args).await?,
@@ -84,8 +84,8 @@ async fn dispatch(command: Command) -> anyhow::Result<Outcome> {
         Command::Infer(args) => commands::infer::run(args).await?,
         Command::Sync(args) => commands::sync::run(args).await?,
         Command::MigrateConfig(args) => commands::migrate::run(args).await?,
-        Command::Completions(args) => commands::completions::run(&args)?,
+        Command::Completions(args) => commands::completions::run(&args, Cli::command())?,
         Command::Connector(args) => commands::connector::run(args).await?,
     }
-    Ok(Outcome::Success)
+    Ok(Ending::Success)
 }

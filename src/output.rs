@@ -1,21 +1,19 @@
 //! Where results go: standard output, or a file that is replaced only on success.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::os::fd::AsFd;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Context;
-use tempfile::TempPath;
+use text_edit::Draft;
 
 /// The size of a pipe's buffer on Linux.
 const BUFFER_BYTES: usize = 1 << 16;
 
 pub struct Output {
     writer: BufWriter<Sink>,
-    /// A draft, and the file that it is to replace. Dropping it removes the draft.
-    replacement: Option<(TempPath, PathBuf)>,
+    draft: Option<Draft>,
 }
 
 impl Output {
@@ -35,34 +33,24 @@ impl Output {
     pub async fn file(path: &Path) -> anyhow::Result<Self> {
         let output =
             Self::open(path).with_context(|| format!("cannot write to {}", path.display()))?;
-        if let Some((draft, _)) = &output.replacement {
-            crate::interrupt::remove_on_signal(draft.to_path_buf()).await;
+        if let Some(draft) = &output.draft {
+            crate::interrupt::remove_on_signal(draft.path().into()).await;
         }
         Ok(output)
     }
 
     fn open(path: &Path) -> io::Result<Self> {
         let name = path.display().to_string();
-        let existing = fs::metadata(path).ok();
         // A device or a pipe cannot be replaced.
-        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
             return Ok(Self::new(File::options().write(true).open(path)?, name, None));
         }
-        // Replacing a link would cut it from its target.
-        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let (file, draft) = tempfile::Builder::new()
-            .prefix(".sql-discover-")
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(target.parent().unwrap_or(&target))?
-            .into_parts();
-        if let Some(metadata) = existing {
-            file.set_permissions(metadata.permissions())?;
-        }
-        Ok(Self::new(file, name, Some((draft, target))))
+        let (draft, file) = Draft::beside(path)?;
+        Ok(Self::new(file, name, Some(draft)))
     }
 
-    fn new(file: File, name: String, replacement: Option<(TempPath, PathBuf)>) -> Self {
-        Self { writer: BufWriter::with_capacity(BUFFER_BYTES, Sink { file, name }), replacement }
+    fn new(file: File, name: String, draft: Option<Draft>) -> Self {
+        Self { writer: BufWriter::with_capacity(BUFFER_BYTES, Sink { file, name }), draft }
     }
 
     pub fn writer(&mut self) -> &mut impl Write {
@@ -72,10 +60,9 @@ impl Output {
     /// Declares the result complete.
     pub fn finish(mut self) -> io::Result<()> {
         self.writer.flush()?;
-        let Some((draft, target)) = self.replacement else { return Ok(()) };
+        let Some(draft) = self.draft else { return Ok(()) };
         let sink = self.writer.get_ref();
-        let replaced = sink.file.sync_all().and_then(|()| Ok(draft.persist(target)?));
-        replaced.map_err(|error| sink.explain(&error))
+        draft.finish(&sink.file).map_err(|error| sink.explain(&error))
     }
 }
 
@@ -104,7 +91,7 @@ impl Write for Sink {
     }
 }
 
-/// Tells a reader that has seen enough from a broken pipe to the database, which is a failure.
+/// Marks a broken pipe as our output's, as after `| head`. One to the database is a real failure.
 #[derive(Debug, thiserror::Error)]
 #[error("the reader of the output has left")]
 struct ReaderLeft;
@@ -114,7 +101,7 @@ pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
     matches!(from_writing, Some(cause) if cause.is::<ReaderLeft>())
 }
 
-/// For a command whose verdict stands even if the reader has left.
+/// For a command whose exit code must not change just because the reader has left.
 pub fn despite_closed_pipe(written: Result<(), impl Into<anyhow::Error>>) -> anyhow::Result<()> {
     written
         .map_err(Into::into)

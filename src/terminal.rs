@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::time::Instant;
 
 use console::{Style, Term};
-use discovery_core::{Binding, Discovery, KeyKind};
+use discovery_core::Tally;
 use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle};
 use tracing::{Level, info};
 
@@ -63,8 +63,8 @@ pub struct Progress {
 
 impl Progress {
     /// A bar would get in the way of results that stream to the same screen.
-    pub fn new(discovery: &Discovery<'_>, streams_to_screen: bool) -> Self {
-        let (listed, included) = (discovery.tally().listed(), discovery.tally().included());
+    pub fn new(tally: &Tally, streams_to_screen: bool) -> Self {
+        let (listed, included) = (tally.listed(), tally.included());
         let is_watched = io::stderr().is_terminal() && tracing::enabled!(Level::INFO);
         let bar = if is_watched && !streams_to_screen {
             BAR.get_or_init(new_bar).clone()
@@ -76,8 +76,8 @@ impl Progress {
         Self { bar, is_watched, listed, included, keyless: 0 }
     }
 
-    pub fn count(&mut self, binding: &Binding<'_>) {
-        self.keyless += u64::from(binding.key_kind() == KeyKind::Position);
+    pub fn count(&mut self, has_key: bool) {
+        self.keyless += u64::from(!has_key);
         self.bar.inc(1);
     }
 

@@ -11,9 +11,40 @@ pub struct Event {
     pub detail: String,
 }
 
-impl Event {
-    pub fn failure(subject: &str, error: &anyhow::Error) -> Self {
-        Action::Failed.on(subject, format!("{error:#}"))
+/// The events of one run, in order.
+#[derive(Default)]
+pub struct Report {
+    events: Vec<Event>,
+    failures: usize,
+}
+
+impl Report {
+    pub fn events(&self) -> &[Event] {
+        &self.events
+    }
+
+    pub fn failures(&self) -> usize {
+        self.failures
+    }
+
+    pub fn has_changes(&self) -> bool {
+        self.events.iter().any(|event| event.action.is_change())
+    }
+
+    pub fn fail(&mut self, subject: &str, error: &anyhow::Error) {
+        self.failures += 1;
+        self.events.push(Action::Failed.on(subject, format!("{error:#}")));
+    }
+
+    /// For any event but a failure, which goes through [`Self::fail`].
+    pub(crate) fn add(&mut self, events: impl IntoIterator<Item = Event>) {
+        self.events.extend(events);
+    }
+
+    /// For a run that could not be written. A change that an earlier run left half done was made.
+    pub(crate) fn withdraw_changes(&mut self) {
+        self.events
+            .retain(|event| !event.action.is_change() || event.action == Action::RunCompleted);
     }
 }
 
@@ -45,7 +76,7 @@ impl Action {
         Event { action: self, subject: subject.into(), detail: detail.into() }
     }
 
-    pub fn is_change(self) -> bool {
+    fn is_change(self) -> bool {
         !matches!(self, Self::Notice | Self::Skipped | Self::Failed | Self::Unchanged)
     }
 }

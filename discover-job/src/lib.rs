@@ -1,34 +1,26 @@
-//! Keeps what users have stored in step with their databases: differences between discoveries,
-//! verification, inference, and the job that edits Flow catalogs. Decisions are pure functions.
+//! The `sync` job, which keeps a Flow catalog's files in step with its databases.
+//!
+//! ```text
+//! Job ─ loads ─▶ Catalog ─ is indexed by ─▶ Model ─┐
+//!  └── discovers each capture's database ─▶ Found ─┴─▶ Plan ─▶ edits and Events ─▶ Journal
+//! ```
+//!
+//! A [`Job`] holds the lock and the schedule. [`Job::prepare`] decides a run without writing
+//! anything, and [`Job::commit`] writes it and returns a [`Report`] of [`Event`]s. The program that
+//! runs the job is its [`Host`], and provides the engines.
+//!
+//! | Folder | Job |
+//! |---|---|
+//! | `catalog` | The files, the entities in them, and edits to those |
+//! | `plan` | Every decision, as pure functions from a catalog and discoveries to edits |
+//! | `job` | Connecting, inference, the schedule and the commit |
 //!
 //! This crate is internal: only the binary's commands, settings and formats are stable.
 
 mod catalog;
-mod compatibility;
-mod diff;
-mod document;
-mod endpoint;
 mod event;
-mod formats;
-mod inference;
 mod job;
 mod plan;
-mod saved;
-mod saved_bindings;
-mod saved_columns;
-mod snapshot;
-mod store;
-mod verification;
-mod yaml;
 
-pub use compatibility::is_breaking;
-pub use diff::{Change, diff};
-pub use document::parse_document;
-pub use event::{Action, Event};
-pub use inference::Inference;
-pub use job::{Config, Job, Options};
-pub use saved::{FORMAT_VERSION, ReadError};
-pub use saved_bindings::SavedBindings;
-pub use snapshot::{ColumnShape, Snapshot};
-pub use store::TextFile;
-pub use verification::{Verifier, Violation};
+pub use event::{Action, Event, Report};
+pub use job::{ConfigSource, Host, Job, Options};

@@ -1,47 +1,50 @@
-//! The engine-independent half of `sql-discover`.
+//! The part of `sql-discover` that is the same for every database engine and every host.
 //!
 //! ```text
-//! list names ─▶ filter ─▶ describe, 100 tables a chunk ─▶ choose key ─▶ render ─▶ stream out
+//! list names ─▶ filter ─▶ fetch details, 100 tables a chunk ─▶ choose key ─▶ Table ─▶ an outlet
 //! ```
 //!
-//! A backend implements [`Catalog`] and [`rows::Reader`]; everything else happens here, once for all engines.
+//! An [`Engine`] turns a configuration into a [`Source`]. A [`Session`] connects to that source and
+//! yields a [`Table`] for each table that passes its [`Filter`](filter::Filter). An *outlet* is any
+//! code that turns tables into a result, such as a report or a host's messages. To get rows, it
+//! gives a [`Scan`](rows::Scan) the [`Layout`](rows::Layout) that its documents should have.
+//!
+//! ```no_run
+//! use discovery_core::{Depth, Engine, Session};
+//!
+//! async fn print_keys(engine: &Engine, config: serde_json::Value) -> anyhow::Result<()> {
+//!     let session = Session::new(engine.configure(config)?);
+//!     let mut tables = session.discover(Depth::Details).await?;
+//!     while let Some(table) = tables.next().await? {
+//!         println!("{}: {:?}", table.name, table.key);
+//!     }
+//!     session.close().await;
+//!     Ok(())
+//! }
+//! ```
+//!
+//! Each folder uses only the ones above it:
+//!
+//! | Folder | Job |
+//! |---|---|
+//! | `model` | Plain data: names, columns, keys, and the kinds of failure |
+//! | [`settings`] | Checks a configuration against its JSON Schema |
+//! | [`filter`] | Decides which tables and columns are wanted |
+//! | [`backend`] | What each database engine must provide |
+//! | `pipeline` | The session, and the steps in the diagram |
+//! | [`rows`] | Reads a table page by page |
+//! | [`binding`] | The outlet for Estuary Flow, with all of Flow's conventions |
+//!
 //! This crate is internal: only the binary's commands, settings and formats are stable.
 
-mod backend;
-mod binding;
-mod chunks;
-mod collection_schema;
-mod details;
-mod discovery;
-mod document_schema;
-mod envelope;
+pub mod backend;
+pub mod binding;
 pub mod filter;
-mod key;
-mod listing;
-mod lookup;
-mod naming;
-mod pointer;
-mod projection;
-pub mod reread;
+mod model;
+mod pipeline;
 pub mod rows;
 pub mod settings;
-pub mod structure;
-mod table;
-mod tally;
 
-pub use backend::{Catalog, Connection, Endpoint, Engine, PasswordRequired, Scope, Source};
-pub use binding::{Binding, MAX_BINDINGS, NO_KEY, Resource};
-pub use chunks::CHUNK_SIZE;
-pub use details::{
-    Column, ColumnType, Exposure, KeyFlaw, KeyOrigin, KeyPart, TableDetails, UniqueKey, ValueType,
-};
-pub use discovery::Discovery;
-pub use envelope::{Envelope, META, Position, is_position_key};
-pub use key::{KeyKind, Objection, review_keys};
-pub use listing::Listing;
-pub use lookup::look_up;
-pub use naming::fold_name;
-pub use pointer::Pointer;
-pub use projection::{Collection, Projections};
-pub use table::{Kind, ListedTable, Owner, Replication, TableName};
-pub use tally::Tally;
+pub use backend::{Engine, Source};
+pub use model::*;
+pub use pipeline::*;

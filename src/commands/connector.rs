@@ -3,20 +3,21 @@
 use std::{env, io};
 
 use anyhow::Context;
+use discovery_core::binding::Connector;
 
-use crate::engines::EngineName;
+use crate::engines;
 use crate::output::Output;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The kind of database to serve
-    engine: EngineName,
+    #[arg(value_parser = engines::parser())]
+    engine: &'static Connector,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let codec = env::var("FLOW_RUNTIME_CODEC").ok().filter(|name| !name.is_empty());
     let codec = codec.map(|name| name.parse()).transpose().context("FLOW_RUNTIME_CODEC")?;
     let mut output = Output::stdout()?;
-    connector_protocol::serve(&args.engine.engine(), codec, io::stdin().lock(), output.writer())
-        .await
+    protocol_flow::serve(args.engine, codec, io::stdin().lock(), output.writer()).await
 }

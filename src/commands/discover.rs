@@ -1,14 +1,14 @@
 //! `sql-discover discover`
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
-use discover_job::FORMAT_VERSION;
-use discovery_core::{Binding, Discovery, KeyKind};
+use discovery_core::KeyKind;
+use discovery_core::binding::{Binding, Discovery, NamedBinding};
 use itertools::Itertools;
+use schema_tools::saved::{self, Form};
 
 use crate::grid::Grid;
-use crate::output::{Output, write_json_line};
+use crate::output::Output;
 use crate::source::SourceArgs;
 use crate::terminal::{self, Progress};
 
@@ -49,54 +49,50 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let mut output = Output::file_or_stdout(args.output.as_deref()).await?;
     let writer = output.writer();
 
-    let (source, catalog) = args.source.connect().await?;
-    let mut discovery = Discovery::start(catalog.clone(), &source.filter, &source.envelope).await?;
-    let mut progress = Progress::new(&discovery, screen_width.is_some() && format != Format::Table);
+    let (connector, session) = args.source.connect().await?;
+    let mut discovery = Discovery::start(&session, connector.envelope(session.source())).await?;
+    let streams_to_screen = screen_width.is_some() && format != Format::Table;
+    let mut progress = Progress::new(discovery.tally(), streams_to_screen);
     let mut grid = Grid::new(["TABLE", "BINDING", "COLUMNS", "KEY", "NOTES"]);
-    // One binding to a line, so that saved files compare well. A failure leaves the document unclosed.
-    let mut separator = "\n";
-    if format == Format::Json {
-        write!(writer, r#"{{"formatVersion":{FORMAT_VERSION},"bindings":["#)?;
-    }
-    while let Some(binding) = discovery.next().await? {
-        progress.count(&binding);
-        match format {
-            Format::Json => {
-                writer.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
-                serde_json::to_writer(&mut *writer, &binding).map_err(io::Error::from)?;
-            }
-            Format::Jsonl => write_json_line(writer, &binding)?,
-            Format::Table => add_row(&mut grid, &binding),
+    let mut file = match format {
+        Format::Json => Some(saved::Writer::start(&mut *writer, Form::Document)?),
+        Format::Jsonl => Some(saved::Writer::start(&mut *writer, Form::Lines)?),
+        Format::Table => None,
+    };
+    while let Some(named) = discovery.next().await? {
+        progress.count(named.binding.key_kind().is_some());
+        match &mut file {
+            Some(file) => file.add(&named)?,
+            None => add_row(&mut grid, &named),
         }
     }
-    catalog.close().await;
+    session.close().await;
 
     let summarize = progress.finish();
-    match format {
-        Format::Json => writer.write_all(b"\n]}\n")?,
-        Format::Jsonl => {}
-        Format::Table => grid.write(screen_width, writer)?,
+    match file {
+        Some(file) => file.finish()?,
+        None => grid.write(screen_width, writer)?,
     }
     output.finish()?;
     summarize();
     Ok(())
 }
 
-fn add_row(grid: &mut Grid<5>, binding: &Binding<'_>) {
+fn add_row(grid: &mut Grid<5>, NamedBinding { recommended_name, binding }: &NamedBinding) {
     grid.push([
-        &binding.table().to_string(),
-        binding.recommended_name(),
-        &binding.columns().count().to_string(),
+        &binding.name().to_string(),
+        recommended_name,
+        &binding.table().columns().count().to_string(),
         &binding.key_properties().join(", "),
         &notes(binding),
     ]);
 }
 
-fn notes(binding: &Binding<'_>) -> String {
+fn notes(binding: &Binding) -> String {
     let key = match binding.key_kind() {
-        KeyKind::Primary => None,
-        KeyKind::UniqueIndex => Some("key from a unique index"),
-        KeyKind::Position => Some("keyless"),
+        Some(KeyKind::Primary) => None,
+        Some(KeyKind::UniqueIndex) => Some("key from a unique index"),
+        None => Some("keyless"),
     };
     key.into_iter().chain(binding.is_disabled().then_some("disabled")).join(", ")
 }

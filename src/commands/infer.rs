@@ -4,7 +4,7 @@ use std::io::{self, BufRead, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
-use discover_job::{Inference, parse_document};
+use schema_tools::{Inference, parse_document};
 
 use crate::input;
 use crate::output::Output;
@@ -17,11 +17,11 @@ const EXAMPLES: &str = "Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Documents, one on each line [default: standard input, as is -]
+    /// Files with one JSON document on each line; - is standard input [default: -]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 
-    /// Go on from an earlier result; several are merged
+    /// Start from a schema that infer printed earlier, and widen it; repeat it to merge several
     #[arg(long, value_name = "SCHEMA")]
     from: Vec<PathBuf>,
 
@@ -42,7 +42,7 @@ pub async fn run(mut args: Args) -> anyhow::Result<()> {
     let mut earlier = Vec::new();
     for path in &args.from {
         earlier.push(
-            read_schema(path).with_context(|| format!("cannot go on from {}", path.display()))?,
+            read_schema(path).with_context(|| format!("cannot start from {}", path.display()))?,
         );
     }
     let mut inference = Inference::merged(earlier);

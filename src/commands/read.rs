@@ -3,10 +3,11 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use discovery_core::ReadableTables;
+use discovery_core::binding::Binding;
 use discovery_core::rows::Scan;
 
 use crate::output::Output;
-use crate::readable::ReadableTables;
 use crate::source::SourceArgs;
 
 const EXAMPLES: &str =
@@ -35,14 +36,17 @@ pub struct Args {
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let mut output = Output::file_or_stdout(args.output.as_deref()).await?;
     let writer = output.writer();
-    let (source, catalog) = args.source.connect().await?;
-    let mut tables = ReadableTables::discover(&source, catalog).await?;
-    while let Some((binding, reader)) = tables.next().await? {
+    let (connector, session) = args.source.connect().await?;
+    let envelope = connector.envelope(session.source());
+    let mut tables = ReadableTables::discover(&session).await?;
+    while let Some(table) = tables.next().await? {
+        let (binding, reader) = (Binding::new(table, envelope.clone()), session.reader().await?);
         let print = |document: &[u8]| {
             writer.write_all(document)?;
             Ok(writer.write_all(b"\n")?)
         };
-        Scan::new(&binding).read(reader, args.limit, print).await?;
+        Scan::new(binding.table(), binding.layout()).read(&*reader, args.limit, print).await?;
     }
+    session.close().await;
     Ok(output.finish()?)
 }

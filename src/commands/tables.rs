@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use discovery_core::filter::Verdict;
-use discovery_core::{ListedTable, Listing};
+use discovery_core::{Coverage, ListedTable, Listing};
 use serde_json::json;
 use tracing::info;
 
@@ -40,13 +40,10 @@ enum Format {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let (source, catalog) = args.source.connect().await?;
-    let listing = if args.explain {
-        Listing::of_everything(&*catalog, &source.filter).await?
-    } else {
-        Listing::of_included_schemas(&*catalog, &source.filter).await?
-    };
-    catalog.close().await;
+    let (_, session) = args.source.connect().await?;
+    let coverage = if args.explain { Coverage::Everything } else { Coverage::IncludedSchemas };
+    let listing = session.list(coverage).await?;
+    session.close().await;
 
     let mut output = Output::stdout()?;
     let writer = output.writer();

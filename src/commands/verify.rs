@@ -6,17 +6,20 @@ use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use discover_job::{SavedBindings, Verifier, Violation};
-use discovery_core::rows::{InexactKey, Reader, Scan};
-use discovery_core::{Binding, ListedTable, TableName};
+use discovery_core::backend::Reader;
+use discovery_core::binding::Binding;
+use discovery_core::rows::Scan;
+use discovery_core::{ReadableTables, TableName};
+use schema_tools::saved::SavedBindings;
+use schema_tools::{Verifier, Violation};
 use serde_json::{Value, json};
 use tracing::{info, warn};
 
+use crate::exit::Ending;
 use crate::grid::printable;
+use crate::input;
 use crate::output::{self, Output, write_json_line};
-use crate::readable::ReadableTables;
 use crate::source::SourceArgs;
-use crate::{Outcome, input};
 
 const EXAMPLES: &str = "Exits with 1 if there are violations. No value is ever printed.
 
@@ -54,11 +57,11 @@ enum Format {
     Jsonl,
 }
 
-pub async fn run(args: Args) -> anyhow::Result<Outcome> {
+pub async fn run(args: Args) -> anyhow::Result<Ending> {
     let mut report = Report { output: Output::stdout()?, format: args.format, violations: 0 };
     let written = verify(args, &mut report).await.and_then(|()| Ok(report.output.finish()?));
     output::despite_closed_pipe(written)?;
-    Ok(if report.violations > 0 { Outcome::Findings } else { Outcome::Success })
+    Ok(if report.violations > 0 { Ending::Findings } else { Ending::Success })
 }
 
 async fn verify(args: Args, report: &mut Report) -> anyhow::Result<()> {
@@ -69,29 +72,33 @@ async fn verify(args: Args, report: &mut Report) -> anyhow::Result<()> {
         saved.with_context(|| format!("cannot read {}", path.display()))
     };
     let mut saved = args.against.as_deref().map(read).transpose()?;
-    let (source, catalog) = args.source.connect().await?;
-    let mut tables = ReadableTables::discover(&source, catalog).await?;
+    let (connector, session) = args.source.connect().await?;
+    let envelope = connector.envelope(session.source());
+    let mut tables = ReadableTables::discover(&session).await?;
     let (mut table_count, mut row_count) = (0, 0);
 
-    while let Some((mut binding, reader)) = tables.next().await? {
+    while let Some(table) = tables.next().await? {
+        let (mut binding, reader) =
+            (Binding::new(table, envelope.clone()), session.reader().await?);
         let expected = match &mut saved {
-            Some(saved) => saved.take(binding.table())?,
+            Some(saved) => saved.take(binding.name())?,
             None => Some((binding.key(), serde_json::to_value(binding.document_schema())?)),
         };
         let Some((key, schema)) = expected else {
-            warn!("{} is not checked: it has no saved binding", binding.table());
+            warn!("{} is not checked: it has no saved binding", binding.name());
             continue;
         };
         // A key column that is gone shows as a violation of the schema.
         binding.impose_key(&key);
-        let (rows, violations) = check(&binding, reader, &key, &schema, args.limit).await?;
+        let (rows, violations) = check(&binding, &*reader, &key, &schema, args.limit).await?;
         (table_count, row_count) = (table_count + 1, row_count + rows);
         for (violation, rows) in violations {
-            report.add(binding.table(), &violation, rows)?;
+            report.add(binding.name(), &violation, rows)?;
         }
     }
+    session.close().await;
     for table in saved.into_iter().flat_map(SavedBindings::into_tables) {
-        if source.filter.judge(&ListedTable::new(table.clone(), 0)).is_included() {
+        if session.source().filter.includes_name(&table) {
             report.add(
                 &table,
                 &Violation { column: String::new(), rule: READABLE_TABLE.into() },
@@ -105,7 +112,7 @@ async fn verify(args: Args, report: &mut Report) -> anyhow::Result<()> {
 
 /// Also returns how many rows were checked.
 async fn check(
-    binding: &Binding<'_>,
+    binding: &Binding,
     reader: &dyn Reader,
     key: &[String],
     schema: &Value,
@@ -121,11 +128,15 @@ async fn check(
         }
         .check(document)
     };
-    let outcome = Scan::new(binding).read(reader, Some(limit.get()), check).await;
+    let mut scan = Scan::new(binding.table(), binding.layout());
+    let outcome = scan.read(reader, Some(limit.get()), check).await;
     let mut violations = verifier.map(Verifier::finish).unwrap_or_default();
     if let Err(error) = outcome {
-        let InexactKey { column } = error.downcast()?;
-        warn!("{} is checked only as far as its first inexact key", binding.table());
+        let column = scan.inexact_key().ok_or(error)?.name.clone();
+        warn!(
+            "{} is checked only up to the first key value that cannot be written exactly",
+            binding.name()
+        );
         violations.insert(Violation { column, rule: EXACT_KEY.into() }, 1);
     }
     Ok((rows, violations))

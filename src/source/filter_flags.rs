@@ -1,11 +1,13 @@
 //! The flags that stand for `discoveryFilters`.
 
-use anyhow::ensure;
+use anyhow::bail;
+use discovery_core::Engine;
 use discovery_core::filter::FilterSettings;
-use serde_json::Value;
+use discovery_core::settings::RawSettings;
+use itertools::Itertools;
+use serde_json::{Map, Value};
 
-use super::{Config, section};
-use crate::engines::EngineName;
+use crate::engines::CONNECTORS;
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Filters (repeatable; they add to those of --config)")]
@@ -62,15 +64,18 @@ impl FilterFlags {
         }
     }
 
-    pub fn add_to(self, engine: EngineName, config: &mut Config) -> anyhow::Result<()> {
-        ensure!(
-            !self.discover_unpublished_tables || engine == EngineName::Postgres,
-            "--discover-unpublished-tables applies only to PostgreSQL"
-        );
-        ensure!(
-            !self.discover_only_enabled || engine == EngineName::Sqlserver,
-            "--discover-only-enabled applies only to SQL Server"
-        );
+    pub fn add_to(self, engine: &Engine, config: &mut RawSettings) -> anyhow::Result<()> {
+        let switches = [
+            ("include_views", self.include_views),
+            ("discover_unpublished_tables", self.discover_unpublished_tables),
+            ("discover_only_enabled", self.discover_only_enabled),
+        ];
+        let switches = switches.into_iter().filter(|&(_, is_on)| is_on).map(|(setting, _)| setting);
+        if let Some(setting) = switches.clone().find(|setting| !engine.has_filter(setting)) {
+            let engines = CONNECTORS.iter().map(|connector| &connector.engine);
+            let titles = engines.filter(|it| it.has_filter(setting)).map(|it| it.title);
+            bail!("--{} applies only to {}", setting.replace('_', "-"), titles.format(" and "));
+        }
 
         let Some(filters) = section(config, "discoveryFilters") else { return Ok(()) };
         let lists = [
@@ -90,15 +95,19 @@ impl FilterFlags {
             entries.extend(added.into_iter().map(Value::from));
             filters.insert(setting.into(), entries.into());
         }
-
-        let switches = [
-            ("include_views", self.include_views),
-            ("discover_unpublished_tables", self.discover_unpublished_tables),
-            ("discover_only_enabled", self.discover_only_enabled),
-        ];
-        for (setting, _) in switches.into_iter().filter(|&(_, is_on)| is_on) {
+        for setting in switches {
             filters.insert(setting.into(), true.into());
         }
         Ok(())
     }
+}
+
+/// A section of the configuration, made if it is absent. `None` if something else is in its
+/// place, which the engine goes on to report.
+fn section<'c>(config: &'c mut RawSettings, name: &str) -> Option<&'c mut RawSettings> {
+    let section = config.entry(name).or_insert(Value::Null);
+    if section.is_null() || section == "" {
+        *section = Map::new().into();
+    }
+    section.as_object_mut()
 }

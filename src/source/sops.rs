@@ -4,12 +4,11 @@ use std::io::{self, Write};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, bail, ensure};
+use discovery_core::settings::RawSettings;
 use serde_json::Value;
 
-use super::Config;
-
 /// `config` is what `text` holds. If it is not encrypted, it is returned as it is.
-pub fn decrypt(text: &str, config: Config) -> anyhow::Result<Config> {
+pub fn decrypt(text: &str, config: RawSettings) -> anyhow::Result<RawSettings> {
     let Some(stanza @ Value::Object(_)) = config.get("sops") else { return Ok(config) };
     let format = if text.trim_start().starts_with('{') { "json" } else { "yaml" };
     let output = Command::new("sops")
@@ -42,7 +41,7 @@ pub fn decrypt(text: &str, config: Config) -> anyhow::Result<Config> {
 }
 
 /// A suffix, as in `password_sops`, marks the fields that were to be encrypted.
-fn strip_suffix(config: Config, suffix: &str) -> Config {
+fn strip_suffix(config: RawSettings, suffix: &str) -> RawSettings {
     let strip = |(name, value): (String, Value)| {
         let value = match value {
             Value::Object(section) => strip_suffix(section, suffix).into(),

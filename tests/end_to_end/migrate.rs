@@ -51,11 +51,11 @@ fn yaml_keeps_its_comments_and_order() {
         migrated(
             "discoveryFilters:\n  include_schemas: [a, b] # new\nadvanced: # old\n  discover_schemas: [b, c] # older\n"
         ),
-        "discoveryFilters:\n  # new\n  # older\n  include_schemas: [\"a\",\"b\",\"c\"]\n# old\n"
+        "discoveryFilters:\n  # older\n  include_schemas: [a, b, c] # new\n# old\n"
     );
     assert_eq!(
         migrated("advanced: {node_id: 5, discover_only_enabled: true} # note\n"),
-        "discoveryFilters:\n  discover_only_enabled: true\n# note\nadvanced:\n  node_id: 5\n"
+        "advanced: {node_id: 5} # note\ndiscoveryFilters: {discover_only_enabled: true}\n"
     );
 }
 

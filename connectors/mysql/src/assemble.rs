@@ -9,8 +9,8 @@ use discovery_core::{
 };
 use itertools::Itertools;
 
-use crate::lookup::{Template, identifier};
 use crate::row::Row;
+use crate::targeting::{Template, identifier};
 use crate::type_map::column_type;
 use crate::worker::Sink;
 
@@ -146,7 +146,7 @@ impl TableRow {
         let is_unenforced =
             ENGINES_WITHOUT_UNIQUENESS.iter().any(|name| name.eq_ignore_ascii_case(&engine));
         Self {
-            // What has no engine, such as a view, has a remark of the server's in place of a comment.
+            // For a view or a broken table, which has no engine, the server puts its own note here.
             comment: row.optional_text(4).filter(|_| !engine.is_empty()),
             is_system_versioned: kind == "SYSTEM VERSIONED",
             flaw: is_unenforced.then_some(KeyFlaw::NotEnforced),

@@ -1,7 +1,7 @@
 //! Opens connections and prepares them for queries.
 
 use anyhow::Context;
-use connector_network::{Address, Route, Server, SslMode, Tls};
+use connector_common::{Address, Route, Server, SslMode, Tls};
 use mysql_async::prelude::Queryable;
 use mysql_async::{ClientIdentity, Conn, DriverError, Error, OptsBuilder, SslOpts};
 use secrecy::ExposeSecret;
@@ -14,13 +14,13 @@ use crate::errors;
 const MAX_PACKET_BYTES: usize = 1 << 30;
 const WAIT_TIMEOUT_SECONDS: usize = 28_800;
 
-pub(crate) struct Connector {
+pub(crate) struct Dialer {
     pub server: Server,
     database: Option<String>,
     route: Route,
 }
 
-impl Connector {
+impl Dialer {
     pub async fn new(server: Server, database: Option<String>) -> anyhow::Result<Self> {
         Ok(Self { route: server.route().await?, server, database })
     }

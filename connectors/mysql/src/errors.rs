@@ -3,8 +3,8 @@
 use std::io::ErrorKind;
 
 use anyhow::anyhow;
-use connector_network::{Server, advice};
-use discovery_core::PasswordRequired;
+use connector_common::{Server, advice};
+use discovery_core::FailureKind::{Configuration, Login, Permission};
 use mysql_async::{DriverError, Error, IoError};
 
 const DATABASE_ACCESS_DENIED: u16 = 1044;
@@ -18,7 +18,13 @@ const TIMED_OUT: [u16; 2] = [1969, 3024];
 /// Text that does not fit a type or a character set, and errors that functions signal.
 const BAD_VALUE: [u16; 6] = [1292, 1300, 1366, 1644, 3141, 3854];
 
-/// A statement that the server refused, leaving the connection usable.
+pub(crate) enum QueryError {
+    /// The connection is still usable.
+    Refused(Refusal),
+    /// It is not.
+    Fatal(anyhow::Error),
+}
+
 #[derive(Debug, thiserror::Error)]
 #[error("a catalog query failed: {message}")]
 pub(crate) struct Refusal {
@@ -26,18 +32,36 @@ pub(crate) struct Refusal {
     pub message: String,
 }
 
+impl From<anyhow::Error> for QueryError {
+    fn from(error: anyhow::Error) -> Self {
+        Self::Fatal(error)
+    }
+}
+
+impl From<QueryError> for anyhow::Error {
+    fn from(error: QueryError) -> Self {
+        match error {
+            QueryError::Refused(refusal) => refusal.into(),
+            QueryError::Fatal(error) => error,
+        }
+    }
+}
+
 pub(crate) fn of_login(error: Error, server: &Server) -> anyhow::Error {
     match error {
         Error::Server(error) => match (error.code, error.message) {
-            (LOGIN_DENIED, _) if server.password().is_none() => PasswordRequired.into(),
-            (LOGIN_DENIED, cause) => anyhow!(
-                "{cause}; check the user and password, and whether the account requires TLS"
+            (LOGIN_DENIED, _) if server.password().is_none() => advice::no_password(),
+            (LOGIN_DENIED, cause) => Login.with_fix(
+                cause,
+                "check the user and password, and whether the account requires TLS",
             ),
-            (UNKNOWN_DATABASE, cause) => anyhow!("{cause}; check the database's name"),
+            (UNKNOWN_DATABASE, cause) => Configuration.with_fix(cause, advice::CHECK_THE_DATABASE),
             (DATABASE_ACCESS_DENIED, cause) => {
-                anyhow!("{cause}; check the database's name, and grant SELECT on it")
+                Permission.with_fix(cause, "check the database's name, and grant SELECT on it")
             }
-            (INSECURE_TRANSPORT, cause) => anyhow!("{cause}; set advanced.sslmode to require"),
+            (INSECURE_TRANSPORT, cause) => {
+                Configuration.with_fix(cause, "set advanced.sslmode to require")
+            }
             (_, cause) => anyhow!(cause),
         },
         Error::Driver(DriverError::NoClientSslFlagFromServer) => advice::no_tls(),
@@ -48,26 +72,26 @@ pub(crate) fn of_login(error: Error, server: &Server) -> anyhow::Error {
     }
 }
 
-pub(crate) fn of_query(error: Error) -> anyhow::Error {
+pub(crate) fn of_query(error: Error) -> QueryError {
     match error {
         Error::Server(error) if TIMED_OUT.contains(&error.code) => {
-            anyhow!("{}; {}", error.message, advice::AFTER_TIMEOUT)
+            advice::timed_out(&error.message).into()
         }
-        Error::Server(error) => Refusal { code: error.code, message: error.message }.into(),
-        other => advice::lost_connection(&cause(&other)),
+        Error::Server(error) => {
+            QueryError::Refused(Refusal { code: error.code, message: error.message })
+        }
+        other => advice::lost_connection(&cause(&other)).into(),
     }
 }
 
 pub(crate) fn of_rows(error: Error) -> anyhow::Error {
     match error {
-        Error::Server(error) if error.code == LOCK_TIMED_OUT => {
-            anyhow!("{}; {}", error.message, advice::AFTER_TIMEOUT)
-        }
+        Error::Server(error) if error.code == LOCK_TIMED_OUT => advice::timed_out(&error.message),
         Error::Server(error) if BAD_VALUE.contains(&error.code) => {
             advice::refused_value(&error.code.to_string())
         }
         Error::Server(error) => advice::refused_rows(&error.message),
-        other => of_query(other),
+        other => of_query(other).into(),
     }
 }
 

@@ -1,22 +1,33 @@
 //! The backend for MySQL 5.7 and later, and MariaDB.
 //!
+//! ```text
+//! MYSQL ─▶ MysqlEndpoint ─▶ Dialer ─┬─▶ MysqlCatalog ─▶ Pool ─▶ one or two workers
+//!                                   └─▶ MysqlReader
+//! ```
+//!
+//! [`MYSQL`] declares the engine. A `Dialer` opens connections and detects the server's `Dialect`.
+//! The queries in `list`, `details` and `structure` are aimed at given tables by `Targeting`, and
+//! wait in the `Pool` for a worker, which sends several in one round trip. The reader, in `rows`,
+//! runs one statement for each page.
+//!
 //! This crate is internal: only the binary's commands, settings and formats are stable.
 
 mod assemble;
 mod catalog;
 mod config;
 mod connect;
-mod describe;
+mod details;
 mod dialect;
+mod engine;
 mod enum_labels;
 mod errors;
-mod inspect;
 mod list;
-mod lookup;
+mod pool;
 mod row;
 mod rows;
-mod session;
+mod structure;
+mod targeting;
 mod type_map;
 mod worker;
 
-pub use config::Mysql;
+pub use engine::MYSQL;

@@ -3,14 +3,15 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use discovery_core::{CHUNK_SIZE, Kind, ListedTable, Owner, Scope, TableName};
+use discovery_core::backend::{CHUNK_SIZE, Scope};
+use discovery_core::{ListedTable, Owner, TableKind, TableName};
 use futures::{StreamExt, TryStreamExt, stream};
 use itertools::Itertools;
 
 use crate::dialect::Dialect;
-use crate::lookup::{Lookup, SchemaSizes, Template, is_possible_name, text_literal};
+use crate::pool::Pool;
 use crate::row::Row;
-use crate::session::Session;
+use crate::targeting::{SchemaSizes, Targeting, Template, is_possible_name, text_literal};
 use crate::worker::{REQUESTS_PER_ROUND_TRIP, Sink};
 
 const NAMES: Template = Template::new(include_str!("../sql/names.sql"));
@@ -27,11 +28,11 @@ const SYSTEM_SCHEMAS: [&str; 6] = [
 const TABLES_FOR_TWO_CONNECTIONS: usize = 1_000;
 
 pub(crate) async fn all(
-    session: &Session,
+    pool: &Pool,
     scope: Scope<'_>,
 ) -> anyhow::Result<(Vec<ListedTable>, SchemaSizes)> {
     // Without a dictionary, learning a table's kind means reading its file.
-    let kinds_are_free = matches!(session.dialect, Dialect::Dictionary { .. });
+    let kinds_are_free = matches!(pool.dialect, Dialect::Dictionary { .. });
     let template = if kinds_are_free { KINDS } else { NAMES };
     let statements = if scope.schemas.is_empty() {
         vec![template.for_everything()]
@@ -40,7 +41,7 @@ pub(crate) async fn all(
             scope.schemas.iter().map(String::as_str).filter(|name| is_possible_name(name));
         schemas.chunks(CHUNK_SIZE).into_iter().map(|chunk| template.for_schemas(chunk)).collect()
     };
-    let Tables(mut tables) = session.run(statements, Tables::default()).await?;
+    let Tables(mut tables) = pool.run(statements, Tables::default()).await?;
 
     let sizes = tables.iter().map(|table| table.name.schema.clone()).counts();
     let wanted = tables
@@ -49,10 +50,10 @@ pub(crate) async fn all(
         .map(|table| &table.name)
         .collect_vec();
     if wanted.len() >= TABLES_FOR_TWO_CONNECTIONS {
-        session.add_second_connection();
+        pool.add_second_connection();
     }
     if !kinds_are_free {
-        let others = non_tables(session, &wanted, &sizes).await?;
+        let others = non_tables(pool, &wanted, &sizes).await?;
         tables.retain_mut(|table| match others.get(&table.name) {
             Some(kind) => kind.inspect(|&kind| table.kind = kind).is_some(),
             None => true,
@@ -62,8 +63,8 @@ pub(crate) async fn all(
 }
 
 pub(crate) async fn named(
-    session: &Session,
-    lookup: Lookup<'_>,
+    pool: &Pool,
+    targeting: Targeting<'_>,
     names: &[TableName],
 ) -> anyhow::Result<Vec<ListedTable>> {
     let names = names
@@ -73,25 +74,22 @@ pub(crate) async fn named(
     if names.is_empty() {
         return Ok(Vec::new());
     }
-    Ok(session.run(vec![lookup.query(KINDS, &names)], Tables::default()).await?.0)
+    Ok(pool.run(vec![targeting.query(KINDS, &names)], Tables::default()).await?.0)
 }
 
-pub(crate) async fn schemas_resembling(
-    session: &Session,
-    names: &[&str],
-) -> anyhow::Result<Vec<String>> {
+pub(crate) async fn schemas_resembling(pool: &Pool, names: &[&str]) -> anyhow::Result<Vec<String>> {
     let names = names.iter().map(|name| text_literal(name.trim())).join(",");
     let sql = include_str!("../sql/schemas_resembling.sql").replace("{names}", &names);
-    Ok(session.run(vec![sql], Schemas::default()).await?.0.into_iter().collect())
+    Ok(pool.run(vec![sql], Schemas::default()).await?.0.into_iter().collect())
 }
 
 /// Finds the views and sequences among `wanted`, whose schemas come one after another.
 async fn non_tables(
-    session: &Session,
+    pool: &Pool,
     wanted: &[&TableName],
     sizes: &SchemaSizes,
-) -> anyhow::Result<HashMap<TableName, Option<Kind>>> {
-    let lookup = Lookup { dialect: session.dialect, schema_sizes: Some(sizes) };
+) -> anyhow::Result<HashMap<TableName, Option<TableKind>>> {
+    let targeting = Targeting { dialect: pool.dialect, schema_sizes: Some(sizes) };
     // Where most of a schema is wanted, one pass over it is cheapest.
     let (mostly, partly): (Vec<_>, Vec<_>) = wanted
         .chunk_by(|a, b| a.schema == b.schema)
@@ -99,7 +97,7 @@ async fn non_tables(
     let partly = partly.concat();
 
     let mut statements =
-        partly.chunks(CHUNK_SIZE).map(|chunk| lookup.query(KINDS, chunk)).collect_vec();
+        partly.chunks(CHUNK_SIZE).map(|chunk| targeting.query(KINDS, chunk)).collect_vec();
     let mut schemas = mostly.into_iter().peekable();
     while schemas.peek().is_some() {
         // Small schemas share a statement.
@@ -111,20 +109,21 @@ async fn non_tables(
         statements.push(KINDS.for_schemas(batch.map(|tables| &*tables[0].schema)));
     }
     stream::iter(statements)
-        .map(|sql| session.run(vec![sql], NonTables::default()))
+        .map(|sql| pool.run(vec![sql], NonTables::default()))
         .buffer_unordered(4 * REQUESTS_PER_ROUND_TRIP)
         .map_ok(|NonTables(found)| found)
+        .err_into()
         .try_concat()
         .await
 }
 
 /// `None` for what is neither a table nor a view. A row without a type is taken for a table.
-fn kind(row: &Row) -> Option<Kind> {
+fn kind(row: &Row) -> Option<TableKind> {
     match &*row.text(2) {
-        "VIEW" | "SYSTEM VIEW" => Some(Kind::View),
-        "TEMPORARY" => Some(Kind::Temporary),
+        "VIEW" | "SYSTEM VIEW" => Some(TableKind::View),
+        "TEMPORARY" => Some(TableKind::Temporary),
         "SEQUENCE" => None,
-        _ => Some(Kind::Table),
+        _ => Some(TableKind::Table),
     }
 }
 
@@ -153,12 +152,12 @@ impl Sink for Tables {
 }
 
 #[derive(Default)]
-struct NonTables(HashMap<TableName, Option<Kind>>);
+struct NonTables(HashMap<TableName, Option<TableKind>>);
 
 impl Sink for NonTables {
     fn accept(&mut self, _: usize, row: &Row) -> anyhow::Result<()> {
         let kind = kind(row);
-        if kind != Some(Kind::Table) {
+        if kind != Some(TableKind::Table) {
             self.0.insert(TableName::new(row.text(0), row.text(1)), kind);
         }
         Ok(())

@@ -6,15 +6,16 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use anyhow::{anyhow, ensure};
-use connector_network::Watchdog;
+use anyhow::anyhow;
+use connector_common::Watchdog;
+use discovery_core::Failure;
 use itertools::Itertools;
 use mysql_async::Conn;
 use mysql_async::prelude::Queryable;
 use tokio::sync::{Mutex, mpsc, oneshot, watch};
 use tracing::debug;
 
-use crate::errors::{self, Refusal};
+use crate::errors::{self, QueryError};
 use crate::row::Row;
 
 pub(crate) const REQUESTS_PER_ROUND_TRIP: usize = 8;
@@ -23,7 +24,7 @@ const BATCH_BYTES: usize = 1 << 20;
 
 /// Decodes the rows of a request as they arrive, so that they are never all held undecoded.
 pub(crate) trait Sink: Send + 'static {
-    /// `statement` is the position, in the request, of the statement that gave the row.
+    /// `statement` is the index, in the request, of the statement that gave the row.
     fn accept(&mut self, statement: usize, row: &Row) -> anyhow::Result<()>;
 }
 
@@ -43,7 +44,7 @@ impl Request {
     pub fn new<S: Sink>(
         statements: Vec<String>,
         sink: S,
-        sender: oneshot::Sender<anyhow::Result<S>>,
+        sender: oneshot::Sender<Result<S, QueryError>>,
     ) -> Self {
         Self { statements, reply: Box::new((sink, sender)) }
     }
@@ -52,15 +53,15 @@ impl Request {
 /// A sink together with the way back to whoever waits for it.
 trait Reply: Send {
     fn sink(&mut self) -> &mut dyn Sink;
-    fn finish(self: Box<Self>, outcome: anyhow::Result<()>);
+    fn finish(self: Box<Self>, outcome: Result<(), QueryError>);
 }
 
-impl<S: Sink> Reply for (S, oneshot::Sender<anyhow::Result<S>>) {
+impl<S: Sink> Reply for (S, oneshot::Sender<Result<S, QueryError>>) {
     fn sink(&mut self) -> &mut dyn Sink {
         &mut self.0
     }
 
-    fn finish(self: Box<Self>, outcome: anyhow::Result<()>) {
+    fn finish(self: Box<Self>, outcome: Result<(), QueryError>) {
         let (sink, sender) = *self;
         // The discovery may have failed elsewhere, and stopped waiting.
         let _ = sender.send(outcome.map(|()| sink));
@@ -90,7 +91,8 @@ impl Queue {
         self.is_closed.send_replace(true);
     }
 
-    pub async fn deserted(&self) {
+    /// Returns when every worker has closed its connection.
+    pub async fn all_closed(&self) {
         self.is_closed.closed().await;
     }
 
@@ -119,7 +121,7 @@ pub(crate) async fn work(mut connection: Conn, watchdog: Watchdog, queue: Arc<Qu
     let mut is_closed = queue.is_closed.subscribe();
     queue.connection_ids.lock().await.push(connection.id());
     let mut batch = VecDeque::new();
-    let mut breakage = None;
+    let mut breakage: Option<Failure> = None;
     loop {
         tokio::select! {
             biased;
@@ -127,17 +129,18 @@ pub(crate) async fn work(mut connection: Conn, watchdog: Watchdog, queue: Arc<Qu
             Some(()) = queue.refill(&mut batch) => {}
         }
         let outcome = match &breakage {
-            None => {
-                watchdog.guard(run_batch(&mut connection, &watchdog, &mut batch)).await.flatten()
-            }
-            Some(explanation) => Err(anyhow!("{explanation}")),
+            None => watchdog
+                .guard(run_batch(&mut connection, &watchdog, &mut batch))
+                .await
+                .unwrap_or_else(|silence| Err(silence.into())),
+            Some(failure) => Err(QueryError::Fatal(failure.clone().into())),
         };
         // The server abandons a batch at its first error, so the requests after it are sent again.
         if let Err(error) = outcome
             && let Some(failed) = batch.pop_front()
         {
-            if !error.is::<Refusal>() {
-                breakage = Some(error.to_string());
+            if let QueryError::Fatal(error) = &error {
+                breakage = Some(Failure::copy_of(error));
             }
             failed.reply.finish(Err(error));
         }
@@ -154,7 +157,7 @@ async fn run_batch(
     connection: &mut Conn,
     watchdog: &Watchdog,
     batch: &mut VecDeque<Request>,
-) -> anyhow::Result<()> {
+) -> Result<(), QueryError> {
     let sql = statements(batch).join(";\n");
     let mut results = connection.query_iter(sql).await.map_err(errors::of_query)?;
     while let Some(request) = batch.front_mut() {
@@ -165,7 +168,11 @@ async fn run_batch(
                 watchdog.feed();
                 request.reply.sink().accept(statement, &Row(row))?;
             }
-            ensure!(!is_missing, "the server answered only some of a batch of statements");
+            if is_missing {
+                return Err(
+                    anyhow!("the server answered only some of a batch of statements").into()
+                );
+            }
             watchdog.feed();
         }
         if let Some(answered) = batch.pop_front() {

@@ -1,20 +1,20 @@
-//! Joins this crate's parts into the core's [`Endpoint`] and [`Catalog`].
+//! Joins this crate's parts into the core's [`Endpoint`] and [`SystemCatalog`].
 
 use std::sync::Arc;
 
 use anyhow::Context;
 use async_trait::async_trait;
-use connector_network::Server;
-use discovery_core::rows::Reader;
+use connector_common::Server;
+use discovery_core::backend::{Connection, Endpoint, Reader, Scope, SystemCatalog};
 use discovery_core::structure::Structure;
-use discovery_core::{Catalog, Connection, Endpoint, ListedTable, Scope, TableDetails, TableName};
+use discovery_core::{ListedTable, TableDetails, TableName};
 
 use crate::link::Link;
 use crate::list::{self, ListOptions};
 use crate::rows::PostgresReader;
-use crate::session::Session;
+use crate::transaction::Transaction;
 use crate::type_cache::TypeCache;
-use crate::{describe, inspect};
+use crate::{details, structure};
 
 /// Queries are pipelined on one connection, so this many chunks share a round trip.
 const CHUNKS_IN_FLIGHT: usize = 24;
@@ -27,18 +27,18 @@ pub(crate) struct PostgresEndpoint {
 
 #[async_trait]
 impl Endpoint for PostgresEndpoint {
-    async fn connect(&self) -> anyhow::Result<Arc<dyn Catalog>> {
-        let session = Session::open(&self.server, &self.database)
+    async fn open_catalog(&self) -> anyhow::Result<Arc<dyn SystemCatalog>> {
+        let transaction = Transaction::open(&self.server, &self.database)
             .await
             .with_context(|| self.unreachable())?;
         Ok(Arc::new(PostgresCatalog {
-            session,
+            transaction,
             options: self.options.clone(),
             types: TypeCache::default(),
         }))
     }
 
-    async fn reader(&self) -> anyhow::Result<Arc<dyn Reader>> {
+    async fn open_reader(&self) -> anyhow::Result<Arc<dyn Reader>> {
         let link = Link::open(&self.server, &self.database).await;
         Ok(Arc::new(PostgresReader(link.with_context(|| self.unreachable())?)))
     }
@@ -51,36 +51,36 @@ impl PostgresEndpoint {
 }
 
 struct PostgresCatalog {
-    session: Session,
+    transaction: Transaction,
     options: ListOptions,
     types: TypeCache,
 }
 
 #[async_trait]
-impl Catalog for PostgresCatalog {
+impl SystemCatalog for PostgresCatalog {
     async fn list(&self, scope: Scope<'_>) -> anyhow::Result<Vec<ListedTable>> {
-        list::all(&self.session, &self.options, scope.schemas).await
+        list::all(&self.transaction, &self.options, scope.schemas).await
     }
 
     async fn find(&self, names: &[TableName]) -> anyhow::Result<Vec<ListedTable>> {
-        list::named(&self.session, &self.options, names).await
+        list::named(&self.transaction, &self.options, names).await
     }
 
-    async fn describe(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Option<TableDetails>>> {
-        // Nothing vanishes from a snapshot.
-        Ok(describe::chunk(&self.session, &self.types, chunk)
+    async fn details(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Option<TableDetails>>> {
+        // The transaction still sees a table that was dropped after it began.
+        Ok(details::chunk(&self.transaction, &self.types, chunk)
             .await?
             .into_iter()
             .map(Some)
             .collect())
     }
 
-    async fn inspect(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Structure>> {
-        inspect::chunk(&self.session, chunk).await
+    async fn structure(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Structure>> {
+        structure::chunk(&self.transaction, chunk).await
     }
 
     async fn schemas_resembling(&self, names: &[&str]) -> anyhow::Result<Vec<String>> {
-        list::schemas_resembling(&self.session, names).await
+        list::schemas_resembling(&self.transaction, names).await
     }
 
     fn chunks_in_flight(&self) -> usize {
@@ -91,10 +91,10 @@ impl Catalog for PostgresCatalog {
 #[async_trait]
 impl Connection for PostgresCatalog {
     async fn cancel(&self) -> anyhow::Result<()> {
-        self.session.link.cancel().await
+        self.transaction.link.cancel().await
     }
 
     async fn close(&self) {
-        self.session.close().await;
+        self.transaction.close().await;
     }
 }

@@ -3,25 +3,27 @@
 use std::error::Error as _;
 
 use anyhow::anyhow;
-use connector_network::advice;
-use discovery_core::PasswordRequired;
+use connector_common::advice;
+use discovery_core::FailureKind::{Configuration, Login, Permission};
 use tokio_postgres::Error;
 use tokio_postgres::error::SqlState;
 
 pub(crate) fn of_login(error: &Error) -> anyhow::Error {
     let cause = cause(error);
     match error.code() {
-        Some(&SqlState::INVALID_PASSWORD) => anyhow!("{cause}; check the user and password"),
-        Some(&SqlState::INVALID_CATALOG_NAME) => anyhow!("{cause}; check the database's name"),
+        Some(&SqlState::INVALID_PASSWORD) => Login.because(cause),
+        Some(&SqlState::INVALID_CATALOG_NAME) => {
+            Configuration.with_fix(cause, advice::CHECK_THE_DATABASE)
+        }
         Some(&SqlState::INVALID_AUTHORIZATION_SPECIFICATION) => {
-            anyhow!("{cause}; check the user, advanced.sslmode and the server's pg_hba.conf")
+            Login.with_fix(cause, "check the user, advanced.sslmode and the server's pg_hba.conf")
         }
         Some(&SqlState::INSUFFICIENT_PRIVILEGE) => {
-            anyhow!("{cause}; grant CONNECT on the database")
+            Permission.with_fix(cause, "grant CONNECT on the database")
         }
         Some(_) => anyhow!(cause),
         // The driver gives these errors no kinds of their own.
-        None if cause.ends_with("password missing") => PasswordRequired.into(),
+        None if cause.ends_with("password missing") => advice::no_password(),
         None if cause.ends_with("does not support TLS") => advice::no_tls(),
         None => advice::failed_handshake(&cause),
     }
@@ -31,9 +33,9 @@ pub(crate) fn of_query(error: &Error) -> anyhow::Error {
     let cause = cause(error);
     match error.code() {
         Some(&SqlState::INSUFFICIENT_PRIVILEGE) => {
-            anyhow!("{cause}; the login needs SELECT on the tables of pg_catalog")
+            Permission.with_fix(cause, "the login needs SELECT on the tables of pg_catalog")
         }
-        Some(&SqlState::QUERY_CANCELED) => anyhow!("{cause}; {}", advice::AFTER_TIMEOUT),
+        Some(&SqlState::QUERY_CANCELED) => advice::timed_out(&cause),
         Some(&SqlState::ADMIN_SHUTDOWN) | None => advice::lost_connection(&cause),
         Some(_) => anyhow!("a catalog query failed: {cause}"),
     }
@@ -42,10 +44,8 @@ pub(crate) fn of_query(error: &Error) -> anyhow::Error {
 pub(crate) fn of_rows(error: &Error) -> anyhow::Error {
     let cause = cause(error);
     match error.code() {
-        Some(&SqlState::INSUFFICIENT_PRIVILEGE) => {
-            anyhow!("{cause}; grant it to the login, or exclude the table")
-        }
-        Some(&SqlState::LOCK_NOT_AVAILABLE) => anyhow!("{cause}; {}", advice::AFTER_TIMEOUT),
+        Some(&SqlState::INSUFFICIENT_PRIVILEGE) => Permission.because(cause),
+        Some(&SqlState::LOCK_NOT_AVAILABLE) => advice::timed_out(&cause),
         Some(&SqlState::QUERY_CANCELED | &SqlState::ADMIN_SHUTDOWN) | None => of_query(error),
         // Data exceptions and those that functions raise.
         Some(state) if state.code().starts_with("22") || state.code().starts_with("P0") => {

@@ -1,6 +1,6 @@
 //! One connection, and the way to interrupt it.
 
-use connector_network::{Address, Route, Server, SslMode, Stream, Watchdog};
+use connector_common::{Address, Route, Server, SslMode, Stream, Watchdog};
 use futures::FutureExt;
 use tokio_postgres::tls::MakeTlsConnect;
 use tokio_postgres::{Client, config};

@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Context;
-use discovery_core::{Kind, ListedTable, Owner, TableName};
+use discovery_core::{ListedTable, Owner, TableKind, TableName};
 use tokio_postgres::Row;
 use tokio_postgres::types::Type;
 
 use crate::publication::Publication;
-use crate::session::{Parameter, Session};
+use crate::transaction::{Parameter, Transaction};
 
 #[derive(Clone)]
 pub(crate) struct ListOptions {
@@ -24,16 +24,20 @@ struct Schema {
 }
 
 pub(crate) async fn all(
-    session: &Session,
+    transaction: &Transaction,
     options: &ListOptions,
     schema_names: &[String],
 ) -> anyhow::Result<Vec<ListedTable>> {
     let (schemas, extension_tables, publication): (_, HashSet<u32>, _) = futures::try_join!(
-        schemas(session, schema_names),
-        session.query(include_str!("../sql/extension_tables.sql"), &[], |row| Ok(
+        schemas(transaction, schema_names),
+        transaction.query(include_str!("../sql/extension_tables.sql"), &[], |row| Ok(
             row.try_get::<_, u32>(0)?
         )),
-        Publication::fetch(session, options),
+        Publication::fetch(
+            transaction,
+            options.publication.as_deref(),
+            options.discover_unpublished
+        ),
     )?;
 
     let wanted: Option<Vec<u32>> =
@@ -42,7 +46,7 @@ pub(crate) async fn all(
         let (id, schema_id) = (row.try_get(0)?, row.try_get(1)?);
         let schema = schemas.get(&schema_id).context("the catalog has a table without a schema")?;
         let kind = kind(row, options)?;
-        let owner = if schema.is_system && kind != Kind::Temporary {
+        let owner = if schema.is_system && kind != TableKind::Temporary {
             Owner::SystemSchema
         } else if extension_tables.contains(&id) {
             Owner::Extension
@@ -52,11 +56,13 @@ pub(crate) async fn all(
         let name = TableName::new(schema.name.clone(), row.try_get::<_, &str>(2)?);
         Ok(ListedTable { name, id, kind, owner, replication: publication.status(id, schema_id) })
     };
-    session.query(include_str!("../sql/tables.sql"), &[(&wanted, Type::OID_ARRAY)], decode).await
+    transaction
+        .query(include_str!("../sql/tables.sql"), &[(&wanted, Type::OID_ARRAY)], decode)
+        .await
 }
 
 pub(crate) async fn named(
-    session: &Session,
+    transaction: &Transaction,
     options: &ListOptions,
     names: &[TableName],
 ) -> anyhow::Result<Vec<ListedTable>> {
@@ -71,18 +77,23 @@ pub(crate) async fn named(
         let name = TableName::new(row.try_get::<_, &str>(1)?, row.try_get::<_, &str>(2)?);
         Ok(ListedTable { kind: kind(row, options)?, ..ListedTable::new(name, row.try_get(0)?) })
     };
-    session.query(include_str!("../sql/named_tables.sql"), &parameters, decode).await
+    transaction.query(include_str!("../sql/named_tables.sql"), &parameters, decode).await
 }
 
 pub(crate) async fn schemas_resembling(
-    session: &Session,
+    transaction: &Transaction,
     names: &[&str],
 ) -> anyhow::Result<Vec<String>> {
     let sql = include_str!("../sql/schemas_resembling.sql");
-    session.query(sql, &[(&names, Type::TEXT_ARRAY)], |row| Ok(row.try_get::<_, String>(0)?)).await
+    transaction
+        .query(sql, &[(&names, Type::TEXT_ARRAY)], |row| Ok(row.try_get::<_, String>(0)?))
+        .await
 }
 
-async fn schemas(session: &Session, names: &[String]) -> anyhow::Result<HashMap<u32, Schema>> {
+async fn schemas(
+    transaction: &Transaction,
+    names: &[String],
+) -> anyhow::Result<HashMap<u32, Schema>> {
     let decode = |row: &Row| {
         let name: &str = row.try_get(1)?;
         let belongs_to_extension: bool = row.try_get(2)?;
@@ -90,7 +101,9 @@ async fn schemas(session: &Session, names: &[String]) -> anyhow::Result<HashMap<
             Schema { name: name.into(), is_system: belongs_to_extension || is_system_schema(name) };
         Ok((row.try_get::<_, u32>(0)?, schema))
     };
-    session.query(include_str!("../sql/schemas.sql"), &[(&names, Type::TEXT_ARRAY)], decode).await
+    transaction
+        .query(include_str!("../sql/schemas.sql"), &[(&names, Type::TEXT_ARRAY)], decode)
+        .await
 }
 
 /// Extensions' schemas are also known by name, because they are not always recorded as members.
@@ -108,16 +121,16 @@ fn is_system_schema(name: &str) -> bool {
 }
 
 /// Reads `relkind`, `relpersistence` and `relispartition`, which both listings select alike.
-fn kind(row: &Row, options: &ListOptions) -> anyhow::Result<Kind> {
+fn kind(row: &Row, options: &ListOptions) -> anyhow::Result<TableKind> {
     let letter = |index: usize| row.try_get::<_, i8>(index).map(i8::cast_unsigned);
     let is_partition: bool = row.try_get(5)?;
     Ok(match (letter(3)?, letter(4)?) {
-        (_, b't') => Kind::Temporary,
-        (b'f', _) => Kind::Foreign,
-        (b'v' | b'm', _) => Kind::View,
-        _ if is_partition && !options.capture_as_partitions => Kind::Partition,
-        (b'p', _) if options.capture_as_partitions => Kind::PartitionedParent,
-        (_, b'u') => Kind::Unlogged,
-        _ => Kind::Table,
+        (_, b't') => TableKind::Temporary,
+        (b'f', _) => TableKind::Foreign,
+        (b'v' | b'm', _) => TableKind::View,
+        _ if is_partition && !options.capture_as_partitions => TableKind::Partition,
+        (b'p', _) if options.capture_as_partitions => TableKind::PartitionedParent,
+        (_, b'u') => TableKind::Unlogged,
+        _ => TableKind::Table,
     })
 }

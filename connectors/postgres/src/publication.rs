@@ -2,13 +2,11 @@
 
 use std::collections::HashSet;
 
-use anyhow::ensure;
-use discovery_core::Replication;
+use discovery_core::{FailureKind, Replication};
 use tokio_postgres::Row;
 use tokio_postgres::types::Type;
 
-use crate::list::ListOptions;
-use crate::session::{Parameter, Session};
+use crate::transaction::{Parameter, Transaction};
 
 pub(crate) const DEFAULT_PUBLICATION: &str = "flow_publication";
 
@@ -22,33 +20,40 @@ pub(crate) enum Publication {
 }
 
 impl Publication {
-    pub async fn fetch(session: &Session, options: &ListOptions) -> anyhow::Result<Self> {
-        let name = options.publication.as_deref().unwrap_or(DEFAULT_PUBLICATION);
+    pub async fn fetch(
+        transaction: &Transaction,
+        name: Option<&str>,
+        is_ignored: bool,
+    ) -> anyhow::Result<Self> {
+        let name = name.unwrap_or(DEFAULT_PUBLICATION);
         let decode = |row: &Row| Ok((row.try_get::<_, u32>(0)?, row.try_get::<_, bool>(1)?));
-        let found: Vec<_> = session
+        let found: Vec<_> = transaction
             .query(include_str!("../sql/publication.sql"), &[(&name, Type::TEXT)], decode)
             .await?;
         // Forms fill in the default name, so spelling it out does not make it required.
-        ensure!(
-            !found.is_empty() || name == DEFAULT_PUBLICATION,
-            "advanced.publicationName: this database has no publication {name:?}; create it, or remove the setting"
-        );
+        if found.is_empty() && name != DEFAULT_PUBLICATION {
+            return Err(FailureKind::Configuration.with_fix(
+                format!("advanced.publicationName: this database has no publication {name:?}"),
+                "create it, or remove the setting",
+            ));
+        }
         match found[..] {
-            [(id, false)] if !options.discover_unpublished => Self::members(session, id).await,
+            [(id, false)] if !is_ignored => Self::members(transaction, id).await,
             _ => Ok(Self::Unrestricted),
         }
     }
 
-    async fn members(session: &Session, id: u32) -> anyhow::Result<Self> {
+    async fn members(transaction: &Transaction, id: u32) -> anyhow::Result<Self> {
         let oid = |row: &Row| Ok(row.try_get::<_, u32>(0)?);
         let mut schemas = Vec::new();
-        if session.major_version >= 15 {
+        if transaction.major_version >= 15 {
             let sql = include_str!("../sql/published_schemas.sql");
-            schemas = session.query(sql, &[(&id, Type::OID)], oid).await?;
+            schemas = transaction.query(sql, &[(&id, Type::OID)], oid).await?;
         }
         let parameters: [Parameter; 2] = [(&id, Type::OID), (&schemas, Type::OID_ARRAY)];
-        let tables =
-            session.query(include_str!("../sql/published_tables.sql"), &parameters, oid).await?;
+        let tables = transaction
+            .query(include_str!("../sql/published_tables.sql"), &parameters, oid)
+            .await?;
         Ok(Self::Of { tables, schemas: schemas.into_iter().collect() })
     }
 

@@ -8,7 +8,7 @@ use tokio::sync::Mutex;
 use tokio_postgres::Row;
 use tokio_postgres::types::Type;
 
-use crate::session::{Parameter, Session};
+use crate::transaction::{Parameter, Transaction};
 use crate::type_map::{BaseType, value_type};
 
 /// Keeps memory flat where every table has types of its own.
@@ -29,7 +29,7 @@ impl TypeCache {
     /// Resolves `ids`, with one query for all that are new.
     pub async fn resolve(
         &self,
-        session: &Session,
+        transaction: &Transaction,
         ids: impl Iterator<Item = TypeId>,
     ) -> anyhow::Result<Types> {
         let ids: HashSet<TypeId> = ids.collect();
@@ -45,7 +45,7 @@ impl TypeCache {
 
         let parameters: [Parameter; 2] = [(&oids, Type::OID_ARRAY), (&modifiers, Type::INT4_ARRAY)];
         let fetched: Types =
-            session.query(include_str!("../sql/types.sql"), &parameters, decode).await?;
+            transaction.query(include_str!("../sql/types.sql"), &parameters, decode).await?;
         let mut cache = self.0.lock().await;
         if cache.len() > CAPACITY {
             cache.clear();

@@ -21,7 +21,7 @@ pub(crate) struct BaseType<'a> {
 }
 
 impl BaseType<'_> {
-    /// Only that of a user's type has a dot in it, and can stand in a query.
+    /// For a user's type this is its qualified name, which has a dot and can be put in a query.
     pub fn identity(&self) -> &str {
         match self.class {
             b'c' => COMPOSITE,

@@ -6,7 +6,7 @@ use anyhow::Context;
 use discovery_core::ListedTable;
 use itertools::Itertools;
 
-use crate::session::{Row, Session, padded, placeholders};
+use crate::link::{Link, Row, padded, placeholders};
 use crate::types::Types;
 
 /// Adds a row to what is known of its table.
@@ -33,7 +33,7 @@ impl<T: Default> Batch<T> {
     /// Returns one result for each table, in the order given.
     pub async fn run(
         &self,
-        session: &Session,
+        link: &Link,
         tables: &[&ListedTable],
         types: &Types,
     ) -> anyhow::Result<Vec<T>> {
@@ -43,7 +43,7 @@ impl<T: Default> Batch<T> {
                 self.decoders.get(statement).context("the server sent a result too many")?;
             decode(by_id.entry(row.get(0)?).or_default(), row, types)
         };
-        let mut by_id = session.query(&self.sql, &padded(&ids), accept).await?;
+        let mut by_id = link.query(&self.sql, &padded(&ids), accept).await?;
         Ok(ids.iter().map(|id| by_id.remove(id).unwrap_or_default()).collect())
     }
 }

@@ -1,19 +1,19 @@
-//! Joins this crate's parts into the core's [`Endpoint`] and [`Catalog`].
+//! Joins this crate's parts into the core's [`Endpoint`] and [`SystemCatalog`].
 
 use std::sync::Arc;
 
 use anyhow::Context;
 use async_trait::async_trait;
-use discovery_core::rows::{Reader, parse_zone};
+use discovery_core::backend::{Connection, Endpoint, Reader, Scope, SystemCatalog, parse_zone};
 use discovery_core::structure::Structure;
-use discovery_core::{Catalog, Connection, Endpoint, ListedTable, Scope, TableDetails, TableName};
+use discovery_core::{ListedTable, TableDetails, TableName};
 use tokio::sync::OnceCell;
 
 use crate::connect::Target;
+use crate::link::Link;
 use crate::rows::SqlServerReader;
-use crate::session::Session;
 use crate::types::Types;
-use crate::{describe, inspect, list};
+use crate::{details, list, structure};
 
 /// The connection runs one at a time. The others keep it busy while bindings are written.
 const CHUNKS_IN_FLIGHT: usize = 3;
@@ -26,61 +26,61 @@ pub(crate) struct SqlServerEndpoint {
 
 #[async_trait]
 impl Endpoint for SqlServerEndpoint {
-    async fn connect(&self) -> anyhow::Result<Arc<dyn Catalog>> {
+    async fn open_catalog(&self) -> anyhow::Result<Arc<dyn SystemCatalog>> {
         Ok(Arc::new(SqlServerCatalog {
-            session: self.open().await?,
+            link: self.open().await?,
             only_cdc_enabled: self.only_cdc_enabled,
             types: OnceCell::new(),
         }))
     }
 
-    async fn reader(&self) -> anyhow::Result<Arc<dyn Reader>> {
+    async fn open_reader(&self) -> anyhow::Result<Arc<dyn Reader>> {
         let zone = parse_zone(self.timezone.as_deref().unwrap_or("UTC"))?;
-        Ok(Arc::new(SqlServerReader { session: self.open().await?, zone }))
+        Ok(Arc::new(SqlServerReader { link: self.open().await?, zone }))
     }
 }
 
 impl SqlServerEndpoint {
-    async fn open(&self) -> anyhow::Result<Session> {
-        let session = Session::open(&self.target).await;
-        session.with_context(|| {
+    async fn open(&self) -> anyhow::Result<Link> {
+        let link = Link::open(&self.target).await;
+        link.with_context(|| {
             format!("cannot connect to SQL Server at {}", self.target.server.address)
         })
     }
 }
 
 struct SqlServerCatalog {
-    session: Session,
+    link: Link,
     only_cdc_enabled: bool,
     types: OnceCell<Types>,
 }
 
 impl SqlServerCatalog {
     async fn types(&self) -> anyhow::Result<&Types> {
-        self.types.get_or_try_init(|| Types::fetch(&self.session)).await
+        self.types.get_or_try_init(|| Types::fetch(&self.link)).await
     }
 }
 
 #[async_trait]
-impl Catalog for SqlServerCatalog {
+impl SystemCatalog for SqlServerCatalog {
     async fn list(&self, scope: Scope<'_>) -> anyhow::Result<Vec<ListedTable>> {
-        list::all(&self.session, scope.schemas, self.only_cdc_enabled).await
+        list::all(&self.link, scope.schemas, self.only_cdc_enabled).await
     }
 
     async fn find(&self, names: &[TableName]) -> anyhow::Result<Vec<ListedTable>> {
-        list::named(&self.session, names).await
+        list::named(&self.link, names).await
     }
 
-    async fn describe(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Option<TableDetails>>> {
-        describe::chunk(&self.session, self.types().await?, chunk).await
+    async fn details(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Option<TableDetails>>> {
+        details::chunk(&self.link, self.types().await?, chunk).await
     }
 
-    async fn inspect(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Structure>> {
-        inspect::chunk(&self.session, self.types().await?, chunk).await
+    async fn structure(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Structure>> {
+        structure::chunk(&self.link, self.types().await?, chunk).await
     }
 
     async fn schemas_resembling(&self, names: &[&str]) -> anyhow::Result<Vec<String>> {
-        list::schemas_resembling(&self.session, names).await
+        list::schemas_resembling(&self.link, names).await
     }
 
     fn chunks_in_flight(&self) -> usize {

@@ -1,16 +1,11 @@
-//! The endpoint configuration. Doc comments on settings are the titles and help texts of forms.
-
-use std::io::Write;
+//! SQL Server's own settings. Doc comments on them are the titles and help texts of forms.
 
 use anyhow::ensure;
-use base64::Engine as _;
-use base64::prelude::BASE64_STANDARD;
-use connector_network::{Address, LoginSettings, Server, TransportSettings, TunnelSettings};
-use discovery_core::filter::{Filter, FilterSettings};
-use discovery_core::{Engine, Envelope, Position, Source, settings};
+use connector_common::{Address, Config};
+use discovery_core::{Source, settings};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::catalog::SqlServerEndpoint;
 use crate::connect::Target;
@@ -18,45 +13,28 @@ use crate::connect::Target;
 const DEFAULT_PORT: u16 = 1433;
 const BROWSER_PORT: u16 = 1434;
 
-pub struct SqlServer;
+pub(crate) fn schema() -> Value {
+    settings::schema_for::<SqlServerConfig>()
+}
 
-impl Engine for SqlServer {
-    fn config_schema(&self) -> Value {
-        settings::schema_for::<Config>()
-    }
-
-    fn configure(&self, config: Value) -> anyhow::Result<Source> {
-        let Config {
-            mut login,
-            database,
-            timezone,
-            history_mode,
-            discovery_filters: filters,
-            advanced,
-            network_tunnel,
-        } = settings::parse(config)?;
-        let instance;
-        (login.address, instance) = split_instance(&login.address);
-        let default_port = if instance.is_some() { BROWSER_PORT } else { DEFAULT_PORT };
-        let server = Server::new(login, &advanced.transport, network_tunnel, default_port)?;
-        ensure!(
-            matches!(server.address, Address::Tcp { .. }),
-            "address: SQL Server has no Unix socket; give host:port"
-        );
-        ensure!(
-            server.tls.identity.is_none(),
-            "advanced.ssl_cert: SQL Server does not take client certificates; remove it"
-        );
-        Ok(Source {
-            endpoint: Box::new(SqlServerEndpoint {
-                target: Target { server, instance, database },
-                only_cdc_enabled: filters.discover_only_enabled || advanced.discover_only_enabled,
-                timezone,
-            }),
-            filter: Filter::new(filters.common, advanced.discover_schemas)?,
-            envelope: Envelope::new(position(), history_mode, advanced.source_tag),
-        })
-    }
+pub(crate) fn read(config: Value) -> anyhow::Result<Source> {
+    let SqlServerConfig(mut config) = settings::parse(config)?;
+    let instance;
+    (config.login.address, instance) = split_instance(&config.login.address);
+    let server = config.server(if instance.is_some() { BROWSER_PORT } else { DEFAULT_PORT })?;
+    ensure!(
+        matches!(server.address, Address::Tcp { .. }),
+        "address: SQL Server has no Unix socket; give host:port"
+    );
+    ensure!(
+        server.tls.identity.is_none(),
+        "advanced.ssl_cert: SQL Server does not take client certificates; remove it"
+    );
+    let Own { database, timezone } = config.own.clone();
+    let only_cdc_enabled = config.discovery_filters.own.discover_only_enabled
+        || config.advanced.own.discover_only_enabled;
+    let target = Target { server, instance, database };
+    config.into_source(SqlServerEndpoint { target, only_cdc_enabled, timezone })
 }
 
 /// Takes the instance out of `host\instance`, and reads `host,port` as `host:port`.
@@ -70,30 +48,13 @@ fn split_instance(address: &str) -> (String, Option<String>) {
     }
 }
 
-fn position() -> Position {
-    Position {
-        properties: vec![
-            ("lsn", json!({"type": "string"})),
-            ("seqval", json!({"type": "string"})),
-            ("updateMask", json!({})),
-        ],
-        required: &["lsn", "seqval"],
-        key: &["/_meta/source/lsn", "/_meta/source/seqval"],
-        write: |row, json| {
-            let seqval = BASE64_STANDARD.encode([&[0, 0][..], &row.to_be_bytes()].concat());
-            write!(json, r#""lsn":"","seqval":"{seqval}""#)
-        },
-    }
-}
-
 /// # SQL Server Connection
 /// The database to discover tables in.
 #[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct Config {
-    #[serde(flatten)]
-    login: LoginSettings,
+struct SqlServerConfig(Config<Own, OwnFilters, OwnAdvanced>);
 
+#[derive(Clone, Deserialize, JsonSchema)]
+struct Own {
     /// # Database
     /// The database to discover tables in. Leave it empty for the login's default.
     database: Option<String>,
@@ -101,35 +62,10 @@ struct Config {
     /// # Time Zone
     /// The zone of values that have no offset, such as Europe/Paris or +05:30. Leave it empty for UTC.
     timezone: Option<String>,
-
-    /// # History Mode
-    /// Keep every change to a row, rather than only its last state.
-    #[serde(default)]
-    history_mode: bool,
-
-    /// # Discovery Filters
-    /// Which tables and columns to discover. Matching is exact and case-sensitive.
-    #[serde(default)]
-    discovery_filters: Filters,
-
-    /// # Advanced Options
-    /// Settings that most databases do not need.
-    #[serde(default)]
-    #[schemars(extend("advanced" = true))]
-    advanced: Advanced,
-
-    /// # Network Tunnel
-    /// Reach the database through an SSH server.
-    #[serde(default)]
-    network_tunnel: TunnelSettings,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
-#[schemars(extend("additionalProperties" = false))]
-struct Filters {
-    #[serde(flatten)]
-    common: FilterSettings,
-
+struct OwnFilters {
     /// # Discover Only CDC-Enabled Tables
     /// Discover only tables that have a CDC capture instance.
     #[serde(default)]
@@ -137,20 +73,7 @@ struct Filters {
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
-struct Advanced {
-    #[serde(flatten)]
-    transport: TransportSettings,
-
-    /// # Source Tag
-    /// Text that every document carries in its metadata, to tell one source from another.
-    source_tag: Option<String>,
-
-    /// # Discovery Schema Selection
-    /// Superseded by Include Schemas, under Discovery Filters. Schemas named in either are discovered.
-    #[serde(default)]
-    #[schemars(extend("x-superseded-by" = "discoveryFilters.include_schemas"))]
-    discover_schemas: Vec<String>,
-
+struct OwnAdvanced {
     /// # Discover Only CDC-Enabled Tables
     /// Superseded by the same setting under Discovery Filters. Either one turns it on.
     #[serde(default)]

@@ -1,7 +1,7 @@
 //! Finds the server, by instance name or redirect, and logs in.
 
 use anyhow::{anyhow, bail, ensure};
-use connector_network::{Address, Route, Server, SslMode, Stream};
+use connector_common::{Address, Route, Server, SslMode, Stream};
 use tiberius::error::Error;
 use tiberius::{AuthMethod, Config, EncryptionLevel, SqlBrowser};
 use tokio::net::TcpStream;

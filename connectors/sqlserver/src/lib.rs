@@ -1,18 +1,29 @@
 //! The backend for SQL Server 2016 and later, and Azure SQL.
 //!
+//! ```text
+//! SQL_SERVER ─▶ SqlServerEndpoint ─▶ Target ─┬─▶ SqlServerCatalog ─▶ Link
+//!                                            └─▶ SqlServerReader ──▶ Link
+//! ```
+//!
+//! [`SQL_SERVER`] declares the engine. A `Target` finds the server, by instance name or redirect,
+//! and a `Link` is one connection to it. `details` and `structure` each send one `Batch` for a chunk
+//! of tables, and resolve columns against the database's `Types`. The reader, in `rows`, runs one
+//! statement for each page.
+//!
 //! This crate is internal: only the binary's commands, settings and formats are stable.
 
 mod batch;
 mod catalog;
 mod config;
 mod connect;
-mod describe;
+mod details;
+mod engine;
 mod errors;
-mod inspect;
+mod link;
 mod list;
 mod rows;
-mod session;
+mod structure;
 mod type_map;
 mod types;
 
-pub use config::SqlServer;
+pub use engine::SQL_SERVER;

@@ -4,22 +4,23 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use anyhow::ensure;
-use discovery_core::{CHUNK_SIZE, Kind, ListedTable, Owner, Replication, TableName};
+use discovery_core::backend::CHUNK_SIZE;
+use discovery_core::{ListedTable, Owner, Replication, TableKind, TableName};
 use itertools::Itertools;
 use tiberius::ToSql;
 
-use crate::session::{Row, Session, padded, placeholders};
+use crate::link::{Link, Row, padded, placeholders};
 
 const MAX_NAME_CHARS: usize = 128;
 
 pub(crate) async fn all(
-    session: &Session,
+    link: &Link,
     schemas: &[String],
     only_cdc_enabled: bool,
 ) -> anyhow::Result<Vec<ListedTable>> {
     if only_cdc_enabled {
         let enabled =
-            session.rows(include_str!("../sql/cdc_enabled.sql"), &[], |row| row.flag(0)).await?;
+            link.rows(include_str!("../sql/cdc_enabled.sql"), &[], |row| row.flag(0)).await?;
         ensure!(
             enabled == [true],
             "discover_only_enabled is set, but change data capture is off for this database; \
@@ -27,22 +28,19 @@ pub(crate) async fn all(
         );
     }
     if schemas.is_empty() {
-        return tables(session, "1 = 1", &[], only_cdc_enabled).await;
+        return tables(link, "1 = 1", &[], only_cdc_enabled).await;
     }
     let schemas =
         schemas.iter().map(String::as_str).filter(|name| is_possible_name(name)).collect_vec();
     let condition = format!("s.name IN ({})", placeholders(0));
     let mut listed = Vec::new();
     for chunk in schemas.chunks(CHUNK_SIZE) {
-        listed.extend(tables(session, &condition, &padded(chunk), only_cdc_enabled).await?);
+        listed.extend(tables(link, &condition, &padded(chunk), only_cdc_enabled).await?);
     }
     Ok(listed)
 }
 
-pub(crate) async fn named(
-    session: &Session,
-    names: &[TableName],
-) -> anyhow::Result<Vec<ListedTable>> {
+pub(crate) async fn named(link: &Link, names: &[TableName]) -> anyhow::Result<Vec<ListedTable>> {
     let (schemas, table_names): (Vec<&str>, Vec<&str>) = names
         .iter()
         .map(|name| (&*name.schema, &*name.table))
@@ -52,17 +50,14 @@ pub(crate) async fn named(
         return Ok(Vec::new());
     }
     let condition = format!("s.name IN ({}) AND o.name IN ({})", placeholders(0), placeholders(1));
-    tables(session, &condition, &[padded(&schemas), padded(&table_names)].concat(), false).await
+    tables(link, &condition, &[padded(&schemas), padded(&table_names)].concat(), false).await
 }
 
 /// Looks into the first chunk of names only, which is plenty for a hint.
-pub(crate) async fn schemas_resembling(
-    session: &Session,
-    names: &[&str],
-) -> anyhow::Result<Vec<String>> {
+pub(crate) async fn schemas_resembling(link: &Link, names: &[&str]) -> anyhow::Result<Vec<String>> {
     let names = names.iter().map(|name| name.trim().to_lowercase()).collect_vec();
     let sql = include_str!("../sql/schemas_resembling.sql").replace("{chunk}", &placeholders(0));
-    session.rows(&sql, &padded(&names), |row| Ok(row.get::<&str>(0)?.into())).await
+    link.rows(&sql, &padded(&names), |row| Ok(row.get::<&str>(0)?.into())).await
 }
 
 /// A far longer name would be sent as a parameter of another type.
@@ -77,7 +72,7 @@ struct Listed {
 }
 
 async fn tables(
-    session: &Session,
+    link: &Link,
     condition: &str,
     parameters: &[&dyn ToSql],
     only_cdc_enabled: bool,
@@ -90,7 +85,7 @@ async fn tables(
         listed.tables.push(decode(row, schema, only_cdc_enabled)?);
         Ok(())
     };
-    Ok(session.query(&sql, parameters, accept).await?.tables)
+    Ok(link.query(&sql, parameters, accept).await?.tables)
 }
 
 fn decode(row: &Row, schema: Arc<str>, only_cdc_enabled: bool) -> anyhow::Result<ListedTable> {
@@ -98,9 +93,9 @@ fn decode(row: &Row, schema: Arc<str>, only_cdc_enabled: bool) -> anyhow::Result
     let (is_view, is_external, has_cdc, is_system) =
         (row.flag(3)?, row.flag(4)?, row.flag(5)?, row.flag(6)?);
     let kind = match (is_view, is_external) {
-        (true, _) => Kind::View,
-        (false, true) => Kind::Foreign,
-        (false, false) => Kind::Table,
+        (true, _) => TableKind::View,
+        (false, true) => TableKind::Foreign,
+        (false, false) => TableKind::Table,
     };
     let owner = if matches!(&*schema, "cdc" | "sys") {
         Owner::SystemSchema

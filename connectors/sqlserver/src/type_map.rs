@@ -2,10 +2,18 @@
 
 use discovery_core::ValueType;
 
-use crate::types::TypeUse;
-
 /// Stands for the base of any CLR type but Microsoft's.
 pub(crate) const USERS_CLR_TYPE: &str = "assembly";
+
+/// How a column uses a type.
+pub(crate) struct TypeUse {
+    pub user_type_id: i32,
+    pub system_type_id: i32,
+    /// In bytes, or -1 for `max`.
+    pub max_length: i32,
+    pub precision: i32,
+    pub scale: i32,
+}
 
 pub(crate) fn value_type(name: &str, column: &TypeUse) -> ValueType {
     match name {

@@ -4,18 +4,8 @@ use std::collections::HashMap;
 
 use discovery_core::{ColumnType, ValueType};
 
-use crate::session::{Row, Session};
-use crate::type_map::{USERS_CLR_TYPE, spelling, value_type};
-
-/// How a column uses a type.
-pub(crate) struct TypeUse {
-    pub user_type_id: i32,
-    pub system_type_id: i32,
-    /// In bytes, or -1 for `max`.
-    pub max_length: i32,
-    pub precision: i32,
-    pub scale: i32,
-}
+use crate::link::{Link, Row};
+use crate::type_map::{TypeUse, USERS_CLR_TYPE, spelling, value_type};
 
 enum Type {
     BuiltIn(String),
@@ -28,8 +18,8 @@ enum Type {
 pub(crate) struct Types(HashMap<i32, Type>);
 
 impl Types {
-    pub async fn fetch(session: &Session) -> anyhow::Result<Self> {
-        let types = session.rows(include_str!("../sql/types.sql"), &[], decode).await?;
+    pub async fn fetch(link: &Link) -> anyhow::Result<Self> {
+        let types = link.rows(include_str!("../sql/types.sql"), &[], decode).await?;
         Ok(Self(types.into_iter().collect()))
     }
 

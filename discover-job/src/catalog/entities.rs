@@ -1,12 +1,12 @@
 //! Captures, collections and materializations, read leniently and in all of their spellings.
 
 use anyhow::Context;
-use discovery_core::settings::as_flag;
-use discovery_core::{Projections, TableName};
+use discovery_core::TableName;
+use discovery_core::binding::{Collection, Projections};
 use serde_json::Value;
 
+use super::walk::{entries, is_set, items};
 use super::{Catalog, Place};
-use crate::yaml::is_removed;
 
 pub(crate) type Capture<'c> = Task<'c, CaptureBinding<'c>>;
 pub(crate) type Materialization<'c> = Task<'c, MaterializationBinding<'c>>;
@@ -30,7 +30,7 @@ pub(crate) struct CaptureBinding<'c> {
 pub(crate) struct CollectionDef<'c> {
     pub place: Place,
     pub spec: &'c Value,
-    /// Of `writeSchema`, or else `schema`.
+    /// The place of `writeSchema`, or else of `schema`.
     pub write_place: Place,
     pub write_schema: &'c Value,
     pub read_place: Option<Place>,
@@ -47,6 +47,11 @@ pub(crate) struct MaterializationBinding<'c> {
 impl<'c> Capture<'c> {
     pub fn targets(&self) -> impl Iterator<Item = &'c str> {
         self.bindings.iter().filter_map(|binding| binding.target)
+    }
+
+    pub fn config_place(&self) -> Place {
+        let kind = if self.spec["endpoint"]["local"].is_object() { "local" } else { "connector" };
+        self.place.join("endpoint").join(kind).join("config")
     }
 
     pub fn discovers_itself(&self) -> bool {
@@ -129,15 +134,15 @@ impl<'c> CollectionDef<'c> {
         })
     }
 
-    /// As a capture would be told of it.
-    pub fn as_target(&self) -> discovery_core::Collection {
+    /// The collection as Flow would present it to a capture.
+    pub fn as_target(&self) -> Collection {
         let projections: Projections = self
             .projections()
             .map(|(field, location, _)| (field.into(), location.into()))
             .collect();
         // Only projections need the schema, and copying each would be slow.
         let schema = if projections.is_empty() { Value::Null } else { self.write_schema.clone() };
-        discovery_core::Collection { schema, key: self.key(), projections }
+        Collection { schema, key: self.key(), projections }
     }
 }
 
@@ -161,18 +166,4 @@ impl<'c> MaterializationBinding<'c> {
 
 pub(super) fn source_name(source: &Value) -> Option<&str> {
     source.as_str().or(source["name"].as_str())
-}
-
-/// Takes `yes` too, so that a binding that was meant to be disabled is never treated as enabled.
-pub(crate) fn is_set(flag: &Value) -> bool {
-    flag.as_bool().or_else(|| as_flag(flag.as_str()?)).unwrap_or_default()
-}
-
-pub(super) fn entries(mapping: &Value) -> impl Iterator<Item = (&str, &Value)> {
-    let entries = mapping.as_object().into_iter().flatten();
-    entries.filter(|(_, value)| !is_removed(value)).map(|(key, value)| (key.as_str(), value))
-}
-
-pub(super) fn items(list: &Value) -> impl Iterator<Item = (usize, &Value)> {
-    list.as_array().into_iter().flatten().enumerate().filter(|(_, item)| !is_removed(item))
 }

@@ -1,21 +1,21 @@
 //! Follows a catalog's imports, and the files that hold its schemas and resources.
 
 use std::collections::HashMap;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::{Context, anyhow, bail, ensure};
-use discovery_core::Pointer;
+use discovery_core::binding::Pointer;
 use itertools::Itertools;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
+use text_edit::{Document, Parsed, SyntaxError, TextFile};
 use url::Url;
 
-use super::entities::{entries, items};
+use super::files::{File, shown};
 use super::model::SECTIONS;
-use super::{Catalog, File, Place};
-use crate::store::TextFile;
-use crate::yaml;
+use super::walk::{entries, items};
+use super::{Catalog, Place};
 
 const MAX_FILE_MIB: usize = 512;
 const MAX_IMPORT_DEPTH: usize = 100;
@@ -30,7 +30,7 @@ struct Loader {
 
 impl Catalog {
     pub fn load(root: &Path) -> anyhow::Result<Self> {
-        let catalog = Self { files: Vec::new(), specs: Vec::new(), links: HashMap::new() };
+        let catalog = Self::default();
         let mut loader =
             Loader { catalog, by_path: HashMap::new(), chain: Vec::new(), is_imported: Vec::new() };
         let url = Url::from_file_path(std::path::absolute(root)?)
@@ -55,7 +55,7 @@ impl Catalog {
         let mut seen = HashMap::new();
         for (&file, section) in self.specs.iter().cartesian_product(SECTIONS) {
             let place = |file, name| Place::root(file).join(section).join(name);
-            for (name, _) in entries(&self.files[file].value[section]) {
+            for (name, _) in entries(&self.files[file].document.value()[section]) {
                 if let Some(first) = seen.insert((section, name), file) {
                     let [first, second] = [first, file].map(|file| self.locate(&place(file, name)));
                     bail!("{second}: {name} is already defined in {first}; keep one");
@@ -75,13 +75,17 @@ impl Loader {
             return Ok(known);
         }
         ensure!(path.is_file(), "{}: it is not an ordinary file", cannot_read());
-        let original = TextFile::read(&path, MAX_FILE_MIB).with_context(cannot_read)?;
-        let value =
-            yaml::parse(&original.text).map_err(|error| anyhow!("{}, {error}", shown(&path)))?;
-        self.by_path.insert(path.clone(), self.catalog.files.len());
-        self.catalog.files.push(File { url, path, original, value, is_edited: false });
+        let TextFile { text, encoding } =
+            TextFile::read(&path, MAX_FILE_MIB).with_context(cannot_read)?;
+        let file = self.catalog.files.len();
+        let (document, configs) =
+            Document::parse_with(text, |parsed, value| inline_configs(file, parsed, value))
+                .map_err(|error| anyhow!("{}, {error}", shown(&path)))?;
+        self.catalog.inline_configs.extend(configs);
+        self.by_path.insert(path.clone(), file);
+        self.catalog.files.push(File { url, path, encoding, document });
         self.is_imported.push(false);
-        Ok(self.catalog.files.len() - 1)
+        Ok(file)
     }
 
     fn read_named_at(&mut self, place: &Place) -> anyhow::Result<(usize, Url)> {
@@ -98,7 +102,7 @@ impl Loader {
             let (file, url) = self.read_named_at(&place)?;
             let fragment =
                 percent_decode_str(url.fragment().unwrap_or_default()).decode_utf8_lossy();
-            // What a fragment other than a pointer names is not looked for, and so is never edited.
+            // A fragment that is not a JSON pointer is not followed, so its target is never edited.
             let path = if fragment.is_empty() {
                 Some(Vec::new())
             } else {
@@ -106,7 +110,7 @@ impl Loader {
             };
             self.catalog.links.extend(path.map(|path| (place, Place { file, path })));
         }
-        for index in 0..items(&self.catalog.files[file].value["import"]).count() {
+        for index in 0..items(&self.catalog.files[file].document.value()["import"]).count() {
             let place = Place::root(file).join("import").join(index);
             let (imported, _) = self.read_named_at(&place)?;
             if self.chain.contains(&imported) || self.chain.len() == MAX_IMPORT_DEPTH {
@@ -129,7 +133,7 @@ impl Loader {
         Ok(())
     }
 
-    /// Whatever an edit might descend through has to be what it seems.
+    /// An edit would overwrite a value of the wrong type on its way, so that is refused first.
     fn check_shape(&self, file: usize) -> anyhow::Result<()> {
         let expect = |place: &Place, is_right: fn(&Value) -> bool, what: &str| {
             let (value, name) =
@@ -165,7 +169,7 @@ impl Loader {
 
     /// The schemas and resources that are given as the name of a file.
     fn references(&self, file: usize) -> Vec<Place> {
-        let (root, value) = (Place::root(file), &self.catalog.files[file].value);
+        let (root, value) = (Place::root(file), self.catalog.files[file].document.value());
         let mut places = Vec::new();
         for (name, collection) in entries(&value["collections"]) {
             let named = ["schema", "writeSchema", "readSchema"]
@@ -186,6 +190,28 @@ impl Loader {
     }
 }
 
+fn inline_configs(
+    file: usize,
+    parsed: &Parsed<'_>,
+    value: &Value,
+) -> Vec<(Place, Result<Value, SyntaxError>)> {
+    let endpoints = entries(&value["captures"])
+        .flat_map(|capture| [(capture, "connector"), (capture, "local")]);
+    let inline =
+        endpoints.filter(|((_, capture), kind)| capture["endpoint"][kind]["config"].is_object());
+    let read = |((name, _), kind)| {
+        let place = Place::root(file)
+            .join("captures")
+            .join(name)
+            .join("endpoint")
+            .join(kind)
+            .join("config");
+        let config = parsed.settings_at(&place.path);
+        (place, config)
+    };
+    inline.map(read).collect()
+}
+
 /// For a configuration or a resource.
 fn is_file_name(value: &Value) -> bool {
     value.as_str().is_some_and(|name| !name.contains(char::is_whitespace))
@@ -195,9 +221,4 @@ fn is_file_name(value: &Value) -> bool {
 fn local_path(url: &Url) -> anyhow::Result<PathBuf> {
     let path = url.to_file_path().ok().filter(|_| url.scheme() == "file");
     path.context("only local files are followed; save a copy beside the catalog, and name that")
-}
-
-pub(super) fn shown(path: &Path) -> String {
-    let relative = env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok());
-    relative.unwrap_or(path).display().to_string()
 }

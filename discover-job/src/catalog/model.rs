@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
 
-use super::entities::{Task, entries, items, source_name};
+use super::entities::{Task, source_name};
+use super::walk::{entries, items};
 use super::{
     Capture, CaptureBinding, Catalog, CollectionDef, Materialization, MaterializationBinding, Place,
 };
@@ -18,7 +19,7 @@ pub(crate) struct Model<'c> {
     pub materializations: BTreeMap<&'c str, Materialization<'c>>,
     /// Of every kind of entity.
     pub names: Vec<&'c str>,
-    /// By collection: a task, and a position among its bindings.
+    /// By collection: a task, and an index into its bindings.
     writers: HashMap<&'c str, Vec<(&'c str, usize)>>,
     readers: HashMap<&'c str, Vec<(&'c str, usize)>>,
     /// By collection: derivations and tests.
@@ -28,10 +29,11 @@ pub(crate) struct Model<'c> {
 impl<'c> Model<'c> {
     pub fn of(catalog: &'c Catalog) -> Self {
         let section = |section: &'static str| {
-            catalog.specs.iter().flat_map(move |&file| {
+            let written = catalog.specs.iter().flat_map(move |&file| {
                 let place = Place::root(file).join(section);
                 entries(catalog.get(&place)).map(move |(name, spec)| (name, place.join(name), spec))
-            })
+            });
+            written.filter(|(_, place, _)| !catalog.is_removed(place))
         };
         let mut model = Self {
             catalog,
@@ -115,15 +117,15 @@ fn bindings<'c, B>(
     new: fn(Place, &'c Value, &'c Value) -> B,
 ) -> Vec<B> {
     let list = task.join("bindings");
-    let binding = |(index, spec): (usize, &'c Value)| {
-        let place = list.join(index);
+    let binding = |(place, spec): (Place, &'c Value)| {
         let resource = match &spec["resource"] {
             Value::String(_) => catalog.get(&catalog.follow(place.join("resource"))),
             inline => inline,
         };
         new(place, spec, resource)
     };
-    items(catalog.get(&list)).map(binding).collect()
+    let written = items(catalog.get(&list)).map(|(index, spec)| (list.join(index), spec));
+    written.filter(|(place, _)| !catalog.is_removed(place)).map(binding).collect()
 }
 
 fn note<'c, T>(by_collection: &mut HashMap<&'c str, Vec<T>>, collection: Option<&'c str>, user: T) {

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-
-use crate::store::{Replacement, read_if_present};
+use text_edit::{Replacement, read_if_present};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -36,9 +35,9 @@ impl Positions {
         let bytes = read_if_present(&path)?;
         let parse = || {
             let saved = bytes.as_deref().map(serde_json::from_slice).transpose();
-            let saved = saved
-                .ok()
-                .context("it is damaged; delete it, and tables are read from their beginnings")?;
+            let saved = saved.ok().context(
+                "it is damaged; delete it, and inference will read the tables again from the start",
+            )?;
             let saved = saved
                 .unwrap_or(Saved { format_version: FORMAT_VERSION, collections: BTreeMap::new() });
             ensure!(

@@ -3,18 +3,20 @@
 use std::collections::{BTreeMap, HashSet};
 use std::time::Instant;
 
-use anyhow::ensure;
-use discovery_core::MAX_BINDINGS;
+use anyhow::{anyhow, ensure};
+use discovery_core::Failure;
+use discovery_core::binding::MAX_BINDINGS;
 use itertools::Itertools;
 
-use super::Options;
-use super::inference::{Databases, Inferring};
+use super::databases::Databases;
+use super::inference::Inferring;
 use super::positions::Positions;
 use super::schedule::{Chore, Outcome, Schedule};
-use super::sources::{self, Configure, Configured};
+use super::sources::{Configured, Unusable};
+use super::{Host, Options};
 use crate::catalog::{Capture, Catalog, Model};
 use crate::plan::{self, Discoveries, Mode};
-use crate::{Action, Event};
+use crate::{Action, Report};
 
 /// By capture.
 type Sources = BTreeMap<String, Configured>;
@@ -22,13 +24,13 @@ type Sources = BTreeMap<String, Configured>;
 pub(super) struct Round<'j> {
     pub options: &'j Options,
     pub schedule: &'j Schedule,
-    pub configure: Configure,
+    pub host: &'j Host,
     pub notes: &'j mut Notes,
 }
 
 #[derive(Default)]
 pub(super) struct Notes {
-    pub events: Vec<Event>,
+    pub report: Report,
     pub outcomes: Vec<(Chore, Outcome)>,
     /// All chores that the catalog has, due or not.
     pub chores: HashSet<Chore>,
@@ -38,29 +40,29 @@ impl Round<'_> {
     /// Returns the captures that we handle and that have not failed, whether they were due or not.
     pub async fn discover(&mut self, catalog: &mut Catalog) -> anyhow::Result<Sources> {
         let model = Model::of(catalog);
-        let (mut sources, mut due) = (Sources::new(), Vec::new());
+        let (mut sources, mut discoveries) = (Sources::new(), Discoveries::new());
+        let mut outcomes = BTreeMap::new();
         for (capture, is_due) in self.choose(&model)? {
-            match self.source_of(catalog, capture) {
-                Ok(source) => drop(sources.insert(capture.name.into(), source)),
-                Err(why_not) => self.notes.events.extend(is_due.then_some(why_not)),
+            let source = Configured::new(catalog, capture, self.options, self.host);
+            if is_due {
+                let outcome = self.ask_database(capture, source.as_ref(), &mut discoveries).await;
+                outcomes.insert(capture.name.to_owned(), outcome);
             }
-            due.extend(is_due.then(|| capture.name.to_owned()));
+            sources.extend(source.ok().map(|source| (capture.name.to_owned(), source)));
         }
-        if due.is_empty() {
+        if outcomes.is_empty() {
             return Ok(sources);
         }
 
-        let discoveries = self.ask_databases(&model, &due, &sources).await;
         let mode = Mode { is_manual: self.options.capture.is_some(), prunes: self.options.prune };
-        self.notes.events.extend(plan::synchronize(catalog, discoveries, mode));
-
-        let failures = self.notes.events.iter().filter(|event| event.action == Action::Failed);
-        let failed: HashSet<&String> = failures.map(|event| &event.subject).collect();
-        for name in due {
-            let outcome = if failed.contains(&name) { Outcome::Failed } else { Outcome::Unchanged };
+        let refused = plan::synchronize(catalog, discoveries, mode, &mut self.notes.report);
+        outcomes.extend(refused.into_iter().map(|name| (name, Outcome::Failed)));
+        for (name, outcome) in outcomes {
+            if outcome == Outcome::Failed {
+                sources.remove(&name);
+            }
             self.notes.outcomes.push((Chore::Discovery(name), outcome));
         }
-        sources.retain(|name, _| !failed.contains(name));
         Ok(sources)
     }
 
@@ -75,9 +77,8 @@ impl Round<'_> {
             ensure!(!chosen.is_empty(), "the catalog has no capture {name:?}; it has: {known}");
         } else if chosen.is_empty() {
             let catalog = self.options.catalog.to_string_lossy();
-            self.notes.events.push(
-                Action::Notice.on(&catalog, "it has no captures; check that it is the root file"),
-            );
+            let detail = "it has no captures; check that it is the root file";
+            self.notes.report.add([Action::Notice.on(&catalog, detail)]);
         }
 
         // Captures that share a collection are discovered together, or its key could never change.
@@ -89,51 +90,38 @@ impl Round<'_> {
         Ok(chosen)
     }
 
-    fn source_of(&self, catalog: &Catalog, capture: &Capture<'_>) -> Result<Configured, Event> {
-        let skipped = |why| match self.options.capture {
-            Some(_) => Action::Failed.on(capture.name, why),
-            None => Action::Skipped.on(capture.name, format!("skipped: {why}")),
-        };
-        let connector = sources::recognise(capture, self.options.adopt).map_err(skipped)?;
-        if !self.discovers(capture) && !self.options.infer {
-            return Err(skipped("it has no autoDiscover; --capture discovers it by hand"));
-        }
-        Configured::new(catalog, capture, connector, self.configure)
-            .map_err(|error| Event::failure(capture.name, &error))
-    }
-
-    fn discovers(&self, capture: &Capture<'_>) -> bool {
-        self.options.capture.is_some() || capture.discovers_itself()
-    }
-
-    async fn ask_databases<'s>(
+    /// Adds the capture's tables to `discoveries`, or reports why it does not.
+    async fn ask_database(
         &mut self,
-        model: &Model<'_>,
-        due: &[String],
-        sources: &'s Sources,
-    ) -> Discoveries<'s> {
-        let mut discoveries = Discoveries::new();
-        for name in due {
-            let capture = &model.captures[name.as_str()];
-            let Some(source) = sources.get(name).filter(|_| self.discovers(capture)) else {
-                continue;
-            };
-            match source.discover(capture).await {
-                Ok(found) => drop(discoveries.insert(name.clone(), found)),
-                Err(error) => self.notes.events.push(Event::failure(name, &error)),
+        capture: &Capture<'_>,
+        source: Result<&Configured, &Unusable>,
+        discoveries: &mut Discoveries,
+    ) -> Outcome {
+        let (report, name) = (&mut self.notes.report, capture.name);
+        let found = match source {
+            Ok(source) if self.options.discovers(capture) => source.discover(capture).await,
+            Ok(_) => return Outcome::Unchanged,
+            Err(Unusable::Skipped(why)) if self.options.capture.is_none() => {
+                report.add([Action::Skipped.on(name, format!("skipped: {why}"))]);
+                return Outcome::Unchanged;
             }
-        }
-        for (name, found) in
-            discoveries.iter().filter(|(_, found)| found.tables.len() > MAX_BINDINGS)
-        {
+            // The user asked for this very capture, so skipping it is a failure.
+            Err(Unusable::Skipped(why)) => Err(anyhow!(*why)),
+            Err(Unusable::Failed(error)) => Err(Failure::copy_of(error).into()),
+        };
+        let Ok(found) = found.inspect_err(|error| report.fail(name, error)) else {
+            return Outcome::Failed;
+        };
+        if found.tables.len() > MAX_BINDINGS {
             let detail = format!(
                 "it has {} tables, but Flow allows {MAX_BINDINGS} bindings in a task; split them \
                  between captures with discoveryFilters",
                 found.tables.len()
             );
-            self.notes.events.push(Action::Notice.on(name, detail));
+            report.add([Action::Notice.on(name, detail)]);
         }
-        discoveries
+        discoveries.insert(name.into(), found);
+        Outcome::Unchanged
     }
 
     pub async fn infer(
@@ -150,21 +138,24 @@ impl Round<'_> {
         let mut due = Inferring::all(&model).filter(is_fed).collect_vec();
         due.retain(|collection| self.take_up(Chore::Inference(collection.name.into())));
 
-        let (mut databases, mut all_edits) = (Databases::new(&model, &due, sources), Vec::new());
+        let names = due.iter().map(|collection| collection.name);
+        let (mut databases, mut all_edits) = (Databases::new(&model, names, sources), Vec::new());
         for collection in &due {
             let bookmarks = positions.collections.entry(collection.name.into()).or_default();
-            let (outcome, event) = match collection.widen(&model, &mut databases, bookmarks).await {
-                Ok(None) => (Outcome::Unchanged, None),
+            let outcome = match collection.widen(&model, &mut databases, bookmarks).await {
+                Ok(None) => Outcome::Unchanged,
                 Ok(Some((edits, event))) => {
                     all_edits.extend(edits);
-                    (Outcome::Changed, Some(event))
+                    self.notes.report.add([event]);
+                    Outcome::Changed
                 }
                 Err(error) => {
-                    let error = error.context("cannot infer its schema");
-                    (Outcome::Failed, Some(Event::failure(collection.name, &error)))
+                    self.notes
+                        .report
+                        .fail(collection.name, &error.context("cannot infer its schema"));
+                    Outcome::Failed
                 }
             };
-            self.notes.events.extend(event);
             self.notes.outcomes.push((Chore::Inference(collection.name.into()), outcome));
         }
         databases.close().await;

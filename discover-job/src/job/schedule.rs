@@ -3,15 +3,15 @@
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-/// The most that failures or a quiet schema stretch an interval to.
+/// Failures and unchanged schemas make the wait longer, but never longer than this.
 const LONGEST: Duration = Duration::from_hours(2);
 const LATEST_FIRST_RETRY: Duration = Duration::from_mins(10);
 const SHORTEST_FOR_INFERENCE: Duration = Duration::from_mins(1);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Chore {
-    /// Reading and writing the files.
-    Catalog,
+    /// Reading and writing the catalog's files.
+    Files,
     Discovery(String),
     Inference(String),
 }
@@ -70,18 +70,18 @@ impl Schedule {
 
     /// Forgets the chores of captures and collections that have left the catalog.
     pub fn keep(&mut self, chores: &HashSet<Chore>) {
-        self.entries.retain(|chore, _| *chore == Chore::Catalog || chores.contains(chore));
+        self.entries.retain(|chore, _| *chore == Chore::Files || chores.contains(chore));
     }
 
     pub fn hurry(&mut self, now: Instant) {
         self.entries.values_mut().for_each(|entry| entry.due = now);
     }
 
-    /// While the catalog itself fails, nothing else can be done.
+    /// While the files cannot be read or written, nothing else can be done.
     pub fn next(&self) -> Option<Instant> {
-        let catalog = self.entries.get(&Chore::Catalog)?;
-        if catalog.failures > 0 {
-            Some(catalog.due)
+        let files = self.entries.get(&Chore::Files)?;
+        if files.failures > 0 {
+            Some(files.due)
         } else {
             self.entries.values().map(|entry| entry.due).min()
         }

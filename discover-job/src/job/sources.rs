@@ -1,63 +1,80 @@
 //! From a capture's endpoint to its database, and what is in that.
 
-use std::path::PathBuf;
+use std::sync::Arc;
 
-use anyhow::{Context, ensure};
-use discovery_core::{Discovery, Source, look_up};
-use serde_json::{Map, Value};
+use anyhow::{Context, anyhow, ensure};
+use discovery_core::binding::{Connector, Discovery, Envelope};
+use discovery_core::{Session, Source};
+use itertools::Itertools;
 
-use crate::catalog::{Capture, Catalog, is_set};
-use crate::endpoint::Connector;
+use super::{ConfigSource, Host, Options};
+use crate::catalog::{Capture, Catalog, Program, is_set};
 use crate::plan::Found;
 
-/// An endpoint configuration, which may be encrypted.
-pub enum Config {
-    Inline(Map<String, Value>),
-    File(PathBuf),
-}
-
-/// Takes an engine's name, as `sql-discover connector` does.
-pub type Configure = fn(&str, Config) -> anyhow::Result<Source>;
-
+/// A capture's database.
 pub(super) struct Configured {
-    pub source: Source,
+    pub source: Arc<Source>,
+    pub envelope: Arc<Envelope>,
+    /// Whether Estuary's connector runs the capture.
     pub is_adopted: bool,
 }
 
-/// The capture's engine and whether its connector is Estuary's, or why it is skipped.
-pub(super) fn recognise<'c>(
-    capture: &Capture<'c>,
-    adopts: bool,
-) -> Result<(&'c str, bool), &'static str> {
-    match Connector::of(&capture.spec["endpoint"]) {
-        _ if is_set(&capture.spec["delete"]) => Err("it is marked for deletion"),
-        Connector::Ours(engine) => Ok((engine, false)),
-        Connector::Estuarys(engine) if adopts => Ok((engine, true)),
-        Connector::Estuarys(_) => Err(
-            "it runs Estuary's connector, which closed schemas will stop whenever a column is added; \
-             give --adopt to accept that",
-        ),
-        Connector::Other => Err("its connector is not one of sql-discover's"),
-    }
+pub(super) enum Unusable {
+    /// The capture is not for this job, for the reason given.
+    Skipped(&'static str),
+    Failed(anyhow::Error),
 }
 
 impl Configured {
     pub fn new(
         catalog: &Catalog,
         capture: &Capture<'_>,
-        (engine, is_adopted): (&str, bool),
-        configure: Configure,
+        options: &Options,
+        host: &Host,
+    ) -> Result<Self, Unusable> {
+        let skip = |reason| Err(Unusable::Skipped(reason));
+        let (connector, is_adopted) = match Program::of(&capture.spec["endpoint"], host.connectors)
+        {
+            _ if is_set(&capture.spec["delete"]) => return skip("it is marked for deletion"),
+            Program::Other => return skip("its connector is not one of sql-discover's"),
+            Program::Estuarys(_) if !options.adopt => {
+                return skip(
+                    "it runs Estuary's connector, which would stop at each new column, because our \
+                     schemas allow no unknown columns; give --adopt to accept that",
+                );
+            }
+            _ if !options.discovers(capture) && !options.infer => {
+                return skip(
+                    "it has no autoDiscover; to discover it anyway, name it with --capture",
+                );
+            }
+            Program::OursWithUnknownEngine => {
+                let names = host.connectors.iter().map(|it| it.engine.name).format(", ");
+                return Err(Unusable::Failed(anyhow!(
+                    "its command's engine must be one of {names}"
+                )));
+            }
+            Program::Ours(connector) => (connector, false),
+            Program::Estuarys(connector) => (connector, true),
+        };
+        Self::configure(catalog, capture, connector, is_adopted, host).map_err(Unusable::Failed)
+    }
+
+    fn configure(
+        catalog: &Catalog,
+        capture: &Capture<'_>,
+        connector: &Connector,
+        is_adopted: bool,
+        host: &Host,
     ) -> anyhow::Result<Self> {
-        let kind =
-            if capture.spec["endpoint"]["local"].is_object() { "local" } else { "connector" };
-        let place = capture.place.join("endpoint").join(kind).join("config");
+        let place = capture.config_place();
         let source = || {
-            let inline = || catalog.get(&place).as_object().cloned().map(Config::Inline);
-            let config = catalog.file_named_at(&place)?.map(Config::File).or_else(inline);
-            configure(
-                engine,
-                config.context("it must be a mapping of settings, or the name of a file")?,
-            )
+            let inline =
+                catalog.inline_config(&place)?.as_object().cloned().map(ConfigSource::Inline);
+            let config = catalog.file_named_at(&place)?.map(ConfigSource::File).or(inline);
+            let config =
+                config.context("it must be a mapping of settings, or the name of a file")?;
+            (host.configure)(&connector.engine, config)
         };
         let source = source()
             .with_context(|| format!("{}: invalid configuration", catalog.locate(&place)))?;
@@ -65,23 +82,21 @@ impl Configured {
             !(is_adopted && source.filter.excludes_any_column()),
             "Estuary's connector would not honour exclude_column_patterns; remove them, or use the sql-discover connector"
         );
-        Ok(Self { source, is_adopted })
+        Ok(Self { envelope: connector.envelope(&source), source: source.into(), is_adopted })
     }
 
-    pub async fn discover(&self, capture: &Capture<'_>) -> anyhow::Result<Found<'_>> {
-        let Source { endpoint, filter, envelope } = &self.source;
-        let catalog = endpoint.connect().await?;
-        let mut discovery = Discovery::start(catalog.clone(), filter, envelope).await?;
+    pub async fn discover(&self, capture: &Capture<'_>) -> anyhow::Result<Found> {
+        let session = Session::new(self.source.clone());
+        let mut discovery = Discovery::start(&session, self.envelope.clone()).await?;
         let mut found = Found { is_adopted: self.is_adopted, ..Found::default() };
-        while let Some(binding) = discovery.next().await? {
-            found.tables.insert(binding.table().clone(), binding);
+        while let Some(named) = discovery.next().await? {
+            found.tables.insert(named.binding.name().clone(), named);
         }
 
         let bound = capture.bindings.iter().filter_map(|binding| binding.table.as_ref());
         let absent = bound.filter(|table| !found.tables.contains_key(table)).cloned();
-        found.filtered =
-            look_up(catalog.clone(), filter, envelope, absent).await?.into_keys().collect();
-        catalog.close().await;
+        found.filtered = session.look_up(absent).await?.into_keys().collect();
+        session.close().await;
         Ok(found)
     }
 }

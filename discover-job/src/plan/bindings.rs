@@ -3,26 +3,25 @@
 use std::collections::HashSet;
 
 use anyhow::{Context, ensure};
-use discovery_core::{Binding, TableName};
+use discovery_core::TableName;
+use discovery_core::binding::Binding;
 use serde_json::json;
 
-use super::names::Names;
+use super::names::CollectionNames;
 use super::{Found, Plan, Situation, prune};
 use crate::Action;
 use crate::catalog::{Capture, CaptureBinding, Edit};
 
 pub(super) fn plan(situation: Situation<'_>) -> Plan {
     let mut plan = Plan::default();
-    let mut names = Names::of(situation.model);
+    let mut names = CollectionNames::of(situation.model);
     for (name, found) in situation.discoveries {
         let capture = &situation.model.captures[name.as_str()];
         match review(situation, capture, found, &mut plan) {
             Ok(bound) => {
-                for binding in
-                    found.tables.values().filter(|binding| !bound.contains(binding.table()))
-                {
-                    let target = names.for_table(capture, binding);
-                    add(situation, capture, binding, &target, &mut plan);
+                for (_, named) in found.tables.iter().filter(|(table, _)| !bound.contains(table)) {
+                    let target = names.for_table(capture, named);
+                    add(situation, capture, &named.binding, &target, &mut plan);
                 }
             }
             Err(reason) => plan.refuse(name, &reason),
@@ -35,7 +34,7 @@ pub(super) fn plan(situation: Situation<'_>) -> Plan {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Table {
+enum TableState {
     Discovered,
     FilteredOut,
     Gone,
@@ -45,7 +44,7 @@ enum Table {
 fn review<'a>(
     Situation { model, mode, .. }: Situation<'_>,
     capture: &'a Capture<'_>,
-    found: &Found<'_>,
+    found: &Found,
     plan: &mut Plan,
 ) -> anyhow::Result<HashSet<&'a TableName>> {
     let mut bound = HashSet::new();
@@ -59,12 +58,12 @@ fn review<'a>(
 
         let discovered = found.tables.get(table);
         let state = match discovered {
-            Some(_) => Table::Discovered,
-            None if found.filtered.contains(table) => Table::FilteredOut,
-            None => Table::Gone,
+            Some(_) => TableState::Discovered,
+            None if found.filtered.contains(table) => TableState::FilteredOut,
+            None => TableState::Gone,
         };
         enabled += usize::from(*is_enabled);
-        dropped += usize::from(*is_enabled && state == Table::Gone);
+        dropped += usize::from(*is_enabled && state == TableState::Gone);
 
         let mut remove = |why| {
             plan.edits.push(Edit::Remove(place.clone()));
@@ -74,10 +73,10 @@ fn review<'a>(
             Action::Notice.on(capture.name, format!("{table} keeps its binding, but {what}"))
         };
         let event = match state {
-            Table::Gone if *is_enabled || mode.prunes => remove("the table is gone"),
-            Table::FilteredOut if mode.prunes => remove("the table is filtered out"),
-            Table::FilteredOut => notice("is now filtered out; --prune removes it"),
-            _ => match discovered.and_then(|binding| binding.details().denial.as_ref()) {
+            TableState::Gone if *is_enabled || mode.prunes => remove("the table is gone"),
+            TableState::FilteredOut if mode.prunes => remove("the table is filtered out"),
+            TableState::FilteredOut => notice("is now filtered out; --prune removes it"),
+            _ => match discovered.and_then(|it| it.binding.table().details.denial.as_ref()) {
                 Some(denial) if *is_enabled => notice(&format!("cannot be read: {denial}")),
                 _ => continue,
             },
@@ -95,7 +94,7 @@ fn review<'a>(
 fn add(
     situation: Situation<'_>,
     capture: &Capture<'_>,
-    binding: &Binding<'_>,
+    binding: &Binding,
     target: &str,
     plan: &mut Plan,
 ) {
@@ -106,8 +105,7 @@ fn add(
             .then_some("addNewBindings is off")
     };
     let mut spec = json!({"resource": binding.resource(), "target": target});
-    let mut detail =
-        format!("binding added for {}, to {target}: the table is new", binding.table());
+    let mut detail = format!("binding added for {}, to {target}: the table is new", binding.name());
     if let Some(why) = why_disabled {
         spec["disable"] = true.into();
         detail = format!("{detail}; it is disabled, because {why}");

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::evolution::{self, Recreation};
 use super::feeds::Feeds;
 use super::fields::Fields;
-use super::names::Names;
+use super::names::CollectionNames;
 use super::origin;
 use super::schemas::{self, CONNECTOR};
 use super::{Plan, Situation};
@@ -17,7 +17,7 @@ use crate::catalog::{CollectionDef, Edit, is_set};
 pub(super) fn plan(situation: Situation<'_>) -> Plan {
     let Situation { model, discoveries, .. } = situation;
     let mut plan = Plan::default();
-    let mut names = Names::of(model);
+    let mut names = CollectionNames::of(model);
     let sharers = model.collections.values().map(|collection| &collection.write_place).counts();
     let targets = discoveries.keys().flat_map(|name| model.captures[name.as_str()].targets());
 
@@ -41,7 +41,7 @@ pub(super) fn plan(situation: Situation<'_>) -> Plan {
                 plan.edits.extend(own.edits);
                 plan.events.extend(own.events);
             }
-            // A disabled binding holds nothing up. Its trouble comes back when it is enabled.
+            // A problem with a disabled binding must not stop its capture. It is reported once the binding is enabled.
             Err(_) if !feeds.is_live => {}
             Err(reason) => {
                 for capture in feeds.known.iter().map(|feed| feed.capture.name).unique() {
@@ -59,7 +59,7 @@ fn create(name: &str, feeds: &mut Feeds<'_>, plan: &mut Plan) -> anyhow::Result<
     let mut schema = json!({"$defs": {CONNECTOR: null}, "$ref": CONNECTOR});
     schema["$defs"][CONNECTOR] = connector_schema;
     let first = &feeds.known[0];
-    origin::note(&mut schema, first.capture.name, first.binding.table());
+    origin::note(&mut schema, first.capture.name, first.binding.name());
 
     let mut spec = json!({"key": key});
     spec[if wants_inference { "writeSchema" } else { "schema" }] = schema;
@@ -85,7 +85,7 @@ impl Existing<'_> {
         &self,
         situation: Situation<'_>,
         feeds: &mut Feeds<'_>,
-        names: &mut Names<'_>,
+        names: &mut CollectionNames<'_>,
         plan: &mut Plan,
     ) -> anyhow::Result<()> {
         let (&Self { name, collection, .. }, catalog) = (self, situation.model.catalog);
@@ -156,7 +156,11 @@ impl Existing<'_> {
         }
         plan.edits.push(Edit::Set(write_place.join("$defs").join(CONNECTOR), new));
         if starts_inference {
-            plan.edits.push(Edit::Rename(place.join("schema"), "writeSchema"));
+            plan.edits.push(Edit::Rename {
+                parent: place.clone(),
+                old: "schema",
+                new: "writeSchema",
+            });
             plan.edits.push(Edit::Set(place.join("readSchema"), schemas::initial_read_schema()));
         }
     }

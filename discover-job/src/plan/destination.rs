@@ -4,8 +4,7 @@ use anyhow::{Context, bail};
 use serde_json::{Map, Value};
 
 use super::origin::last_two;
-use crate::catalog::{Materialization, MaterializationBinding, is_set};
-use crate::endpoint::estuary_image;
+use crate::catalog::{Materialization, MaterializationBinding, estuary_image, is_set};
 
 /// Estuary's SQL destinations, by the last word of their images' names, and the field of each that names a schema.
 const SQL_DESTINATIONS: [(&str, Option<&str>); 12] = [
@@ -26,11 +25,11 @@ const USUAL_TABLE_FIELDS: [&str; 6] = ["table", "topic", "index", "collection", 
 const USUAL_SCHEMA_FIELDS: [&str; 3] = ["schema", "dataset", "namespace"];
 
 pub(super) struct Destination<'c> {
-    shape: Shape<'c>,
+    form: ResourceForm<'c>,
     naming: Naming<'c>,
 }
 
-struct Shape<'c> {
+struct ResourceForm<'c> {
     table_field: &'c str,
     /// Where names are paths, what comes before the last part.
     folder: &'c str,
@@ -41,15 +40,15 @@ struct Shape<'c> {
 
 impl<'c> Destination<'c> {
     pub fn of(task: &Materialization<'c>) -> anyhow::Result<Self> {
-        let shape =
-            Shape::of_image(task).or_else(|| task.bindings.iter().find_map(Shape::of_sibling));
-        let shape = shape
-            .context("the shape of its resources is unknown; write one binding as an example")?;
-        Ok(Self { shape, naming: Naming::of(task)? })
+        let form = ResourceForm::of_image(task)
+            .or_else(|| task.bindings.iter().find_map(ResourceForm::of_sibling));
+        let form =
+            form.context("the shape of its resources is unknown; write one binding as an example")?;
+        Ok(Self { form, naming: Naming::of(task)? })
     }
 
     pub fn resource_for(&self, collection: &str) -> Value {
-        let Shape { table_field, folder, schema_field, common } = &self.shape;
+        let ResourceForm { table_field, folder, schema_field, common } = &self.form;
         let (schema, table) = self.naming.apply(collection);
         let mut resource =
             Map::from_iter([((*table_field).into(), format!("{folder}{table}").into())]);
@@ -61,12 +60,12 @@ impl<'c> Destination<'c> {
 
     /// Equal for resources that may name the same table. Many destinations ignore case.
     pub fn identity(&self, resource: &Value) -> [Option<String>; 2] {
-        [self.shape.schema_field, Some(self.shape.table_field)]
+        [self.form.schema_field, Some(self.form.table_field)]
             .map(|field| Some(resource[field?].as_str()?.to_lowercase()))
     }
 }
 
-impl<'c> Shape<'c> {
+impl<'c> ResourceForm<'c> {
     fn of_image(task: &Materialization<'c>) -> Option<Self> {
         let image = estuary_image(&task.spec["endpoint"])?
             .strip_prefix("materialize-")?
@@ -95,7 +94,7 @@ impl<'c> Shape<'c> {
         let derived = texts()
             .find(|&(field, text)| field != table_field && text == schema)
             .map(|(field, _)| field);
-        // Statements are about the sibling's own table.
+        // Fields that end in _sql hold statements about the sibling's own table, so they are not copied.
         let is_common =
             |field: &str| field != "_meta" && field != table_field && !field.ends_with("_sql");
         let common = resource

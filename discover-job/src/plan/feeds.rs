@@ -1,7 +1,8 @@
 //! The tables that feed one collection, and the key and schema that they give it.
 
 use anyhow::{Context, bail, ensure};
-use discovery_core::{Binding, Collection, KeyKind, META, is_position_key};
+use discovery_core::KeyKind;
+use discovery_core::binding::{Binding, Collection, META, is_row_number_key};
 use itertools::Itertools;
 use serde_json::Value;
 
@@ -13,21 +14,21 @@ use crate::catalog::{Capture, CaptureBinding, CollectionDef};
 pub(super) struct Feed<'a> {
     pub capture: &'a Capture<'a>,
     pub spec: &'a CaptureBinding<'a>,
-    pub binding: Binding<'a>,
+    pub binding: Binding,
     is_adopted: bool,
 }
 
 pub(super) struct Feeds<'a> {
     /// Never empty.
     pub known: Vec<Feed<'a>>,
-    /// Whether a table feeds it too that this run could not describe.
+    /// Whether it is also fed by a table that this run did not discover, or cannot read.
     pub has_unknown: bool,
     /// If not, all of its bindings are disabled.
     pub is_live: bool,
 }
 
 impl<'a> Feeds<'a> {
-    /// Disabled bindings count only where there is no other.
+    /// Disabled bindings count only if the collection has no enabled one.
     pub fn of(
         Situation { model, discoveries, .. }: Situation<'a>,
         collection: &str,
@@ -36,9 +37,9 @@ impl<'a> Feeds<'a> {
         let is_new = !model.collections.contains_key(collection);
         let feed = |(capture, spec): (&'a Capture<'a>, &'a CaptureBinding<'a>)| {
             let found = discoveries.get(capture.name)?;
-            let binding = found.tables.get(spec.table.as_ref()?)?;
+            let binding = &found.tables.get(spec.table.as_ref()?)?.binding;
             // Columns may be hidden from a login that cannot read the table.
-            let is_whole = is_new || binding.details().denial.is_none();
+            let is_whole = is_new || binding.table().details.denial.is_none();
             is_whole.then(|| Feed {
                 capture,
                 spec,
@@ -57,7 +58,7 @@ impl<'a> Feeds<'a> {
     }
 
     pub fn tables(&self) -> String {
-        self.known.iter().map(|feed| feed.binding.table()).join(" and ")
+        self.known.iter().map(|feed| feed.binding.name()).join(" and ")
     }
 
     /// The collection's key and connector schema.
@@ -68,14 +69,17 @@ impl<'a> Feeds<'a> {
         let target = existing.map(CollectionDef::as_target).unwrap_or_default();
         for Feed { spec, binding, is_adopted, .. } in &mut self.known {
             project(binding, spec, &target, *is_adopted)
-                .with_context(|| binding.table().to_string())?;
-            if spec.is_enabled && binding.details().denial.is_none() && binding.is_disabled() {
-                bail!("{} {}", binding.table(), binding.caveat().unwrap_or_default());
+                .with_context(|| binding.name().to_string())?;
+            if spec.is_enabled
+                && binding.table().details.denial.is_none()
+                && let Some(reason) = binding.why_disabled()
+            {
+                bail!("{} cannot be captured, because {reason}", binding.name());
             }
         }
         let key = self.agree_on_key(target.key)?;
 
-        // What an unknown table needs is in the old schema, so that must not narrow.
+        // Only the old schema says what an undiscovered table needs, so all of it is kept.
         let old =
             existing.and_then(|collection| schemas::connector_schema(collection.write_schema));
         let mut schema = old.filter(|_| self.has_unknown).cloned();
@@ -105,21 +109,22 @@ impl<'a> Feeds<'a> {
         Ok((key, schema))
     }
 
-    /// The existing key if every table still guarantees it, or else one table's that all do.
+    /// The existing key, if it is still unique in every table. Otherwise one table's own key that is.
     fn agree_on_key(&mut self, existing: Vec<String>) -> anyhow::Result<Vec<String>> {
         let has_primary_keys =
-            self.known.iter().all(|feed| feed.binding.key_kind() == KeyKind::Primary);
-        let is_outgrown = is_position_key(&existing) && has_primary_keys;
+            self.known.iter().all(|feed| feed.binding.key_kind() == Some(KeyKind::Primary));
+        let is_outgrown = is_row_number_key(&existing) && has_primary_keys;
         let own_keys = self.known.iter().map(|feed| feed.binding.key()).collect_vec();
         let mut candidates =
             [existing].into_iter().filter(|_| !is_outgrown).chain(own_keys.iter().cloned());
         let key =
             candidates.find(|key| self.known.iter_mut().all(|feed| feed.binding.keep_key(key)));
-        key.filter(|key| self.known.len() == 1 || !is_position_key(key)).with_context(|| {
-            let keys =
-                self.known.iter().zip(&own_keys).map(|(feed, key)| {
-                    format!("{} has [{}]", feed.binding.table(), key.join(", "))
-                });
+        key.filter(|key| self.known.len() == 1 || !is_row_number_key(key)).with_context(|| {
+            let keys = self
+                .known
+                .iter()
+                .zip(&own_keys)
+                .map(|(feed, key)| format!("{} has [{}]", feed.binding.name(), key.join(", ")));
             format!(
                 "the tables that feed it have no key in common ({}); make their keys agree with \
                  fields, or give each a collection of its own",
@@ -131,7 +136,7 @@ impl<'a> Feeds<'a> {
 
 /// Puts each column where the capture's connector will.
 pub(crate) fn project(
-    binding: &mut Binding<'_>,
+    binding: &mut Binding,
     spec: &CaptureBinding<'_>,
     target: &Collection,
     is_adopted: bool,
@@ -145,7 +150,7 @@ pub(crate) fn project(
         "Estuary's connector would not honour its fields; remove them, or use the sql-discover connector"
     );
     ensure!(
-        !spec.is_enabled || binding.columns().all(|(_, column)| column.name != META),
+        !spec.is_enabled || binding.table().columns().all(|(_, column)| column.name != META),
         "Estuary's connector would not rename its column {META}; exclude the table or disable its \
          binding, or use the sql-discover connector"
     );

@@ -3,13 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use discovery_core::{META, Pointer};
+use discovery_core::binding::{META, Pointer};
 use itertools::{EitherOrBoth, Itertools};
-use serde::Deserialize;
+use schema_tools::diff::{Change, ColumnShape, is_breaking};
 use serde_json::Value;
-
-use crate::saved_columns::ColumnSchema;
-use crate::{Change, ColumnShape, is_breaking};
 
 pub(super) struct Fields(BTreeMap<String, ColumnShape>);
 
@@ -38,8 +35,7 @@ impl Fields {
             if schema["type"] == "object" && schema["properties"].is_object() {
                 self.add(&location, schema);
             } else {
-                let shape = ColumnSchema::deserialize(schema).map(|schema| schema.into_shape().0);
-                self.0.insert(location, shape.unwrap_or_default());
+                self.0.insert(location, ColumnShape::of(schema));
             }
         }
     }

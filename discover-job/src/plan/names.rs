@@ -2,20 +2,20 @@
 
 use std::collections::{HashMap, HashSet};
 
-use discovery_core::{Binding, fold_name};
+use discovery_core::binding::{NamedBinding, fold_name};
 use itertools::Itertools;
 
 use super::origin::Origin;
 use crate::catalog::{Capture, Model, is_set};
 
-pub(super) struct Names<'a> {
+pub(super) struct CollectionNames<'a> {
     /// Folded, as Flow compares them.
     taken: HashSet<String>,
     /// Collections that no binding feeds.
     orphans: HashMap<Origin<'a>, Vec<&'a str>>,
 }
 
-impl<'a> Names<'a> {
+impl<'a> CollectionNames<'a> {
     pub fn of(model: &Model<'a>) -> Self {
         let names =
             model.names.iter().copied().chain(model.captures.values().flat_map(Capture::targets));
@@ -30,24 +30,24 @@ impl<'a> Names<'a> {
         }
     }
 
-    /// The latest collection that the table left behind. Else the recommended name, or the first
-    /// of `name_2`, `name_3`… that is free.
-    pub fn for_table(&mut self, capture: &Capture<'a>, binding: &Binding<'_>) -> String {
-        let origin = |capture| Origin { capture, table: binding.table().clone() };
+    /// If the table had collections before, the latest of them. Otherwise the recommended name, or
+    /// the first of `name_2`, `name_3`… that is free.
+    pub fn for_table(&mut self, capture: &Capture<'a>, named: &NamedBinding) -> String {
+        let origin = |capture| Origin { capture, table: named.binding.name().clone() };
         let own = self.orphans.remove(&origin(Some(capture.name))).into_iter().flatten();
         if let Some(latest) = own.max_by_key(|name| split_version(name).1) {
             return latest.into();
         }
-        let base = format!("{}{}", capture.prefix(), binding.recommended_name());
+        let base = format!("{}{}", capture.prefix(), named.recommended_name);
         if let Some(unmarked) = self.orphans.get_mut(&origin(None))
-            && let Some(position) = unmarked.iter().position(|name| *name == base)
+            && let Some(index) = unmarked.iter().position(|name| *name == base)
         {
-            return unmarked.swap_remove(position).into();
+            return unmarked.swap_remove(index).into();
         }
         self.claim(1, |number| if number == 1 { base.clone() } else { format!("{base}_{number}") })
     }
 
-    /// `name_v2`, then `name_v3`, passing over those that are taken.
+    /// `name_v2`, then `name_v3`, skipping those that are taken.
     pub fn successor(&mut self, name: &str) -> String {
         let (base, version) = split_version(name);
         self.claim(u64::from(version) + 1, |version| format!("{base}_v{version}"))

@@ -1,5 +1,5 @@
-//! Which table a collection was made for. That outlives the binding, so that a table which returns
-//! finds its collection, and no other table does.
+//! Records which table a collection was made for. The record stays when the binding is removed, so
+//! a table that is created again gets its old collection back, and no other table takes it.
 
 use discovery_core::TableName;
 use serde_json::{Value, json};
@@ -12,7 +12,7 @@ const KEYWORD: &str = "x-source-table";
 
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct Origin<'c> {
-    /// `None` for a collection that someone else made, of which only the name tells the table.
+    /// `None` for a collection that someone else made, whose table is guessed from its name.
     pub capture: Option<&'c str>,
     pub table: TableName,
 }

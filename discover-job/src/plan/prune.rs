@@ -37,7 +37,7 @@ pub(super) fn collections(Situation { model, discoveries, .. }: Situation<'_>, p
                 prefixes.iter().any(|prefix| name.starts_with(prefix)) && has_our_schema(collection)
             }
         };
-        // A collection that was re-created is history, and stays for as long as its table does.
+        // A collection that was replaced by a _v2 still holds old data, and stays while its table exists.
         let is_needed = writers.iter().any(|(_, binding)| !removed.contains(&binding.place))
             || writers.is_empty() && live_tables.contains(&table);
         if !is_ours || is_needed {

@@ -20,7 +20,7 @@ pub fn wants_inference(connector_schema: &Value) -> bool {
     connector_schema["x-infer-schema"] == true
 }
 
-/// Only when the mark first appears, so that a user who takes the read schema away has opted out.
+/// True only when `x-infer-schema` first appears, so that a read schema which the user removed stays removed.
 pub fn starts_inference(write_schema: &Value, new_connector_schema: &Value) -> bool {
     wants_inference(new_connector_schema)
         && !connector_schema(write_schema).is_some_and(wants_inference)

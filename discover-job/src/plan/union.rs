@@ -14,7 +14,7 @@ const CONSTRAINTS: [(&str, &str); 7] = [
     ("additionalProperties", "object"),
 ];
 
-/// Annotations are the first's, and nothing changes if that already admits the second.
+/// Annotations come from the first schema. If that already admits the second, it is returned unchanged.
 pub(super) fn union(first: Value, second: &Value) -> Value {
     let Value::Object(mut schema) = first else { return first };
     let (ours, theirs) = (types(schema.get("type")), types(second.get("type")));

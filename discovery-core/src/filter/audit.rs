@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::rules::{Rules, Usage, unused};
 use super::{Filter, FilterError, glob};
-use crate::{ListedTable, TableName};
+use crate::model::{ListedTable, TableName};
 
 /// The included schemas in which the listing found nothing.
 pub(crate) fn absent_schemas<'f>(filter: &'f Filter, tables: &[ListedTable]) -> Vec<&'f str> {
@@ -171,7 +171,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::Kind;
+    use crate::model::TableKind;
 
     fn review_of(settings: Value) -> Result<Vec<String>, String> {
         let table = |schema, table| ListedTable::new(TableName::new(schema, table), 0);
@@ -180,7 +180,7 @@ mod tests {
             table("public", "app_users"),
             table("public", "log"),
             table("public", "log_2024"),
-            ListedTable { kind: Kind::View, ..table("public", "totals") },
+            ListedTable { kind: TableKind::View, ..table("public", "totals") },
         ];
         Filter::new(serde_json::from_value(settings).unwrap(), Vec::new())
             .and_then(|filter| review(&filter, &tables, &["Sales".into(), "empty".into()]))

@@ -1,7 +1,7 @@
 //! Applies `exclude_column_patterns` as tables stream past.
 
 use super::rules::{Rules, Usage, unused};
-use crate::{Exposure, TableDetails};
+use crate::model::{Exposure, TableDetails};
 
 pub(crate) struct ColumnFilter<'f> {
     usage: Usage<'f, String>,

@@ -1,8 +1,8 @@
 //! Table globs, translated to regular expressions over a schema and a table at once.
 
-use crate::TableName;
+use crate::model::TableName;
 
-/// Parts the schema from the table. It is not UTF-8, so no name holds it and no wildcard spans it.
+/// Separates the schema from the table. It is not UTF-8, so no name holds it and no wildcard spans it.
 const SEPARATOR: u8 = 0xFF;
 const SEPARATOR_REGEX: &str = r"(?-u:\xFF)";
 const ANY_TEXT: &str = "(?s:.*)";
@@ -12,7 +12,7 @@ const ANY_CHARACTER: &str = "(?s:.)";
 pub(super) enum InvalidGlob {
     #[error(r"it ends in a backslash; write \\ for a literal one")]
     TrailingBackslash,
-    #[error(r"only one dot can part the schema from the table; write \. for a literal one")]
+    #[error(r"only one dot can separate the schema from the table; write \. for a literal one")]
     ManyDots,
     #[error(r"its dot needs a schema before it and a table after it; write \. for a literal one")]
     EmptyPart,
@@ -50,32 +50,7 @@ fn push_literal(regex: &mut String, c: char) {
 
 #[cfg(test)]
 mod tests {
-    use super::super::rules::Rules;
     use super::*;
-
-    #[test]
-    fn globs_match_whole_names() {
-        for (glob, schema, table, expected) in [
-            ("app_*", "any", "app_users", true),
-            ("app_*", "any", "my_app_users", false),
-            ("a*", "a", "b", false),
-            ("a?", "s", "aé", true),
-            ("a?", "s", "a", false),
-            ("a*", "s", "a\nb", true),
-            ("s.t", "s", "t", true),
-            ("s.t", "x", "s.t", false),
-            (r"s\.t", "x", "s.t", true),
-            ("s*.*", "sales", "t", true),
-            (r"\*", "s", "*", true),
-            (r"\*", "s", "t", false),
-            ("[a]+", "s", "[a]+", true),
-            ("T", "s", "t", false),
-        ] {
-            let rules = Rules::globs("globs", vec![glob.into()]).unwrap();
-            let matched = rules.first_match(&subject(&TableName::new(schema, table))).is_some();
-            assert_eq!(matched, expected, "{glob} on {schema}.{table}");
-        }
-    }
 
     #[test]
     fn malformed_globs_are_refused() {

@@ -1,166 +1,17 @@
 //! Decides which tables and columns a discovery covers, and can always say why.
+//!
+//! [`FilterSettings`] compile to a [`Filter`], which gives each table a [`Verdict`].
 
 pub(crate) mod audit;
 mod columns;
 mod glob;
+mod judge;
 mod rules;
 mod settings;
 mod verdict;
 
-use tracing::warn;
-
-pub(crate) use self::columns::ColumnFilter;
-use self::rules::Rules;
-pub use self::settings::FilterSettings;
-pub use self::verdict::{Reason, Verdict};
-use crate::{Kind, ListedTable, Owner, Replication, TableName};
-
-const FLOW_BOOKKEEPING_TABLES: [&str; 3] =
-    ["flow_watermarks", "flow_checkpoints_v1", "flow_materializations_v2"];
-
-/// A filter setting that cannot be used as it stands.
-#[derive(Debug, thiserror::Error)]
-#[error("{setting}: {problem}")]
-pub struct FilterError {
-    setting: &'static str,
-    problem: String,
-}
-
-/// Compiled [`FilterSettings`]. Matching is exact and case-sensitive on every engine.
-#[derive(Debug)]
-pub struct Filter {
-    /// Sorted, as is `exclude_schemas`.
-    include_schemas: Vec<String>,
-    exclude_schemas: Vec<String>,
-    table_patterns: Rules,
-    table_globs: Rules,
-    exclude_table_patterns: Rules,
-    exclude_column_patterns: Rules,
-    include_views: bool,
-}
-
-impl Filter {
-    /// `discover_schemas` is the older `advanced` setting, which adds to `include_schemas`.
-    pub fn new(
-        settings: FilterSettings,
-        discover_schemas: Vec<String>,
-    ) -> Result<Self, FilterError> {
-        let regexes = |setting, list| Rules::regexes(setting, entries(setting, list));
-        let include_schemas = [settings.include_schemas, discover_schemas].concat();
-        Ok(Self {
-            include_schemas: entries("include_schemas", include_schemas),
-            exclude_schemas: entries("exclude_schemas", settings.exclude_schemas),
-            table_patterns: regexes("table_patterns", settings.table_patterns)?,
-            table_globs: Rules::globs("table_globs", entries("table_globs", settings.table_globs))?,
-            exclude_table_patterns: regexes(
-                "exclude_table_patterns",
-                settings.exclude_table_patterns,
-            )?,
-            exclude_column_patterns: regexes(
-                "exclude_column_patterns",
-                settings.exclude_column_patterns,
-            )?,
-            include_views: settings.include_views,
-        })
-    }
-
-    pub fn judge(&self, table: &ListedTable) -> Verdict<'_> {
-        if let Some(verdict) = self.bar(table) {
-            return verdict;
-        }
-        match self.selecting_rule(&table.name) {
-            rule @ Some(_) => Verdict { reason: Reason::Included, rule },
-            None if self.has_selecting_rules() => Reason::NoPatternMatched.into(),
-            None if table.owner == Owner::Extension => Reason::Extension.into(),
-            None => Reason::Included.into(),
-        }
-    }
-
-    pub fn excludes_column(&self, name: &str) -> bool {
-        self.exclude_column_patterns.first_match(name.as_bytes()).is_some()
-    }
-
-    pub fn excludes_any_column(&self) -> bool {
-        !self.exclude_column_patterns.is_empty()
-    }
-
-    /// Empty means all.
-    pub(crate) fn included_schemas(&self) -> &[String] {
-        &self.include_schemas
-    }
-
-    pub(crate) fn columns(&self) -> ColumnFilter<'_> {
-        ColumnFilter::new(&self.exclude_column_patterns)
-    }
-
-    /// What keeps a table out even if a pattern or glob selects it.
-    fn bar(&self, table: &ListedTable) -> Option<Verdict<'_>> {
-        if let Some(reason) = self.bar_by_schema(table).or_else(|| self.bar_by_kind(table)) {
-            return Some(reason.into());
-        }
-        if let rule @ Some(_) = self.exclude_table_patterns.first_match(table.name.table.as_bytes())
-        {
-            return Some(Verdict { reason: Reason::ExclusionPattern, rule });
-        }
-        match table.replication {
-            // No view can be replicated, so asking for views waives the condition.
-            _ if table.kind == Kind::View => None,
-            Replication::Ready => None,
-            Replication::Unpublished => Some(Reason::NotInPublication.into()),
-            Replication::CdcNotEnabled => Some(Reason::CdcNotEnabled.into()),
-        }
-    }
-
-    fn bar_by_schema(&self, table: &ListedTable) -> Option<Reason> {
-        let is_in = |schemas: &[String]| {
-            schemas.binary_search_by(|schema| schema.as_str().cmp(&table.name.schema)).is_ok()
-        };
-        if is_in(&self.exclude_schemas) {
-            Some(Reason::SchemaExcluded)
-        } else if self.include_schemas.is_empty() {
-            (table.owner == Owner::SystemSchema).then_some(Reason::SystemSchema)
-        } else {
-            (!is_in(&self.include_schemas)).then_some(Reason::SchemaNotIncluded)
-        }
-    }
-
-    fn bar_by_kind(&self, table: &ListedTable) -> Option<Reason> {
-        let is_flows =
-            table.owner == Owner::Flow || FLOW_BOOKKEEPING_TABLES.contains(&&*table.name.table);
-        match table.kind {
-            _ if table.owner == Owner::System => Some(Reason::SystemTable),
-            _ if is_flows => Some(Reason::FlowBookkeeping),
-            Kind::Table => None,
-            Kind::View => (!self.include_views).then_some(Reason::View),
-            Kind::Partition => Some(Reason::Partition),
-            Kind::PartitionedParent => Some(Reason::PartitionedParent),
-            Kind::Temporary => Some(Reason::Temporary),
-            Kind::Unlogged => Some(Reason::Unlogged),
-            Kind::Foreign => Some(Reason::Foreign),
-        }
-    }
-
-    fn has_selecting_rules(&self) -> bool {
-        !(self.table_patterns.is_empty() && self.table_globs.is_empty())
-    }
-
-    fn selecting_rule(&self, name: &TableName) -> Option<&str> {
-        let by_pattern = self.table_patterns.first_match(name.table.as_bytes());
-        if by_pattern.is_some() || self.table_globs.is_empty() {
-            return by_pattern;
-        }
-        self.table_globs.first_match(&glob::subject(name))
-    }
-}
-
-/// A setting's entries, sorted, without blanks or repeats.
-fn entries(setting: &str, mut entries: Vec<String>) -> Vec<String> {
-    let given = entries.len();
-    entries.retain(|entry| !entry.trim().is_empty());
-    if entries.len() < given {
-        warn!("{setting}: blank entries are ignored");
-    }
-    entries.sort_unstable();
-    entries.dedup();
-    entries
-}
+pub(crate) use columns::ColumnFilter;
+pub use judge::Filter;
+pub use rules::FilterError;
+pub use settings::FilterSettings;
+pub use verdict::{Reason, Verdict};

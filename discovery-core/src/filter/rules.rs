@@ -4,13 +4,21 @@ use regex::bytes::{RegexSet, RegexSetBuilder};
 use regex_syntax::ParserBuilder;
 use regex_syntax::hir::Hir;
 
-use super::{FilterError, glob};
+use super::glob;
 
 const MAX_ENTRIES: usize = 10_000;
 const MAX_TEXT_BYTES: usize = 1 << 20;
 const MAX_COMPILED_BYTES: usize = 64 << 20;
 /// Each takes kilobytes just to parse, and more than these could not be compiled anyway.
 const MAX_UNICODE_CLASSES: usize = 2_000;
+
+/// A filter setting that cannot be used as it stands.
+#[derive(Debug, thiserror::Error)]
+#[error("{setting}: {problem}")]
+pub struct FilterError {
+    pub(super) setting: &'static str,
+    pub(super) problem: String,
+}
 
 #[derive(Debug)]
 pub(super) struct Rules {
@@ -177,4 +185,35 @@ impl<'r, T: Clone> Usage<'r, T> {
 pub(super) fn unused(setting: &str, entry: &str, noun: &str, near_miss: Option<String>) -> String {
     let hint = near_miss.map(|name| format!("; {name} differs only in case or spaces"));
     format!("{setting}: `{entry}` matches no {noun}{}", hint.unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::TableName;
+
+    #[test]
+    fn globs_match_whole_names() {
+        for (glob, schema, table, expected) in [
+            ("app_*", "any", "app_users", true),
+            ("app_*", "any", "my_app_users", false),
+            ("a*", "a", "b", false),
+            ("a?", "s", "aé", true),
+            ("a?", "s", "a", false),
+            ("a*", "s", "a\nb", true),
+            ("s.t", "s", "t", true),
+            ("s.t", "x", "s.t", false),
+            (r"s\.t", "x", "s.t", true),
+            ("s*.*", "sales", "t", true),
+            (r"\*", "s", "*", true),
+            (r"\*", "s", "t", false),
+            ("[a]+", "s", "[a]+", true),
+            ("T", "s", "t", false),
+        ] {
+            let rules = Rules::globs("globs", vec![glob.into()]).unwrap();
+            let matched =
+                rules.first_match(&glob::subject(&TableName::new(schema, table))).is_some();
+            assert_eq!(matched, expected, "{glob} on {schema}.{table}");
+        }
+    }
 }

@@ -66,17 +66,20 @@ impl Reason {
             Self::SchemaNotIncluded => {
                 ("schema_not_included", "its schema is not in include_schemas")
             }
-            Self::SystemSchema => {
-                ("system_schema", "in a system schema; name that in include_schemas")
-            }
+            Self::SystemSchema => (
+                "system_schema",
+                "it is in a system schema; to include it, add the schema to include_schemas",
+            ),
             Self::SystemTable => {
                 ("system_table", "the server or its tools keep their own records in it")
             }
             Self::FlowBookkeeping => ("flow_bookkeeping", "Flow keeps its own records in it"),
             Self::View => ("view", "a view; set include_views"),
-            Self::Partition => ("partition", "a partition; its root stands for it"),
+            Self::Partition => {
+                ("partition", "a partition; its rows are read through its root table")
+            }
             Self::PartitionedParent => {
-                ("partitioned_parent", "partitioned; its partitions stand for it")
+                ("partitioned_parent", "a partitioned table; its partitions are discovered instead")
             }
             Self::Temporary => ("temporary", "a temporary table"),
             Self::Unlogged => ("unlogged", "an unlogged table, which cannot be replicated"),

@@ -1,82 +1,14 @@
-//! Reads a table's rows as documents.
+//! Reads a table's rows as JSON documents.
 //!
-//! A backend implements [`Reader`], which runs one query. Paging, the place of each value in a
-//! document and the rules of encoding exist once, here.
+//! The caller chooses a [`Layout`]. A [`Scan`] then asks the backend's
+//! [`Reader`](crate::backend::Reader) for one page after another, and keeps its position in a
+//! [`Bookmark`], from which a later scan can resume.
 
-mod encoder;
+mod bookmark;
+mod layout;
 mod scan;
 mod template;
-mod zone;
 
-use std::collections::HashMap;
-
-use async_trait::async_trait;
-use itertools::Itertools;
-
-pub use self::encoder::{Encoder, Limit};
-pub use self::scan::{Bookmark, PAGE_ROWS, Scan};
-pub use self::template::InexactKey;
-pub use self::zone::parse_zone;
-use crate::{Column, Connection, TableName};
-
-/// A connection for reading rows. It holds no lock and no snapshot between pages.
-#[async_trait]
-pub trait Reader: Connection {
-    /// Hands each row to `sink` as it arrives, and returns the key of the last in a form that
-    /// [`Page::after`] takes. The page may run past its limit, to keep rows that sort alike together.
-    async fn read(&self, page: &Page<'_>, sink: &mut dyn RowSink) -> anyhow::Result<Vec<String>>;
-
-    /// The name of each column's collation, by the column's own, where it has one.
-    async fn collations(&self, table: &TableName) -> anyhow::Result<HashMap<String, String>>;
-}
-
-/// The rows that one query is to return.
-pub struct Page<'a> {
-    pub table: &'a TableName,
-    pub columns: &'a [&'a Column],
-    /// Positions in `columns` to sort by. Empty for any order.
-    pub key: &'a [usize],
-    /// Only rows that sort after this key. Empty to start at the beginning.
-    pub after: &'a [String],
-    /// For each part of the key, if any is text and `after` is set.
-    pub collations: &'a [String],
-    /// How many rows to pass over, where there is no key to go on from.
-    pub skip: u64,
-    pub limit: Option<u64>,
-}
-
-impl Page<'_> {
-    pub fn key_columns(&self) -> impl Iterator<Item = &Column> {
-        self.key.iter().map(|&position| self.columns[position])
-    }
-}
-
-/// Writes the value of the column at a position in [`Page::columns`].
-pub type Row<'r> = dyn Fn(usize, &mut Encoder<'_>) -> anyhow::Result<()> + 'r;
-
-pub trait RowSink: Send {
-    fn accept(&mut self, row: &Row<'_>) -> anyhow::Result<()>;
-}
-
-/// The condition that a row sorts after a key of so many parts, spelt out for servers that cannot
-/// use an index for `(a, b) > (x, y)`. `compare` relates one part to its value by an operator.
-pub fn after_key(parts: usize, compare: impl Fn(usize, &str) -> String) -> String {
-    let alternatives = (0..parts).map(|last| {
-        let equal = (0..last).map(|part| compare(part, "="));
-        format!("({})", equal.chain([compare(last, ">")]).format(" AND "))
-    });
-    format!("{} AND ({})", compare(0, ">="), alternatives.format(" OR "))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_first_part_of_a_key_bounds_the_index_range() {
-        assert_eq!(
-            after_key(2, |part, operator| format!("k{part} {operator} v{part}")),
-            "k0 >= v0 AND ((k0 > v0) OR (k0 = v0 AND k1 > v1))"
-        );
-    }
-}
+pub use bookmark::Bookmark;
+pub use layout::{Content, Layout, Metadata, Property};
+pub use scan::{PAGE_ROWS, Scan};

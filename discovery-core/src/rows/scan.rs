@@ -1,15 +1,13 @@
 //! One pass over a table: in key order and in pages, or all at once where it has no key.
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail};
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use tracing::warn;
 
-use super::template::Template;
-use super::{Page, Reader, Row, RowSink};
-use crate::key::Key;
-use crate::{Binding, Column, TableName, ValueType};
+use super::template::{Filled, Template};
+use super::{Bookmark, Layout};
+use crate::backend::{Page, Reader, Row, RowSink};
+use crate::model::{Column, Table, TableName, ValueType};
 
 /// The most rows that a page asks for.
 pub const PAGE_ROWS: u64 = 10_000;
@@ -17,75 +15,46 @@ pub const PAGE_ROWS: u64 = 10_000;
 const FIRST_PAGE_ROWS: u64 = 1_000;
 /// Pages of large rows are shortened to about this.
 const PAGE_BYTES: u64 = 32 << 20;
-const BOOKMARK_VERSION: u32 = 1;
 
-/// How far a scan has come. Users store these, in checkpoints and beside catalogs.
-///
-/// Every field is always written, so that one bookmark replaces another under a merge patch.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Bookmark {
-    version: u32,
-    pub rows: u64,
-    /// The name and type of each column that the rows are sorted by.
-    key: Vec<[String; 2]>,
-    /// Their collations, if any is text. Under others, the rows that are left would be other rows.
-    collations: Vec<String>,
-    /// Their values in the last row, spelt so that the server reads them back exactly.
-    after: Vec<String>,
-    pub done: bool,
-}
-
-impl Bookmark {
-    pub fn parse(saved: &Value) -> anyhow::Result<Self> {
-        let version = saved["version"].as_u64().unwrap_or_default();
-        ensure!(
-            version <= BOOKMARK_VERSION.into(),
-            "it has version {version}, which is newer than this program; upgrade sql-discover"
-        );
-        let is_whole = |it: &Self| it.after.is_empty() || it.after.len() == it.key.len();
-        Self::deserialize(saved)
-            .ok()
-            .filter(is_whole)
-            .context("it is not one that sql-discover wrote")
-    }
-}
-
-pub struct Scan<'b> {
-    table: &'b TableName,
-    columns: Vec<&'b Column>,
-    /// Positions in `columns`.
+pub struct Scan<'t> {
+    table: &'t TableName,
+    /// Those that the query selects.
+    columns: Vec<&'t Column>,
+    /// Indexes into `columns`.
     order: Vec<usize>,
-    template: Template<'b>,
+    template: Template<'t>,
     bookmark: Bookmark,
     page_rows: u64,
+    inexact_key: Option<&'t Column>,
 }
 
-impl<'b> Scan<'b> {
-    /// Sorts by the table's own key, which has an index, whichever key the documents have.
-    pub fn new(binding: &'b Binding<'_>) -> Self {
-        Self::sorted_by(binding, &Key::choose(&binding.details).columns)
+impl<'t> Scan<'t> {
+    /// Sorts by the table's own key, which has an index, even if the layout has another key.
+    pub fn new(table: &'t Table, layout: Layout<'t>) -> Self {
+        // Backends cannot start a page after an array, or after a value of unknown type.
+        let key = table.key_among(ValueType::is_scalar);
+        Self::sorted_by(table, layout, &key.map(|key| key.columns).unwrap_or_default())
     }
 
-    pub fn unordered(binding: &'b Binding<'_>) -> Self {
-        Self::sorted_by(binding, &[])
+    pub fn unordered(table: &'t Table, layout: Layout<'t>) -> Self {
+        Self::sorted_by(table, layout, &[])
     }
 
-    fn sorted_by(binding: &'b Binding<'_>, key: &[usize]) -> Self {
-        let (positions, columns): (Vec<_>, Vec<_>) = binding.readable_columns().unzip();
-        let order =
-            key.iter().filter_map(|column| positions.binary_search(column).ok()).collect_vec();
-        let identity =
-            |&index: &usize| [&columns[index].name, &columns[index].ty.spelling].map(String::clone);
-        let bookmark = Bookmark {
-            version: BOOKMARK_VERSION,
-            rows: 0,
-            key: order.iter().map(identity).collect(),
-            collations: Vec::new(),
-            after: Vec::new(),
-            done: false,
-        };
-        let (table, template) = (binding.table(), Template::new(binding));
-        Self { table, columns, order, template, bookmark, page_rows: FIRST_PAGE_ROWS }
+    fn sorted_by(table: &'t Table, layout: Layout<'t>, key: &[usize]) -> Self {
+        let mut selected = key.to_vec();
+        layout.properties.iter().for_each(|property| property.add_columns_to(&mut selected));
+        selected.sort_unstable();
+        selected.dedup();
+        let column = |&index: &usize| &table.details.columns[index];
+        Self {
+            table: &table.name,
+            columns: selected.iter().map(column).collect(),
+            order: key.iter().filter_map(|index| selected.binary_search(index).ok()).collect(),
+            template: Template::new(table, layout, &selected),
+            bookmark: Bookmark::before_first_row(key.iter().map(column)),
+            page_rows: FIRST_PAGE_ROWS,
+            inexact_key: None,
+        }
     }
 
     pub fn is_ordered(&self) -> bool {
@@ -96,7 +65,13 @@ impl<'b> Scan<'b> {
         &self.bookmark
     }
 
-    /// A scan without an order passes over as many rows as were read, which may be other rows.
+    /// After a failure: the key column whose value could not be written exactly, if that was the cause.
+    pub fn inexact_key(&self) -> Option<&'t Column> {
+        self.inexact_key
+    }
+
+    /// A scan without an order skips as many rows as were read. If the table has changed since,
+    /// those may not be the same rows.
     pub fn resume(&mut self, saved: Bookmark) {
         if saved.key == self.bookmark.key {
             self.bookmark = saved;
@@ -165,16 +140,18 @@ impl<'b> Scan<'b> {
             rows: 0,
             bytes: 0,
             document: Vec::new(),
+            inexact_key: &mut self.inexact_key,
             emit,
         };
         let last_key = reader.read(&page, &mut sink).await?;
+        let Documents { rows, bytes, .. } = sink;
 
-        self.bookmark.done = page.limit.is_none_or(|limit| sink.rows < limit);
+        self.bookmark.done = page.limit.is_none_or(|limit| rows < limit);
         if !self.bookmark.done && page.after.is_empty() {
             self.bookmark.collations = self.collations(reader).await?;
         }
-        self.bookmark.rows += sink.rows;
-        if let Some(row_bytes) = sink.bytes.checked_div(sink.rows) {
+        self.bookmark.rows += rows;
+        if let Some(row_bytes) = bytes.checked_div(rows) {
             self.bookmark.after = last_key;
             self.page_rows = (PAGE_BYTES / row_bytes).clamp(1, PAGE_ROWS);
         }
@@ -191,20 +168,30 @@ impl<'b> Scan<'b> {
     }
 }
 
-struct Documents<'s, F> {
-    template: &'s Template<'s>,
+struct Documents<'s, 't, F> {
+    template: &'s Template<'t>,
     /// The number of the page's first row.
     first: u64,
     rows: u64,
     bytes: u64,
     document: Vec<u8>,
+    inexact_key: &'s mut Option<&'t Column>,
     emit: F,
 }
 
-impl<F: FnMut(&[u8]) -> anyhow::Result<()> + Send> RowSink for Documents<'_, F> {
+impl<F: FnMut(&[u8]) -> anyhow::Result<()> + Send> RowSink for Documents<'_, '_, F> {
     fn accept(&mut self, row: &Row<'_>) -> anyhow::Result<()> {
         self.document.clear();
-        self.template.fill(row, self.first + self.rows, &mut self.document)?;
+        let filled = self.template.fill(row, self.first + self.rows, &mut self.document)?;
+        if let Filled::InexactKey(column) = filled {
+            *self.inexact_key = Some(column);
+            bail!(
+                "a value in the key column {:?} cannot be written exactly, so two rows could share a \
+                 key; this happens with a date or time that is infinite, zero, out of range or skipped \
+                 by the clocks; correct the value, or give the table another key",
+                column.name
+            );
+        }
         self.rows += 1;
         self.bytes += self.document.len() as u64;
         (self.emit)(&self.document)

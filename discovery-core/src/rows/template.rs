@@ -3,99 +3,95 @@
 use std::mem::take;
 
 use anyhow::Context;
-use itertools::Itertools;
 use serde_json::Value;
 
-use super::{Encoder, Row};
-use crate::envelope::META;
-use crate::projection::{Content, Property};
-use crate::{Binding, Column, Envelope};
+use super::{Content, Layout, Metadata, Property};
+use crate::backend::{Encoder, Row};
+use crate::model::{Column, Table};
 
-#[derive(Debug, thiserror::Error)]
-#[error(
-    "a value in the key column {column:?} cannot be written exactly, as with an infinite, zero, \
-     out-of-range or skipped date or time, so two rows could share a key; correct the value, or \
-     give the table another key"
-)]
-pub struct InexactKey {
-    pub column: String,
-}
-
-pub(super) struct Template<'b> {
-    gaps: Vec<Gap<'b>>,
-    /// From the last value up to the engine's own properties of `_meta.source`.
+pub(super) struct Template<'t> {
+    gaps: Vec<Gap<'t>>,
+    /// The text after the last gap, up to the metadata's value or the closing brace.
     ending: String,
-    envelope: &'b Envelope,
+    metadata: Option<Metadata<'t>>,
 }
 
-struct Gap<'b> {
+struct Gap<'t> {
+    /// The text since the previous gap.
     lead: String,
-    /// Among the readable columns.
-    index: usize,
-    column: &'b Column,
+    /// Which of the query's columns fills it.
+    selected: usize,
+    column: &'t Column,
     is_key: bool,
 }
 
-impl<'b> Template<'b> {
-    pub fn new(binding: &'b Binding<'_>) -> Self {
-        let readable = binding.readable_columns().collect_vec();
-        let mut template =
-            Self { gaps: Vec::new(), ending: "{".into(), envelope: binding.envelope };
-        template.add(binding, &readable, &binding.layout(readable.iter().copied()));
+pub(super) enum Filled<'t> {
+    Exactly,
+    /// This key column's value could be mistaken for another, so the document must not be used.
+    InexactKey(&'t Column),
+}
 
-        let [schema, table] = binding.resource_path().map(Value::from);
-        let tag =
-            binding.envelope.tag.as_deref().map(|tag| format!(r#""tag":{},"#, Value::from(tag)));
-        template.ending.extend([
-            format!(r#""{META}":{{"op":"c","source":{{"schema":{schema},"table":{table},"snapshot":true,"#),
-            tag.unwrap_or_default(),
-        ]);
-        template
+impl<'t> Template<'t> {
+    /// `selected` has the index in the table of each column that the query selects, in ascending order.
+    pub fn new(table: &'t Table, layout: Layout<'t>, selected: &[usize]) -> Self {
+        let Layout { properties, key, metadata } = layout;
+        let mut template = Self { gaps: Vec::new(), ending: String::new(), metadata: None };
+        let gap = |lead, index| Gap {
+            lead,
+            selected: selected.partition_point(|&other| other < index),
+            column: &table.details.columns[index],
+            is_key: key.contains(&index),
+        };
+        template.open_object(&properties, &gap);
+        if let Some(metadata) = &metadata {
+            template.add_name(metadata.name, properties.is_empty());
+        }
+        Self { metadata, ..template }
     }
 
-    /// Leaves a comma after each property.
-    fn add(
+    /// Adds all of an object but its closing brace.
+    fn open_object(
         &mut self,
-        binding: &Binding<'_>,
-        readable: &[(usize, &'b Column)],
         properties: &[Property<'_>],
+        gap: &impl Fn(String, usize) -> Gap<'t>,
     ) {
-        for Property { name, content } in properties {
-            self.ending.extend([&Value::from(*name).to_string(), ":"]);
+        self.ending.push('{');
+        for (number, Property { name, content }) in properties.iter().enumerate() {
+            self.add_name(name, number == 0);
             match content {
-                Content::Column(position) => {
-                    let index = readable.partition_point(|(other, _)| other < position);
-                    self.gaps.push(Gap {
-                        lead: take(&mut self.ending),
-                        index,
-                        column: readable[index].1,
-                        is_key: binding.key.columns.contains(position),
-                    });
-                }
+                Content::Column(index) => self.gaps.push(gap(take(&mut self.ending), *index)),
                 Content::Object(inner) => {
-                    self.ending.push('{');
-                    self.add(binding, readable, inner);
-                    self.ending.pop();
+                    self.open_object(inner, gap);
                     self.ending.push('}');
                 }
             }
-            self.ending.push(',');
         }
     }
 
+    fn add_name(&mut self, name: &str, is_first: bool) {
+        self.ending.extend([if is_first { "" } else { "," }, &Value::from(name).to_string(), ":"]);
+    }
+
     /// `number` counts the table's rows from zero.
-    pub fn fill(&self, row: &Row<'_>, number: u64, document: &mut Vec<u8>) -> anyhow::Result<()> {
-        for Gap { lead, index, column, is_key } in &self.gaps {
+    pub fn fill(
+        &self,
+        row: &Row<'_>,
+        number: u64,
+        document: &mut Vec<u8>,
+    ) -> anyhow::Result<Filled<'t>> {
+        for Gap { lead, selected, column, is_key } in &self.gaps {
             document.extend_from_slice(lead.as_bytes());
             let mut encoder = Encoder::new(document, *is_key);
-            row(*index, &mut encoder).with_context(|| format!("column {:?}", column.name))?;
+            row(*selected, &mut encoder).with_context(|| format!("column {:?}", column.name))?;
             if encoder.is_inexact_key() {
-                return Err(InexactKey { column: column.name.clone() }.into());
+                return Ok(Filled::InexactKey(column));
             }
         }
         document.extend_from_slice(self.ending.as_bytes());
-        (self.envelope.write_position)(number, document)?;
-        document.extend_from_slice(b"}}}");
-        Ok(())
+        if let Some(metadata) = &self.metadata {
+            (metadata.write)(number, document)?;
+        }
+        document.push(b'}');
+        Ok(Filled::Exactly)
     }
 }

@@ -1,4 +1,4 @@
-//! Checks settings against their schema, and mends what has only one reading.
+//! Checks settings against their schema, and corrects slips that can mean only one thing.
 //!
 //! A general validator would refuse a lone string where a list belongs, and would quote
 //! passwords in its messages. This one knows just the keywords that our own schemas use.
@@ -68,7 +68,7 @@ fn check(schema: &Value, value: &mut Value, path: &str, problems: &mut Vec<Strin
 fn mend(expected: &str, value: &Value) -> Option<Value> {
     match (expected, value) {
         ("array", Value::String(_) | Value::Number(_)) => Some(vec![value.clone()].into()),
-        // Any other number has lost its spelling, and a password must not be guessed.
+        // A float no longer shows how it was written (1.5 or 1.50), and a password must not be guessed.
         ("string", Value::Number(number)) if !number.is_f64() => Some(number.to_string().into()),
         ("boolean", Value::String(text)) => as_flag(text).map(Value::from),
         _ => None,

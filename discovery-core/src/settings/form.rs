@@ -1,11 +1,12 @@
-//! Shapes a derived JSON Schema for Flow's forms.
+//! Shapes a derived JSON Schema for the forms that hosts draw from it.
 
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 /// The schema of `T`, self-contained, with fields numbered in the order that they are declared.
+/// Superseded settings come last.
 pub fn schema_for<T: JsonSchema>() -> Value {
     SchemaSettings::draft2020_12()
         .with(|settings| settings.inline_subschemas = true)
@@ -34,6 +35,10 @@ fn fit_for_forms(schema: &mut Schema) {
         *description = description.replace('\n', " ");
     }
     if let Some(Value::Object(properties)) = keywords.get_mut("properties") {
+        let (superseded, current): (Map<_, _>, _) = std::mem::take(properties)
+            .into_iter()
+            .partition(|(_, property)| property.get("x-superseded-by").is_some());
+        properties.extend(current.into_iter().chain(superseded));
         for (order, property) in
             properties.values_mut().filter_map(Value::as_object_mut).enumerate()
         {

@@ -1,34 +1,12 @@
-//! Settings as users write them: a JSON Schema for Flow's forms, and parsing guided by it.
+//! Settings as users write them. One JSON Schema both draws a host's form and guides parsing.
 
 mod conform;
 mod form;
-
-use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
+mod parse;
 
 pub use conform::as_flag;
 pub use form::schema_for;
+pub use parse::{InvalidSettings, parse, parse_with};
 
-/// Everything that is wrong with some settings. It never quotes a value that could be a secret.
-#[derive(Debug, thiserror::Error)]
-#[error("{}", .0.join("; "))]
-pub struct InvalidSettings(Vec<String>);
-
-pub fn parse<T: JsonSchema + DeserializeOwned>(settings: Value) -> Result<T, InvalidSettings> {
-    parse_with(&schema_for::<T>(), settings)
-}
-
-/// Like [`parse`], for callers that parse many values of one type and keep its schema.
-pub fn parse_with<T: DeserializeOwned>(
-    schema: &Value,
-    mut settings: Value,
-) -> Result<T, InvalidSettings> {
-    let problems = conform::conform(schema, &mut settings);
-    if !problems.is_empty() {
-        return Err(InvalidSettings(problems));
-    }
-    // Serde's message would quote the value. After `conform`, only a wrong schema can lead here.
-    serde_json::from_value(settings)
-        .map_err(|_| InvalidSettings(vec!["the settings do not have the expected shape".into()]))
-}
+/// An endpoint configuration, or a section of one, before it has been checked.
+pub type RawSettings = serde_json::Map<String, serde_json::Value>;

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use discovery_core::{ListedTable, TableName, look_up};
+use discovery_core::{ListedTable, TableName};
 use proptest::prelude::*;
 use serde_json::json;
 
-use crate::fake::{FakeCatalog, IN_FLIGHT, block_on, discover, envelope, filter, table};
+use crate::fake::{FakeCatalog, IN_FLIGHT, bindings_of, block_on, discover, session, table};
 use crate::seeded;
 
 fn numbered(prefix: &str, count: usize) -> Vec<ListedTable> {
@@ -27,8 +27,7 @@ fn check_chunks(tables: Vec<ListedTable>) {
     expected.sort_by_key(|name| (name.schema.as_bytes().to_vec(), name.table.as_bytes().to_vec()));
 
     let catalog = Arc::new(FakeCatalog { tables, ..FakeCatalog::default() });
-    let bindings =
-        discover(&catalog, &filter(json!({"exclude_table_patterns": ["skip.*"]}))).unwrap();
+    let bindings = discover(&catalog, json!({"exclude_table_patterns": ["skip.*"]})).unwrap();
 
     assert_eq!(bindings.len(), expected.len());
     for (binding, name) in bindings.iter().zip(&expected) {
@@ -62,7 +61,7 @@ fn a_vanished_table_is_skipped() {
     let vanished = Some(TableName::new("a", "t3"));
     let catalog =
         Arc::new(FakeCatalog { tables: numbered("t", 5), vanished, ..FakeCatalog::default() });
-    let bindings = discover(&catalog, &filter(json!({}))).unwrap();
+    let bindings = discover(&catalog, json!({})).unwrap();
     let names: Vec<_> = bindings.iter().map(|binding| &binding["recommendedName"]).collect();
     assert_eq!(names, ["b/t2", "a/t0", "a_b/t1", "a_b/t4"]);
 }
@@ -72,18 +71,38 @@ fn a_failed_chunk_fails_the_discovery() {
     let failing = Some(TableName::new("a", "t99"));
     let catalog =
         Arc::new(FakeCatalog { tables: numbered("t", 250), failing, ..FakeCatalog::default() });
-    assert_eq!(discover(&catalog, &filter(json!({}))).unwrap_err().to_string(), "connection lost");
+    assert_eq!(discover(&catalog, json!({})).unwrap_err().to_string(), "connection lost");
 }
 
 #[test]
 fn bound_tables_are_looked_up_in_chunks_and_compared_exactly() {
     let catalog = Arc::new(FakeCatalog { tables: numbered("t", 400), ..FakeCatalog::default() });
-    let (filter, envelope) = (filter(json!({})), envelope());
-    let find = |names: Vec<TableName>| {
-        block_on(look_up(catalog.clone(), &filter, &envelope, names)).unwrap()
-    };
+    let session = session(&catalog, json!({}));
+    let find = |names: Vec<TableName>| block_on(session.look_up(names)).unwrap();
     assert_eq!(find(numbered("t", 250).into_iter().map(|table| table.name).collect()).len(), 250);
     let sizes: Vec<_> = catalog.chunks.lock().unwrap().iter().map(Vec::len).collect();
     assert_eq!(sizes, [100, 100, 50, 100, 100, 50]);
     assert!(find(vec![TableName::new("a", "T300")]).is_empty());
+}
+
+#[test]
+fn a_session_closes_its_catalog_once_however_it_ends() {
+    let failing = Some(TableName::new("a", "t0"));
+    let catalog =
+        Arc::new(FakeCatalog { tables: numbered("t", 1), failing, ..FakeCatalog::default() });
+    let closings = || catalog.closings.load(Ordering::SeqCst);
+    block_on(async {
+        bindings_of(&session(&catalog, json!({}))).await.unwrap_err();
+        discovery_core::wait_for_closing().await;
+        assert_eq!(closings(), 1);
+
+        let session = session(&catalog, json!({}));
+        session.connect().await.unwrap();
+        assert!(session.reader().await.is_err());
+        assert_eq!(closings(), 2, "the catalog is closed before rows are read");
+        session.close().await;
+        drop(session);
+        discovery_core::wait_for_closing().await;
+        assert_eq!(closings(), 2);
+    });
 }

@@ -4,11 +4,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
+use discovery_core::backend::{Connection, Endpoint, Reader, Scope, SystemCatalog};
+use discovery_core::binding::{Discovery, Envelope, RowStamp};
 use discovery_core::filter::Filter;
 use discovery_core::structure::Structure;
-use discovery_core::{
-    Catalog, Connection, Discovery, Envelope, ListedTable, Position, Scope, TableDetails, TableName,
-};
+use discovery_core::{ListedTable, Session, Source, TableDetails, TableName};
 use serde_json::Value;
 
 pub const IN_FLIGHT: usize = 3;
@@ -21,12 +21,13 @@ pub struct FakeCatalog {
     /// A table whose chunk cannot be described.
     pub failing: Option<TableName>,
     pub chunks: Mutex<Vec<Vec<TableName>>>,
+    pub closings: AtomicUsize,
     pub running: AtomicUsize,
     pub most_running: AtomicUsize,
 }
 
 #[async_trait]
-impl Catalog for FakeCatalog {
+impl SystemCatalog for FakeCatalog {
     async fn list(&self, Scope { schemas, .. }: Scope<'_>) -> anyhow::Result<Vec<ListedTable>> {
         let wanted = |table: &&ListedTable| {
             schemas.is_empty() || schemas.iter().any(|schema| **schema == *table.name.schema)
@@ -43,7 +44,7 @@ impl Catalog for FakeCatalog {
         Ok(self.tables.iter().filter(wanted).cloned().collect())
     }
 
-    async fn describe(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Option<TableDetails>>> {
+    async fn details(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Option<TableDetails>>> {
         let names: Vec<_> = chunk.iter().map(|table| table.name.clone()).collect();
         self.chunks.lock().unwrap().push(names.clone());
         self.most_running
@@ -68,7 +69,7 @@ impl Catalog for FakeCatalog {
             .collect())
     }
 
-    async fn inspect(&self, _: &[ListedTable]) -> anyhow::Result<Vec<Structure>> {
+    async fn structure(&self, _: &[ListedTable]) -> anyhow::Result<Vec<Structure>> {
         anyhow::bail!("a discovery must not pay for what only `describe` shows")
     }
 
@@ -81,7 +82,30 @@ impl Catalog for FakeCatalog {
     }
 }
 
-impl Connection for FakeCatalog {}
+#[async_trait]
+impl Connection for FakeCatalog {
+    async fn close(&self) {
+        self.closings.fetch_add(1, Ordering::SeqCst);
+    }
+}
+
+struct FakeEndpoint(Arc<FakeCatalog>);
+
+#[async_trait]
+impl Endpoint for FakeEndpoint {
+    async fn open_catalog(&self) -> anyhow::Result<Arc<dyn SystemCatalog>> {
+        Ok(self.0.clone())
+    }
+
+    async fn open_reader(&self) -> anyhow::Result<Arc<dyn Reader>> {
+        anyhow::bail!("there are no rows")
+    }
+}
+
+pub fn session(catalog: &Arc<FakeCatalog>, settings: Value) -> Session {
+    let endpoint = Box::new(FakeEndpoint(catalog.clone()));
+    Session::new(Source { endpoint, filter: filter(settings), tag: None, keeps_history: false })
+}
 
 pub fn table(schema: &str, table: &str) -> ListedTable {
     ListedTable::new(TableName::new(schema, table), 0)
@@ -92,25 +116,19 @@ pub fn filter(settings: Value) -> Filter {
 }
 
 pub fn block_on<T>(future: impl Future<Output = T>) -> T {
-    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(future)
+    tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap().block_on(future)
 }
 
-pub fn envelope() -> Envelope {
-    Envelope::new(
-        Position { properties: vec![], required: &[], key: &[], write: |_, _| Ok(()) },
-        false,
-        None,
-    )
+pub fn discover(catalog: &Arc<FakeCatalog>, settings: Value) -> anyhow::Result<Vec<Value>> {
+    block_on(bindings_of(&session(catalog, settings)))
 }
 
-pub fn discover(catalog: &Arc<FakeCatalog>, filter: &Filter) -> anyhow::Result<Vec<Value>> {
-    let envelope = envelope();
-    block_on(async {
-        let mut discovery = Discovery::start(catalog.clone(), filter, &envelope).await?;
-        let mut bindings = Vec::new();
-        while let Some(binding) = discovery.next().await? {
-            bindings.push(serde_json::to_value(binding)?);
-        }
-        Ok(bindings)
-    })
+pub async fn bindings_of(session: &Session) -> anyhow::Result<Vec<Value>> {
+    let stamp = RowStamp { properties: vec![], required: &[], key: &[], write: |_, _| Ok(()) };
+    let mut discovery = Discovery::start(session, Envelope::new(stamp, false, None).into()).await?;
+    let mut bindings = Vec::new();
+    while let Some(binding) = discovery.next().await? {
+        bindings.push(serde_json::to_value(binding)?);
+    }
+    Ok(bindings)
 }

@@ -1,4 +1,4 @@
-//! Seeded property tests of the pipeline, over a catalog held in memory.
+//! Tests of the pipeline, most of them seeded property tests, over a catalog held in memory.
 
 #![cfg(test)]
 
@@ -6,6 +6,8 @@ mod anchoring;
 mod chunking;
 mod fake;
 mod globs;
+mod layers;
+mod layouts;
 mod naming;
 mod precedence;
 

@@ -10,7 +10,7 @@ use regex::Regex;
 use serde_json::json;
 use unicode_normalization::{UnicodeNormalization, is_nfkc};
 
-use crate::fake::{FakeCatalog, discover, filter, table};
+use crate::fake::{FakeCatalog, discover, table};
 use crate::seeded;
 
 static FLOW_NAME: LazyLock<Regex> =
@@ -28,7 +28,7 @@ fn identifier() -> impl Strategy<Value = String> {
 fn recommended(names: &BTreeSet<(String, String)>, settings: serde_json::Value) -> Vec<String> {
     let tables = names.iter().map(|(schema, name)| table(schema, name)).collect();
     let catalog = Arc::new(FakeCatalog { tables, ..FakeCatalog::default() });
-    let bindings = discover(&catalog, &filter(settings)).unwrap();
+    let bindings = discover(&catalog, settings).unwrap();
     bindings.iter().map(|binding| binding["recommendedName"].as_str().unwrap().into()).collect()
 }
 

@@ -1,7 +1,7 @@
 //! The filter agrees with the rules as the manual states them.
 
 use discovery_core::filter::{Filter, FilterSettings, Reason};
-use discovery_core::{Kind, ListedTable, Owner, Replication};
+use discovery_core::{ListedTable, Owner, Replication, TableKind};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 
@@ -37,7 +37,7 @@ prop_compose! {
     fn any_table()(
         schema in select(&SCHEMAS[..]),
         name in select(&TABLES[..]),
-        kind in select(vec![Kind::Table, Kind::Table, Kind::View, Kind::Partition, Kind::Unlogged]),
+        kind in select(vec![TableKind::Table, TableKind::Table, TableKind::View, TableKind::Partition, TableKind::Unlogged]),
         owner in select(vec![Owner::User, Owner::SystemSchema, Owner::Extension]),
         replication in select(vec![Replication::Ready, Replication::Unpublished]),
     ) -> ListedTable {
@@ -62,11 +62,11 @@ proptest! {
             (Reason::SchemaNotIncluded, !included_schemas.is_empty() && !included_schemas.contains(&schema)),
             (Reason::SystemSchema, table.owner == Owner::SystemSchema && !included_schemas.contains(&schema)),
             (Reason::FlowBookkeeping, name == "flow_watermarks"),
-            (Reason::View, table.kind == Kind::View && !settings.include_views),
-            (Reason::Partition, table.kind == Kind::Partition),
-            (Reason::Unlogged, table.kind == Kind::Unlogged),
+            (Reason::View, table.kind == TableKind::View && !settings.include_views),
+            (Reason::Partition, table.kind == TableKind::Partition),
+            (Reason::Unlogged, table.kind == TableKind::Unlogged),
             (Reason::ExclusionPattern, settings.exclude_table_patterns.contains(&name)),
-            (Reason::NotInPublication, table.replication == Replication::Unpublished && table.kind != Kind::View),
+            (Reason::NotInPublication, table.replication == Replication::Unpublished && table.kind != TableKind::View),
             (Reason::NoPatternMatched, !selectors.is_empty() && !selectors.contains(&name)),
             (Reason::Extension, table.owner == Owner::Extension && !selectors.contains(&name)),
         ];

@@ -7,7 +7,8 @@ mod text;
 
 use std::io::Write;
 
-use discovery_core::Discovery;
+use discovery_core::Depth;
+use tracing::warn;
 
 use self::report::Report;
 use crate::output::{Output, write_json_line};
@@ -43,11 +44,10 @@ enum Format {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let (source, catalog) = args.source.connect().await?;
-    let mut discovery =
-        Discovery::with_structure(catalog.clone(), &source.filter, &source.envelope).await?;
+    let (_, session) = args.source.connect().await?;
+    let mut tables = session.discover(Depth::Structure).await?;
     let width = terminal::width();
-    let mut progress = Progress::new(&discovery, width.is_some());
+    let mut progress = Progress::new(tables.tally(), width.is_some());
     let mut output = Output::stdout()?;
     let writer = output.writer();
 
@@ -56,9 +56,12 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         Format::Mermaid => b"erDiagram\n",
         Format::Text | Format::Jsonl => b"",
     })?;
-    while let Some(binding) = discovery.next().await? {
-        progress.count(&binding);
-        let report = Report::of(&binding);
+    while let Some(table) = tables.next().await? {
+        if let Some(denial) = &table.details.denial {
+            warn!("the rows of {} cannot be read: {denial}", table.name);
+        }
+        let report = Report::of(&table);
+        progress.count(report.key.is_some());
         match args.format {
             Format::Text => text::write(&report, width, writer)?,
             Format::Jsonl => write_json_line(writer, &report)?,
@@ -66,7 +69,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
             Format::Mermaid => mermaid::write(&report, writer)?,
         }
     }
-    catalog.close().await;
+    session.close().await;
     let summarize = progress.finish();
     output.finish()?;
     summarize();

@@ -1,7 +1,8 @@
 //! Everything that `describe` says of a table. Its fields are those of the `jsonl` format.
 
+use discovery_core::binding::can_be_key;
 use discovery_core::structure::ColumnNames;
-use discovery_core::{Binding, KeyOrigin, TableName};
+use discovery_core::{KeyOrigin, Table, TableName};
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -70,9 +71,9 @@ pub struct Reference<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn of(binding: &'a Binding<'_>) -> Self {
-        let (name, details) = (binding.table(), binding.details());
-        let columns = binding.columns().map(|(_, column)| Column {
+    pub fn of(table: &'a Table) -> Self {
+        let Table { name, details, .. } = table;
+        let columns = table.columns().map(|(_, column)| Column {
             name: &column.name,
             source_type: &column.ty.spelling,
             nullable: column.nullable,
@@ -97,15 +98,16 @@ impl<'a> Report<'a> {
         });
 
         let (mut key, mut passed_over) = (None, Vec::new());
-        for (origin, verdict) in discovery_core::review_keys(details) {
+        // It shows the key that `discover` gives, so the same types must qualify.
+        for (origin, verdict) in discovery_core::review_keys(details, can_be_key) {
             let index = match origin {
                 KeyOrigin::Primary => None,
                 KeyOrigin::Index(name) => Some(name.as_str()),
             };
             match verdict {
-                Ok(positions) => {
+                Ok(indexes) => {
                     let columns =
-                        positions.iter().map(|&position| details.columns[position].name.as_str());
+                        indexes.iter().map(|&column| details.columns[column].name.as_str());
                     key = Some(Key { columns: columns.collect(), index });
                 }
                 Err(objection) => passed_over.push(PassedOver {
@@ -132,13 +134,13 @@ impl<'a> Report<'a> {
     /// What follows the columns in the formats for people, as headings and raw text.
     pub fn facts(&self) -> Vec<(&'static str, String)> {
         let key = self.key.as_ref().map_or_else(
-            || "none, so documents are keyed by position".into(),
+            || "none, so documents are keyed by row number".into(),
             |key| format!("{} ({})", key.columns.join(", "), origin(key.index)),
         );
         let passed_over = self
             .passed_over
             .iter()
-            .map(|key| ("Passed over", format!("{}: {}", origin(key.index), key.detail)));
+            .map(|key| ("Not used", format!("{}: {}", origin(key.index), key.detail)));
         let indexes = self.indexes.iter().map(|index| {
             let traits = [
                 (index.primary, ", primary"),

@@ -1,15 +1,16 @@
 //! `sql-discover diff`
 
-mod render;
+mod text;
 
 use anyhow::Context;
-use discover_job::Snapshot;
-use discovery_core::Discovery;
+use discovery_core::binding::{Discovery, NamedBinding};
+use schema_tools::diff::{self, DatabaseShape};
 
+use crate::exit::Ending;
+use crate::input;
 use crate::output::{self, Output};
 use crate::source::SourceOptions;
 use crate::terminal::Progress;
-use crate::{Outcome, input};
 
 const EXAMPLES: &str = "Exits with 1 if there are differences.
 
@@ -24,7 +25,10 @@ pub struct Args {
     /// A file that discover wrote, or a database's URL
     old: String,
 
-    #[arg(conflicts_with = "config", help = "The same [default: --config, or $DATABASE_URL]")]
+    #[arg(
+        conflicts_with = "config",
+        help = "A file or a URL, like OLD [default: --config, or $DATABASE_URL]"
+    )]
     new: Option<String>,
 
     /// How to print the changes
@@ -43,39 +47,39 @@ enum Format {
     Json,
 }
 
-pub async fn run(args: Args) -> anyhow::Result<Outcome> {
+pub async fn run(args: Args) -> anyhow::Result<Ending> {
     let old = load(Some(&args.old), &args.source).await.context("OLD")?;
     let new = load(args.new.as_deref(), &args.source).await.context("NEW")?;
-    let mut changes = discover_job::diff(&old, &new).peekable();
-    let outcome = if changes.peek().is_some() { Outcome::Findings } else { Outcome::Success };
+    let mut changes = diff::changes(&old, &new).peekable();
+    let ending = if changes.peek().is_some() { Ending::Findings } else { Ending::Success };
 
     let mut output = Output::stdout()?;
     let written = match args.format {
-        Format::Text => render::text(changes, output.writer()),
-        Format::Json => render::json(changes, output.writer()),
+        Format::Text => text::write(changes, output.writer()),
+        Format::Json => diff::write_json(changes, output.writer()),
     };
     output::despite_closed_pipe(written.and_then(|()| output.finish()))?;
-    Ok(outcome)
+    Ok(ending)
 }
 
-async fn load(side: Option<&str>, options: &SourceOptions) -> anyhow::Result<Snapshot> {
+async fn load(side: Option<&str>, options: &SourceOptions) -> anyhow::Result<DatabaseShape> {
     if let Some(path) = side.filter(|side| !side.contains("://")) {
-        let mut snapshot = read(path).with_context(|| format!("cannot read {path}"))?;
-        snapshot.narrow(&options.filter()?);
-        return Ok(snapshot);
+        let mut shape = read(path).with_context(|| format!("cannot read {path}"))?;
+        shape.narrow(&options.filter()?);
+        return Ok(shape);
     }
-    let (source, catalog) = options.connect(side).await?;
-    let mut discovery = Discovery::start(catalog.clone(), &source.filter, &source.envelope).await?;
-    let mut progress = Progress::new(&discovery, false);
-    let mut snapshot = Snapshot::default();
-    while let Some(binding) = discovery.next().await? {
-        progress.count(&binding);
-        snapshot.add(&binding)?;
+    let (connector, session) = options.connect(side).await?;
+    let mut discovery = Discovery::start(&session, connector.envelope(session.source())).await?;
+    let mut progress = Progress::new(discovery.tally(), false);
+    let mut shape = DatabaseShape::default();
+    while let Some(NamedBinding { binding, .. }) = discovery.next().await? {
+        progress.count(binding.key_kind().is_some());
+        shape.add(&binding)?;
     }
-    catalog.close().await;
-    Ok(snapshot)
+    session.close().await;
+    Ok(shape)
 }
 
-fn read(path: &str) -> anyhow::Result<Snapshot> {
-    Ok(Snapshot::read(input::open(path.as_ref())?)?)
+fn read(path: &str) -> anyhow::Result<DatabaseShape> {
+    Ok(DatabaseShape::read(input::open(path.as_ref())?)?)
 }

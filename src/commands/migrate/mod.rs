@@ -1,18 +1,16 @@
 //! `sql-discover migrate-config`
 
-mod json;
-mod plan;
-mod yaml;
+mod moves;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
-use discover_job::TextFile;
 use itertools::Itertools;
+use text_edit::TextFile;
 use tracing::{error, warn};
 
-use self::plan::Plan;
+use self::moves::Migration;
 use crate::grid::printable;
 use crate::output::Output;
 use crate::source::config_file::{self, MAX_FILE_MIB};
@@ -47,7 +45,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
             }
         }
     }
-    // Only now, so that a reader who leaves cannot stop the work half-way.
+    // The report is printed last, so that a closed pipe cannot stop the work half-way.
     let mut output = Output::stdout()?;
     let written = output.writer().write_all(report.as_bytes()).and_then(|()| output.finish());
     ensure!(
@@ -68,26 +66,23 @@ async fn migrate(path: &Path, dry_run: bool) -> anyhow::Result<String> {
         );
         return Ok("encrypted, left alone".into());
     }
-    let plan = Plan::for_config(config)?;
-    if plan.moves.is_empty() {
+    let migration = Migration::for_config(config)?;
+    if migration.moves.is_empty() {
         return Ok("nothing to move".into());
     }
 
-    let edited = if file.is_json() {
-        json::apply(&file.text, &plan)
-    } else {
-        yaml::apply(&file.text, &plan)
-    };
-    // Whatever an editor makes of an unusual layout, only a result that reads back right is saved.
-    let edited = edited
-        .filter(|text| config_file::parse(text).is_ok_and(|config| plan.is_met_by(&config)))
+    // Whatever the editor makes of an unusual layout, only a result that reads back right is saved.
+    let edited = migration.apply(file.text)
+        .filter(|text| config_file::parse(text).is_ok_and(|config| migration.is_met_by(&config)))
         .context("its layout, perhaps anchors or merge keys, cannot be edited safely; move the settings by hand")?;
     if !dry_run {
         let mut output = Output::file(path).await?;
-        output.writer().write_all(&file.encode(&edited))?;
+        output.writer().write_all(&file.encoding.encode(&edited))?;
         output.finish()?;
     }
-    let moves =
-        plan.moves.iter().map(|it| format!("advanced.{} to discoveryFilters.{}", it.from, it.to));
+    let moves = migration
+        .moves
+        .iter()
+        .map(|it| format!("advanced.{} to discoveryFilters.{}", it.from, it.to));
     Ok(format!("{} {}", if dry_run { "would move" } else { "moved" }, moves.format(", ")))
 }

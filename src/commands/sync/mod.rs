@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
-use discover_job::{Action, Config, Event, Job, Options};
+use discover_job::{ConfigSource, Host, Job, Options, Report};
 use discovery_core::{Engine, Source};
 use tokio::signal::unix::{SignalKind, signal};
 
-use self::report::Report;
-use crate::engines::EngineName;
+use self::report::Reporter;
+use crate::engines::CONNECTORS;
 use crate::interrupt;
 use crate::source::{config_file, password};
 
@@ -44,7 +44,7 @@ pub struct Args {
     #[arg(long)]
     prune: bool,
 
-    /// Also handle captures on Estuary's connectors, which closed schemas stop when a column is added
+    /// Also handle captures that run Estuary's connectors; they will then stop whenever a column is added, until you sync and publish
     #[arg(long)]
     adopt: bool,
 
@@ -75,36 +75,30 @@ fn parse_interval(text: &str) -> anyhow::Result<Duration> {
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let Args { catalog, capture, dry_run, prune, adopt, infer, every, log } = args;
     let mut hangups = every.map(|_| signal(SignalKind::hangup())).transpose()?;
-    let report = Report::new(log, dry_run, every.is_some())?;
+    let reporter = Reporter::new(log, dry_run, every.is_some())?;
     let subject = catalog.display().to_string();
-    let options = Options {
-        catalog,
-        capture,
-        dry_run,
-        prune,
-        adopt,
-        infer,
-        every: every.unwrap_or_default(),
-    };
-    let mut job = match Job::start(options, configure) {
+    let options = Options { catalog, capture, dry_run, prune, adopt, infer, every };
+    let mut job = match Job::start(options, Host { connectors: &CONNECTORS, configure }) {
         Ok(job) => job,
         Err(error) => {
-            return report.log(&[Event::failure(&subject, &error)]).and(Err(error));
+            let mut report = Report::default();
+            report.fail(&subject, &error);
+            return reporter.log(report.events()).and(Err(error));
         }
     };
 
     loop {
         let run = job.prepare().await;
         // The files and the log must tell the same story.
-        let events = interrupt::without_interruption(|| {
-            let events = job.commit(run);
-            report.log(&events).map(|()| events)
+        let report = interrupt::without_interruption(|| {
+            let report = job.commit(run);
+            reporter.log(report.events()).map(|()| report)
         });
-        let events = events.await?;
-        report.print(&events)?;
+        let report = report.await?;
+        reporter.print(&report)?;
 
         let Some(hangups) = &mut hangups else {
-            let failures = events.iter().filter(|event| event.action == Action::Failed).count();
+            let failures = report.failures();
             ensure!(
                 failures == 0,
                 "the sync had {failures} failure{}",
@@ -122,15 +116,13 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     }
 }
 
-fn configure(engine: &str, config: Config) -> anyhow::Result<Source> {
-    let engine = EngineName::from_scheme(engine)
-        .context("its engine must be postgres, mysql or sqlserver")?;
+fn configure(engine: &Engine, config: ConfigSource) -> anyhow::Result<Source> {
     let mut config = match config {
-        Config::Inline(config) => config_file::decrypt_inline(config)?,
-        Config::File(path) => {
+        ConfigSource::Inline(config) => config_file::decrypt_inline(config)?,
+        ConfigSource::File(path) => {
             config_file::read(&path).with_context(|| format!("cannot read {}", path.display()))?
         }
     };
     password::fill_from_environment(engine, &mut config);
-    engine.engine().configure(config.into())
+    engine.configure(config.into())
 }

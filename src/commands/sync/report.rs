@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use anyhow::Context;
-use discover_job::{Action, Event};
+use discover_job::{Action, Event, Report};
 use serde::Serialize;
 use tracing::error;
 
@@ -17,7 +17,7 @@ use crate::redact::redact;
 
 const LOG_VERSION: u32 = 1;
 
-pub struct Report {
+pub struct Reporter {
     log: Option<PathBuf>,
     dry_run: bool,
     shows_time: bool,
@@ -34,11 +34,11 @@ struct Line<'a> {
     event: Event,
 }
 
-impl Report {
+impl Reporter {
     /// Fails now if the log cannot be written, rather than after the catalog has changed.
     pub fn new(log: Option<PathBuf>, dry_run: bool, shows_time: bool) -> anyhow::Result<Self> {
-        let report = Self { log, dry_run, shows_time };
-        report.log(&[]).map(|()| report)
+        let reporter = Self { log, dry_run, shows_time };
+        reporter.log(&[]).map(|()| reporter)
     }
 
     /// The file is opened for each run, so that it can be rotated.
@@ -65,16 +65,16 @@ impl Report {
         append().with_context(|| format!("cannot write to {}", path.display()))
     }
 
-    /// A reader who has left changes neither the work nor its verdict.
-    pub fn print(&self, events: &[Event]) -> anyhow::Result<()> {
+    /// A closed pipe must not stop the job, or change its exit code.
+    pub fn print(&self, report: &Report) -> anyhow::Result<()> {
         let (failures, others): (Vec<_>, Vec<_>) =
-            events.iter().partition(|event| event.action == Action::Failed);
+            report.events().iter().partition(|event| event.action == Action::Failed);
         let time = if self.shows_time { now() + " " } else { String::new() };
         let mut text = String::new();
         for Event { subject, detail, .. } in others {
             text.extend([&time, &*printable(subject), ": ", &printable(detail), "\n"]);
         }
-        if self.dry_run && events.iter().any(|event| event.action.is_change()) {
+        if self.dry_run && report.has_changes() {
             text.push_str("This is a dry run: none of it was written.\n");
         }
         let mut output = Output::stdout()?;

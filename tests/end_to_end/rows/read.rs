@@ -81,7 +81,7 @@ fn excluded_and_unreadable_columns_are_never_selected(db: &Database) {
     let settings = json!({"user": login, "password": login});
     let run = db.configured(settings.clone(), &["read", "--exclude-column-pattern", "excluded"]);
     assert_eq!(columns(&run), [json!({"id": 1, "kept": 2})]);
-    assert_contains(&run.stderr, &["locked is disabled", "\"denied\""]);
+    assert_contains(&run.stderr, &["locked is skipped", "\"denied\""]);
     assert_eq!(
         columns(&db.configured(settings, &["read", "--exclude-column-pattern", ".*"])),
         [json!({})]

@@ -18,6 +18,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         on_any_postgres![
             each_change_goes_to_the_file_that_holds_it,
             a_json_catalog_stays_json,
+            an_inline_configuration_is_read_as_a_file_is,
             a_file_edited_during_the_run_is_not_overwritten,
             a_full_disk_changes_nothing,
             a_journal_of_version_1_is_completed,
@@ -40,7 +41,10 @@ fn faults_are_reported_by_file_and_line() {
             "import: ['https://hunter2@example.invalid/a.yaml']",
             "sub/a.yaml, line 1: only local files",
         ),
-        ("a: 1\npassword: hunter2: x\n", "sub/a.yaml, line 2: it is not valid YAML"),
+        (
+            "a: 1\npassword: hunter2: x\n",
+            "sub/a.yaml, line 2, column 18: it is not valid JSON or YAML",
+        ),
         ("captures:\n  acme/c:\n    bindings: 7\n", "sub/a.yaml, line 3: bindings must be a list"),
         (
             "collections:\n  acme/a: {}\n",
@@ -236,4 +240,24 @@ fn encrypted_values_stay_as_they_are(db: &Database) {
     assert_contains(run.text(), &["binding added"]);
     let written = project.read("flow.yaml") + &project.read("log");
     assert!(written.contains(&inline) && !written.contains(db.url.password().unwrap()));
+}
+
+fn an_inline_configuration_is_read_as_a_file_is(db: &Database) {
+    let login = db.create_login();
+    for (password, code) in [("1.50", 0), ("true", 0), ("007", 0), ("!abc", 2)] {
+        db.run(&format!("ALTER USER {login} PASSWORD '{password}'"));
+        let settings = format!(
+            "{{address: '127.0.0.1:{}', user: {login}, database: {}, password: {password} }}",
+            db.port(),
+            db.name
+        );
+        let project = Project::new(db);
+        project.write("config.json", &settings);
+        let from_file = project.run(&[]);
+        project.edit("config.json", &settings);
+        for run in [from_file, project.run(&[])] {
+            assert_eq!(run.code, Some(code), "{password}: {}", run.stderr);
+            assert_eq!(run.stderr.contains("put quotes around it"), code == 2, "{}", run.stderr);
+        }
+    }
 }

@@ -92,7 +92,7 @@ fn it_repeats_and_outlives_a_failure(db: &Database) {
     let good = project.read("flow.yaml");
     project.write("flow.yaml", "captures: [");
     let _job = start(&project, "200ms");
-    wait_for(&project, "not valid YAML");
+    wait_for(&project, "not valid JSON or YAML");
     project.write("flow.yaml", &good);
     wait_for(&project, "no changes");
     db.create_tables(1);

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use anyhow::Context;
-use discovery_core::rows::Encoder;
+use connector_common::advice;
+use discovery_core::backend::Encoder;
 use discovery_core::{ColumnType, ValueType};
 use itertools::Itertools;
 use jiff::civil::{Date, DateTime};
@@ -26,8 +27,7 @@ pub(super) fn value(
         "a datetime has no time zone of its own, and the server's is unknown; set timezone in the \
          configuration, or ?timezone= in the URL, to the one that the values are in, such as UTC",
     )?;
-    encode(ty, bytes, zone, json)
-        .context("the server sent a value of another type than the column had; try again")
+    encode(ty, bytes, zone, json).ok_or_else(advice::retyped_meanwhile)
 }
 
 fn encode(ty: &ColumnType, bytes: &[u8], zone: &TimeZone, json: &mut Encoder<'_>) -> Option<()> {
@@ -64,7 +64,7 @@ fn encode(ty: &ColumnType, bytes: &[u8], zone: &TimeZone, json: &mut Encoder<'_>
     Some(())
 }
 
-/// One mark stands for each run of invalid bytes, so that the text stays within its column's length.
+/// One U+FFFD replaces each run of invalid bytes, so that the text stays within its column's length.
 fn lossy<'b>(bytes: &'b [u8], json: &mut Encoder<'_>) -> Cow<'b, str> {
     if let Ok(text) = str::from_utf8(bytes) {
         return text.into();

@@ -7,35 +7,35 @@ use std::collections::HashMap;
 
 use anyhow::Context;
 use async_trait::async_trait;
-use connector_network::Watchdog;
-use discovery_core::rows::{Page, Reader, RowSink, parse_zone};
-use discovery_core::{Connection, TableName};
+use connector_common::Watchdog;
+use discovery_core::TableName;
+use discovery_core::backend::{Connection, Page, Reader, RowSink, parse_zone};
 use jiff::tz::TimeZone;
 use mysql_async::Conn;
 use mysql_async::prelude::Queryable;
 use tokio::sync::Mutex;
 
-use crate::connect::Connector;
+use crate::connect::Dialer;
 use crate::dialect::Dialect;
 use crate::errors;
-use crate::lookup::{Lookup, Template};
 use crate::row::Row;
+use crate::targeting::{Targeting, Template};
 
 pub(crate) struct MysqlReader {
-    connector: Connector,
+    dialer: Dialer,
     /// `None` once it is closed.
     connection: Mutex<Option<Conn>>,
     connection_id: u32,
     dialect: Dialect,
     watchdog: Watchdog,
-    /// That of `datetime` values, if it is known.
+    /// The time zone of `datetime` values, if it is known.
     zone: Option<TimeZone>,
 }
 
 impl MysqlReader {
-    pub async fn open(connector: Connector, zone: Option<TimeZone>) -> anyhow::Result<Self> {
-        let (mut connection, dialect) = connector.connect().await?;
-        let settings = connector.with_timeout(include_str!("../../sql/row_session.sql"));
+    pub async fn open(dialer: Dialer, zone: Option<TimeZone>) -> anyhow::Result<Self> {
+        let (mut connection, dialect) = dialer.connect().await?;
+        let settings = dialer.with_timeout(include_str!("../../sql/row_session.sql"));
         let prepare = async {
             connection.query_drop(settings).await.map_err(errors::of_rows)?;
             connection
@@ -43,14 +43,14 @@ impl MysqlReader {
                 .await
                 .map_err(errors::of_rows)
         };
-        let global_zone = connector.server.in_time(prepare).await?.map(Row);
+        let global_zone = dialer.server.in_time(prepare).await?.map(Row);
         Ok(Self {
             connection_id: connection.id(),
             dialect,
             connection: Some(connection).into(),
-            watchdog: connector.server.watchdog(),
+            watchdog: dialer.server.watchdog(),
             zone: zone.or_else(|| parse_zone(&global_zone?.text(0)).ok()),
-            connector,
+            dialer,
         })
     }
 
@@ -60,7 +60,7 @@ impl MysqlReader {
         sink: &mut dyn RowSink,
     ) -> anyhow::Result<Vec<String>> {
         let mut connection = self.connection.lock().await;
-        let connection = connection.as_mut().context("the session is closed")?;
+        let connection = connection.as_mut().context("the connection is closed")?;
         let mut rows =
             connection.query_iter(query::select(page)?).await.map_err(errors::of_rows)?;
         let mut last = None;
@@ -88,10 +88,11 @@ impl Reader for MysqlReader {
     }
 
     async fn collations(&self, table: &TableName) -> anyhow::Result<HashMap<String, String>> {
-        let lookup = Lookup { dialect: self.dialect, schema_sizes: None };
-        let sql = lookup.query(Template::new(include_str!("../../sql/collations.sql")), &[table]);
+        let targeting = Targeting { dialect: self.dialect, schema_sizes: None };
+        let sql =
+            targeting.query(Template::new(include_str!("../../sql/collations.sql")), &[table]);
         let mut connection = self.connection.lock().await;
-        let rows = connection.as_mut().context("the session is closed")?.query(sql);
+        let rows = connection.as_mut().context("the connection is closed")?.query(sql);
         let rows = self.watchdog.guard(rows).await?.map_err(errors::of_query)?.into_iter().map(Row);
         let own = rows.filter(|row| row.text(0) == *table.schema && row.text(1) == *table.table);
         Ok(own.map(|row| (row.text(2).into(), row.text(3).into())).collect())
@@ -101,12 +102,12 @@ impl Reader for MysqlReader {
 #[async_trait]
 impl Connection for MysqlReader {
     async fn cancel(&self) -> anyhow::Result<()> {
-        self.connector.interrupt(&[self.connection_id]).await
+        self.dialer.interrupt(&[self.connection_id]).await
     }
 
     async fn close(&self) {
         if let Some(connection) = self.connection.lock().await.take() {
-            connector_network::close_politely(connection.disconnect()).await;
+            let _ = connection.disconnect().await;
         }
     }
 }

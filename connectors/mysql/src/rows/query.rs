@@ -2,11 +2,11 @@
 //! form that the server reads back exactly.
 
 use anyhow::ensure;
-use discovery_core::rows::{Page, after_key};
+use discovery_core::backend::{Page, after_key};
 use discovery_core::{Column, ValueType};
 use itertools::Itertools;
 
-use crate::lookup::{identifier, text_literal};
+use crate::targeting::{identifier, text_literal};
 use crate::type_map::SPATIAL;
 
 /// The most bytes of a key that an index holds.
@@ -42,7 +42,7 @@ fn reference(column: &Column) -> String {
     format!("t.{}", identifier(&column.name))
 }
 
-/// What stands for a part of the key in both the sort and the comparison, which must agree.
+/// The expression for one part of the key. `ORDER BY` and `WHERE` both use it, so that they agree.
 fn sorted(column: &Column) -> String {
     let (reference, base) = (reference(column), column.ty.base.as_str());
     let is_long = match column.ty.value {
@@ -55,7 +55,7 @@ fn sorted(column: &Column) -> String {
         _ if is_long => format!(
             "CONCAT(RPAD(CAST({reference} AS BINARY), 256, X'00'), UNHEX(SHA2({reference}, 256)))"
         ),
-        // Left as it is, a wide one is compared as a double.
+        // Without the cast, a set with many members would be compared as a double, and lose bits.
         "set" => format!("CAST({reference} AS UNSIGNED)"),
         _ => reference,
     }

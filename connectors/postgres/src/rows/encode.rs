@@ -1,8 +1,8 @@
 //! From the server's text for a value to its JSON.
 
-use anyhow::Context;
+use connector_common::advice;
 use discovery_core::ValueType;
-use discovery_core::rows::Encoder;
+use discovery_core::backend::Encoder;
 use serde_json::value::RawValue;
 
 use super::{array, temporal};
@@ -14,8 +14,7 @@ pub(super) fn value(
     text: Option<&str>,
     json: &mut Encoder<'_>,
 ) -> anyhow::Result<()> {
-    encode(ty, base, text, json)
-        .context("the server sent a value of another type than the column had; try again")
+    encode(ty, base, text, json).ok_or_else(advice::retyped_meanwhile)
 }
 
 fn encode(ty: &ValueType, base: &str, text: Option<&str>, json: &mut Encoder<'_>) -> Option<()> {

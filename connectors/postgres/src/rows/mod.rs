@@ -9,8 +9,8 @@ use std::collections::HashMap;
 use std::pin::pin;
 
 use async_trait::async_trait;
-use discovery_core::rows::{Page, Reader, RowSink};
-use discovery_core::{Connection, TableName};
+use discovery_core::TableName;
+use discovery_core::backend::{Connection, Page, Reader, RowSink};
 use futures::TryStreamExt;
 use tokio_postgres::SimpleQueryMessage;
 use tokio_postgres::types::Type;
@@ -18,7 +18,7 @@ use tracing::warn;
 
 use crate::errors;
 use crate::link::Link;
-use crate::session::Parameter;
+use crate::transaction::Parameter;
 
 pub(crate) struct PostgresReader(pub Link);
 

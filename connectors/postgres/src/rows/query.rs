@@ -1,6 +1,6 @@
 //! The query for one page. Every name in it is qualified, so the search path cannot change its meaning.
 
-use discovery_core::rows::{Page, after_key};
+use discovery_core::backend::{Page, after_key};
 use discovery_core::{Column, TableName, ValueType};
 use itertools::Itertools;
 use postgres_protocol::escape::{escape_identifier, escape_literal};
@@ -15,7 +15,8 @@ pub(super) fn table(name: &TableName) -> String {
 
 pub(super) fn select(page: &Page<'_>, is_partitioned: bool) -> String {
     let columns = page.columns.iter().map(|column| selected(column)).join(", ");
-    // A parent's key says nothing of the tables that inherit from it, but a root has no rows of its own.
+    // A parent's key does not cover the tables that inherit from it, so their rows are left out.
+    // A partitioned table has no rows of its own, so it is read with its partitions.
     let only = if is_partitioned { "" } else { "ONLY " };
     let mut clauses = vec![format!("SELECT {columns} FROM {only}{} AS t", table(page.table))];
     if !page.after.is_empty() {
@@ -39,7 +40,7 @@ fn selected(column: &Column) -> String {
     let reference = reference(column);
     match &column.ty.value {
         _ if column.ty.base == COMPOSITE => format!("pg_catalog.to_json({reference})"),
-        // Some types part their elements by another sign than a comma.
+        // Some types separate their elements by something other than a comma.
         ValueType::Array(element) if column.ty.base == "box" || **element == ValueType::UNTYPED => {
             format!("{reference}::pg_catalog.text[]")
         }
@@ -65,7 +66,7 @@ fn after(page: &Page<'_>) -> String {
     })
 }
 
-/// The operators of enums do not take a domain over one.
+/// An enum's operators do not accept a domain over that enum, so such a column is cast.
 fn compared(column: &Column) -> String {
     let (base, is_domain) = (&column.ty.base, column.ty.base != column.ty.spelling);
     if base.contains('.') && is_domain {
@@ -75,7 +76,7 @@ fn compared(column: &Column) -> String {
     }
 }
 
-/// The built-in operators would take `citext` too, but order it otherwise than `ORDER BY` does.
+/// The built-in operators accept `citext` too, but compare it in a different order from `ORDER BY`.
 fn operator_schema(column: &Column) -> &str {
     column.ty.base.strip_suffix(".citext").unwrap_or(BUILT_IN)
 }

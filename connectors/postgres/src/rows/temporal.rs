@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use discovery_core::rows::{Encoder, Limit};
+use discovery_core::backend::{Encoder, Limit};
 use itertools::Itertools;
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::Offset;

@@ -2,7 +2,7 @@
 
 use anyhow::Context;
 use discovery_core::ColumnType;
-use discovery_core::rows::Encoder;
+use discovery_core::backend::Encoder;
 use jiff::tz::{Offset, TimeZone};
 use tiberius::ColumnData as Data;
 use tiberius::numeric::Numeric;

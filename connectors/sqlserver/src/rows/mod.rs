@@ -7,16 +7,16 @@ mod temporal;
 use std::collections::HashMap;
 
 use async_trait::async_trait;
-use discovery_core::rows::{Page, Reader, RowSink};
-use discovery_core::{Connection, TableName};
+use discovery_core::TableName;
+use discovery_core::backend::{Connection, Page, Reader, RowSink};
 use itertools::Itertools;
 use jiff::tz::TimeZone;
 
-use crate::session::{Row, Session};
+use crate::link::{Link, Row};
 
 pub(crate) struct SqlServerReader {
-    pub session: Session,
-    /// That of the types that have no offset.
+    pub link: Link,
+    /// The time zone of the types that have no offset.
     pub zone: TimeZone,
 }
 
@@ -31,7 +31,7 @@ impl Reader for SqlServerReader {
                 encode::value(&page.columns[index].ty, &last[index], &self.zone, encoder)
             })
         };
-        self.session.stream(query, accept).await?;
+        self.link.stream(query, accept).await?;
         if last.is_empty() {
             return Ok(Vec::new());
         }
@@ -44,7 +44,7 @@ impl Reader for SqlServerReader {
             Ok((row.get::<&str>(0)?.into(), row.optional::<&str>(1)?.unwrap_or_default().into()))
         };
         let rows = self
-            .session
+            .link
             .rows(include_str!("../../sql/collations.sql"), &[&schema, &table], decode)
             .await?;
         Ok(rows.into_iter().collect())

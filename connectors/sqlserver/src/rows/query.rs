@@ -1,7 +1,7 @@
 //! The query for one page.
 
 use anyhow::Context;
-use discovery_core::rows::{Page, after_key};
+use discovery_core::backend::{Page, after_key};
 use discovery_core::{Column, ValueType};
 use itertools::Itertools;
 use tiberius::Query;
@@ -78,7 +78,7 @@ fn selected(column: &Column) -> String {
     format!("CAST({reference} AS {target})")
 }
 
-/// A parameter, in the column's own type. In any other, it could compare otherwise than the column sorts.
+/// A parameter, in the column's own type. In another type, it might not compare as the column sorts.
 fn parameter(number: usize, column: &Column, collation: Option<&String>) -> anyhow::Result<String> {
     Ok(match family(column) {
         "nchar" | "nvarchar" | "sysname" | "binary" | "varbinary" | "timestamp" | "rowversion" => {

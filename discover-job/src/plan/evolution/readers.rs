@@ -5,7 +5,6 @@ use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::backfill;
 use crate::Action;
 use crate::catalog::{CollectionDef, Edit};
 use crate::plan::fields::FieldChange;
@@ -69,7 +68,7 @@ pub(in crate::plan) fn protect_readers(
         })?;
         let (edit, action, what) = match policy.unwrap_or_default() {
             Policy::Backfill => (
-                backfill(&binding.place, binding.spec),
+                Edit::backfill(&binding.place, binding.spec),
                 Action::BindingBackfilled,
                 "binding backfilled",
             ),

@@ -1,16 +1,15 @@
-//! A collection whose key or partitions change is succeeded by a new one.
+//! A collection whose key or partitions change is replaced by a new one.
 
 use anyhow::ensure;
-use discovery_core::is_position_key;
+use discovery_core::binding::{NO_KEY, is_row_number_key};
 use itertools::Itertools;
 use serde_json::{Map, Value};
 
-use super::backfill;
 use crate::Action;
 use crate::catalog::{Catalog, CollectionDef, Edit};
 use crate::plan::feeds::{Feed, Feeds};
 use crate::plan::fields::Fields;
-use crate::plan::names::Names;
+use crate::plan::names::CollectionNames;
 use crate::plan::origin;
 use crate::plan::schemas::{self, CONNECTOR};
 use crate::plan::{Plan, Situation};
@@ -69,7 +68,7 @@ impl<'a> Recreation<'a> {
         old_name: &str,
         connector_schema: Value,
         feeds: &Feeds<'_>,
-        names: &mut Names<'_>,
+        names: &mut CollectionNames<'_>,
         plan: &mut Plan,
     ) -> anyhow::Result<()> {
         let reason = &self.reason;
@@ -109,11 +108,11 @@ impl<'a> Recreation<'a> {
         for Feed { capture, spec, .. } in &feeds.known {
             plan.edits.extend([
                 Edit::Set(spec.place.join("target"), name.as_str().into()),
-                backfill(&spec.place, spec.spec),
+                Edit::backfill(&spec.place, spec.spec),
             ]);
             let mode = model.catalog.follow(spec.place.join("resource")).join("mode");
-            match (is_position_key(&self.key), spec.resource["mode"] == discovery_core::NO_KEY) {
-                (true, false) => plan.edits.push(Edit::Set(mode, discovery_core::NO_KEY.into())),
+            match (is_row_number_key(&self.key), spec.resource["mode"] == NO_KEY) {
+                (true, false) => plan.edits.push(Edit::Set(mode, NO_KEY.into())),
                 (false, true) => plan.edits.push(Edit::Remove(mode)),
                 _ => {}
             }
@@ -126,14 +125,14 @@ impl<'a> Recreation<'a> {
                 if binding.spec["source"].is_object() { source.join("name") } else { source };
             plan.edits.extend([
                 Edit::Set(source, name.as_str().into()),
-                backfill(&binding.place, binding.spec),
+                Edit::backfill(&binding.place, binding.spec),
             ]);
             plan.events.push(repointed(task.name));
         }
         for reader in model.other_readers(old_name).iter().unique() {
             plan.events.push(Action::Notice.on(
                 reader,
-                format!("it still reads {old_name}, which {name} succeeds; repoint it yourself"),
+                format!("it still reads {old_name}, which {name} replaces; point it at the new collection yourself"),
             ));
         }
         Ok(())
@@ -145,7 +144,7 @@ impl<'a> Recreation<'a> {
         let starts_inference = schemas::starts_inference(write_schema, &connector_schema);
         let mut write_schema = catalog.copy_schema(write_place, place);
         write_schema["$defs"][CONNECTOR] = connector_schema;
-        origin::note(&mut write_schema, feed.capture.name, feed.binding.table());
+        origin::note(&mut write_schema, feed.capture.name, feed.binding.name());
         let mut read_schema = read_place.as_ref().map(|from| catalog.copy_schema(from, place));
         if let Some(read_schema) = &mut read_schema {
             remove_from(read_schema, "$defs", &schemas::INLINED);

@@ -1,16 +1,21 @@
 //! Runs the table of decisions in `cases.yaml`, whose opening comment says how to read it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use discovery_core::binding::{Binding, Envelope, NamedBinding, RowStamp};
 use discovery_core::{
-    Column, ColumnType, Envelope, Exposure, KeyOrigin, KeyPart, ListedTable, Position,
-    TableDetails, UniqueKey, ValueType,
+    Column, ColumnType, Exposure, KeyOrigin, KeyPart, ListedTable, Table, TableDetails, TableName,
+    UniqueKey, ValueType,
 };
 use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use text_edit::Document;
 
 use super::*;
+use crate::Report;
+use crate::catalog::Catalog;
 
 const CAPTURE: &str = "acme/source";
 
@@ -34,7 +39,7 @@ struct Case {
 }
 
 /// Reads `schema.table: name type [pk] [unique] [null], …`.
-fn binding<'e>(text: &str, envelope: &'e Envelope) -> Binding<'e> {
+fn binding(text: &str, envelope: &Arc<Envelope>) -> NamedBinding {
     let (name, columns) = text.split_once(": ").unwrap();
     let (schema, table) = name.split_once('.').unwrap_or(("public", name));
     let columns = columns.split(", ").map(|column| column.split(' ').collect_vec()).collect_vec();
@@ -71,22 +76,19 @@ fn binding<'e>(text: &str, envelope: &'e Envelope) -> Binding<'e> {
         denial: text.ends_with(" denied").then(|| "the login needs SELECT on it".into()),
         ..TableDetails::default()
     };
-    Binding::new(
-        format!("{schema}/{table}").to_lowercase(),
-        ListedTable::new(TableName::new(schema, table), 0),
-        details,
-        envelope,
-    )
+    let recommended_name = format!("{schema}/{table}").to_lowercase();
+    let table = Table::new(ListedTable::new(TableName::new(schema, table), 0), details);
+    NamedBinding { recommended_name, binding: Binding::new(table, envelope.clone()) }
 }
 
-fn run(catalog: &Value, tables: &[String], flags: &[String]) -> (Value, Vec<Event>) {
-    let position = Position {
+fn run(catalog: &Value, tables: &[String], flags: &[String]) -> (Value, Report) {
+    let stamp = RowStamp {
         properties: vec![],
         required: &[],
         key: &["/_meta/source/n"],
         write: |_, _| Ok(()),
     };
-    let envelope = Envelope::new(position, false, None);
+    let envelope = Arc::new(Envelope::new(stamp, false, None));
     let has = |flag: &str| flags.iter().any(|given| given == flag);
     let mut discoveries = Discoveries::from([(
         CAPTURE.into(),
@@ -94,21 +96,19 @@ fn run(catalog: &Value, tables: &[String], flags: &[String]) -> (Value, Vec<Even
     )]);
     for text in tables {
         let (capture, text) = text.split_once(" > ").unwrap_or((CAPTURE, text));
-        let (found, binding) =
+        let (found, named) =
             (discoveries.entry(capture.into()).or_default(), binding(text, &envelope));
         if text.ends_with(" filtered") {
-            found.filtered.insert(binding.table().clone());
+            found.filtered.insert(named.binding.name().clone());
         } else {
-            found.tables.insert(binding.table().clone(), binding);
+            found.tables.insert(named.binding.name().clone(), named);
         }
     }
     let mut catalog = Catalog::of(catalog);
-    let events = synchronize(
-        &mut catalog,
-        discoveries,
-        Mode { is_manual: has("manual"), prunes: has("prune") },
-    );
-    (catalog.into_value(), events)
+    let (mode, mut report) =
+        (Mode { is_manual: has("manual"), prunes: has("prune") }, Report::default());
+    synchronize(&mut catalog, discoveries, mode, &mut report);
+    (catalog.into_value(), report)
 }
 
 fn at<'v>(catalog: &'v mut Value, path: &str) -> &'v mut Value {
@@ -145,7 +145,8 @@ fn check(case: &Case) -> Result<(), String> {
         *at(&mut catalog, path) = value.clone();
     }
 
-    let (result, events) = run(&catalog, &case.after, &case.flags);
+    let (result, report) = run(&catalog, &case.after, &case.flags);
+    let events = report.events();
     let actions =
         events.iter().map(|event| json!(event.action).as_str().unwrap().to_owned()).join(" ");
     let said = events.iter().map(|event| format!("{}: {}", event.subject, event.detail)).join("\n");
@@ -159,10 +160,10 @@ fn check(case: &Case) -> Result<(), String> {
         }
     }
     let (again, later) = run(&result, &case.after, &case.flags);
-    let has_changes = |events: &[Event]| events.iter().any(|event| event.action.is_change());
-    if has_changes(&events) == (result == catalog) || again != result || has_changes(&later) {
+    if report.has_changes() == (result == catalog) || again != result || later.has_changes() {
         return Err(format!(
-            "changes and events disagree, or a second run changes something: {later:?}"
+            "changes and events disagree, or a second run changes something: {:?}",
+            later.events()
         ));
     }
     Ok(())
@@ -170,8 +171,8 @@ fn check(case: &Case) -> Result<(), String> {
 
 #[test]
 fn every_decision_is_as_the_table_says() {
-    let cases: BTreeMap<String, Case> =
-        serde_json::from_value(crate::yaml::parse(include_str!("cases.yaml")).unwrap()).unwrap();
+    let table = Document::parse(include_str!("cases.yaml").into()).unwrap();
+    let cases = BTreeMap::<String, Case>::deserialize(table.value()).unwrap();
     let failures = cases
         .iter()
         .filter_map(|(name, case)| Some(format!("{name}: {}", check(case).err()?)))

@@ -1,0 +1,91 @@
+//! The endpoint configuration of every engine. Doc comments on settings are the titles and help
+//! texts of forms.
+
+use discovery_core::Source;
+use discovery_core::backend::Endpoint;
+use discovery_core::filter::{Filter, FilterSettings};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::Server;
+use crate::settings::{LoginSettings, TransportSettings, TunnelSettings};
+
+// Each parameter is a struct with the engine's own settings for that section.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Config<Own, OwnFilters: Default, OwnAdvanced: Default> {
+    #[serde(flatten)]
+    pub login: LoginSettings,
+
+    #[serde(flatten)]
+    pub own: Own,
+
+    /// # History Mode
+    /// Keep every change to a row, rather than only its last state.
+    #[serde(default)]
+    history_mode: bool,
+
+    /// # Discovery Filters
+    /// Which tables and columns to discover. Matching is exact and case-sensitive.
+    #[serde(default)]
+    pub discovery_filters: Filters<OwnFilters>,
+
+    /// # Advanced Options
+    /// Settings that most databases do not need.
+    #[serde(default)]
+    #[schemars(extend("advanced" = true))]
+    pub advanced: Advanced<OwnAdvanced>,
+
+    /// # Network Tunnel
+    /// Reach the database through an SSH server.
+    #[serde(default)]
+    network_tunnel: TunnelSettings,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[schemars(extend("additionalProperties" = false))]
+pub struct Filters<Own> {
+    #[serde(flatten)]
+    pub common: FilterSettings,
+
+    #[serde(flatten)]
+    pub own: Own,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+pub struct Advanced<Own> {
+    #[serde(flatten)]
+    transport: TransportSettings,
+
+    /// # Discovery Schema Selection
+    /// Superseded by Include Schemas, under Discovery Filters. Schemas named in either are discovered.
+    #[serde(default)]
+    #[schemars(extend("x-superseded-by" = "discoveryFilters.include_schemas"))]
+    pub discover_schemas: Vec<String>,
+
+    #[serde(flatten)]
+    pub own: Own,
+
+    /// # Source Tag
+    /// Text that every document carries in its metadata, to tell one source from another.
+    source_tag: Option<String>,
+}
+
+// For a section to which an engine adds nothing.
+#[derive(Default, Deserialize, JsonSchema)]
+pub struct NoSettings {}
+
+impl<Own, OwnFilters: Default, OwnAdvanced: Default> Config<Own, OwnFilters, OwnAdvanced> {
+    pub fn server(&self, default_port: u16) -> anyhow::Result<Server> {
+        Server::new(&self.login, &self.advanced.transport, &self.network_tunnel, default_port)
+    }
+
+    pub fn into_source(self, endpoint: impl Endpoint + 'static) -> anyhow::Result<Source> {
+        Ok(Source {
+            endpoint: Box::new(endpoint),
+            filter: Filter::new(self.discovery_filters.common, self.advanced.discover_schemas)?,
+            tag: self.advanced.source_tag,
+            keeps_history: self.history_mode,
+        })
+    }
+}

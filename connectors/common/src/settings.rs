@@ -1,0 +1,107 @@
+//! Connection settings as users write them. Doc comments are the titles and help texts of forms.
+
+use schemars::JsonSchema;
+use secrecy::SecretString;
+use serde::Deserialize;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct LoginSettings {
+    /// # Server Address
+    /// The host, or host:port, of the database server.
+    pub address: String,
+
+    /// # User
+    /// The login to connect as. It needs only to read.
+    pub user: String,
+
+    /// # Password
+    /// The login's password.
+    #[schemars(with = "Option<String>", extend("secret" = true))]
+    pub password: Option<SecretString>,
+
+    /// # Credentials
+    /// Another place for the password, which wins if both are set.
+    #[schemars(extend("advanced" = true))]
+    pub credentials: Option<Credentials>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Credentials {
+    /// # Authentication Method
+    /// Only a user and password are supported.
+    #[schemars(extend("enum" = ["UserPassword"]))]
+    pub auth_type: Option<String>,
+
+    /// # Password
+    /// The login's password.
+    #[schemars(with = "Option<String>", extend("secret" = true))]
+    pub password: Option<SecretString>,
+}
+
+// From the weakest to the strictest. Doc comments here would end up in forms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum SslMode {
+    Disable,
+    Allow,
+    Prefer,
+    Require,
+    VerifyCa,
+    VerifyFull,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+pub struct TransportSettings {
+    /// # SSL Mode
+    /// Whether to encrypt, and how far to verify the server. By default, the connection is
+    /// encrypted if the server can, and verified in full if a root certificate is given.
+    pub sslmode: Option<SslMode>,
+
+    /// # SSL Root Certificate
+    /// The certificate authority to trust, as PEM text.
+    #[schemars(extend("multiline" = true))]
+    pub ssl_root_cert: Option<String>,
+
+    /// # SSL Client Certificate
+    /// A certificate to present to the server, as PEM text.
+    #[schemars(extend("multiline" = true))]
+    pub ssl_cert: Option<String>,
+
+    /// # SSL Client Key
+    /// The client certificate's private key, as unencrypted PEM text.
+    #[schemars(with = "Option<String>", extend("secret" = true, "multiline" = true))]
+    pub ssl_key: Option<SecretString>,
+
+    /// # Connect Timeout
+    /// How long connecting and logging in may take, such as 30s. The default is 15s; 0 is no limit.
+    pub connect_timeout: Option<String>,
+
+    /// # Statement Timeout
+    /// How long a catalog query may take, such as 5m. The default is 2m; 0 is no limit.
+    pub statement_timeout: Option<String>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct TunnelSettings {
+    /// # SSH Forwarding
+    /// The SSH server to connect through.
+    pub ssh_forwarding: Option<SshSettings>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SshSettings {
+    /// # SSH Endpoint
+    #[schemars(description = "The SSH server, as ssh://user@host or ssh://user@host:port.")]
+    pub ssh_endpoint: Option<String>,
+
+    /// # SSH Private Key
+    /// The key to log in to the SSH server with, unencrypted.
+    #[schemars(with = "Option<String>", extend("secret" = true, "multiline" = true))]
+    pub private_key: Option<SecretString>,
+
+    /// # SSH Host Key
+    /// The SSH server's public key, or its SHA256 fingerprint. Any other server is refused.
+    pub host_key: Option<String>,
+}

@@ -1,0 +1,102 @@
+//! Fetches the details of one chunk of tables.
+//!
+//! These servers cannot freeze their catalog, so DDL can land between two statements. A table whose
+//! rows disagree is fetched again, unless the server confirms that privileges are the cause.
+
+use discovery_core::backend::reread::{self, Reading};
+use discovery_core::{ListedTable, TableDetails, TableName};
+use futures::future::try_join_all;
+use itertools::Itertools;
+
+use crate::assemble::{Draft, Drafts, Query};
+use crate::dialect::Dialect;
+use crate::errors::{QueryError, UNKNOWN_DATABASE};
+use crate::pool::Pool;
+use crate::targeting::{Targeting, identifier};
+
+const UNKNOWN_COLUMN: u16 = 1054;
+const TABLE_ACCESS_DENIED: u16 = 1142;
+const COLUMN_ACCESS_DENIED: u16 = 1143;
+const NO_SUCH_TABLE: u16 = 1146;
+/// A view whose tables or definer are gone, and tables whose engine or files are.
+const BROKEN: [u16; 7] = [1033, 1286, 1356, 1449, 1812, 1877, 1932];
+
+pub(crate) async fn chunk<'t>(
+    pool: &Pool,
+    targeting: Targeting<'_>,
+    tables: &'t [ListedTable],
+) -> anyhow::Result<Vec<Option<TableDetails>>> {
+    let read = |tables: Vec<&'t ListedTable>, is_last| async move {
+        let names = tables.iter().map(|table| &table.name).collect_vec();
+        let drafts = fetch(pool, targeting, &names).await?;
+        try_join_all(
+            names.iter().zip(drafts).map(|(name, draft)| settle(pool, name, draft, is_last)),
+        )
+        .await
+    };
+    reread::until_settled(tables, read).await
+}
+
+async fn fetch(
+    pool: &Pool,
+    targeting: Targeting<'_>,
+    names: &[&TableName],
+) -> anyhow::Result<Vec<Draft>> {
+    // The table's own row comes last. If it is there, the table was not dropped during the other queries.
+    const QUERIES: &[Query] = &[Query::UniqueIndexes, Query::Columns, Query::Tables];
+    let statements = QUERIES.iter().map(|query| targeting.query(query.template(), names)).collect();
+    let mut drafts = pool.run(statements, Drafts::new(names, QUERIES)).await?;
+
+    // Checks are slow to read, so only the tables that could have a JSON column are asked.
+    let with_longtext = names.iter().zip(&drafts.tables).filter(|(_, draft)| draft.has_longtext());
+    let with_longtext = with_longtext.map(|(&name, _)| name).collect_vec();
+    if pool.dialect == Dialect::MariaDb && !with_longtext.is_empty() {
+        drafts.queries = &[Query::JsonChecks];
+        drafts = pool
+            .run(vec![targeting.query(Query::JsonChecks.template(), &with_longtext)], drafts)
+            .await?;
+    }
+    Ok(drafts.tables)
+}
+
+/// Accepts a complete draft. Otherwise it selects what is missing, and the error says why it is.
+async fn settle(
+    pool: &Pool,
+    name: &TableName,
+    draft: Draft,
+    is_last: bool,
+) -> anyhow::Result<Reading> {
+    let missing = draft.missing_key_columns().map(identifier).join(", ");
+    // An index that is still absent on the last attempt is hidden from this login, so it cannot be a key.
+    let lacks_an_index = draft.lacks_an_index() && !is_last;
+    if draft.exists() && draft.has_columns() && missing.is_empty() && !lacks_an_index {
+        return Ok(Reading::Whole(draft.finish(None)));
+    }
+
+    let selected = if missing.is_empty() { "*" } else { &missing };
+    let probe = format!(
+        "SELECT {selected} FROM {}.{} LIMIT 0",
+        identifier(&name.schema),
+        identifier(&name.table)
+    );
+    let refusal = match pool.run(vec![probe], ()).await {
+        Ok(()) => return Ok(Reading::Changing),
+        Err(QueryError::Refused(refusal)) => refusal,
+        Err(QueryError::Fatal(error)) => return Err(error),
+    };
+    Ok(match refusal.code {
+        NO_SUCH_TABLE | UNKNOWN_DATABASE => Reading::Vanished,
+        // A login with grants on single tables is denied one that does not exist.
+        TABLE_ACCESS_DENIED if !draft.exists() => Reading::Vanished,
+        TABLE_ACCESS_DENIED | COLUMN_ACCESS_DENIED if draft.exists() => {
+            Reading::Whole(draft.finish(None))
+        }
+        UNKNOWN_COLUMN | COLUMN_ACCESS_DENIED => Reading::Changing,
+        code if BROKEN.contains(&code) => Reading::Whole(draft.finish(Some(refusal.message))),
+        _ => {
+            return Err(
+                anyhow::Error::from(refusal).context(format!("cannot fetch the details of {name}"))
+            );
+        }
+    })
+}

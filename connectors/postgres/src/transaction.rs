@@ -1,0 +1,97 @@
+//! The read-only transaction in which the catalog is read, so that all queries see one state of it.
+
+use std::pin::pin;
+use std::sync::OnceLock;
+
+use anyhow::ensure;
+use connector_common::Server;
+use discovery_core::Failure;
+use futures::TryStreamExt;
+use tokio_postgres::Row;
+use tokio_postgres::types::{ToSql, Type};
+
+use crate::errors;
+use crate::link::Link;
+
+const OLDEST_MAJOR_VERSION: i32 = 13;
+
+/// A bound parameter. With its type given, a query takes one round trip and no named statement,
+/// which transaction poolers would lose.
+pub(crate) type Parameter<'a> = (&'a (dyn ToSql + Sync), Type);
+
+pub(crate) struct Transaction {
+    pub link: Link,
+    /// The explanation of the error that ended the transaction.
+    failure: OnceLock<Failure>,
+    pub major_version: i32,
+    /// The roles whose grants apply to the login, or `None` if it may read everything.
+    pub roles: Option<Vec<u32>>,
+}
+
+impl Transaction {
+    pub async fn open(server: &Server, database: &str) -> anyhow::Result<Self> {
+        let link = Link::open(server, database).await?;
+        server.in_time(Self::begin(link)).await
+    }
+
+    async fn begin(link: Link) -> anyhow::Result<Self> {
+        let Link { client, server, .. } = &link;
+        let timeout = server.statement_timeout.as_millis().to_string();
+        let parameters: [Parameter; 1] = [(&timeout, Type::TEXT)];
+        let ((), row) = futures::try_join!(
+            client.batch_execute(include_str!("../sql/begin.sql")),
+            client.query_typed_one(include_str!("../sql/session.sql"), &parameters),
+        )
+        .map_err(|error| errors::of_query(&error))?;
+
+        let major_version = row.try_get::<_, i32>(0)? / 10_000;
+        ensure!(
+            major_version >= OLDEST_MAJOR_VERSION,
+            "the server is version {major_version}, and only {OLDEST_MAJOR_VERSION} and later are supported"
+        );
+        let reads_everything: bool = row.try_get(1)?;
+        let roles = if reads_everything { None } else { Some(row.try_get(2)?) };
+        Ok(Self { link, failure: OnceLock::new(), major_version, roles })
+    }
+
+    /// Runs a query and decodes its rows as they arrive. Queries awaited together are pipelined.
+    pub async fn query<T, C: Default + Extend<T>>(
+        &self,
+        sql: &str,
+        parameters: &[Parameter<'_>],
+        mut decode: impl FnMut(&Row) -> anyhow::Result<T>,
+    ) -> anyhow::Result<C> {
+        let exchange = async {
+            let explain = |error| self.explain(&error);
+            let rows = self
+                .link
+                .client
+                .query_typed_raw(sql, parameters.iter().cloned())
+                .await
+                .map_err(explain)?;
+            let mut rows = pin!(rows);
+            let mut decoded = C::default();
+            while let Some(row) = rows.try_next().await.map_err(explain)? {
+                self.link.watchdog.feed();
+                decoded.extend([decode(&row)?]);
+            }
+            Ok(decoded)
+        };
+        self.link.watchdog.guard(exchange).await?
+    }
+
+    /// After one query fails, all later ones do too. Each of them reports the first failure.
+    fn explain(&self, error: &tokio_postgres::Error) -> anyhow::Error {
+        let explanation = errors::of_query(error);
+        if errors::is_knock_on(error) {
+            return self.failure.get().map_or(explanation, |first| first.clone().into());
+        }
+        self.failure.get_or_init(|| Failure::copy_of(&explanation));
+        explanation
+    }
+
+    /// A pooler can reuse a connection only if its transaction has ended.
+    pub async fn close(&self) {
+        let _ = self.link.client.batch_execute("ROLLBACK").await;
+    }
+}

@@ -1,0 +1,42 @@
+//! What the job is given by the program that runs it.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use discovery_core::binding::Connector;
+use discovery_core::settings::RawSettings;
+use discovery_core::{Engine, Source};
+
+use crate::catalog::Capture;
+
+#[expect(clippy::struct_excessive_bools, reason = "they are independent flags")]
+pub struct Options {
+    pub catalog: PathBuf,
+    /// Discover only this capture, as a manual discovery in Flow would.
+    pub capture: Option<String>,
+    pub dry_run: bool,
+    pub prune: bool,
+    pub adopt: bool,
+    pub infer: bool,
+    /// `None` for a job that runs once.
+    pub every: Option<Duration>,
+}
+
+impl Options {
+    /// Whether the job looks for changes in this capture's tables, and does not just read their rows.
+    pub(super) fn discovers(&self, capture: &Capture<'_>) -> bool {
+        self.capture.is_some() || capture.discovers_itself()
+    }
+}
+
+pub struct Host {
+    pub connectors: &'static [&'static Connector],
+    /// Decrypts a configuration, and adds a password from the environment if it has none.
+    pub configure: fn(&Engine, ConfigSource) -> anyhow::Result<Source>,
+}
+
+/// Where a capture keeps its endpoint configuration.
+pub enum ConfigSource {
+    Inline(RawSettings),
+    File(PathBuf),
+}

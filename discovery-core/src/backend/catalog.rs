@@ -1,0 +1,43 @@
+//! Reads the server's own description of its tables.
+
+use async_trait::async_trait;
+
+use super::Connection;
+use crate::model::structure::Structure;
+use crate::model::{ListedTable, TableDetails, TableName};
+
+/// The most tables that one detail query covers.
+pub const CHUNK_SIZE: usize = 100;
+
+/// An open, read-only view of `pg_catalog`, `information_schema` or `sys`.
+#[async_trait]
+pub trait SystemCatalog: Connection {
+    /// Lists tables and views, in any order.
+    async fn list(&self, scope: Scope<'_>) -> anyhow::Result<Vec<ListedTable>>;
+
+    /// Looks up one chunk of names, and lists the tables that exist. It may also list tables with
+    /// similar names, since the caller compares names exactly.
+    async fn find(&self, names: &[TableName]) -> anyhow::Result<Vec<ListedTable>>;
+
+    /// The columns and keys of one chunk of tables, in the order given. A table that no longer exists is `None`.
+    async fn details(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Option<TableDetails>>>;
+
+    /// The indexes, foreign keys and row estimates of one chunk of tables, in the order given.
+    async fn structure(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Structure>>;
+
+    /// The schemas whose names equal one of `names`, once case and surrounding spaces are ignored.
+    async fn schemas_resembling(&self, names: &[&str]) -> anyhow::Result<Vec<String>>;
+
+    /// How many chunks to request at a time, to keep the server busy and hide round trips.
+    fn chunks_in_flight(&self) -> usize;
+}
+
+/// What a listing covers.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    /// Empty means all.
+    pub schemas: &'a [String],
+    /// Some servers are slow to tell a table from a view. If this returns false for an entry, the
+    /// backend need not find out, and may list it as a table.
+    pub kind_matters: &'a (dyn Fn(&ListedTable) -> bool + Sync),
+}

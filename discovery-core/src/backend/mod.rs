@@ -1,0 +1,26 @@
+//! What each database engine must provide.
+//!
+//! ```text
+//! Engine ─ configure ─▶ Source ─ holds ─▶ Endpoint ─┬─ opens ─▶ SystemCatalog   names and details
+//!                                                   └─ opens ─▶ Reader          rows, a page at a time
+//! ```
+//!
+//! A backend reports facts and runs queries. Filtering, chunking, key choice and paging are done
+//! elsewhere in this crate, once for all engines.
+
+mod catalog;
+mod connection;
+mod encoder;
+mod engine;
+mod reader;
+pub mod reread;
+mod source;
+mod zone;
+
+pub use catalog::{CHUNK_SIZE, Scope, SystemCatalog};
+pub use connection::Connection;
+pub use encoder::{Encoder, Limit};
+pub use engine::Engine;
+pub use reader::{Page, Reader, Row, RowSink, after_key};
+pub use source::{Endpoint, Source};
+pub use zone::parse_zone;

@@ -1,0 +1,68 @@
+//! The bindings of a whole source.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::ser::SerializeMap;
+use tracing::warn;
+
+use super::naming::RecommendedNames;
+use super::{Binding, Envelope};
+use crate::pipeline::{Coverage, Depth, Session, Tables, Tally};
+
+pub struct Discovery<'s> {
+    tables: Tables<'s>,
+    names: RecommendedNames,
+    envelope: Arc<Envelope>,
+}
+
+impl<'s> Discovery<'s> {
+    /// Lists and filters the tables. Details are fetched as bindings are asked for.
+    pub async fn start(session: &'s Session, envelope: Arc<Envelope>) -> anyhow::Result<Self> {
+        let listing = session.list(Coverage::IncludedSchemas).await?;
+        // Filtered-out tables count too, so that changing a pattern never gives one table another's name.
+        let names = RecommendedNames::for_tables(listing.tables());
+        Ok(Self { tables: session.stream(listing, Depth::Details).await?, names, envelope })
+    }
+
+    pub fn tally(&self) -> &Tally {
+        self.tables.tally()
+    }
+
+    /// The next binding, in byte order of schema and then table.
+    pub async fn next(&mut self) -> anyhow::Result<Option<NamedBinding>> {
+        let Some(table) = self.tables.next().await? else { return Ok(None) };
+        let recommended_name = self.names.recommend(&table.name);
+        let binding = Binding::new(table, self.envelope.clone());
+        if let Some(reason) = binding.why_disabled() {
+            warn!("{} is disabled, because {reason}", binding.name());
+        }
+        Ok(Some(NamedBinding { recommended_name, binding }))
+    }
+}
+
+/// Only a whole discovery can name a binding, because the name must differ from every other table's.
+pub struct NamedBinding {
+    pub recommended_name: String,
+    pub binding: Binding,
+}
+
+/// The form that both saved files and Flow's JSON codec use. False flags are left out.
+impl Serialize for NamedBinding {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { recommended_name, binding } = self;
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("recommendedName", recommended_name)?;
+        map.serialize_entry("resourceConfig", &binding.resource())?;
+        map.serialize_entry("resourcePath", &binding.resource_path())?;
+        map.serialize_entry("key", &binding.key())?;
+        if binding.has_fallback_key() {
+            map.serialize_entry("isFallbackKey", &true)?;
+        }
+        if binding.is_disabled() {
+            map.serialize_entry("disable", &true)?;
+        }
+        map.serialize_entry("documentSchema", &binding.document_schema())?;
+        map.end()
+    }
+}

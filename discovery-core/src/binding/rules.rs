@@ -1,0 +1,17 @@
+//! Flow's limits and reserved words.
+
+use crate::model::ValueType;
+
+/// The property in which a document says where it came from.
+pub const META: &str = "_meta";
+/// Flow adds a field of this name itself, and refuses a collection that also declares one.
+pub(super) const FLOW_PUBLISHED_AT: &str = "flow_published_at";
+/// The most bindings that Flow allows in a task, disabled ones included.
+pub const MAX_BINDINGS: usize = 10_000;
+/// The `mode` of a resource whose table has no usable key.
+pub const NO_KEY: &str = "Without Primary Key";
+
+/// Flow's keys hold only integers, strings and booleans. A float in a key is written as a string.
+pub fn can_be_key(ty: &ValueType) -> bool {
+    ty.is_scalar()
+}

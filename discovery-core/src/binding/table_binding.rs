@@ -1,0 +1,171 @@
+//! A binding: one table, with the key and the property names that Flow will see.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::envelope::is_origin;
+use super::rules::{FLOW_PUBLISHED_AT, META, NO_KEY, can_be_key};
+use super::{Envelope, Pointer};
+use crate::model::{Column, Key, KeyKind, Table, TableName};
+
+#[derive(Clone)]
+pub struct Binding {
+    pub(super) table: Table,
+    /// `None` if documents are keyed by their row's number.
+    key_kind: Option<KeyKind>,
+    pub(super) key_columns: Vec<usize>,
+    pub(super) envelope: Arc<Envelope>,
+    /// The name that documents use for a column called `_meta`, if the table has one.
+    meta_alias: Option<String>,
+    /// The columns that projections put elsewhere, by their index in the table.
+    pub(super) moved: BTreeMap<usize, Pointer>,
+}
+
+/// The table that a binding reads, in the form that Flow stores.
+#[derive(Serialize)]
+pub struct Resource<'a> {
+    namespace: &'a str,
+    stream: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mode: Option<&'static str>,
+}
+
+impl Binding {
+    pub fn new(table: Table, envelope: Arc<Envelope>) -> Self {
+        let key = table.key_among(can_be_key);
+        Self {
+            key_kind: key.as_ref().map(|key| key.kind),
+            key_columns: key.map(|key| key.columns).unwrap_or_default(),
+            meta_alias: meta_alias(&table.details.columns),
+            table,
+            envelope,
+            moved: BTreeMap::new(),
+        }
+    }
+
+    pub fn table(&self) -> &Table {
+        &self.table
+    }
+
+    pub fn name(&self) -> &TableName {
+        &self.table.name
+    }
+
+    pub fn resource(&self) -> Resource<'_> {
+        let [namespace, stream] = self.resource_path();
+        Resource { namespace, stream, mode: self.key_kind.is_none().then_some(NO_KEY) }
+    }
+
+    pub fn resource_path(&self) -> [&str; 2] {
+        [&self.name().schema, &self.name().table]
+    }
+
+    /// `None` for a keyless table.
+    pub fn key_kind(&self) -> Option<KeyKind> {
+        self.key_kind
+    }
+
+    /// Flow keeps a collection's existing key rather than replace it with a fallback.
+    pub fn has_fallback_key(&self) -> bool {
+        self.key_kind != Some(KeyKind::Primary)
+    }
+
+    /// The key, as JSON pointers.
+    pub fn key(&self) -> Vec<String> {
+        if self.key_kind.is_none() {
+            return self
+                .envelope
+                .row_number_key
+                .iter()
+                .map(|&pointer| pointer.to_owned())
+                .collect();
+        }
+        self.key_columns.iter().map(|&index| self.location(index).to_string()).collect()
+    }
+
+    /// Switches to an existing collection's key, if no two rows can share it. Returns whether it did.
+    pub fn keep_key(&mut self, pointers: &[String]) -> bool {
+        // Where tables share a collection, its key may also hold the table's name.
+        let pointers =
+            pointers.iter().map(String::as_str).filter(|it| !is_origin(it)).collect_vec();
+        if pointers == self.envelope.row_number_key {
+            (self.key_kind, self.key_columns) = (None, Vec::new());
+            return true;
+        }
+        let column_at = |pointer: &str| {
+            let pointer: Pointer = pointer.parse().ok()?;
+            self.table.columns().map(|(index, _)| index).find(|&it| self.location(it) == pointer)
+        };
+        let columns: Option<_> = pointers.into_iter().map(column_at).collect();
+        let key = columns.and_then(|it| Key::guaranteed(&self.table.details, it, can_be_key));
+        let Some(Key { kind, columns }) = key else { return false };
+        (self.key_kind, self.key_columns) = (Some(kind), columns);
+        true
+    }
+
+    /// Switches to a collection's key even if rows can share it, because key values are written in
+    /// a special way. Returns a pointer of that key which no column would fill, if there is one.
+    pub fn impose_key<'k>(&mut self, pointers: &'k [String]) -> Option<&'k String> {
+        let holder = |pointer: &String| {
+            let pointer: Pointer = pointer.parse().ok()?;
+            let mut indexes = self.table.readable_columns().map(|(index, _)| index);
+            indexes.find(|&index| self.location(index).contains(&pointer))
+        };
+        let unfilled = pointers
+            .iter()
+            .find(|pointer| !pointer.starts_with("/_meta/") && holder(pointer).is_none());
+        self.key_columns = pointers.iter().filter_map(holder).collect();
+        unfilled
+    }
+
+    /// The names of the key's columns in a document.
+    pub fn key_properties(&self) -> impl Iterator<Item = &str> {
+        self.key_columns.iter().map(|&index| self.property_name(&self.table.details.columns[index]))
+    }
+
+    /// Whether capturing the table would fail as things stand.
+    pub fn is_disabled(&self) -> bool {
+        self.why_disabled().is_some()
+    }
+
+    /// The cause and its fix, as words to follow "because".
+    pub fn why_disabled(&self) -> Option<String> {
+        if let Some(denial) = &self.table.details.denial {
+            return Some(format!("it cannot be read: {denial}"));
+        }
+        let is_reserved = |(index, column): (usize, &Column)| {
+            column.name == FLOW_PUBLISHED_AT && !self.moved.contains_key(&index)
+        };
+        self.table.columns().any(is_reserved).then(|| {
+            format!(
+                "Flow reserves the name of its column {FLOW_PUBLISHED_AT}; \
+                 rename the column, or add it to exclude_column_patterns"
+            )
+        })
+    }
+
+    pub(super) fn location(&self, index: usize) -> Pointer {
+        let by_name =
+            || Pointer::to_property(self.property_name(&self.table.details.columns[index]));
+        self.moved.get(&index).cloned().unwrap_or_else(by_name)
+    }
+
+    pub(super) fn property_name<'a>(&'a self, column: &'a Column) -> &'a str {
+        self.meta_alias.as_deref().filter(|_| column.name == META).unwrap_or(&column.name)
+    }
+}
+
+/// `_meta_`, with further underscores for as long as a real column has that name.
+fn meta_alias(columns: &[Column]) -> Option<String> {
+    let is_taken = |name: &str| columns.iter().any(|column| column.name == name);
+    is_taken(META).then(|| {
+        let mut alias = META.to_owned();
+        while is_taken(&alias) {
+            alias.push('_');
+        }
+        alias
+    })
+}

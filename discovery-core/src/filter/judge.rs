@@ -1,0 +1,155 @@
+//! Applies the filters to one table, in their order of precedence.
+
+use tracing::warn;
+
+use super::columns::ColumnFilter;
+use super::rules::{FilterError, Rules};
+use super::{FilterSettings, Reason, Verdict, glob};
+use crate::model::{ListedTable, Owner, Replication, TableKind, TableName};
+
+const FLOW_BOOKKEEPING_TABLES: [&str; 3] =
+    ["flow_watermarks", "flow_checkpoints_v1", "flow_materializations_v2"];
+
+/// Compiled [`FilterSettings`]. Matching is exact and case-sensitive on every engine.
+#[derive(Debug)]
+pub struct Filter {
+    /// Sorted, as is `exclude_schemas`.
+    pub(super) include_schemas: Vec<String>,
+    pub(super) exclude_schemas: Vec<String>,
+    pub(super) table_patterns: Rules,
+    pub(super) table_globs: Rules,
+    pub(super) exclude_table_patterns: Rules,
+    exclude_column_patterns: Rules,
+    include_views: bool,
+}
+
+impl Filter {
+    /// `discover_schemas` is the older `advanced` setting, which adds to `include_schemas`.
+    pub fn new(
+        settings: FilterSettings,
+        discover_schemas: Vec<String>,
+    ) -> Result<Self, FilterError> {
+        let regexes = |setting, list| Rules::regexes(setting, entries(setting, list));
+        let include_schemas = [settings.include_schemas, discover_schemas].concat();
+        Ok(Self {
+            include_schemas: entries("include_schemas", include_schemas),
+            exclude_schemas: entries("exclude_schemas", settings.exclude_schemas),
+            table_patterns: regexes("table_patterns", settings.table_patterns)?,
+            table_globs: Rules::globs("table_globs", entries("table_globs", settings.table_globs))?,
+            exclude_table_patterns: regexes(
+                "exclude_table_patterns",
+                settings.exclude_table_patterns,
+            )?,
+            exclude_column_patterns: regexes(
+                "exclude_column_patterns",
+                settings.exclude_column_patterns,
+            )?,
+            include_views: settings.include_views,
+        })
+    }
+
+    pub fn judge(&self, table: &ListedTable) -> Verdict<'_> {
+        if let Some(verdict) = self.bar(table) {
+            return verdict;
+        }
+        match self.selecting_rule(&table.name) {
+            rule @ Some(_) => Verdict { reason: Reason::Included, rule },
+            None if self.has_selecting_rules() => Reason::NoPatternMatched.into(),
+            None if table.owner == Owner::Extension => Reason::Extension.into(),
+            None => Reason::Included.into(),
+        }
+    }
+
+    /// For a table of which only the name is known, such as one in a saved file.
+    pub fn includes_name(&self, name: &TableName) -> bool {
+        self.judge(&ListedTable::new(name.clone(), 0)).is_included()
+    }
+
+    pub fn excludes_column(&self, name: &str) -> bool {
+        self.exclude_column_patterns.first_match(name.as_bytes()).is_some()
+    }
+
+    pub fn excludes_any_column(&self) -> bool {
+        !self.exclude_column_patterns.is_empty()
+    }
+
+    /// Empty means all.
+    pub(crate) fn included_schemas(&self) -> &[String] {
+        &self.include_schemas
+    }
+
+    pub(crate) fn columns(&self) -> ColumnFilter<'_> {
+        ColumnFilter::new(&self.exclude_column_patterns)
+    }
+
+    /// The reason to leave a table out even if a pattern or glob selects it, if there is one.
+    pub(super) fn bar(&self, table: &ListedTable) -> Option<Verdict<'_>> {
+        if let Some(reason) = self.bar_by_schema(table).or_else(|| self.bar_by_kind(table)) {
+            return Some(reason.into());
+        }
+        if let rule @ Some(_) = self.exclude_table_patterns.first_match(table.name.table.as_bytes())
+        {
+            return Some(Verdict { reason: Reason::ExclusionPattern, rule });
+        }
+        match table.replication {
+            // No view can be replicated, so asking for views waives the condition.
+            _ if table.kind == TableKind::View => None,
+            Replication::Ready => None,
+            Replication::Unpublished => Some(Reason::NotInPublication.into()),
+            Replication::CdcNotEnabled => Some(Reason::CdcNotEnabled.into()),
+        }
+    }
+
+    fn bar_by_schema(&self, table: &ListedTable) -> Option<Reason> {
+        let is_in = |schemas: &[String]| {
+            schemas.binary_search_by(|schema| schema.as_str().cmp(&table.name.schema)).is_ok()
+        };
+        if is_in(&self.exclude_schemas) {
+            Some(Reason::SchemaExcluded)
+        } else if self.include_schemas.is_empty() {
+            (table.owner == Owner::SystemSchema).then_some(Reason::SystemSchema)
+        } else {
+            (!is_in(&self.include_schemas)).then_some(Reason::SchemaNotIncluded)
+        }
+    }
+
+    fn bar_by_kind(&self, table: &ListedTable) -> Option<Reason> {
+        let is_flows =
+            table.owner == Owner::Flow || FLOW_BOOKKEEPING_TABLES.contains(&&*table.name.table);
+        match table.kind {
+            _ if table.owner == Owner::System => Some(Reason::SystemTable),
+            _ if is_flows => Some(Reason::FlowBookkeeping),
+            TableKind::Table => None,
+            TableKind::View => (!self.include_views).then_some(Reason::View),
+            TableKind::Partition => Some(Reason::Partition),
+            TableKind::PartitionedParent => Some(Reason::PartitionedParent),
+            TableKind::Temporary => Some(Reason::Temporary),
+            TableKind::Unlogged => Some(Reason::Unlogged),
+            TableKind::Foreign => Some(Reason::Foreign),
+        }
+    }
+
+    pub(super) fn has_selecting_rules(&self) -> bool {
+        !(self.table_patterns.is_empty() && self.table_globs.is_empty())
+    }
+
+    fn selecting_rule(&self, name: &TableName) -> Option<&str> {
+        let by_pattern = self.table_patterns.first_match(name.table.as_bytes());
+        if by_pattern.is_some() || self.table_globs.is_empty() {
+            return by_pattern;
+        }
+        self.table_globs.first_match(&glob::subject(name))
+    }
+}
+
+/// A setting's entries, sorted, without blanks or repeats.
+fn entries(setting: &str, mut entries: Vec<String>) -> Vec<String> {
+    let given = entries.len();
+    entries.retain(|entry| !entry.trim().is_empty());
+    if entries.len() < given {
+        warn!("{setting}: blank entries are ignored");
+    }
+    entries.sort_unstable();
+    entries.dedup();
+    entries
+}

@@ -1,0 +1,134 @@
+//! What a backend reports about a table that passed the filters.
+
+use std::sync::Arc;
+
+use super::structure::Structure;
+
+#[derive(Clone, Debug, Default)]
+pub struct TableDetails {
+    pub comment: Option<String>,
+    /// In the table's own order.
+    pub columns: Vec<Column>,
+    /// The primary key and the unique indexes, fit to be a key or not, in any order.
+    pub unique_keys: Vec<UniqueKey>,
+    /// Why the login cannot read the table at all, and how to fix that.
+    pub denial: Option<String>,
+    /// Empty unless the discovery asked for it.
+    pub structure: Structure,
+}
+
+#[derive(Clone, Debug)]
+pub struct Column {
+    pub name: String,
+    pub ty: Arc<ColumnType>,
+    /// False only if the server guarantees that no row holds null.
+    pub nullable: bool,
+    pub exposure: Exposure,
+    pub comment: Option<String>,
+}
+
+/// Whether a column can be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exposure {
+    Readable,
+    /// The login may read other columns but not this one. It stays in the schema, because change
+    /// streams ignore column privileges, but cannot be part of a key.
+    Unreadable,
+    /// A filter removed it.
+    Excluded,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ColumnType {
+    /// As the server spells it, with length, precision and scale.
+    pub spelling: String,
+    /// The engine's name for the type beneath any domains, aliases and arrays.
+    pub base: String,
+    pub value: ValueType,
+}
+
+/// The form that a column's values take in a document.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ValueType {
+    Integer,
+    Boolean,
+    /// An exact number, written as a string so that no digit is lost.
+    Decimal,
+    /// A floating-point number. NaN and the infinities, where they exist, are strings.
+    Float {
+        non_finite: bool,
+    },
+    Text {
+        max_chars: Option<u32>,
+    },
+    /// Bytes, written in base64.
+    Binary {
+        max_bytes: Option<u32>,
+    },
+    Date,
+    Timestamp,
+    /// A time of day with an offset.
+    Time,
+    Uuid,
+    /// One of these strings.
+    Enum(Vec<String>),
+    /// A list of nullable elements. Further dimensions, and arrays within it, are flattened.
+    Array(Box<ValueType>),
+    /// Any JSON value.
+    Untyped {
+        media_type: Option<&'static str>,
+    },
+}
+
+impl ValueType {
+    pub const TEXT: Self = Self::Text { max_chars: None };
+    pub const UNTYPED: Self = Self::Untyped { media_type: None };
+
+    /// Whether every value is one number, string or boolean.
+    pub(crate) fn is_scalar(&self) -> bool {
+        !matches!(self, Self::Array(_) | Self::Untyped { .. })
+    }
+
+    /// What is left once all arrays are peeled off.
+    pub fn element(&self) -> &Self {
+        if let Self::Array(element) = self { element.element() } else { self }
+    }
+
+    /// Whether only the data can tell the shape of values.
+    pub(crate) fn is_untyped(&self) -> bool {
+        matches!(self.element(), Self::Untyped { .. })
+    }
+}
+
+/// A primary key or unique index, as declared.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UniqueKey {
+    pub origin: KeyOrigin,
+    /// In declared order, without columns that an index merely carries along.
+    pub parts: Vec<KeyPart>,
+    pub flaw: Option<KeyFlaw>,
+}
+
+/// Ordered by preference: the primary key, then indexes by name.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum KeyOrigin {
+    Primary,
+    Index(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KeyPart {
+    /// An index into [`TableDetails::columns`].
+    Column(usize),
+    /// An expression, or a column that the login cannot see.
+    Opaque,
+}
+
+/// Why two rows may share a declared key after all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KeyFlaw {
+    /// It is invalid, disabled or otherwise not checked for every write.
+    NotEnforced,
+    /// It covers only the rows that meet a condition.
+    Partial,
+}

@@ -1,0 +1,64 @@
+//! What a listing knows of a table: its name, and the few facts that filters need.
+
+use super::TableName;
+
+/// One entry of a listing. Backends state these facts; the filter decides what follows from them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ListedTable {
+    pub name: TableName,
+    /// The engine's own identifier, or zero on engines that have only names.
+    pub id: u32,
+    pub kind: TableKind,
+    pub owner: Owner,
+    pub replication: Replication,
+}
+
+impl ListedTable {
+    /// An ordinary table, which nothing but the user's filters would leave out.
+    pub fn new(name: TableName, id: u32) -> Self {
+        Self {
+            name,
+            id,
+            kind: TableKind::Table,
+            owner: Owner::User,
+            replication: Replication::Ready,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TableKind {
+    Table,
+    /// A view or a materialized view.
+    View,
+    /// A partition whose rows are read through its root table.
+    Partition,
+    /// A partitioned table whose partitions are read one by one instead.
+    PartitionedParent,
+    Temporary,
+    Unlogged,
+    Foreign,
+}
+
+/// Whose data a table holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Owner {
+    User,
+    /// The table is in a schema that the server or an extension keeps for itself.
+    SystemSchema,
+    /// The table is part of an extension, in a schema of the user's.
+    Extension,
+    /// The server or its tools keep the table, in a schema of the user's.
+    System,
+    /// Flow keeps the table, under a name that is particular to the engine.
+    Flow,
+}
+
+/// Whether a table meets the endpoint's conditions for change capture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Replication {
+    /// It does, or the endpoint sets none.
+    Ready,
+    Unpublished,
+    CdcNotEnabled,
+}

@@ -1,0 +1,18 @@
+//! Plain data about tables, which every other folder shares.
+
+mod details;
+mod failure;
+mod key;
+mod listed;
+mod name;
+pub mod structure;
+mod table;
+
+pub use details::{
+    Column, ColumnType, Exposure, KeyFlaw, KeyOrigin, KeyPart, TableDetails, UniqueKey, ValueType,
+};
+pub use failure::{Failure, FailureKind};
+pub use key::{Key, KeyKind, KeyTypes, Objection, review_keys};
+pub use listed::{ListedTable, Owner, Replication, TableKind};
+pub use name::TableName;
+pub use table::Table;

@@ -1,0 +1,46 @@
+//! A table's name.
+
+use std::fmt;
+use std::sync::Arc;
+
+/// A table's exact name. Names order by the bytes of the schema, then of the table.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TableName {
+    /// Shared between the tables of a schema, since every name is held in memory.
+    pub schema: Arc<str>,
+    pub table: Box<str>,
+}
+
+impl TableName {
+    pub fn new(schema: impl Into<Arc<str>>, table: impl Into<Box<str>>) -> Self {
+        Self { schema: schema.into(), table: table.into() }
+    }
+}
+
+/// Shows `schema.table`, quoting and escaping any part that could mislead a reader or a terminal.
+impl fmt::Display for TableName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fn part(f: &mut fmt::Formatter<'_>, name: &str) -> fmt::Result {
+            let is_plain = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '$');
+            if !name.is_empty() && name.chars().all(is_plain) {
+                f.write_str(name)
+            } else {
+                write!(f, "{name:?}")
+            }
+        }
+        part(f, &self.schema)?;
+        f.write_str(".")?;
+        part(f, &self.table)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn odd_names_are_quoted_and_escaped() {
+        assert_eq!(TableName::new("public", "заказ_1").to_string(), "public.заказ_1");
+        assert_eq!(TableName::new("a.b", "\x1b[2J\n").to_string(), r#""a.b"."\u{1b}[2J\n""#);
+    }
+}

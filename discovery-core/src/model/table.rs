@@ -1,0 +1,43 @@
+//! What the pipeline yields.
+
+use super::{Column, Exposure, Key, KeyTypes, ListedTable, TableDetails, TableKind, TableName};
+
+/// All that is known of one table, in no host's terms.
+#[derive(Clone, Debug)]
+pub struct Table {
+    pub name: TableName,
+    pub details: TableDetails,
+    /// The best key, whatever the types of its columns. `None` if nothing keeps rows apart.
+    pub key: Option<Key>,
+}
+
+impl Table {
+    pub fn new(listed: ListedTable, mut details: TableDetails) -> Self {
+        if listed.kind == TableKind::View {
+            // The server only guesses at a view's nulls. Outer joins and later DDL can prove it wrong.
+            details.columns.iter_mut().for_each(|column| column.nullable = true);
+        }
+        Self { name: listed.name, key: Key::choose(&details, |_| true), details }
+    }
+
+    /// The best key for an outlet that accepts only some types in one.
+    pub fn key_among(&self, fits: KeyTypes) -> Option<Key> {
+        let best = self.key.as_ref()?;
+        if best.columns.iter().all(|&index| fits(&self.details.columns[index].ty.value)) {
+            Some(best.clone())
+        } else {
+            Key::choose(&self.details, fits)
+        }
+    }
+
+    /// The columns that no filter excludes, each with its index in the table.
+    pub fn columns(&self) -> impl Iterator<Item = (usize, &Column)> {
+        let columns = self.details.columns.iter().enumerate();
+        columns.filter(|(_, column)| column.exposure != Exposure::Excluded)
+    }
+
+    /// Those of [`Self::columns`] that the login may select.
+    pub fn readable_columns(&self) -> impl Iterator<Item = (usize, &Column)> {
+        self.columns().filter(|(_, column)| column.exposure == Exposure::Readable)
+    }
+}

@@ -1,0 +1,86 @@
+//! The first step of a discovery: every table's name, and the filter's verdict on it.
+
+use tracing::{debug, warn};
+
+use super::Tally;
+use crate::backend::{Scope, SystemCatalog};
+use crate::filter::{Filter, Verdict, audit};
+use crate::model::ListedTable;
+
+/// Which tables to list.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Coverage {
+    /// The server does not even send the names in other schemas.
+    IncludedSchemas,
+    /// Every table that the login can see, so that each can be explained.
+    Everything,
+}
+
+/// The tables of a database, sorted by name.
+pub struct Listing<'f> {
+    tables: Vec<ListedTable>,
+    pub(super) filter: &'f Filter,
+    tally: Tally,
+}
+
+impl<'f> Listing<'f> {
+    pub(super) async fn fetch(
+        catalog: &dyn SystemCatalog,
+        filter: &'f Filter,
+        coverage: Coverage,
+    ) -> anyhow::Result<Self> {
+        let is_included = |table: &ListedTable| filter.judge(table).is_included();
+        let scope = match coverage {
+            Coverage::IncludedSchemas => {
+                Scope { schemas: filter.included_schemas(), kind_matters: &is_included }
+            }
+            Coverage::Everything => Scope { schemas: &[], kind_matters: &|_| true },
+        };
+        let mut tables = catalog.list(scope).await?;
+        tables.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        // A server that ignores case lists a schema once for each spelling that is included.
+        tables.dedup_by(|a, b| a.name == b.name);
+
+        let absent = audit::absent_schemas(filter, &tables);
+        let resembling = if absent.is_empty() {
+            Vec::new()
+        } else {
+            catalog.schemas_resembling(&absent).await?
+        };
+        for warning in audit::review(filter, &tables, &resembling)? {
+            warn!("{warning}");
+        }
+
+        let mut tally = Tally::default();
+        for table in &tables {
+            let verdict = filter.judge(table);
+            debug!("{}: {verdict}", table.name);
+            tally.count(table, verdict.reason);
+        }
+        if tally.included() == 0 && coverage == Coverage::IncludedSchemas {
+            warn!(
+                "no table was selected ({tally}); `sql-discover tables --explain` gives the reason for each"
+            );
+        }
+        Ok(Self { tables, filter, tally })
+    }
+
+    pub fn verdicts(&self) -> impl Iterator<Item = (&ListedTable, Verdict<'f>)> {
+        self.tables.iter().map(|table| (table, self.filter.judge(table)))
+    }
+
+    pub fn tally(&self) -> &Tally {
+        &self.tally
+    }
+
+    /// Whether the filter includes them or not.
+    pub fn tables(&self) -> &[ListedTable] {
+        &self.tables
+    }
+
+    pub(super) fn into_included(mut self) -> (Vec<ListedTable>, Tally) {
+        self.tables.retain(|table| self.filter.judge(table).is_included());
+        self.tables.shrink_to_fit();
+        (self.tables, self.tally)
+    }
+}

@@ -1,0 +1,37 @@
+//! Fetches tables by name, without listing the rest.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use futures::{TryStreamExt, future};
+
+use super::{Depth, chunks};
+use crate::backend::SystemCatalog;
+use crate::filter::Filter;
+use crate::model::{ListedTable, Table, TableName};
+
+pub(super) async fn by_name(
+    catalog: Arc<dyn SystemCatalog>,
+    filter: &Filter,
+    names: impl IntoIterator<Item = TableName>,
+) -> anyhow::Result<BTreeMap<TableName, Table>> {
+    let mut unseen: BTreeSet<TableName> = names.into_iter().collect();
+    let found: Vec<ListedTable> = chunks::map(
+        catalog.clone(),
+        unseen.iter().cloned().collect(),
+        |catalog, chunk| async move { catalog.find(&chunk).await },
+    )
+    .try_filter(|table| future::ready(unseen.remove(&table.name)))
+    .try_collect()
+    .await?;
+
+    let mut columns = filter.columns();
+    let mut tables = BTreeMap::new();
+    let mut fetched = std::pin::pin!(chunks::details(catalog, found, Depth::Details));
+    while let Some((listed, details)) = fetched.try_next().await? {
+        let Some(mut details) = details else { continue };
+        columns.apply(&mut details);
+        tables.insert(listed.name.clone(), Table::new(listed, details));
+    }
+    Ok(tables)
+}

@@ -1,0 +1,18 @@
+//! From a source to its tables. A [`Session`] is the way in.
+
+mod chunks;
+mod connections;
+mod listing;
+mod lookup;
+mod readable;
+mod session;
+mod tables;
+mod tally;
+
+pub use chunks::Depth;
+pub use connections::{cancel_all_queries, wait_for_closing};
+pub use listing::{Coverage, Listing};
+pub use readable::ReadableTables;
+pub use session::Session;
+pub use tables::Tables;
+pub use tally::Tally;

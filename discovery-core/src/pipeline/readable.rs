@@ -1,0 +1,57 @@
+//! The discovered tables whose rows can be read.
+
+use std::collections::VecDeque;
+
+use itertools::Itertools;
+use tracing::warn;
+
+use super::{Depth, Session};
+use crate::model::{Table, TableName};
+
+/// How many tables' details are held at a time.
+const BATCH: usize = 1000;
+
+/// Reading can take hours, so no catalog stays open meanwhile. The discovery runs to its end first,
+/// and the details of tables past the first batch are fetched again when their turn comes.
+pub struct ReadableTables<'s> {
+    session: &'s Session,
+    ready: VecDeque<Table>,
+    waiting: VecDeque<TableName>,
+}
+
+impl<'s> ReadableTables<'s> {
+    pub async fn discover(session: &'s Session) -> anyhow::Result<Self> {
+        let (mut ready, mut waiting) = (VecDeque::new(), VecDeque::new());
+        let mut tables = session.discover(Depth::Details).await?;
+        while let Some(table) = tables.next().await? {
+            if let Some(denial) = &table.details.denial {
+                warn!("{} is skipped, because it cannot be read: {denial}", table.name);
+            } else if ready.len() < BATCH {
+                ready.push_back(table);
+            } else {
+                waiting.push_back(table.name);
+            }
+        }
+        Ok(Self { session, ready, waiting })
+    }
+
+    pub async fn next(&mut self) -> anyhow::Result<Option<Table>> {
+        while self.ready.is_empty() && !self.waiting.is_empty() {
+            self.fetch_next_batch().await?;
+        }
+        Ok(self.ready.pop_front())
+    }
+
+    async fn fetch_next_batch(&mut self) -> anyhow::Result<()> {
+        let names = self.waiting.drain(..BATCH.min(self.waiting.len())).collect_vec();
+        let mut found = self.session.look_up(names.iter().cloned()).await?;
+        for name in names {
+            let Some(table) = found.remove(&name) else {
+                warn!("{name} is skipped: it was dropped or renamed meanwhile");
+                continue;
+            };
+            self.ready.push_back(table);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,106 @@
+//! Owns the connections to one source, from the first query to the close.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use tokio::sync::Mutex;
+
+use super::{Coverage, Depth, Listing, Tables, connections, lookup};
+use crate::backend::{Connection, Reader, Source, SystemCatalog};
+use crate::model::{Table, TableName};
+
+/// Connects when it is first used. If it is dropped without [`Self::close`], as after an error,
+/// it closes its connections in the background.
+pub struct Session {
+    source: Arc<Source>,
+    catalog: Slot<dyn SystemCatalog>,
+    reader: Slot<dyn Reader>,
+}
+
+type Slot<C> = Mutex<Option<Arc<C>>>;
+
+impl Session {
+    pub fn new(source: impl Into<Arc<Source>>) -> Self {
+        Self { source: source.into(), catalog: Slot::default(), reader: Slot::default() }
+    }
+
+    pub fn source(&self) -> &Source {
+        &self.source
+    }
+
+    /// Logs in now, for a caller that can still do something about a failure.
+    pub async fn connect(&self) -> anyhow::Result<()> {
+        self.catalog().await.map(drop)
+    }
+
+    /// Fetches the names of the tables, and judges each by the source's filter.
+    pub async fn list(&self, coverage: Coverage) -> anyhow::Result<Listing<'_>> {
+        Listing::fetch(&*self.catalog().await?, &self.source.filter, coverage).await
+    }
+
+    /// Starts to fetch the details of the tables that a listing includes.
+    pub async fn stream<'s>(
+        &self,
+        listing: Listing<'s>,
+        depth: Depth,
+    ) -> anyhow::Result<Tables<'s>> {
+        Ok(Tables::new(self.catalog().await?, listing, depth))
+    }
+
+    /// Lists and streams, for a caller that does not need the listing itself.
+    pub async fn discover(&self, depth: Depth) -> anyhow::Result<Tables<'_>> {
+        self.stream(self.list(Coverage::IncludedSchemas).await?, depth).await
+    }
+
+    /// Fetches those of the named tables that exist. Column filters apply, but table filters do not.
+    pub async fn look_up(
+        &self,
+        names: impl IntoIterator<Item = TableName>,
+    ) -> anyhow::Result<BTreeMap<TableName, Table>> {
+        lookup::by_name(self.catalog().await?, &self.source.filter, names).await
+    }
+
+    /// Closes the catalog first, because reading rows can take hours and its transaction should not.
+    pub async fn reader(&self) -> anyhow::Result<Arc<dyn Reader>> {
+        self.close_catalog().await;
+        let mut slot = self.reader.lock().await;
+        if let Some(reader) = &*slot {
+            return Ok(reader.clone());
+        }
+        let reader = self.source.endpoint.open_reader().await?;
+        connections::track(Arc::<dyn Reader>::downgrade(&reader)).await;
+        Ok(slot.insert(reader).clone())
+    }
+
+    /// Call this before slow work that needs no database. Any later use connects again.
+    pub async fn close(&self) {
+        self.close_catalog().await;
+        if let Some(reader) = self.reader.lock().await.take() {
+            connections::close(reader).await;
+        }
+    }
+
+    async fn catalog(&self) -> anyhow::Result<Arc<dyn SystemCatalog>> {
+        let mut slot = self.catalog.lock().await;
+        if let Some(catalog) = &*slot {
+            return Ok(catalog.clone());
+        }
+        let catalog = self.source.endpoint.open_catalog().await?;
+        connections::track(Arc::<dyn SystemCatalog>::downgrade(&catalog)).await;
+        Ok(slot.insert(catalog).clone())
+    }
+
+    async fn close_catalog(&self) {
+        if let Some(catalog) = self.catalog.lock().await.take() {
+            connections::close(catalog).await;
+        }
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        let catalog = self.catalog.get_mut().take().map(|it| it as Arc<dyn Connection>);
+        let reader = self.reader.get_mut().take().map(|it| it as Arc<dyn Connection>);
+        catalog.into_iter().chain(reader).for_each(connections::close_in_background);
+    }
+}

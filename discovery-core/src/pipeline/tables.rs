@@ -1,0 +1,62 @@
+//! The tables of a listing, with their details, one at a time.
+
+use std::sync::Arc;
+
+use futures::stream::BoxStream;
+use futures::{StreamExt, TryStreamExt};
+use itertools::Itertools;
+use tracing::warn;
+
+use super::{Depth, Listing, Tally, chunks};
+use crate::backend::SystemCatalog;
+use crate::filter::ColumnFilter;
+use crate::model::{Exposure, ListedTable, Table, TableDetails};
+
+/// Holds all names, but the details of only the chunks in flight.
+pub struct Tables<'f> {
+    fetched: BoxStream<'static, anyhow::Result<(ListedTable, Option<TableDetails>)>>,
+    columns: ColumnFilter<'f>,
+    tally: Tally,
+}
+
+impl<'f> Tables<'f> {
+    pub(super) fn new(catalog: Arc<dyn SystemCatalog>, listing: Listing<'f>, depth: Depth) -> Self {
+        let columns = listing.filter.columns();
+        let (tables, tally) = listing.into_included();
+        Self { fetched: chunks::details(catalog, tables, depth).boxed(), columns, tally }
+    }
+
+    pub fn tally(&self) -> &Tally {
+        &self.tally
+    }
+
+    /// The next table, in byte order of schema and then name.
+    pub async fn next(&mut self) -> anyhow::Result<Option<Table>> {
+        while let Some((listed, details)) = self.fetched.try_next().await? {
+            let Some(mut details) = details else {
+                warn!("{} is skipped: it was dropped or renamed during the discovery", listed.name);
+                continue;
+            };
+            self.columns.apply(&mut details);
+            let table = Table::new(listed, details);
+            warn_of_unreadable_columns(&table);
+            return Ok(Some(table));
+        }
+        for warning in self.columns.unused_rules() {
+            warn!("{warning}");
+        }
+        Ok(None)
+    }
+}
+
+fn warn_of_unreadable_columns(table: &Table) {
+    let unreadable = table.columns().filter(|(_, column)| column.exposure == Exposure::Unreadable);
+    let names = unreadable.map(|(_, column)| format!("{:?}", column.name)).join(", ");
+    if !names.is_empty() {
+        warn!(
+            "{} has columns that this login cannot read ({names}); \
+             grant SELECT on them, or add them to exclude_column_patterns",
+            table.name
+        );
+    }
+}

@@ -1,0 +1,49 @@
+//! Counts of a listing's verdicts.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use crate::filter::Reason;
+use crate::model::ListedTable;
+
+#[derive(Clone, Debug, Default)]
+pub struct Tally {
+    by_reason: BTreeMap<Reason, usize>,
+    included_by_schema: BTreeMap<Arc<str>, usize>,
+}
+
+impl Tally {
+    pub(super) fn count(&mut self, table: &ListedTable, reason: Reason) {
+        *self.by_reason.entry(reason).or_default() += 1;
+        if reason == Reason::Included {
+            *self.included_by_schema.entry(table.name.schema.clone()).or_default() += 1;
+        }
+    }
+
+    pub fn listed(&self) -> usize {
+        self.by_reason.values().sum()
+    }
+
+    pub fn included(&self) -> usize {
+        self.by_reason.get(&Reason::Included).copied().unwrap_or_default()
+    }
+
+    pub fn included_by_schema(&self) -> &BTreeMap<Arc<str>, usize> {
+        &self.included_by_schema
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} listed", self.listed())?;
+        if !self.by_reason.is_empty() {
+            let counts =
+                self.by_reason.iter().map(|(reason, count)| format!("{count} {}", reason.code()));
+            write!(f, ": {}", counts.format(", "))?;
+        }
+        Ok(())
+    }
+}

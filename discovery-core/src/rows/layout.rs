@@ -1,0 +1,47 @@
+//! Where each value goes in a document. Columns are given by their index in the table.
+
+use std::io;
+
+pub struct Layout<'a> {
+    /// Only the columns named here are read, besides any that paging needs.
+    pub properties: Vec<Property<'a>>,
+    /// The columns that the caller uses as its key. Their values are written exactly, or refused.
+    pub key: &'a [usize],
+    pub metadata: Option<Metadata<'a>>,
+}
+
+/// A last property, whose value the caller writes.
+pub struct Metadata<'a> {
+    pub name: &'a str,
+    pub write: Box<WriteMetadata<'a>>,
+}
+
+/// Takes the row's number, counted from zero, and appends one JSON value.
+type WriteMetadata<'a> = dyn Fn(u64, &mut Vec<u8>) -> io::Result<()> + Send + Sync + 'a;
+
+pub struct Property<'a> {
+    pub name: &'a str,
+    pub content: Content<'a>,
+}
+
+pub enum Content<'a> {
+    Column(usize),
+    Object(Vec<Property<'a>>),
+}
+
+impl Property<'_> {
+    /// Whether the column is this property, or inside it.
+    pub fn holds(&self, column: usize) -> bool {
+        match &self.content {
+            Content::Column(index) => *index == column,
+            Content::Object(properties) => properties.iter().any(|inner| inner.holds(column)),
+        }
+    }
+
+    pub(super) fn add_columns_to(&self, columns: &mut Vec<usize>) {
+        match &self.content {
+            Content::Column(index) => columns.push(*index),
+            Content::Object(inner) => inner.iter().for_each(|it| it.add_columns_to(columns)),
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! A scan writes rows in whatever layout its caller chooses.
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use discovery_core::backend::{Connection, Page, Reader, RowSink};
+use discovery_core::rows::{Content, Layout, Metadata, Property, Scan};
+use discovery_core::{
+    Column, ColumnType, Exposure, KeyOrigin, KeyPart, Table, TableDetails, TableName, UniqueKey,
+    ValueType,
+};
+
+use crate::fake::{block_on, table};
+
+/// Gives one row, in which each column holds its own name.
+struct Echo;
+
+impl Connection for Echo {}
+
+#[async_trait]
+impl Reader for Echo {
+    async fn read(&self, page: &Page<'_>, sink: &mut dyn RowSink) -> anyhow::Result<Vec<String>> {
+        assert!(page.key_columns().map(|column| &column.name).eq(["id"]));
+        sink.accept(&|index, encoder| {
+            encoder.text(&page.columns[index].name);
+            Ok(())
+        })?;
+        Ok(vec!["id".into()])
+    }
+
+    async fn collations(&self, _: &TableName) -> anyhow::Result<HashMap<String, String>> {
+        Ok(HashMap::new())
+    }
+}
+
+fn document(properties: Vec<Property<'_>>, metadata: Option<Metadata<'_>>) -> String {
+    let ty = ColumnType { spelling: "text".into(), base: "text".into(), value: ValueType::TEXT };
+    let column = |name: &str| Column {
+        name: name.into(),
+        ty: Arc::new(ty.clone()),
+        nullable: false,
+        exposure: Exposure::Readable,
+        comment: None,
+    };
+    let key = UniqueKey { origin: KeyOrigin::Primary, parts: vec![KeyPart::Column(1)], flaw: None };
+    let columns = ["a", "id", "b"].map(column).into();
+    let details = TableDetails { columns, unique_keys: vec![key], ..TableDetails::default() };
+    let table = Table::new(table("s", "t"), details);
+
+    let mut written = Vec::new();
+    let mut scan = Scan::new(&table, Layout { properties, key: &[], metadata });
+    block_on(scan.read(&Echo, None, |document| Ok(written.write_all(document)?))).unwrap();
+    String::from_utf8(written).unwrap()
+}
+
+#[test]
+fn columns_go_where_the_layout_says_and_nothing_is_added() {
+    let column = |name, index| Property { name, content: Content::Column(index) };
+    let nested = Property { name: "in", content: Content::Object(vec![column("y", 0)]) };
+    assert_eq!(document(vec![column("x", 2), nested], None), r#"{"x":"b","in":{"y":"a"}}"#);
+
+    let number =
+        || Some(Metadata { name: "n", write: Box::new(|row, json| write!(json, "{row}")) });
+    assert_eq!(document(vec![column("id", 1)], number()), r#"{"id":"id","n":0}"#);
+    assert_eq!(document(Vec::new(), number()), r#"{"n":0}"#);
+}

@@ -1,0 +1,101 @@
+//! The bindings of a capture, checked against the tables as they are now.
+
+use anyhow::{Context, bail, ensure};
+use discovery_core::binding::{Binding, Collection, Connector, is_row_number_key};
+use discovery_core::{Session, TableName, settings};
+use itertools::Itertools;
+
+use crate::embedded_json;
+use crate::messages::CollectionSpec;
+use crate::resource::ResourceConfig;
+
+/// A table, and the collection that it feeds.
+pub(crate) struct Bound<'r> {
+    pub table: TableName,
+    pub resource: ResourceConfig,
+    spec: Option<&'r CollectionSpec>,
+}
+
+impl<'r> Bound<'r> {
+    /// Takes each binding's resource and collection.
+    pub fn parse_all(
+        bindings: impl Iterator<Item = (&'r [u8], Option<&'r CollectionSpec>)>,
+    ) -> anyhow::Result<Vec<Self>> {
+        let schema = settings::schema_for::<ResourceConfig>();
+        let parse = |(index, (resource, spec))| {
+            let resource: ResourceConfig = embedded_json::parse(resource)
+                .and_then(|resource| Ok(settings::parse_with(&schema, resource)?))
+                .with_context(|| format!("invalid resource in bindings[{index}]"))?;
+            anyhow::Ok(Self {
+                table: TableName::new(&*resource.namespace, &*resource.stream),
+                resource,
+                spec,
+            })
+        };
+        let all: Vec<_> = bindings.enumerate().map(parse).try_collect()?;
+
+        let repeated = all.iter().map(|bound| &bound.table).duplicates().join(", ");
+        ensure!(
+            repeated.is_empty(),
+            "a table can have only one binding, and these have more: {repeated}"
+        );
+        let by_row_number =
+            all.iter().filter_map(|bound| bound.spec).filter(|spec| is_row_number_key(&spec.key));
+        let shared = by_row_number.map(|spec| &spec.name).duplicates().join(", ");
+        ensure!(
+            shared.is_empty(),
+            "several tables feed {shared}, whose key is only a row's number, so their rows would \
+             replace each other; give each table a collection of its own"
+        );
+        Ok(all)
+    }
+
+    /// Parsed only when needed, since all of a capture's schemas together can be large.
+    pub fn collection(&self) -> anyhow::Result<Collection> {
+        let Some(spec) = self.spec else { return Ok(Collection::default()) };
+        let schema = embedded_json::parse_or_null(&spec.write_schema)
+            .context("the collection's schema is invalid")?;
+        let explicit = spec.projections.iter().filter(|projection| projection.explicit);
+        Ok(Collection {
+            schema,
+            key: spec.key.clone(),
+            projections: explicit.map(|it| (it.field.clone(), it.ptr.clone())).collect(),
+        })
+    }
+}
+
+/// Looks up each table, applies its projections and runs `check` on it, in the order given.
+/// One error names every table that fails.
+pub(crate) async fn resolve(
+    connector: &Connector,
+    session: &Session,
+    all: &[&Bound<'_>],
+    check: impl Fn(&mut Binding, &Collection) -> anyhow::Result<()>,
+) -> anyhow::Result<Vec<Binding>> {
+    let envelope = connector.envelope(session.source());
+    let mut found = session.look_up(all.iter().map(|bound| bound.table.clone())).await?;
+    let settle = |bound: &&Bound<'_>| {
+        let Bound { table, resource, .. } = bound;
+        let current = (found.remove(table))
+            .with_context(|| format!("{table} does not exist, or is hidden from this login"))?;
+        if let Some(denial) = &current.details.denial {
+            bail!("{table} cannot be read: {denial}");
+        }
+        let mut binding = Binding::new(current, envelope.clone());
+        let fit = |collection| {
+            binding.project(&resource.fields, &collection)?;
+            check(&mut binding, &collection)
+        };
+        bound.collection().and_then(fit).with_context(|| table.to_string())?;
+        Ok(binding)
+    };
+    let (bindings, problems): (Vec<_>, Vec<_>) = all.iter().map(settle).partition_result();
+    ensure!(
+        problems.is_empty(),
+        "{} of {} bound tables cannot be captured; fix them, or disable their bindings:\n- {}",
+        problems.len(),
+        all.len(),
+        problems.iter().map(|problem| format!("{problem:#}")).sorted().format("\n- ")
+    );
+    Ok(bindings)
+}

@@ -1,0 +1,35 @@
+//! A binding's resource configuration. Doc comments are the titles and help texts of forms.
+
+use discovery_core::binding::{NO_KEY, Projections};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub(crate) const ONLY_CHANGES: &str = "Only Changes";
+pub(crate) const PATH_POINTERS: [&str; 2] = ["/namespace", "/stream"];
+
+/// # Table
+/// The table that a binding captures.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct ResourceConfig {
+    /// # Schema
+    /// The schema that holds the table.
+    #[schemars(extend("readOnly" = true))]
+    pub namespace: String,
+
+    /// # Table Name
+    /// The table's exact name.
+    #[schemars(extend("readOnly" = true))]
+    pub stream: String,
+
+    /// # Backfill Mode
+    /// Discovery sets "Without Primary Key" for a table that has no usable key.
+    #[schemars(extend("enum" = ["", "Normal", "Precise", ONLY_CHANGES, NO_KEY]))]
+    #[serde(default)]
+    pub mode: String,
+
+    /// # Field Locations
+    /// Puts columns elsewhere in documents: a map from a column's name to a JSON pointer, such as
+    /// /start/station. Flow's auto-discover does not see this; keep such a capture with sql-discover sync.
+    #[serde(default)]
+    pub fields: Projections,
+}

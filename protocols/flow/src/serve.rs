@@ -1,0 +1,115 @@
+//! The request loop.
+
+use std::io::{BufRead, Write};
+
+use anyhow::{Context, bail, ensure};
+use discovery_core::binding::{Binding, Connector, Discovery, MAX_BINDINGS};
+use discovery_core::{Session, settings};
+use itertools::Itertools;
+use serde_json::Value;
+use tracing::{info, warn};
+
+use crate::bound::{self, Bound};
+use crate::capture::capture;
+use crate::codec::Codec;
+use crate::discovered::Discovered;
+use crate::embedded_json;
+use crate::messages::{
+    PROTOCOL, Request, Response, Spec, Unread, Validate, Validated, ValidatedBinding,
+};
+use crate::resource::{PATH_POINTERS, ResourceConfig};
+
+const DOCUMENTATION_URL: &str = "https://docs.estuary.dev/concepts/captures/";
+
+/// Answers requests until the input ends, one fails or a capture is done.
+/// Without a codec, the first request shows it.
+pub async fn serve(
+    connector: &Connector,
+    codec: Option<Codec>,
+    input: impl BufRead,
+    mut output: impl Write + Send,
+) -> anyhow::Result<()> {
+    let (detected, mut input) = Codec::detect(input)?;
+    let codec = codec.unwrap_or(detected);
+    while let Some(request) = codec.read(&mut input)? {
+        let mut response = Response::default();
+        match request {
+            Request { discover: Some(request), .. } => {
+                discover(connector, &request.config, codec).await?.send(&mut output)?;
+                output.flush()?;
+                continue;
+            }
+            Request { spec: Some(_), .. } => response.spec = Some(spec(connector)),
+            Request { validate: Some(request), .. } => {
+                response.validated = Some(validate(connector, request).await?);
+            }
+            // There is nothing to set up: the connector never writes to the database.
+            Request { apply: Some(_), .. } => response.applied = Some(Unread {}),
+            // Flow starts a capture again after its interval, so there is nothing to wait for.
+            Request { open: Some(open), .. } => {
+                let session = session_for(connector, &open.capture.config)?;
+                return capture(connector, &session, &open, codec, &mut output).await;
+            }
+            _ => bail!("the request is none of spec, discover, validate, apply and open"),
+        }
+        codec.write(&mut output, &response)?;
+        output.flush()?;
+    }
+    Ok(())
+}
+
+fn spec(connector: &Connector) -> Spec {
+    Spec {
+        protocol: PROTOCOL,
+        config_schema: (connector.engine.config_schema)().to_string().into(),
+        resource_config_schema: settings::schema_for::<ResourceConfig>().to_string().into(),
+        documentation_url: DOCUMENTATION_URL.into(),
+        resource_path_pointers: PATH_POINTERS.map(String::from).into(),
+    }
+}
+
+async fn discover(
+    connector: &Connector,
+    config: &[u8],
+    codec: Codec,
+) -> anyhow::Result<Discovered> {
+    let session = session_for(connector, config)?;
+    let mut discovery = Discovery::start(&session, connector.envelope(session.source())).await?;
+    let tables = discovery.tally().included();
+    info!("discovering {tables} tables ({})", discovery.tally());
+    if tables > MAX_BINDINGS {
+        warn!(
+            "{tables} tables are selected, but Flow allows {MAX_BINDINGS} bindings in a task; \
+             split them between captures with discoveryFilters"
+        );
+    }
+    let reply = Discovered::collect(codec, &mut discovery).await?;
+    session.close().await;
+    Ok(reply)
+}
+
+async fn validate(connector: &Connector, request: Validate) -> anyhow::Result<Validated> {
+    let session = session_for(connector, &request.config)?;
+    let all = Bound::parse_all(request.bindings.iter().map(|binding| {
+        let linked = request.linked_collections.get(binding.collection_index as usize);
+        (&binding.resource_config[..], binding.collection.as_ref().or(linked))
+    }))?;
+    let bindings =
+        bound::resolve(connector, &session, &all.iter().collect_vec(), |_, _| Ok(())).await?;
+    session.close().await;
+    let validated = |binding: &Binding| ValidatedBinding {
+        resource_path: binding.resource_path().map(String::from).into(),
+    };
+    Ok(Validated { bindings: bindings.iter().map(validated).collect() })
+}
+
+fn session_for(connector: &Connector, config: &[u8]) -> anyhow::Result<Session> {
+    let configure = |config: Value| {
+        ensure!(
+            !(config["sops"].is_object() && config.to_string().contains("ENC[")),
+            "it is still encrypted with sops; Flow decrypts it first, and any other caller must too"
+        );
+        connector.engine.configure(config).map(Session::new)
+    };
+    embedded_json::parse(config).and_then(configure).context("invalid configuration")
+}

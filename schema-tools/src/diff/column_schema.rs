@@ -1,0 +1,59 @@
+//! The parts of a column's JSON Schema that a comparison looks at.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+/// A column's schema, without its description and nullability.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ColumnShape {
+    pub source_type: String,
+    /// Sorted. Empty for an untyped column.
+    pub types: Vec<String>,
+    pub format: Option<String>,
+    pub content_encoding: Option<String>,
+    pub max_length: Option<u64>,
+    pub items: Option<Box<ColumnShape>>,
+}
+
+impl ColumnShape {
+    /// A schema that no discovery would write counts as untyped.
+    pub fn of(schema: &Value) -> Self {
+        ColumnSchema::deserialize(schema).map(|schema| schema.into_shape().0).unwrap_or_default()
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ColumnSchema {
+    #[serde(rename = "x-source-type", default)]
+    source_type: String,
+    r#type: Option<Types>,
+    format: Option<String>,
+    content_encoding: Option<String>,
+    max_length: Option<u64>,
+    items: Option<Box<ColumnSchema>>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Types {
+    One(String),
+    Many(Vec<String>),
+}
+
+impl ColumnSchema {
+    /// Also returns whether null is allowed, as it always is where there is no type.
+    pub fn into_shape(self) -> (ColumnShape, bool) {
+        let Self { source_type, r#type, format, content_encoding, max_length, items } = self;
+        let mut types = match r#type {
+            None => Vec::new(),
+            Some(Types::One(name)) => vec![name],
+            Some(Types::Many(names)) => names,
+        };
+        let nullable = types.is_empty() || types.iter().any(|name| name == "null");
+        types.retain(|name| name != "null");
+        types.sort_unstable();
+        let items = items.map(|items| Box::new(items.into_shape().0));
+        (ColumnShape { source_type, types, format, content_encoding, max_length, items }, nullable)
+    }
+}

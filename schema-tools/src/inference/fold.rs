@@ -1,0 +1,63 @@
+//! Keeps a shape small, by folding properties into their object's `additionalProperties`.
+
+use super::shape::{COMPLEXITY_LIMIT, Objects, Shape};
+
+impl Shape {
+    /// The deepest properties go first, and of those the lexically last.
+    pub(super) fn fold_to_limit(&mut self) {
+        while let Some(mut excess) =
+            self.locations().checked_sub(COMPLEXITY_LIMIT).filter(|&excess| excess > 0)
+            && let Some(depth) = self.deepest_property()
+        {
+            self.fold(depth, &mut excess);
+        }
+    }
+
+    fn locations(&self) -> usize {
+        usize::from(!self.is_nothing()) + self.children().map(Self::locations).sum::<usize>()
+    }
+
+    /// How many levels down it is.
+    fn deepest_property(&self) -> Option<usize> {
+        let own =
+            self.object.as_ref().is_some_and(|object| !object.properties.is_empty()).then_some(0);
+        Some(self.children().map(Self::deepest_property).chain([own]).max()?? + 1)
+    }
+
+    fn children(&self) -> impl Iterator<Item = &Self> {
+        let of_objects = self.object.iter().flat_map(|object| {
+            object.properties.values().map(|property| &property.shape).chain([&object.additional])
+        });
+        self.array.iter().map(|array| &array.items).chain(of_objects)
+    }
+
+    /// Folds properties that are `depth` levels down, until `excess` locations are gone.
+    fn fold(&mut self, depth: usize, excess: &mut usize) {
+        if depth == 1 {
+            return self.object.iter_mut().for_each(|object| object.fold(excess));
+        }
+        if let Some(object) = &mut self.object {
+            object.additional.fold(depth - 1, excess);
+            object
+                .properties
+                .values_mut()
+                .rev()
+                .for_each(|property| property.shape.fold(depth - 1, excess));
+        }
+        if let Some(array) = &mut self.array {
+            array.items.fold(depth - 1, excess);
+        }
+    }
+}
+
+impl Objects {
+    fn fold(&mut self, excess: &mut usize) {
+        while *excess > 0
+            && let Some((_, property)) = self.properties.pop_last()
+        {
+            let before = self.additional.locations() + property.shape.locations();
+            self.additional.merge(property.shape);
+            *excess = excess.saturating_sub(before.saturating_sub(self.additional.locations()));
+        }
+    }
+}

@@ -1,0 +1,212 @@
+use itertools::Itertools;
+use proptest::collection::{btree_map, vec};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+use super::{Document, render};
+
+const ROOT: &[&str] = &[];
+
+fn parse(text: &str) -> Document {
+    Document::parse(text.into()).unwrap()
+}
+
+#[track_caller]
+fn assert_edited(before: &str, edit: impl Fn(Document) -> Document, after: &str) {
+    for line_break in ["\n", "\r\n"] {
+        let before = before.replace('\n', line_break);
+        let after =
+            if before.contains('\n') { after.replace('\n', line_break) } else { after.into() };
+        assert_eq!(edit(parse(&before)).into_text().unwrap(), after);
+    }
+}
+
+#[track_caller]
+fn assert_rewritten(before: &str, change: impl Fn(&mut Document), after: &str) {
+    let edit = |mut document| {
+        change(&mut document);
+        document
+    };
+    assert_edited(before, edit, after);
+}
+
+#[test]
+fn only_what_changes_is_touched() {
+    assert_rewritten(
+        "# top\na:   'x'  # why\n\nb: |\n  text\n\n# last\nc: 0x1F",
+        |it| {
+            it.set(&["a"], "no".into());
+            it.set(&["d", "e", "f"], 1e19.into());
+        },
+        "# top\na: \"no\"  # why\n\nb: |\n  text\n\n# last\nc: 0x1F\nd:\n  e: {f: 1.0e+19}",
+    );
+}
+
+#[test]
+fn an_empty_list_becomes_a_block_below_its_comment() {
+    for empty in ["a: [] # none yet\nz: 1\n", "a: # none yet\nz: 1\n"] {
+        assert_rewritten(
+            empty,
+            |it| it.set(&["a"], json!([{"b": {"c": 1}, "d": 2}])),
+            "a: # none yet\n  - b: {c: 1}\n    d: 2\nz: 1\n",
+        );
+    }
+}
+
+#[test]
+fn a_removed_item_leaves_its_comments() {
+    assert_rewritten(
+        "a:\n# first - or not\n- b: 1 # one\n  c: 2\n- b: 3\n-\n  b: 4\n",
+        |it| {
+            it.remove(&["a", "0"]);
+            it.remove(&["a", "2"]);
+            it.set(&["a", "1", "c"], true.into());
+            it.append(&["a"], 5.into());
+        },
+        "a:\n# first - or not\n# one\n- b: 3\n  c: true\n- 5\n",
+    );
+    assert_rewritten("a:\n  - 1 # one\n", |it| it.remove(&["a", "0"]), "a: [] # one\n");
+}
+
+#[test]
+fn a_new_item_comes_after_all_that_belongs_to_the_last() {
+    for last in ["  - b: 1\n    # c: 2\n", "  - b: |+\n      text\n\n"] {
+        let (before, after) =
+            (format!("a:\n{last}  # end\n"), format!("a:\n{last}  - 3\n  # end\n"));
+        assert_rewritten(&before, |it| it.append(&["a"], 3.into()), &after);
+    }
+}
+
+#[test]
+fn a_comment_between_brackets_stays_beside_its_item() {
+    for before in ["a: [\n  1, # one\n  ]\n", "a: [\n  1 # one\n  ]\n"] {
+        assert_rewritten(
+            before,
+            |it| it.set(&["a"], json!([1, 2, 3])),
+            "a: [\n  1, # one\n  2,\n  3,\n  ]\n",
+        );
+    }
+}
+
+#[test]
+fn json_stays_json() {
+    assert_rewritten(
+        "{\n\t\"a\": [1, 2, 3],\n\t\"b\": []\n}\n",
+        |it| {
+            it.remove(&["a", "0"]);
+            it.remove(&["a", "2"]);
+            it.set(&["c"], "x".into());
+            it.append(&["b"], json!({"d": null}));
+        },
+        "{\n\t\"a\": [2],\n\t\"b\": [\n\t\t{\n\t\t\t\"d\": null\n\t\t}\n\t],\n\t\"c\": \"x\"\n}\n",
+    );
+}
+
+#[test]
+fn an_alias_is_written_out_only_where_it_would_go_wrong() {
+    assert_rewritten(
+        "a: &x {n: 1}\nb: *x\nc: &y {n: 1}\nd: *y\ne:\n  <<: *y\n  m: 2\n",
+        |it| {
+            it.set(&["a", "n"], 2.into());
+            it.set(&["e", "n"], 3.into());
+        },
+        "a: &x {n: 2}\nb: {\"n\": 1}\nc: &y {n: 1}\nd: *y\ne:\n  <<: *y\n  m: 2\n  \"n\": 3\n",
+    );
+}
+
+#[test]
+fn a_renamed_key_keeps_what_is_under_it() {
+    assert_rewritten(
+        "a:\n  b:  1 # kept\n",
+        |it| it.rename(ROOT, "a", "c"),
+        "c:\n  b:  1 # kept\n",
+    );
+}
+
+#[test]
+fn no_text_can_pass_for_a_removal() {
+    let mut document = parse("a: [x, \"\\0removed\\0\", null]\n");
+    document.remove(&["a", "0"]);
+    assert_eq!(
+        ["0", "1", "2"].map(|index| document.is_removed(&["a", index])),
+        [true, false, false]
+    );
+    assert_eq!(document.into_text().unwrap(), "a: [\"\\0removed\\0\", null]\n");
+}
+
+#[test]
+fn setting_a_removed_entry_brings_it_back() {
+    let change = |it: &mut Document| {
+        it.remove(&["a"]);
+        it.set(&["a", "c"], 2.into());
+    };
+    assert_rewritten("a: {b: 1}\n", change, "a: {c: 2}\n");
+}
+
+#[test]
+fn a_moved_setting_takes_its_comments_and_spelling() {
+    let setting = "old:\n  # above\n  a: # beside\n    - 007\n    # below\n  z: 1\n";
+    let lines = "  # above\n  b: # beside\n    - 007\n    # below\n";
+    let wider = "    # above\n    b: # beside\n      - 007\n      # below\n";
+    for (before, after) in [
+        (format!("# top\n{setting}"), format!("# top\nnew:\n{lines}old:\n  z: 1\n")),
+        (format!("new: # none\n{setting}"), format!("new: # none\n{lines}old:\n  z: 1\n")),
+        (format!("{setting}new:\n    c: 2\n"), format!("old:\n  z: 1\nnew:\n    c: 2\n{wider}")),
+        (
+            format!("new:\n  b: 2\n{setting}"),
+            "new:\n  # above\n  # beside\n  # below\n  b: 2\nold:\n  z: 1\n".into(),
+        ),
+        ("old: {a: no, z: 1} # c\n".into(), "old: {z: 1} # c\nnew: {b: \"no\"}\n".into()),
+    ] {
+        assert_edited(&before, |it| it.move_setting(["old", "a"], ["new", "b"]).unwrap(), &after);
+    }
+}
+
+fn document() -> impl Strategy<Value = Value> {
+    let text = prop_oneof![
+        "[a-c]",
+        "(no|~|1e3|<<|- a|a: b|a #b| |'|\u{85}|é)",
+        any::<String>(),
+        Just("k".repeat(1100))
+    ];
+    let leaf = prop_oneof![
+        any::<Option<i8>>().prop_map(Value::from),
+        any::<f64>().prop_map(Value::from),
+        text.prop_map(Value::from)
+    ];
+    let key = || prop_oneof![9 => "[a-c]", 1 => "(no|1|<<|a: b|\n|é)"];
+    let nested = leaf.prop_recursive(3, 20, 3, move |inner| {
+        prop_oneof![
+            vec(inner.clone(), 0..4).prop_map(Value::from),
+            btree_map(key(), inner, 0..4).prop_map(Value::from_iter)
+        ]
+    });
+    btree_map(key(), nested, 0..4).prop_map(|entries| json!({"root": entries}))
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), failure_persistence: None, cases: 1500, ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_document_becomes_any_other_and_loses_no_comment(old in document(), new in document()) {
+        let mut block = String::new();
+        render::entry(Some("root"), &old["root"], 0, &mut block);
+        let commented = |text: &str| text.split('\n').zip(0..).map(|(line, n)| format!("{line} #note{n};")).join("\n");
+        let json = render::escaped(&format!("{old:#}"));
+        let bracketed = commented(&format!("---\n{json}"));
+        let flow = format!("root: {}", render::flow(&old["root"]));
+        for text in [commented(&block), flow, bracketed, render::escaped(&old.to_string()), json] {
+            let mut document = parse(&text);
+            prop_assert_eq!(document.value(), &old);
+            document.set(ROOT, new.clone());
+            let rewritten = document.into_text();
+            prop_assert!(rewritten.is_some(), "{}", text);
+            let rewritten = rewritten.unwrap();
+            let options = serde_saphyr::options! { strict_booleans: true };
+            prop_assert_eq!(&serde_saphyr::from_str_with_options::<Value>(&rewritten, options).unwrap(), &new);
+            prop_assert_eq!(rewritten.matches("#note").count(), text.matches("#note").count());
+            prop_assert_eq!(serde_json::from_str::<Value>(&rewritten).is_ok(), text.starts_with('{'));
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! What a document means, by the rules of YAML 1.2, with merge keys.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use base64::Engine as _;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::{Map, Value};
+
+use super::error::MALFORMED;
+use super::tree::{Entry, Kind, Node, Tag};
+use super::{Limits, SyntaxError};
+
+const MERGE_KEY: &str = "<<";
+const MAX_ALIASED_DEPTH: usize = 100;
+
+/// How to read a scalar that has no quotes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scalars {
+    Typed,
+    AsWritten,
+}
+
+pub(crate) struct Values<'a> {
+    text: &'a str,
+    scalars: Scalars,
+    pub anchored: HashMap<usize, Cow<'a, Value>>,
+    /// How many more values aliases may stand for.
+    allowance: usize,
+}
+
+impl<'a> Values<'a> {
+    pub fn new(text: &'a str, scalars: Scalars, limits: Limits) -> Self {
+        Self { text, scalars, anchored: HashMap::new(), allowance: limits.aliased_values }
+    }
+
+    /// The value at a path under `node`. Of the rest, it evaluates only the anchors on the way.
+    pub fn at(
+        &mut self,
+        node: &Node<'_>,
+        path: &[impl AsRef<str>],
+        has_anchors: bool,
+    ) -> Result<Value, SyntaxError> {
+        let Some(next) = path.first().and_then(|step| node.entry(step.as_ref())) else {
+            // What is left of the path can only be behind an alias or a merge key.
+            let whole = self.of(node)?;
+            return Ok(path.iter().fold(&whole, |value, step| &value[step.as_ref()]).clone());
+        };
+        if has_anchors {
+            let earlier = node.entries().iter().take_while(|entry| entry.head != next.head);
+            earlier.for_each(|entry| self.note_anchors(&entry.node));
+        }
+        self.at(&next.node, &path[1..], has_anchors)
+    }
+
+    /// An anchor that cannot be read is reported only if an alias needs it.
+    fn note_anchors(&mut self, node: &Node<'_>) {
+        if node.anchor == 0 || self.of(node).is_err() {
+            node.entries().iter().for_each(|entry| self.note_anchors(&entry.node));
+        }
+    }
+
+    pub fn of(&mut self, node: &Node<'_>) -> Result<Value, SyntaxError> {
+        let error = |problem| SyntaxError::at(self.text, node.span.start, problem);
+        let is_as_written = self.scalars == Scalars::AsWritten;
+        let value = match &node.kind {
+            _ if is_as_written && node.tag == Tag::Foreign => {
+                return Err(error(
+                    "a value starts with !, which YAML reads as a tag; put quotes around it",
+                ));
+            }
+            Kind::Scalar { text, .. } if is_as_written && node.tag == Tag::Binary => {
+                decoded(text).ok_or_else(|| error(MALFORMED))?.into()
+            }
+            Kind::Scalar { text, is_plain } => match scalar(text, *is_plain) {
+                Value::Bool(_) | Value::Number(_) if is_as_written => (**text).into(),
+                value => value,
+            },
+            Kind::Alias(anchor) => {
+                let value = self.anchored.get(anchor).ok_or_else(|| {
+                    error("an alias is inside its own anchor, or refers to a value that cannot be read; write the value out")
+                })?;
+                spend(value, 0, &mut self.allowance)
+                    .ok_or_else(|| error("its aliases stand for too much; use fewer"))?;
+                Value::clone(value)
+            }
+            Kind::Sequence { entries, .. } => {
+                entries.iter().map(|entry| self.of(&entry.node)).collect::<Result<_, _>>()?
+            }
+            Kind::Mapping { entries, .. } => self.mapping(entries)?.into(),
+        };
+        if node.anchor != 0 {
+            self.anchored.insert(node.anchor, Cow::Owned(value.clone()));
+        }
+        Ok(value)
+    }
+
+    fn mapping(&mut self, entries: &[Entry<'_>]) -> Result<Map<String, Value>, SyntaxError> {
+        let (mut mapping, mut inherited) = (Map::with_capacity(entries.len()), Map::new());
+        for Entry { head, key, node } in entries {
+            let key = key.as_deref().unwrap_or_default();
+            if self.is_merge(head.start, key) {
+                self.inherit(node, &mut inherited)?;
+            } else if mapping.insert(key.into(), self.of(node)?).is_some() {
+                return Err(SyntaxError::at(
+                    self.text,
+                    head.start,
+                    "a setting is given twice; keep one",
+                ));
+            }
+        }
+        for (key, value) in inherited {
+            mapping.entry(key).or_insert(value);
+        }
+        Ok(mapping)
+    }
+
+    /// A `<<` in quotes is an ordinary key.
+    pub fn is_merge(&self, offset: usize, key: &str) -> bool {
+        key == MERGE_KEY && self.text[offset..].starts_with(MERGE_KEY)
+    }
+
+    /// Adds the entries that a merge key brings in. Where several mappings have a key, the first wins.
+    pub fn inherit(
+        &mut self,
+        node: &Node<'_>,
+        inherited: &mut Map<String, Value>,
+    ) -> Result<(), SyntaxError> {
+        let sources = match self.of(node)? {
+            Value::Null => Vec::new(),
+            Value::Array(sources) => sources,
+            source => vec![source],
+        };
+        for source in sources {
+            let Value::Object(source) = source else {
+                let problem = "only a mapping can be merged with <<";
+                return Err(SyntaxError::at(self.text, node.span.start, problem));
+            };
+            for (key, value) in source {
+                inherited.entry(key).or_insert(value);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn decoded(base64: &str) -> Option<String> {
+    let bytes = BASE64_STANDARD.decode(base64.split_whitespace().collect::<String>());
+    String::from_utf8(bytes.ok()?).ok()
+}
+
+/// Only JSON's spellings are numbers, so the password `007` stays text.
+pub(crate) fn scalar(text: &str, is_plain: bool) -> Value {
+    match text {
+        _ if !is_plain => text.into(),
+        "" | "~" | "null" | "Null" | "NULL" => Value::Null,
+        "true" | "True" | "TRUE" => true.into(),
+        "false" | "False" | "FALSE" => false.into(),
+        _ if text.ends_with(|last: char| last.is_ascii_digit()) => {
+            text.parse().map_or_else(|_| text.into(), Value::Number)
+        }
+        _ => text.into(),
+    }
+}
+
+fn spend(value: &Value, depth: usize, allowance: &mut usize) -> Option<()> {
+    let cost = 1 + value.as_str().map_or(0, |text| text.len() / 64);
+    *allowance = allowance.checked_sub(cost).filter(|_| depth <= MAX_ALIASED_DEPTH)?;
+    let items = value.as_array().into_iter().flatten();
+    let mut children = items.chain(value.as_object().into_iter().flat_map(Map::values));
+    children.try_for_each(|child| spend(child, depth + 1, allowance))
+}
