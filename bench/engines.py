@@ -30,14 +30,18 @@ class Server:
 
     def config(self) -> dict[str, str | None]:
         """An endpoint configuration."""
-        return {"address": f"{self.url.hostname}:{self.url.port}", "user": self.url.username, "password": self.url.password}
+        return {
+            "address": f"{self.url.hostname}:{self.url.port}",
+            "user": self.url.username,
+            "password": self.url.password,
+        }
 
 
 class Engine(ABC):
     name: str
     connector: str
     full_size: int
-    options: list[str]
+    options: tuple[str, ...]
     reader_sql: str
     """Makes the login `reader`, who may select from everything and nothing more."""
 
@@ -102,7 +106,9 @@ class Engine(ABC):
     def _start(self, folder: Path) -> Iterator[Server]:
         command = [str(SERVE), self.connector, str(self.programs), *self.options]
         environment = {**os.environ, "KEEP_DATA": str(folder)}
-        with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as script:
+        with subprocess.Popen(
+            command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        ) as script:
             assert script.stdout
             url = script.stdout.readline().strip()
             if not url:
@@ -114,7 +120,7 @@ class Postgres(Engine):
     name = connector = "postgres"
     full_size = 100_000
     # pg_dump locks every table.
-    options = ["--autovacuum=off", "--full-page-writes=off", "--max-wal-size=4GB", "--max-locks-per-transaction=2048"]
+    options = ("--autovacuum=off", "--full-page-writes=off", "--max-wal-size=4GB", "--max-locks-per-transaction=2048")
     # Grants on single tables make the binary read every table's privileges.
     reader_sql = """
         CREATE USER reader PASSWORD 'throwaway';
@@ -146,7 +152,9 @@ class Postgres(Engine):
     def fill(self, url: SplitResult, catalog: Catalog) -> None:
         super().fill(url, catalog)
         # What autovacuum would have done, had it not been off to speed the filling up.
-        self.run(url, ["VACUUM ANALYZE pg_class, pg_attribute, pg_index, pg_description, pg_namespace, pg_type, pg_depend"])
+        self.run(
+            url, ["VACUUM ANALYZE pg_class, pg_attribute, pg_index, pg_description, pg_namespace, pg_type, pg_depend"]
+        )
 
     def floor(self) -> str:
         return """
@@ -171,12 +179,12 @@ class Postgres(Engine):
 class Mysql(Engine):
     name = connector = "mysql"
     full_size = 20_000
-    options = ["--innodb-stats-persistent=0"]
+    options: tuple[str, ...] = ("--innodb-stats-persistent=0",)
     reader_sql = "CREATE USER reader IDENTIFIED BY 'throwaway'; GRANT SELECT ON *.* TO reader"
     dump = "mysqldump"
 
     def login(self, program: str, url: SplitResult) -> Command:
-        options = [f"--host={url.hostname}", f"--port={url.port}", f"--user={url.username}"]
+        options = (f"--host={url.hostname}", f"--port={url.port}", f"--user={url.username}")
         return ["env", f"MYSQL_PWD={url.password}", *self.program(program), "--no-defaults", *options]
 
     def client(self, url: SplitResult) -> Command:
@@ -211,12 +219,12 @@ class Mysql(Engine):
         """
 
     def peers(self, server: Server, catalog: Catalog) -> dict[str, Command]:
-        options = ["--no-data", "--skip-triggers", "--skip-lock-tables", "--databases", *catalog.schemas()]
+        options = ("--no-data", "--skip-triggers", "--skip-lock-tables", "--databases", *catalog.schemas())
         return {self.dump: [*self.login(self.dump, server.url), *options]}
 
 
 class MariaDb(Mysql):
     name = "mariadb"
     full_size = 100_000
-    options = [*Mysql.options, "--skip-sync-frm", "--debug-no-sync"]
+    options = (*Mysql.options, "--skip-sync-frm", "--debug-no-sync")
     dump = "mariadb-dump"

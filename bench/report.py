@@ -35,8 +35,10 @@ def chart(results: list[Results]) -> str:
             ]
     return "\n".join(
         [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{y + 18}" '
-            'font-family="sans-serif" font-size="13" fill="#1f2328">',
+            (
+                f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{y + 18}" '
+                'font-family="sans-serif" font-size="13" fill="#1f2328">'
+            ),
             '<rect width="100%" height="100%" fill="white"/>',
             *shapes,
             "</svg>\n",

@@ -90,7 +90,9 @@ class Suite:
             peers[name] = median(outcome.seconds for outcome in runs)
             self.note(f"`{name}`", f"{peers[name]:.1f} s, {runs[0].peak_mib:.0f} MiB")
         self.results.seconds |= peers
-        self.note("Faster than the fastest peer", f"{min(peers.values()) / self.results.seconds['sql-discover']:.1f} times")
+        self.note(
+            "Faster than the fastest peer", f"{min(peers.values()) / self.results.seconds['sql-discover']:.1f} times"
+        )
 
     def memory(self, server: Server) -> None:
         url, size = server.url, self.full.size
@@ -155,7 +157,9 @@ class Suite:
 
             config = {**server.config(), "timezone": "UTC"}
             capture = {"config": config, "bindings": [{"resourceConfig": {"namespace": "s", "stream": "t"}}]}
-            snapshot = run([self.binary, "connector", self.engine.connector], json.dumps({"open": {"capture": capture}}).encode())
+            snapshot = run(
+                [self.binary, "connector", self.engine.connector], json.dumps({"open": {"capture": capture}}).encode()
+            )
             self.note("The connector's snapshot of them", f"{snapshot.seconds:.1f} s, {snapshot.peak_mib:.0f} MiB")
 
     def sync(self) -> None:

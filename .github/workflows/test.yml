@@ -27,4 +27,4 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95 --profile default && rustup default 1.95
       - uses: Swatinem/rust-cache@v2
-      - run: scripts/test
+      - run: scripts/test --all

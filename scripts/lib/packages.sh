@@ -33,6 +33,8 @@ from_debian() {
         rm -rf "$root"
         mkdir -p "$cache/apt/lists/partial" "$root/apt/archives/partial"
         apt=(apt-get -o "Dir::State::Lists=$cache/apt/lists" -o "Dir::Cache=$root/apt" -o Debug::NoLocking=1)
+        # Two scripts may fetch at once, and they share the lists.
+        apt=(flock "$cache/apt" "${apt[@]}")
         logged "$cache/log" "${apt[@]}" update
         logged "$cache/log" "${apt[@]}" install --yes --download-only --reinstall --no-install-recommends "$@"
         for archive in "$root"/apt/archives/*.deb; do dpkg-deb --extract "$archive" "$root"; done
@@ -40,6 +42,19 @@ from_debian() {
         touch "$root/.complete"
     fi
     echo "$root"
+}
+
+# from_pypi NAME PACKAGE...: prints the folder that holds the programs of these Python packages.
+from_pypi() {
+    local root=$cache/$1
+    shift
+    if [[ $(cat "$root/.complete" 2>/dev/null) != "$*" ]]; then
+        say "Fetching $* from PyPI"
+        logged "$cache/log" python3 -m venv --clear "$root"
+        logged "$cache/log" "$root/bin/pip" install --disable-pip-version-check "$@"
+        echo "$*" >"$root/.complete"
+    fi
+    echo "$root/bin"
 }
 
 # from_cargo NAME CRATE@VERSION: prints the folder that holds a crate's programs.

@@ -13,6 +13,8 @@ use crate::support::run::Run;
 use crate::support::server::{Engine, Server};
 
 const CONTAINER_ENGINE: &str = "TEST_CONTAINER_ENGINE";
+/// Set by `scripts/test --all`. The package needs a release build, which takes minutes.
+const ALL: &str = "TEST_ALL";
 const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
@@ -28,7 +30,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         on_servers(
             &name_of!(a_package_works_outside_the_checkout),
             &[Engine::Postgres],
-            |server| server.url == Engine::Postgres.servers()[0].url,
+            |server| env::var_os(ALL).is_some() && server.url == Engine::Postgres.servers()[0].url,
             a_package_works_outside_the_checkout,
         ),
     ])
