@@ -18,6 +18,7 @@ mod diff;
 mod faults;
 mod image;
 mod limits;
+mod manual;
 mod migrate;
 mod mysql;
 mod parity;
@@ -46,6 +47,7 @@ fn main() -> std::process::ExitCode {
         faults::trials,
         image::trials,
         limits::trials,
+        manual::trials,
         migrate::trials,
         mysql::trials,
         parity::trials,
