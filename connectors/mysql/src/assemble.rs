@@ -164,7 +164,7 @@ impl Draft {
     }
 
     pub fn has_longtext(&self) -> bool {
-        self.columns.iter().any(|(_, column)| column.ty.spelling == "longtext")
+        self.columns.iter().any(|(_, column)| column.ty.base == "longtext")
     }
 
     pub fn missing_key_columns(&self) -> impl Iterator<Item = &str> {
@@ -244,6 +244,6 @@ impl Draft {
 }
 
 fn is_json(column: &Column, checks: &[String]) -> bool {
-    column.ty.spelling == "longtext"
+    column.ty.base == "longtext"
         && checks.contains(&format!("json_valid({})", identifier(&column.name)))
 }

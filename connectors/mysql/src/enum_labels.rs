@@ -7,6 +7,17 @@ use itertools::Itertools;
 /// Every value that a column defined as `('a','b')` can hold, or `None` if the definition cannot
 /// be trusted to say.
 pub(crate) fn parse(definition: &str) -> Option<Vec<String>> {
+    // Outside strict mode, the server stores an invalid value as the empty string.
+    Some(declared(definition)?.into_iter().chain([String::new()]).unique().collect())
+}
+
+/// Whether a type spelt as `enum('a','')` has the empty string as a label of its own.
+pub(crate) fn has_empty(spelling: &str) -> bool {
+    declared(spelling.trim_start_matches("enum"))
+        .is_some_and(|labels| labels.contains(&String::new()))
+}
+
+fn declared(definition: &str) -> Option<Vec<String>> {
     // The catalog shows a character that it cannot store, such as an emoji, as a question mark.
     if definition.contains(['?', char::REPLACEMENT_CHARACTER]) {
         return None;
@@ -16,9 +27,7 @@ pub(crate) fn parse(definition: &str) -> Option<Vec<String>> {
     while let Some(separator) = chars.next() {
         labels.push(label(&mut chars).filter(|_| separator == ',')?);
     }
-    // Outside strict mode, the server stores an invalid value as the empty string.
-    labels.push(String::new());
-    Some(labels.into_iter().unique().collect())
+    Some(labels)
 }
 
 fn label(chars: &mut Chars<'_>) -> Option<String> {

@@ -40,7 +40,8 @@ impl Endpoint for PostgresEndpoint {
 
     async fn open_reader(&self) -> anyhow::Result<Arc<dyn Reader>> {
         let link = Link::open(&self.server, &self.database).await;
-        Ok(Arc::new(PostgresReader(link.with_context(|| self.unreachable())?)))
+        let link = link.with_context(|| self.unreachable())?;
+        Ok(Arc::new(PostgresReader::prepare(link).await?))
     }
 }
 

@@ -36,7 +36,8 @@ impl Endpoint for SqlServerEndpoint {
 
     async fn open_reader(&self) -> anyhow::Result<Arc<dyn Reader>> {
         let zone = parse_zone(self.timezone.as_deref().unwrap_or("UTC"))?;
-        Ok(Arc::new(SqlServerReader { link: self.open().await?, zone }))
+        let link = self.open().await?;
+        Ok(Arc::new(SqlServerReader { types: Types::fetch(&link).await?, link, zone }))
     }
 }
 

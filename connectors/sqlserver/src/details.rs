@@ -52,6 +52,23 @@ fn version(row: &Row) -> anyhow::Result<Version> {
     Ok((name, row.optional::<&str>(3)?.map(Into::into)))
 }
 
+pub(crate) fn column(row: &Row, types: &Types) -> anyhow::Result<Column> {
+    let type_use = TypeUse {
+        user_type_id: row.get(3)?,
+        system_type_id: row.get(4)?,
+        max_length: row.get(5)?,
+        precision: row.get(6)?,
+        scale: row.get(7)?,
+    };
+    Ok(Column {
+        name: row.get::<&str>(2)?.into(),
+        ty: Arc::new(types.resolve(&type_use)),
+        nullable: row.flag(8)?,
+        exposure: Exposure::Readable,
+        comment: None,
+    })
+}
+
 /// The catalog's rows about one table. Columns and indexes are keyed by their ids.
 #[derive(Default)]
 struct Draft {
@@ -71,21 +88,7 @@ struct Index {
 
 impl Draft {
     fn add_column(&mut self, row: &Row, types: &Types) -> anyhow::Result<()> {
-        let type_use = TypeUse {
-            user_type_id: row.get(3)?,
-            system_type_id: row.get(4)?,
-            max_length: row.get(5)?,
-            precision: row.get(6)?,
-            scale: row.get(7)?,
-        };
-        let column = Column {
-            name: row.get::<&str>(2)?.into(),
-            ty: Arc::new(types.resolve(&type_use)),
-            nullable: row.flag(8)?,
-            exposure: Exposure::Readable,
-            comment: None,
-        };
-        self.columns.insert(row.get(1)?, column);
+        self.columns.insert(row.get(1)?, column(row, types)?);
         Ok(())
     }
 

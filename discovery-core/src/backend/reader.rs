@@ -11,12 +11,35 @@ use crate::model::{Column, TableName};
 /// A connection for reading rows. It holds no lock and no snapshot between pages.
 #[async_trait]
 pub trait Reader: Connection {
+    /// Prepares to read one page, and reports the table's columns as they are now.
+    async fn hold(&self, table: &TableName) -> anyhow::Result<(Definition, Box<dyn Hold + '_>)>;
+}
+
+/// Keeps a table's definition from changing until one page is read, if the engine can.
+#[async_trait]
+pub trait Hold: Send {
     /// Hands each row to `sink` as it arrives, and returns the key of the last in a form that
     /// [`Page::after`] takes. The page may run past its limit, to keep rows that sort alike together.
-    async fn read(&self, page: &Page<'_>, sink: &mut dyn RowSink) -> anyhow::Result<Vec<String>>;
+    async fn read(
+        self: Box<Self>,
+        page: &Page<'_>,
+        sink: &mut dyn RowSink,
+    ) -> anyhow::Result<Vec<String>>;
+}
 
-    /// Maps the name of each column that has a collation to the name of that collation.
-    async fn collations(&self, table: &TableName) -> anyhow::Result<HashMap<String, String>>;
+/// A table's columns, by name.
+pub type Definition = HashMap<String, ColumnDefinition>;
+
+/// What decides a column's values and their order.
+#[derive(Default)]
+pub struct ColumnDefinition {
+    /// As in [`ColumnType`](crate::ColumnType).
+    pub spelling: String,
+    pub nullable: bool,
+    /// Empty for a type that has none.
+    pub collation: String,
+    /// An enum's labels in their order, if the spelling does not have them.
+    pub labels: Vec<String>,
 }
 
 /// The rows that one query is to return.
@@ -27,7 +50,7 @@ pub struct Page<'a> {
     pub key: &'a [usize],
     /// Only rows that sort after this key. Empty to start at the beginning.
     pub after: &'a [String],
-    /// The collation of each part of the key. Empty unless a part is text and `after` is set.
+    /// The collation of each part of the key. Empty unless a part is text.
     pub collations: &'a [String],
     /// How many rows to skip, for a table that has no key to resume from.
     pub skip: u64,

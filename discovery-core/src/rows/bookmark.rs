@@ -4,20 +4,20 @@ use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::order::Order;
 use crate::model::Column;
 
 const VERSION: u32 = 1;
 
-/// Every field is always written, so that one bookmark replaces another under a merge patch.
+/// A field is written whenever it is of use, so that one bookmark replaces another under a merge patch.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Bookmark {
     version: u32,
     pub rows: u64,
     /// The name and type of each column that the rows are sorted by.
     pub(super) key: Vec<[String; 2]>,
-    /// The collations of those columns, if any is text. If a collation changes, the rows sort
-    /// differently and the saved position is wrong.
-    pub(super) collations: Vec<String>,
+    #[serde(flatten)]
+    pub(super) order: Order,
     /// The values of those columns in the last row, spelt so that the server reads them back exactly.
     pub(super) after: Vec<String>,
     pub done: bool,
@@ -29,7 +29,7 @@ impl Bookmark {
             version: VERSION,
             rows: 0,
             key: key.map(|column| [column.name.clone(), column.ty.spelling.clone()]).collect(),
-            collations: Vec::new(),
+            order: Order::default(),
             after: Vec::new(),
             done: false,
         }

@@ -6,6 +6,7 @@
 
 mod bookmark;
 mod layout;
+mod order;
 mod scan;
 mod template;
 

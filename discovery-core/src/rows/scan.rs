@@ -1,13 +1,14 @@
 //! One pass over a table: in key order and in pages, or all at once where it has no key.
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use itertools::Itertools;
 use tracing::warn;
 
+use super::order::Order;
 use super::template::{Filled, Template};
 use super::{Bookmark, Layout};
-use crate::backend::{Page, Reader, Row, RowSink};
-use crate::model::{Column, Table, TableName, ValueType};
+use crate::backend::{Definition, Page, Reader, Row, RowSink};
+use crate::model::{Column, FailureKind, Table, TableName, ValueType};
 
 /// The most rows that a page asks for.
 pub const PAGE_ROWS: u64 = 10_000;
@@ -21,7 +22,7 @@ pub struct Scan<'t> {
     /// Those that the query selects.
     columns: Vec<&'t Column>,
     /// Indexes into `columns`.
-    order: Vec<usize>,
+    key: Vec<usize>,
     template: Template<'t>,
     bookmark: Bookmark,
     page_rows: u64,
@@ -49,7 +50,7 @@ impl<'t> Scan<'t> {
         Self {
             table: &table.name,
             columns: selected.iter().map(column).collect(),
-            order: key.iter().filter_map(|index| selected.binary_search(index).ok()).collect(),
+            key: key.iter().filter_map(|index| selected.binary_search(index).ok()).collect(),
             template: Template::new(table, layout, &selected),
             bookmark: Bookmark::before_first_row(key.iter().map(column)),
             page_rows: FIRST_PAGE_ROWS,
@@ -58,7 +59,7 @@ impl<'t> Scan<'t> {
     }
 
     pub fn is_ordered(&self) -> bool {
-        !self.order.is_empty()
+        !self.key.is_empty()
     }
 
     pub fn bookmark(&self) -> &Bookmark {
@@ -113,21 +114,15 @@ impl<'t> Scan<'t> {
         limit: Option<u64>,
         emit: impl FnMut(&[u8]) -> anyhow::Result<()> + Send,
     ) -> anyhow::Result<()> {
-        if !self.bookmark.after.is_empty()
-            && self.collations(reader).await? != self.bookmark.collations
-        {
-            warn!(
-                "{} is read from its beginning, because its key's collation has changed",
-                self.table
-            );
-            (self.bookmark.rows, self.bookmark.after) = (0, Vec::new());
-        }
+        let (definition, hold) = reader.hold(self.table).await?;
+        self.check_columns(&definition)?;
+        self.follow_order(&definition);
         let page = Page {
             table: self.table,
             columns: &self.columns,
-            key: &self.order,
+            key: &self.key,
             after: &self.bookmark.after,
-            collations: &self.bookmark.collations,
+            collations: &self.bookmark.order.collations,
             skip: if self.is_ordered() { 0 } else { self.bookmark.rows },
             // Servers count rows in signed numbers.
             limit: (limit.map(|limit| limit.min(u64::MAX >> 2)).into_iter())
@@ -143,13 +138,15 @@ impl<'t> Scan<'t> {
             inexact_key: &mut self.inexact_key,
             emit,
         };
-        let last_key = reader.read(&page, &mut sink).await?;
+        let last_key = hold.read(&page, &mut sink).await?;
         let Documents { rows, bytes, .. } = sink;
 
+        ensure!(
+            page.after.is_empty() || last_key != page.after,
+            "a page ended on the same key as the one before it, so the read would never end; if the \
+             key is masked for this login, let it see the true values, or exclude the table"
+        );
         self.bookmark.done = page.limit.is_none_or(|limit| rows < limit);
-        if !self.bookmark.done && page.after.is_empty() {
-            self.bookmark.collations = self.collations(reader).await?;
-        }
         self.bookmark.rows += rows;
         if let Some(row_bytes) = bytes.checked_div(rows) {
             self.bookmark.after = last_key;
@@ -158,13 +155,32 @@ impl<'t> Scan<'t> {
         Ok(())
     }
 
-    async fn collations(&self, reader: &dyn Reader) -> anyhow::Result<Vec<String>> {
-        let key = self.order.iter().map(|&index| self.columns[index]).collect_vec();
-        if !key.iter().any(|column| matches!(column.ty.value, ValueType::Text { .. })) {
-            return Ok(Vec::new());
+    /// Rows of columns that have changed might not fit the schema, or sort as they did.
+    fn check_columns(&self, definition: &Definition) -> anyhow::Result<()> {
+        for column in &self.columns {
+            let change = match definition.get(&column.name) {
+                None => "is gone, or hidden from this login",
+                Some(now) if now.spelling != column.ty.spelling => "has another type now",
+                Some(now) if now.nullable && !column.nullable => "can hold null now",
+                Some(_) => continue,
+            };
+            let cause = format!("its column {:?} {change}", column.name);
+            return Err(FailureKind::ChangedMeanwhile.because(cause));
         }
-        let mut collations = reader.collations(self.table).await?;
-        Ok(key.iter().map(|column| collations.remove(&column.name).unwrap_or_default()).collect())
+        Ok(())
+    }
+
+    /// Goes back to the first row if the rows no longer sort as they did when the position was taken.
+    fn follow_order(&mut self, definition: &Definition) {
+        let key = self.key.iter().map(|&index| self.columns[index]).collect_vec();
+        let has_text = key.iter().any(|column| matches!(column.ty.value, ValueType::Text { .. }));
+        let parts = key.iter().filter_map(|column| definition.get(&column.name)).collect_vec();
+        let current = Order::of(&parts, has_text);
+        if let Some(change) = self.bookmark.order.change_to(&current) {
+            warn!("{} is read from its beginning, because {change}", self.table);
+            (self.bookmark.rows, self.bookmark.after) = (0, Vec::new());
+        }
+        self.bookmark.order = current;
     }
 }
 
@@ -188,7 +204,7 @@ impl<F: FnMut(&[u8]) -> anyhow::Result<()> + Send> RowSink for Documents<'_, '_,
             bail!(
                 "a value in the key column {:?} cannot be written exactly, so two rows could share a \
                  key; this happens with a date or time that is infinite, zero, out of range or skipped \
-                 by the clocks; correct the value, or give the table another key",
+                 by the clocks, and with text that has no exact form in Unicode; correct the value, or give the table another key",
                 column.name
             );
         }

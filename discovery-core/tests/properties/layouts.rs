@@ -1,11 +1,12 @@
 //! A scan writes rows in whatever layout its caller chooses.
 
-use std::collections::HashMap;
 use std::io::Write;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use discovery_core::backend::{Connection, Page, Reader, RowSink};
+use discovery_core::backend::{
+    ColumnDefinition, Connection, Definition, Hold, Page, Reader, RowSink,
+};
 use discovery_core::rows::{Content, Layout, Metadata, Property, Scan};
 use discovery_core::{
     Column, ColumnType, Exposure, KeyOrigin, KeyPart, Table, TableDetails, TableName, UniqueKey,
@@ -14,6 +15,8 @@ use discovery_core::{
 
 use crate::fake::{block_on, table};
 
+const COLUMNS: [&str; 3] = ["a", "id", "b"];
+
 /// Gives one row, in which each column holds its own name.
 struct Echo;
 
@@ -21,17 +24,25 @@ impl Connection for Echo {}
 
 #[async_trait]
 impl Reader for Echo {
-    async fn read(&self, page: &Page<'_>, sink: &mut dyn RowSink) -> anyhow::Result<Vec<String>> {
+    async fn hold(&self, _: &TableName) -> anyhow::Result<(Definition, Box<dyn Hold + '_>)> {
+        let text = || ColumnDefinition { spelling: "text".into(), ..ColumnDefinition::default() };
+        Ok((COLUMNS.map(|name| (name.into(), text())).into(), Box::new(Self)))
+    }
+}
+
+#[async_trait]
+impl Hold for Echo {
+    async fn read(
+        self: Box<Self>,
+        page: &Page<'_>,
+        sink: &mut dyn RowSink,
+    ) -> anyhow::Result<Vec<String>> {
         assert!(page.key_columns().map(|column| &column.name).eq(["id"]));
         sink.accept(&|index, encoder| {
             encoder.text(&page.columns[index].name);
             Ok(())
         })?;
         Ok(vec!["id".into()])
-    }
-
-    async fn collations(&self, _: &TableName) -> anyhow::Result<HashMap<String, String>> {
-        Ok(HashMap::new())
     }
 }
 
@@ -45,7 +56,7 @@ fn document(properties: Vec<Property<'_>>, metadata: Option<Metadata<'_>>) -> St
         comment: None,
     };
     let key = UniqueKey { origin: KeyOrigin::Primary, parts: vec![KeyPart::Column(1)], flaw: None };
-    let columns = ["a", "id", "b"].map(column).into();
+    let columns = COLUMNS.map(column).into();
     let details = TableDetails { columns, unique_keys: vec![key], ..TableDetails::default() };
     let table = Table::new(table("s", "t"), details);
 

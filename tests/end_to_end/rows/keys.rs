@@ -24,7 +24,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         ),
         on_servers!(
             [Engine::Postgres, Engine::Mysql],
-            [a_key_that_cannot_be_written_exactly_is_an_error, a_new_collation_restarts_the_table]
+            [a_key_that_cannot_be_written_exactly_is_an_error]
         ),
     ])
 }
@@ -173,30 +173,23 @@ fn rows_that_only_an_index_tells_apart_share_a_page(db: &Database) {
     );
 }
 
-fn a_new_collation_restarts_the_table(db: &Database) {
-    db.create_numbers(ROWS);
-    db.run("CREATE TABLE t (a varchar(9) PRIMARY KEY); INSERT INTO t SELECT CONCAT('k', n) FROM numbers; DROP TABLE numbers");
-    let mut capture = Capture::new(db.server.engine, db.config(json!({})), &db.discover(&[]).0);
-    capture.run(1);
-    db.run(match db.server.engine {
-        Engine::Postgres => "ALTER TABLE t ALTER a TYPE varchar(9) COLLATE \"POSIX\"",
-        _ => "ALTER TABLE t MODIFY a varchar(9) COLLATE utf16_bin NOT NULL",
-    });
-    capture.run(usize::MAX);
-    assert_eq!(capture.documents[0].len(), 1000 + 1500);
-}
-
 fn a_key_that_cannot_be_written_exactly_is_an_error(db: &Database) {
     let cases: &[_] = match db.server.engine {
         Engine::Postgres => {
-            &[("date", "infinity"), ("timestamp", "0001-01-01 BC"), ("time", "24:00")]
+            &[("date", "'infinity'"), ("timestamp", "'0001-01-01 BC'"), ("time", "'24:00'")]
         }
-        _ => &[("date", "2024-00-00"), ("datetime", "2024-03-31 02:30:00")],
+        _ => &[
+            ("date", "'2024-00-00'"),
+            ("datetime", "'2024-03-31 02:30:00'"),
+            ("enum('', 'a')", "'invalid'"),
+            // The same character as 0xFA5C.
+            ("varchar(9) CHARACTER SET cp932", "_cp932 X'ED40'"),
+        ],
     };
     db.try_run("SET sql_mode = ''").ok();
     let settings = json!({"timezone": "Europe/Paris"});
     for (ty, value) in cases {
-        db.run(&format!("DROP TABLE IF EXISTS t; CREATE TABLE t (at {ty} PRIMARY KEY); INSERT INTO t VALUES ('{value}')"));
+        db.run(&format!("DROP TABLE IF EXISTS t; CREATE TABLE t (at {ty} PRIMARY KEY); INSERT INTO t VALUES ({value})"));
         let expected = [".t", "key column \"at\"", "share a key"];
         assert_contains(db.configured(settings.clone(), &["read"]).error(), &expected);
         let capture =

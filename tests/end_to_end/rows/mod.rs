@@ -1,6 +1,7 @@
 //! Reading rows, and all that is built on it.
 
 mod capture;
+mod changes;
 mod infer;
 mod keys;
 mod projections;
@@ -11,6 +12,7 @@ mod verify;
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     [
         capture::trials,
+        changes::trials,
         infer::trials,
         keys::trials,
         projections::trials,

@@ -1,7 +1,7 @@
 //! Runs the binary.
 
-use std::io::Write;
-use std::process::{Command, Output, Stdio};
+use std::io::{Read, Write};
+use std::process::{Child, Command, Output, Stdio};
 use std::thread;
 
 use serde_json::Value;
@@ -101,5 +101,26 @@ impl Run {
         assert_eq!(self.code, Some(2), "{}", self.stderr);
         assert_eq!(String::from_utf8_lossy(&self.stdout), "");
         &self.stderr
+    }
+}
+
+/// A run whose output is not read past its first byte, as if its reader had stopped for a while.
+pub struct Paused {
+    child: Child,
+    first_byte: [u8; 1],
+}
+
+impl Paused {
+    pub fn start(command: &mut Command) -> Self {
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut first_byte = [0];
+        child.stdout.as_mut().unwrap().read_exact(&mut first_byte).unwrap();
+        Self { child, first_byte }
+    }
+
+    pub fn finish(self) -> Run {
+        let mut run = Run::from(self.child.wait_with_output().unwrap());
+        run.stdout.splice(..0, self.first_byte);
+        run
     }
 }

@@ -1,19 +1,20 @@
-//! Reads rows in the text protocol, one statement a page.
+//! Reads rows in the text protocol, in one short transaction a page.
 
 mod encode;
 mod query;
 
-use std::collections::HashMap;
-
-use anyhow::Context;
+use anyhow::anyhow;
 use async_trait::async_trait;
 use connector_common::Watchdog;
 use discovery_core::TableName;
-use discovery_core::backend::{Connection, Page, Reader, RowSink, parse_zone};
+use discovery_core::backend::{
+    ColumnDefinition, Connection, Definition, Hold, Page, Reader, RowSink, parse_zone,
+};
+use itertools::Itertools;
 use jiff::tz::TimeZone;
 use mysql_async::Conn;
 use mysql_async::prelude::Queryable;
-use tokio::sync::Mutex;
+use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
 
 use crate::connect::Dialer;
 use crate::dialect::Dialect;
@@ -53,50 +54,91 @@ impl MysqlReader {
             dialer,
         })
     }
+}
 
-    async fn exchange(
-        &self,
+#[async_trait]
+impl Reader for MysqlReader {
+    async fn hold(&self, table: &TableName) -> anyhow::Result<(Definition, Box<dyn Hold + '_>)> {
+        let connection = MutexGuard::try_map(self.connection.lock().await, Option::as_mut)
+            .map_err(|_| anyhow!("the connection is closed"))?;
+        let mut transaction = PageTransaction { reader: self, connection };
+        let definition = self.watchdog.guard(transaction.begin(table)).await??;
+        Ok((definition, Box::new(transaction)))
+    }
+}
+
+/// If its page fails, it lasts until the next one begins or the connection closes.
+struct PageTransaction<'r> {
+    reader: &'r MysqlReader,
+    connection: MappedMutexGuard<'r, Conn>,
+}
+
+#[async_trait]
+impl Hold for PageTransaction<'_> {
+    async fn read(
+        mut self: Box<Self>,
         page: &Page<'_>,
         sink: &mut dyn RowSink,
     ) -> anyhow::Result<Vec<String>> {
-        let mut connection = self.connection.lock().await;
-        let connection = connection.as_mut().context("the connection is closed")?;
-        let mut rows =
-            connection.query_iter(query::select(page)?).await.map_err(errors::of_rows)?;
+        self.reader.watchdog.guard(self.exchange(page, sink)).await?
+    }
+}
+
+impl PageTransaction<'_> {
+    async fn begin(&mut self, table: &TableName) -> anyhow::Result<Definition> {
+        let targeting = Targeting { dialect: self.reader.dialect, schema_sizes: None };
+        // The empty SELECT takes the lock on the table's definition.
+        let sql = format!(
+            "START TRANSACTION; SELECT NULL FROM {} LIMIT 0; {}",
+            query::table(table),
+            targeting.query(Template::new(include_str!("../../sql/definition.sql")), &[table])
+        );
+        let mut results = self.connection.query_iter(sql).await.map_err(errors::of_rows)?;
+        let mut rows = Vec::new();
+        for _statement in 0..3 {
+            rows = results.map(Row).await.map_err(errors::of_rows)?;
+        }
+        // The server also returns tables whose names differ only in case or accents.
+        rows.retain(|row| row.text(0) == *table.schema && row.text(1) == *table.table);
+        Ok(rows.iter().map(column).collect())
+    }
+
+    async fn exchange(
+        &mut self,
+        page: &Page<'_>,
+        sink: &mut dyn RowSink,
+    ) -> anyhow::Result<Vec<String>> {
+        let MysqlReader { watchdog, zone, .. } = self.reader;
+        let sql = format!("{}; COMMIT", query::select(page)?);
+        let doubted = query::doubts(page).map(|(index, _)| index).collect_vec();
+        let first_doubt = page.columns.len() + page.key.len();
+        let mut rows = self.connection.query_iter(sql).await.map_err(errors::of_rows)?;
         let mut last = None;
         while let Some(row) = rows.next().await.map_err(errors::of_rows)?.map(Row) {
-            self.watchdog.feed();
+            watchdog.feed();
             sink.accept(&|index, encoder| {
-                encode::value(
-                    &page.columns[index].ty,
-                    row.bytes(index),
-                    self.zone.as_ref(),
-                    encoder,
-                )
+                let doubt = doubted.iter().position(|&doubted| doubted == index);
+                if doubt.is_some_and(|doubt| row.flag(first_doubt + doubt)) {
+                    encoder.mark_inexact();
+                }
+                encode::value(&page.columns[index].ty, row.bytes(index), zone.as_ref(), encoder)
             })?;
             last = Some(row);
         }
+        rows.drop_result().await.map_err(errors::of_rows)?;
         let Some(last) = last else { return Ok(Vec::new()) };
         Ok((0..page.key.len()).map(|part| last.text(page.columns.len() + part).into()).collect())
     }
 }
 
-#[async_trait]
-impl Reader for MysqlReader {
-    async fn read(&self, page: &Page<'_>, sink: &mut dyn RowSink) -> anyhow::Result<Vec<String>> {
-        self.watchdog.guard(self.exchange(page, sink)).await?
-    }
-
-    async fn collations(&self, table: &TableName) -> anyhow::Result<HashMap<String, String>> {
-        let targeting = Targeting { dialect: self.dialect, schema_sizes: None };
-        let sql =
-            targeting.query(Template::new(include_str!("../../sql/collations.sql")), &[table]);
-        let mut connection = self.connection.lock().await;
-        let rows = connection.as_mut().context("the connection is closed")?.query(sql);
-        let rows = self.watchdog.guard(rows).await?.map_err(errors::of_query)?.into_iter().map(Row);
-        let own = rows.filter(|row| row.text(0) == *table.schema && row.text(1) == *table.table);
-        Ok(own.map(|row| (row.text(2).into(), row.text(3).into())).collect())
-    }
+fn column(row: &Row) -> (String, ColumnDefinition) {
+    let definition = ColumnDefinition {
+        spelling: row.text(3).into(),
+        nullable: row.flag(4),
+        collation: row.text(5).into(),
+        labels: Vec::new(),
+    };
+    (row.text(2).into(), definition)
 }
 
 #[async_trait]

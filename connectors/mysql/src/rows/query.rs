@@ -1,26 +1,31 @@
 //! The query for one page. After the columns, it selects each part of the key once more, in a
-//! form that the server reads back exactly.
+//! form that the server reads back exactly, and then the key's [`doubts`].
 
 use anyhow::ensure;
 use discovery_core::backend::{Page, after_key};
-use discovery_core::{Column, ValueType};
+use discovery_core::{Column, TableName, ValueType};
 use itertools::Itertools;
 
+use crate::enum_labels;
 use crate::targeting::{identifier, text_literal};
 use crate::type_map::SPATIAL;
 
 /// The most bytes of a key that an index holds.
 const LONGEST_INDEXED: u32 = 3072;
 
+pub(super) fn table(name: &TableName) -> String {
+    format!("{}.{}", identifier(&name.schema), identifier(&name.table))
+}
+
 pub(super) fn select(page: &Page<'_>) -> anyhow::Result<String> {
     let key = page.key_columns().collect_vec();
     let columns = page.columns.iter().map(|column| selected(column));
     let columns = columns.chain(key.iter().map(|column| Exact::of(column).select(column)));
+    let columns = columns.chain(doubts(page).map(|(_, condition)| condition));
     let mut clauses = vec![format!(
-        "SELECT {} FROM {}.{} AS t",
+        "SELECT {} FROM {} AS t",
         columns.pad_using(1, |_| "NULL".into()).format(", "),
-        identifier(&page.table.schema),
-        identifier(&page.table.table)
+        table(page.table)
     )];
     if !page.after.is_empty() {
         let literals =
@@ -36,6 +41,28 @@ pub(super) fn select(page: &Page<'_>) -> anyhow::Result<String> {
     }
     clauses.push(format!("LIMIT {}, {}", page.skip, page.limit.unwrap_or(u64::MAX >> 2)));
     Ok(clauses.join(" "))
+}
+
+/// The key columns in which two values can reach the client as the same text. Each comes with the
+/// condition that is true of a value which does not get its own.
+pub(super) fn doubts(page: &Page<'_>) -> impl Iterator<Item = (usize, String)> {
+    page.key.iter().enumerate().filter_map(|(part, &index)| {
+        let column = page.columns[index];
+        let charset = page.collations.get(part).and_then(|name| Some(name.split_once('_')?.0));
+        let value = reference(column);
+        let condition = match (&column.ty.value, charset) {
+            // The invalid value is shown as the empty string, which can also be a label.
+            (ValueType::Enum(_), _) if enum_labels::has_empty(&column.ty.spelling) => {
+                format!("{value} + 0 = 0")
+            }
+            (ValueType::Text { .. }, Some(charset)) if !charset.starts_with("utf8") => format!(
+                "HEX(CONVERT(CONVERT({value} USING utf8mb4) USING {})) <> HEX(CONCAT({value}))",
+                identifier(charset)
+            ),
+            _ => return None,
+        };
+        Some((index, condition))
+    })
 }
 
 fn reference(column: &Column) -> String {

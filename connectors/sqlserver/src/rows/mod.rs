@@ -4,25 +4,53 @@ mod encode;
 mod query;
 mod temporal;
 
-use std::collections::HashMap;
-
 use async_trait::async_trait;
 use discovery_core::TableName;
-use discovery_core::backend::{Connection, Page, Reader, RowSink};
+use discovery_core::backend::{
+    ColumnDefinition, Connection, Definition, Hold, Page, Reader, RowSink,
+};
 use itertools::Itertools;
 use jiff::tz::TimeZone;
 
+use crate::details;
 use crate::link::{Link, Row};
+use crate::types::Types;
 
 pub(crate) struct SqlServerReader {
     pub link: Link,
+    pub types: Types,
     /// The time zone of the types that have no offset.
     pub zone: TimeZone,
 }
 
 #[async_trait]
 impl Reader for SqlServerReader {
-    async fn read(&self, page: &Page<'_>, sink: &mut dyn RowSink) -> anyhow::Result<Vec<String>> {
+    /// Takes no lock, because any that outlasts a statement would also keep writers waiting.
+    async fn hold(&self, table: &TableName) -> anyhow::Result<(Definition, Box<dyn Hold + '_>)> {
+        let (schema, table) = (&*table.schema, &*table.table);
+        let decode = |row: &Row| {
+            let column = details::column(row, &self.types)?;
+            let definition = ColumnDefinition {
+                spelling: column.ty.spelling.clone(),
+                nullable: column.nullable,
+                collation: row.optional::<&str>(0)?.unwrap_or_default().into(),
+                labels: Vec::new(),
+            };
+            Ok((column.name, definition))
+        };
+        let sql = include_str!("../../sql/definition.sql");
+        let columns = self.link.rows(sql, &[&schema, &table], decode).await?;
+        Ok((columns.into_iter().collect(), Box::new(self)))
+    }
+}
+
+#[async_trait]
+impl Hold for &SqlServerReader {
+    async fn read(
+        self: Box<Self>,
+        page: &Page<'_>,
+        sink: &mut dyn RowSink,
+    ) -> anyhow::Result<Vec<String>> {
         let query = query::select(page)?;
         let mut last = Vec::new();
         let accept = |row: tiberius::Row| {
@@ -36,18 +64,6 @@ impl Reader for SqlServerReader {
             return Ok(Vec::new());
         }
         page.key.iter().map(|&index| encode::exact(&last[index])).collect()
-    }
-
-    async fn collations(&self, table: &TableName) -> anyhow::Result<HashMap<String, String>> {
-        let (schema, table) = (&*table.schema, &*table.table);
-        let decode = |row: &Row| {
-            Ok((row.get::<&str>(0)?.into(), row.optional::<&str>(1)?.unwrap_or_default().into()))
-        };
-        let rows = self
-            .link
-            .rows(include_str!("../../sql/collations.sql"), &[&schema, &table], decode)
-            .await?;
-        Ok(rows.into_iter().collect())
     }
 }
 
