@@ -43,3 +43,11 @@ CREATE UNIQUE INDEX ON shop.coupons (code) WHERE used_at IS NULL;
 CREATE VIEW shop.unpaid_orders AS SELECT * FROM shop.orders WHERE status = 'placed';
 
 CREATE TABLE audit.logins (customer_id bigint NOT NULL, at timestamptz NOT NULL, address inet);
+
+INSERT INTO shop.customers (email, password_hash, tags)
+VALUES ('ada@example.com', '\x01', '{early}'), ('lin@example.com', '\x02', NULL);
+INSERT INTO shop.products
+VALUES ('MUG-1', 'Mug', 9.50, '{"colour": "blue", "litres": 0.3}'),
+       ('TEE-1', 'T-shirt', 19.00, '{"colour": "red", "sizes": ["S", "M"]}');
+INSERT INTO shop.orders VALUES ('5f0c9d1e-7a42-4b6e-9c3d-2e8f1a6b4c70', '2026-03-01 09:30Z', 1, 'placed');
+INSERT INTO shop.coupons VALUES ('WELCOME', NULL);

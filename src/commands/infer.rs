@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
 use schema_tools::{Inference, parse_document};
+use tracing::warn;
 
 use crate::input;
 use crate::output::Output;
@@ -56,6 +57,10 @@ pub async fn run(mut args: Args) -> anyhow::Result<()> {
                 .and_then(|lines| widen(&mut inference, lines));
             widened.with_context(|| format!("cannot read {}", path.display()))?;
         }
+    }
+
+    if inference == Inference::default() {
+        warn!("there were no documents, so the schema accepts nothing");
     }
 
     let mut output = Output::file_or_stdout(args.output.as_deref()).await?;

@@ -16,7 +16,7 @@ pub struct FilterFlags {
     #[arg(long, value_name = "NAME")]
     include_schema: Vec<String>,
 
-    /// Not this schema, by exact name
+    /// Leave out this schema, by exact name
     #[arg(long, value_name = "NAME")]
     exclude_schema: Vec<String>,
 
@@ -28,19 +28,19 @@ pub struct FilterFlags {
     #[arg(long, value_name = "GLOB")]
     table_glob: Vec<String>,
 
-    /// Not tables whose whole name matches
+    /// Leave out tables whose whole name matches
     #[arg(long, value_name = "REGEX")]
     exclude_table_pattern: Vec<String>,
 
-    /// Not columns whose whole name matches
+    /// Leave out columns whose whole name matches
     #[arg(long, value_name = "REGEX")]
     exclude_column_pattern: Vec<String>,
 
-    /// Views and materialized views too
+    /// Also include views and materialized views
     #[arg(long)]
     include_views: bool,
 
-    /// PostgreSQL: tables outside the publication too
+    /// PostgreSQL: also include tables outside the publication
     #[arg(long)]
     discover_unpublished_tables: bool,
 

@@ -65,6 +65,9 @@ fn misplaced_filters_warn(db: &Database) {
         &["did you mean discoveryFilters?", "it belongs under discoveryFilters"],
     );
     assert!(!run.stderr.contains("timezone"));
+
+    let renamed = db.configured(json!({"filters": {"include_schemas": ["a"]}}), &["tables"]);
+    assert_contains(&renamed.stderr, &["filters is ignored (did you mean discoveryFilters?)"]);
 }
 
 fn unreadable_files_name_their_cause() {

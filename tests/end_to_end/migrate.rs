@@ -15,7 +15,8 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         offline![
             yaml_keeps_its_comments_and_order,
             json_keeps_its_layout,
-            one_bad_file_stops_no_other
+            one_bad_file_stops_no_other,
+            a_catalog_is_not_called_up_to_date,
         ],
     ])
 }
@@ -108,4 +109,12 @@ fn discovery_is_the_same_afterwards(db: &Database) {
         assert_eq!(discover(&after), discover(&text));
         assert_eq!(discover(&after).tables(), ["a.t", "b.t"]);
     }
+}
+
+fn a_catalog_is_not_called_up_to_date() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, include_str!("../../examples/flow.yaml")).unwrap();
+    let run = Run::of(sql_discover().arg("migrate-config").arg(file.path()), b"");
+    assert_contains(run.text(), &["left alone"]);
+    assert_contains(&run.stderr, &["is a Flow catalog", "by hand"]);
 }

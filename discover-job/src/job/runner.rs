@@ -88,8 +88,7 @@ impl Job {
 
     async fn decide(&mut self, notes: &mut Notes) -> anyhow::Result<(Journal, Vec<Replacement>)> {
         let path = &self.options.catalog;
-        let root =
-            path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;
+        let root = path.canonicalize().context("cannot read it")?;
         let journal = Journal::of(&root);
         if self.options.dry_run {
             ensure!(

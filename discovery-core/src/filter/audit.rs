@@ -55,7 +55,7 @@ fn review_schemas(filter: &Filter, tables: &[ListedTable], unlisted: &[String]) 
         .map(|(setting, entry)| {
             let mut alike = by_loose_name.get(&loosely(entry)).into_iter().flatten();
             let near_miss = alike.find(|name| *name != entry).map(|name| format!("{name:?}"));
-            unused(setting, entry, "listed schema with tables", near_miss)
+            unused(setting, entry, "schema in which this login can see tables", near_miss)
         })
         .collect()
 }
@@ -70,7 +70,7 @@ fn review_exclusions(rules: &Rules, tables: &[ListedTable]) -> Result<Vec<String
     let warning = |(index, entry): (usize, &str)| match as_globs.matched[index] {
         Some(table) => format!(
             "{}: `{entry}` matches no table, though as a glob it would match {}; \
-             entries are regular expressions on the bare table name, so write .* for *",
+             entries are regular expressions, so leave out the schema and write .* for any *",
             rules.setting, table.name
         ),
         None => unused_by_tables(&as_regexes, index),
@@ -121,13 +121,13 @@ fn review_glob_readings(
         if matched.is_some() {
             warnings.push(format!(
                 "{}: `{entry}` is a regular expression and does not select {missed}, \
-                 as a glob would; if it is a glob, move it to table_globs",
+                 as a glob would; if it is a glob, move it to table_globs (--table-glob)",
                 rules.setting
             ));
         } else {
             errors.push(format!(
                 "`{entry}` selects nothing as a regular expression, \
-                 but as a glob it would select {missed}; move it to table_globs"
+                 but as a glob it would select {missed}; move it to table_globs (--table-glob)"
             ));
         }
     }
@@ -200,15 +200,15 @@ mod tests {
     fn each_idle_rule_gets_one_helpful_warning() {
         for (setting, entry, expected) in [
             ("include_schemas", "sales ", r#"; "Sales" differs only in case or spaces"#),
-            ("include_schemas", "empty", "matches no listed schema with tables"),
+            ("include_schemas", "empty", "matches no schema in which this login can see tables"),
             ("exclude_schemas", "PUBLIC", r#"; "public" differs only in case or spaces"#),
             ("table_patterns", " orders", "; public.Orders differs only in case or spaces"),
             ("table_patterns", "nothing", "matches no table"),
             ("table_patterns", "tot.*", "such as public.totals (a view; set include_views)"),
-            ("table_patterns", "log_*", "if it is a glob, move it to table_globs"),
+            ("table_patterns", "log_*", "if it is a glob, move it to table_globs (--table-glob)"),
             ("table_globs", "APP_*", "; public.app_users differs only in case or spaces"),
             ("exclude_table_patterns", "orders", "; public.Orders differs only in case or spaces"),
-            ("exclude_table_patterns", "app_*", "so write .* for *"),
+            ("exclude_table_patterns", "app_*", "leave out the schema and write .* for any *"),
         ] {
             let warnings = review_of(json!({setting: [entry]})).unwrap();
             let [warning] = &warnings[..] else { panic!("{entry}: {warnings:?}") };
@@ -221,7 +221,10 @@ mod tests {
     fn a_glob_that_selects_nothing_as_a_regex_is_an_error() {
         for entry in ["app_*", "public.Orders", "public.*", "*_users"] {
             let error = review_of(json!({"table_patterns": ["log", entry]})).unwrap_err();
-            assert!(error.contains(entry) && error.ends_with("move it to table_globs"), "{error}");
+            assert!(
+                error.contains(entry) && error.ends_with("move it to table_globs (--table-glob)"),
+                "{error}"
+            );
         }
     }
 }

@@ -134,7 +134,7 @@ fn invalid_regex(setting: &str, entry: &str, error: &regex_syntax::Error) -> Str
         _ if !entry.contains(['*', '?']) => {
             "put a backslash before punctuation that is part of the name"
         }
-        "table_patterns" => "if it is a glob, move it to table_globs",
+        "table_patterns" => "if it is a glob, move it to table_globs (--table-glob)",
         _ => "if it is a glob, write .* for * and . for ?",
     };
     format!("`{entry}` is not a valid regular expression ({cause}); {advice}")

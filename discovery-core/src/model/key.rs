@@ -69,7 +69,9 @@ pub enum Objection<'t> {
     Nullable(&'t str),
     #[error("its column {0} is not an integer, string or boolean in JSON")]
     UnfitType(&'t str),
-    #[error("it could be the key, but the primary key or an index that sorts first is preferred")]
+    #[error(
+        "it could be the key, but another is preferred: the primary key, then unique indexes by name"
+    )]
     Outranked,
 }
 

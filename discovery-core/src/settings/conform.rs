@@ -96,7 +96,7 @@ fn check_fields(
     for (name, value) in fields.iter_mut() {
         match schema["properties"].get(name) {
             Some(property) => check(property, value, &join(path, name), problems),
-            None => problems.extend(unknown_field(schema, path, name)),
+            None => problems.extend(unknown_field(schema, path, name, value)),
         }
     }
     for name in schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str) {
@@ -108,7 +108,7 @@ fn check_fields(
 
 /// A closed section refuses unknown fields. An open one accepts them, since configurations carry
 /// settings for other connectors, but warns about one that looks like a slip.
-fn unknown_field(schema: &Value, path: &str, name: &str) -> Option<String> {
+fn unknown_field(schema: &Value, path: &str, name: &str, value: &Value) -> Option<String> {
     let known = schema["properties"].as_object()?;
     let spelling = |name: &str| name.to_lowercase().replace(['_', '-'], "");
     let (distance, nearest) = known
@@ -122,11 +122,16 @@ fn unknown_field(schema: &Value, path: &str, name: &str) -> Option<String> {
     if schema["additionalProperties"] == false {
         return Some(format!("{field} is not a setting (did you mean {nearest}?)"));
     }
-    let home = known.iter().find(|(_, section)| section["properties"].get(name).is_some());
-    if let Some((section, _)) = home {
+    let home_of = |name: &str| {
+        let section = known.iter().find(|(_, section)| section["properties"].get(name).is_some());
+        section.map(|(section, _)| section)
+    };
+    // A section under a wrong name gives itself away by the settings in it.
+    let by_contents = || value.as_object()?.keys().find_map(|inner| home_of(inner));
+    if let Some(section) = home_of(name) {
         warn!("{field} is ignored: it belongs under {}", join(path, section));
-    } else if distance <= 1 {
-        warn!("{field} is ignored (did you mean {nearest}?)");
+    } else if let Some(meant) = (distance <= 1).then_some(nearest).or_else(by_contents) {
+        warn!("{field} is ignored (did you mean {meant}?)");
     }
     None
 }

@@ -66,6 +66,13 @@ async fn migrate(path: &Path, dry_run: bool) -> anyhow::Result<String> {
         );
         return Ok("encrypted, left alone".into());
     }
+    if config.contains_key("captures") {
+        warn!(
+            "{} is a Flow catalog, and configurations inside one are not migrated; move their settings by hand",
+            path.display()
+        );
+        return Ok("a catalog, left alone".into());
+    }
     let migration = Migration::for_config(config)?;
     if migration.moves.is_empty() {
         return Ok("nothing to move".into());

@@ -14,6 +14,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         earlier_results_are_widened_and_merged,
         ever_new_keys_fold_and_the_top_level_stays,
         bad_input_is_explained,
+        empty_input_is_warned_of,
     ]
 }
 
@@ -81,4 +82,9 @@ fn bad_input_is_explained() {
         fs::write(&file, content).unwrap();
         assert_contains(infer(&["--from", file.path().to_str().unwrap()], "").error(), &[expected]);
     }
+}
+
+fn empty_input_is_warned_of() {
+    assert_contains(&infer(&[], "\n").succeeded().stderr, &["no documents"]);
+    assert_eq!(infer(&[], "{}\n").succeeded().stderr, "");
 }

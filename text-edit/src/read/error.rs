@@ -1,6 +1,6 @@
 //! Says where a text is wrong. It never quotes the text, which is often a password.
 
-pub(super) const MALFORMED: &str = "it is not valid JSON or YAML; check the indentation, and put quotes around values with punctuation";
+pub(super) const MALFORMED: &str = "it is not valid JSON or YAML; check the indentation (no tabs), close every bracket and quote, and put quotes around values with punctuation";
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("line {line}, column {column}: {problem}")]

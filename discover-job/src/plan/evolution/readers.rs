@@ -80,7 +80,7 @@ pub(in crate::plan) fn protect_readers(
             Policy::DisableTask => (
                 Edit::Set(task.place.join("shards").join("disable"), true.into()),
                 Action::TaskDisabled,
-                "task disabled",
+                "whole task disabled",
             ),
             Policy::Abort => bail!(
                 "{broken}, which breaks {}, whose {SETTING} is abort; change that setting, exclude \
