@@ -8,9 +8,11 @@ use connector_common::Server;
 use discovery_core::backend::{Connection, Endpoint, Reader, Scope, SystemCatalog};
 use discovery_core::structure::Structure;
 use discovery_core::{ListedTable, TableDetails, TableName};
+use tokio::sync::OnceCell;
 
 use crate::link::Link;
 use crate::list::{self, ListOptions};
+use crate::oddities::Oddities;
 use crate::rows::PostgresReader;
 use crate::transaction::Transaction;
 use crate::type_cache::TypeCache;
@@ -35,6 +37,7 @@ impl Endpoint for PostgresEndpoint {
             transaction,
             options: self.options.clone(),
             types: TypeCache::default(),
+            oddities: OnceCell::new(),
         }))
     }
 
@@ -55,6 +58,7 @@ struct PostgresCatalog {
     transaction: Transaction,
     options: ListOptions,
     types: TypeCache,
+    oddities: OnceCell<Oddities>,
 }
 
 #[async_trait]
@@ -68,12 +72,15 @@ impl SystemCatalog for PostgresCatalog {
     }
 
     async fn details(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Option<TableDetails>>> {
+        let (oddities, mut details) = futures::try_join!(
+            self.oddities.get_or_try_init(|| Oddities::fetch(&self.transaction)),
+            details::chunk(&self.transaction, &self.types, chunk),
+        )?;
+        for (table, details) in chunk.iter().zip(&mut details) {
+            oddities.apply(table.id, details);
+        }
         // The transaction still sees a table that was dropped after it began.
-        Ok(details::chunk(&self.transaction, &self.types, chunk)
-            .await?
-            .into_iter()
-            .map(Some)
-            .collect())
+        Ok(details.into_iter().map(Some).collect())
     }
 
     async fn structure(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Structure>> {

@@ -18,6 +18,7 @@ mod engine;
 mod errors;
 mod link;
 mod list;
+mod oddities;
 mod pgpass;
 mod publication;
 mod rows;

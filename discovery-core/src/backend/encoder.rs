@@ -34,6 +34,10 @@ impl<'a> Encoder<'a> {
         self.is_exact = false;
     }
 
+    pub fn is_key(&self) -> bool {
+        self.is_key
+    }
+
     pub(crate) fn is_inexact_key(&self) -> bool {
         self.is_key && !self.is_exact
     }

@@ -4,6 +4,7 @@ mod capture;
 mod changes;
 mod infer;
 mod keys;
+mod oddities;
 mod projections;
 mod read;
 mod values;
@@ -15,6 +16,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         changes::trials,
         infer::trials,
         keys::trials,
+        oddities::trials,
         projections::trials,
         read::trials,
         values::trials,

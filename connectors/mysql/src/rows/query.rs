@@ -91,9 +91,19 @@ fn sorted(column: &Column) -> String {
 fn selected(column: &Column) -> String {
     match column.ty.base.as_str() {
         "bit" | "float" | "double" => Exact::of(column).select(column),
-        base if SPATIAL.contains(&base) => format!("ST_AsText({})", reference(column)),
+        base if SPATIAL.contains(&base) => as_text(&reference(column)),
         _ => reference(column),
     }
+}
+
+/// WKT with the longitude first, after `SRID=n;` unless that is zero. MariaDB fills a new `NOT NULL`
+/// column with an empty value, which is no geometry and becomes the empty string.
+fn as_text(geometry: &str) -> String {
+    format!(
+        "CASE WHEN LENGTH({geometry}) = 0 THEN '' ELSE CONCAT(\
+         IF(ST_SRID({geometry}) = 0, '', CONCAT('SRID=', ST_SRID({geometry}), ';')), \
+         ST_AsText({geometry} /*!80001 , 'axis-order=long-lat' */)) END"
+    )
 }
 
 /// How a value goes to the client and back without changing its place in the order.

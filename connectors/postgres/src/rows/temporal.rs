@@ -37,6 +37,8 @@ pub(super) fn range(text: &str, json: &mut Encoder<'_>) -> Option<()> {
             let bound = piece.trim_end_matches(PUNCTUATION);
             match bound {
                 "" | "empty" => json.raw(bound),
+                // A key must be exact, and a range is a plain string that needs no clamping.
+                "infinity" | "-infinity" if json.is_key() => json.raw(bound),
                 _ => timestamp(bound, json)?,
             }
             json.raw(&piece[bound.len()..]);

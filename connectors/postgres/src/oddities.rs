@@ -1,0 +1,35 @@
+//! The rare tables whose columns do not tell the whole story. They are found once, not for each chunk.
+
+use std::collections::HashSet;
+
+use discovery_core::TableDetails;
+use tokio_postgres::Row;
+
+use crate::transaction::Transaction;
+
+pub(crate) struct Oddities {
+    unfilled_views: HashSet<u32>,
+    partly_foreign: HashSet<u32>,
+}
+
+impl Oddities {
+    pub async fn fetch(transaction: &Transaction) -> anyhow::Result<Self> {
+        let oid = |row: &Row| Ok(row.try_get::<_, u32>(0)?);
+        let (unfilled_views, partly_foreign) = futures::try_join!(
+            transaction.query(include_str!("../sql/unfilled_views.sql"), &[], oid),
+            transaction.query(include_str!("../sql/partly_foreign.sql"), &[], oid),
+        )?;
+        Ok(Self { unfilled_views, partly_foreign })
+    }
+
+    pub fn apply(&self, table: u32, details: &mut TableDetails) {
+        if self.unfilled_views.contains(&table) {
+            details
+                .denial
+                .get_or_insert("it has not been filled; run REFRESH MATERIALIZED VIEW".into());
+        }
+        if self.partly_foreign.contains(&table) {
+            details.columns.iter_mut().for_each(|column| column.nullable = true);
+        }
+    }
+}
