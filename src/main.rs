@@ -10,6 +10,7 @@
 
 mod cli;
 mod commands;
+mod emptying;
 mod engines;
 mod exit;
 mod grid;

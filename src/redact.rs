@@ -14,12 +14,12 @@ pub fn redact(message: &str) -> String {
         .fold(message.into(), |message, secret| message.replace(secret, "***"))
 }
 
-/// Everything from a URL's `://`, or from a connection string's `password=`. With that mark in it,
-/// a short password cannot blot out ordinary words.
+/// Everything from a URL's first colon, or from a connection string's `password=` or `pwd=`. With
+/// that mark in it, a short password cannot blot out ordinary words.
 fn sensitive_part(argument: &str) -> Option<&str> {
     let lower = argument.to_ascii_lowercase();
-    let password = lower.find("password=");
-    let url = lower.find("://").filter(|_| lower.contains('@') || password.is_some());
+    let password = ["password=", "pwd="].iter().filter_map(|mark| lower.find(mark)).min();
+    let url = lower.find(':').filter(|&colon| lower[colon..].contains('@') || password.is_some());
     Some(&argument[url.into_iter().chain(password).min()?..])
 }
 

@@ -7,6 +7,7 @@ use discovery_core::binding::{Binding, Discovery, NamedBinding};
 use itertools::Itertools;
 use schema_tools::saved::{self, Form};
 
+use crate::emptying::EmptyingArgs;
 use crate::grid::Grid;
 use crate::output::Output;
 use crate::source::SourceArgs;
@@ -27,6 +28,9 @@ pub struct Args {
     /// Write to this file, which is replaced only if the discovery succeeds
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+
+    #[command(flatten)]
+    emptying: EmptyingArgs,
 
     #[command(flatten)]
     source: SourceArgs,
@@ -51,6 +55,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
 
     let (connector, session) = args.source.connect().await?;
     let mut discovery = Discovery::start(&session, connector.envelope(session.source())).await?;
+    args.emptying.check(args.output.as_deref(), discovery.tally())?;
     let streams_to_screen = screen_width.is_some() && format != Format::Table;
     let mut progress = Progress::new(discovery.tally(), streams_to_screen);
     let mut grid = Grid::new(["TABLE", "BINDING", "COLUMNS", "KEY", "NOTES"]);

@@ -1,12 +1,14 @@
 //! `sql-discover read`
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use discovery_core::ReadableTables;
 use discovery_core::binding::Binding;
 use discovery_core::rows::Scan;
+use tracing::warn;
 
+use crate::emptying::EmptyingArgs;
 use crate::output::Output;
 use crate::source::SourceArgs;
 
@@ -30,15 +32,22 @@ pub struct Args {
     output: Option<PathBuf>,
 
     #[command(flatten)]
+    emptying: EmptyingArgs,
+
+    #[command(flatten)]
     source: SourceArgs,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
+    if let Some(path) = &args.output {
+        warn_of_another_format(path);
+    }
     let mut output = Output::file_or_stdout(args.output.as_deref()).await?;
     let writer = output.writer();
     let (connector, session) = args.source.connect().await?;
     let envelope = connector.envelope(session.source());
     let mut tables = ReadableTables::discover(&session).await?;
+    args.emptying.check(args.output.as_deref(), tables.tally())?;
     while let Some(table) = tables.next().await? {
         let (binding, reader) = (Binding::new(table, envelope.clone()), session.reader().await?);
         let print = |document: &[u8]| {
@@ -49,4 +58,15 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     }
     session.close().await;
     Ok(output.finish()?)
+}
+
+fn warn_of_another_format(path: &Path) {
+    const OTHER_FORMATS: [&str; 7] = ["avro", "csv", "gz", "parquet", "sql", "tsv", "xlsx"];
+    let extension = path.extension().unwrap_or_default();
+    if OTHER_FORMATS.iter().any(|other| extension.eq_ignore_ascii_case(other)) {
+        warn!(
+            "{} will hold JSON Lines despite its name, since read has no other format",
+            path.display()
+        );
+    }
 }

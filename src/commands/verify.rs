@@ -9,7 +9,7 @@ use anyhow::Context;
 use discovery_core::backend::Reader;
 use discovery_core::binding::Binding;
 use discovery_core::rows::Scan;
-use discovery_core::{ReadableTables, TableName};
+use discovery_core::{ReadableTables, TableName, counted};
 use schema_tools::saved::SavedBindings;
 use schema_tools::{Verifier, Violation};
 use serde_json::{Value, json};
@@ -106,7 +106,12 @@ async fn verify(args: Args, report: &mut Report) -> anyhow::Result<()> {
             )?;
         }
     }
-    info!("checked {row_count} rows of {table_count} tables: {} violations", report.violations);
+    info!(
+        "checked {} of {}: {}",
+        counted(row_count, "row"),
+        counted(table_count, "table"),
+        counted(report.violations, "violation")
+    );
     Ok(())
 }
 
@@ -157,7 +162,6 @@ impl Report {
     ) -> io::Result<()> {
         self.violations += 1;
         let writer = self.output.writer();
-        let in_rows = if rows == 1 { "1 row".into() } else { format!("{rows} rows") };
         match self.format {
             Format::Jsonl => write_json_line(
                 writer,
@@ -171,9 +175,10 @@ impl Report {
             }
             Format::Text => writeln!(
                 writer,
-                "{table}: {}: {}, in {in_rows}",
+                "{table}: {}: {}, in {}",
                 printable(column),
-                printable(rule)
+                printable(rule),
+                counted(rows, "row")
             ),
         }
     }

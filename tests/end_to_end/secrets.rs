@@ -36,6 +36,8 @@ fn connector(engine: Engine, input: &[u8]) -> Run {
 
 fn logging_in_tells_nothing(db: &Database) {
     assert_discreet(&db.configured(json!({"password": MARKER}), &["discover", "-vvv"]), 2);
+    let run_together = json!({"user": format!("me:{MARKER}"), "password": "wrong"});
+    assert_discreet(&db.configured(run_together, &["discover", "-vvv"]), 2);
     for codec in CODECS {
         let wrong = db.config(json!({"credentials": {"password": MARKER}}));
         assert_discreet(
@@ -66,6 +68,8 @@ fn bad_arguments_tell_nothing() {
         format!("discover sqlserver://{here};user=me;password={MARKER}"),
         format!("discover oracle://me:{MARKER}@{here}"),
         format!("discover host=db password={MARKER}"),
+        format!("diff Server=x;Pwd={MARKER} /dev/null"),
+        format!("diff postgres:/me:{MARKER}@x/y /dev/null"),
     ] {
         assert_discreet(&Run::of(sql_discover().arg("-v").args(line.split(' ')), b""), 2);
     }

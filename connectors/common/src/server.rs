@@ -73,6 +73,23 @@ impl Server {
         Watchdog::new(self.statement_timeout)
     }
 
+    /// Gives logging in its time limit, and keeps a password that was taken for part of the user
+    /// out of the server's refusal.
+    pub async fn log_in<T>(
+        &self,
+        attempt: impl Future<Output = anyhow::Result<T>>,
+    ) -> anyhow::Result<T> {
+        self.in_time(attempt).await.map_err(|error| match self.user.split_once(':') {
+            Some((name, _)) if format!("{error:#}").contains(&format!("{name}:")) => {
+                FailureKind::Login.with_fix(
+                    format!("the server refused the user \"{name}:***\""),
+                    "if the colon is meant to start a password, do not percent-encode it",
+                )
+            }
+            _ => error,
+        })
+    }
+
     /// Gives a step of connecting its time limit.
     pub async fn in_time<T>(
         &self,

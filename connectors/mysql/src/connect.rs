@@ -26,7 +26,7 @@ impl Dialer {
     }
 
     pub async fn connect(&self) -> anyhow::Result<(Conn, Dialect)> {
-        self.server.in_time(async { self.prepare(self.log_in().await?).await }).await
+        self.server.log_in(async { self.prepare(self.log_in().await?).await }).await
     }
 
     /// Stops what other connections are running.

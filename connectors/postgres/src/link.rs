@@ -19,7 +19,7 @@ pub(crate) struct Link {
 impl Link {
     pub async fn open(server: &Server, database: &str) -> anyhow::Result<Self> {
         let route = server.route().await?;
-        let client = server.in_time(log_in(server, &route, database)).await?;
+        let client = server.log_in(log_in(server, &route, database)).await?;
         Ok(Self { client, server: server.clone(), watchdog: server.watchdog(), route })
     }
 

@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
-use discovery_core::{FailureKind, Replication};
+use discovery_core::{FailureKind, Replication, TableName};
 use tokio_postgres::Row;
 use tokio_postgres::types::Type;
+use tracing::warn;
 
 use crate::transaction::{Parameter, Transaction};
 
@@ -49,6 +50,7 @@ impl Publication {
         if transaction.major_version >= 15 {
             let sql = include_str!("../sql/published_schemas.sql");
             schemas = transaction.query(sql, &[(&id, Type::OID)], oid).await?;
+            warn_of_restrictions(transaction, id).await?;
         }
         let parameters: [Parameter; 2] = [(&id, Type::OID), (&schemas, Type::OID_ARRAY)];
         let tables = transaction
@@ -67,4 +69,28 @@ impl Publication {
             _ => Replication::Ready,
         }
     }
+}
+
+/// Someone who kept rows or columns out of a publication may believe that we leave them out too.
+async fn warn_of_restrictions(transaction: &Transaction, id: u32) -> anyhow::Result<()> {
+    let decode = |row: &Row| {
+        let table = TableName::new(row.try_get::<_, &str>(0)?, row.try_get::<_, &str>(1)?);
+        Ok((table, row.try_get::<_, bool>(2)?, row.try_get::<_, bool>(3)?))
+    };
+    let sql = include_str!("../sql/published_in_part.sql");
+    let restricted: Vec<_> = transaction.query(sql, &[(&id, Type::OID)], decode).await?;
+    for (table, has_row_filter, has_column_list) in restricted {
+        if has_row_filter {
+            warn!(
+                "the publication's row filter on {table} is not applied, so a read gives all its rows"
+            );
+        }
+        if has_column_list {
+            warn!(
+                "the publication's column list for {table} is not applied; to leave columns out, use \
+                 exclude_column_patterns"
+            );
+        }
+    }
+    Ok(())
 }

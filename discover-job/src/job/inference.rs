@@ -2,6 +2,7 @@
 
 use anyhow::{Context, ensure};
 use discovery_core::binding::META;
+use discovery_core::counted;
 use discovery_core::rows::Bookmark;
 use schema_tools::Inference;
 use serde_json::{Value, json};
@@ -79,13 +80,16 @@ impl<'m> Inferring<'m> {
         );
 
         let event = if is_wider {
-            Action::SchemaInferred.on(self.name, format!("inferred schema widened by {rows} rows"))
+            Action::SchemaInferred
+                .on(self.name, format!("inferred schema widened by {}", counted(rows, "row")))
         } else if !definitions.is_empty() {
             Action::CollectionUpdated
                 .on(self.name, "read schema updated: the write schema has changed")
         } else if moved != *bookmarks {
-            Action::PositionSaved
-                .on(self.name, format!("position saved: {rows} more rows fit the inferred schema"))
+            Action::PositionSaved.on(
+                self.name,
+                format!("position saved: the inferred schema fits {}", counted(rows, "more row")),
+            )
         } else {
             return Ok(None);
         };

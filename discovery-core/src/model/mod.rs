@@ -1,5 +1,6 @@
 //! Plain data about tables, which every other folder shares.
 
+mod counted;
 mod details;
 mod failure;
 mod key;
@@ -8,6 +9,7 @@ mod name;
 pub mod structure;
 mod table;
 
+pub use counted::counted;
 pub use details::{
     Column, ColumnType, Exposure, KeyFlaw, KeyOrigin, KeyPart, TableDetails, UniqueKey, ValueType,
 };

@@ -1,11 +1,11 @@
 //! The first step of a discovery: every table's name, and the filter's verdict on it.
 
-use tracing::{debug, warn};
+use tracing::{debug, info, warn};
 
 use super::Tally;
 use crate::backend::{Scope, SystemCatalog};
-use crate::filter::{Filter, Verdict, audit};
-use crate::model::ListedTable;
+use crate::filter::{Filter, Reason, Verdict, audit};
+use crate::model::{ListedTable, counted};
 
 /// Which tables to list.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,20 +47,18 @@ impl<'f> Listing<'f> {
         } else {
             catalog.schemas_resembling(&absent).await?
         };
+        let mut tally = Tally::default();
         for warning in audit::review(filter, &tables, &resembling)? {
             warn!("{warning}");
+            tally.has_doubtful_rule = true;
         }
-
-        let mut tally = Tally::default();
         for table in &tables {
             let verdict = filter.judge(table);
             debug!("{}: {verdict}", table.name);
             tally.count(table, verdict.reason);
         }
-        if tally.included() == 0 && coverage == Coverage::IncludedSchemas {
-            warn!(
-                "no table was selected ({tally}); `sql-discover tables --explain` gives the reason for each"
-            );
+        if coverage == Coverage::IncludedSchemas {
+            mention_what_is_missing(&tally);
         }
         Ok(Self { tables, filter, tally })
     }
@@ -82,5 +80,22 @@ impl<'f> Listing<'f> {
         self.tables.retain(|table| self.filter.judge(table).is_included());
         self.tables.shrink_to_fit();
         (self.tables, self.tally)
+    }
+}
+
+fn mention_what_is_missing(tally: &Tally) {
+    // This is the one filter that can be at work without the user having asked for it.
+    let unpublished = tally.with_reason(Reason::NotInPublication);
+    if unpublished > 0 {
+        info!(
+            "the publication leaves out {}; to ignore it, use --discover-unpublished-tables, or the \
+             setting discoveryFilters.discover_unpublished_tables",
+            counted(unpublished, "table")
+        );
+    }
+    if tally.included() == 0 {
+        warn!(
+            "no table was selected ({tally}); `sql-discover tables --explain` gives the reason for each"
+        );
     }
 }

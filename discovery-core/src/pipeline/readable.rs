@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use itertools::Itertools;
 use tracing::warn;
 
-use super::{Depth, Session};
+use super::{Depth, Session, Tally};
 use crate::model::{Table, TableName};
 
 /// How many tables' details are held at a time.
@@ -17,6 +17,7 @@ pub struct ReadableTables<'s> {
     session: &'s Session,
     ready: VecDeque<Table>,
     waiting: VecDeque<TableName>,
+    tally: Tally,
 }
 
 impl<'s> ReadableTables<'s> {
@@ -32,7 +33,11 @@ impl<'s> ReadableTables<'s> {
                 waiting.push_back(table.name);
             }
         }
-        Ok(Self { session, ready, waiting })
+        Ok(Self { session, ready, waiting, tally: tables.tally().clone() })
+    }
+
+    pub fn tally(&self) -> &Tally {
+        &self.tally
     }
 
     pub async fn next(&mut self) -> anyhow::Result<Option<Table>> {

@@ -13,6 +13,8 @@ use crate::model::ListedTable;
 pub struct Tally {
     by_reason: BTreeMap<Reason, usize>,
     included_by_schema: BTreeMap<Arc<str>, usize>,
+    /// Whether a rule of the filter matched nothing, or not what it seems meant to.
+    pub(super) has_doubtful_rule: bool,
 }
 
 impl Tally {
@@ -28,7 +30,16 @@ impl Tally {
     }
 
     pub fn included(&self) -> usize {
-        self.by_reason.get(&Reason::Included).copied().unwrap_or_default()
+        self.with_reason(Reason::Included)
+    }
+
+    pub(super) fn with_reason(&self, reason: Reason) -> usize {
+        self.by_reason.get(&reason).copied().unwrap_or_default()
+    }
+
+    /// Whether no table is left, and a typo in the filter is the likely cause.
+    pub fn is_empty_by_mistake(&self) -> bool {
+        self.included() == 0 && self.has_doubtful_rule
     }
 
     pub fn included_by_schema(&self) -> &BTreeMap<Arc<str>, usize> {

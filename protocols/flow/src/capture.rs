@@ -3,10 +3,10 @@
 use std::io::Write;
 
 use anyhow::{Context, bail, ensure};
-use discovery_core::Session;
 use discovery_core::backend::Reader;
 use discovery_core::binding::{Binding, Collection, Connector, NO_KEY};
 use discovery_core::rows::{Bookmark, PAGE_ROWS, Scan};
+use discovery_core::{Session, counted};
 use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -39,9 +39,9 @@ pub(crate) async fn capture(
     let mut replies = Replies { codec, output };
     replies.send(&Response { opened: Some(Unread {}), ..Response::default() })?;
     info!(
-        "{} tables are left to read; this is a snapshot, not change capture, so a finished table \
+        "{} left to read; this is a snapshot, not change capture, so a finished table \
          is read again only when its backfill changes",
-        tasks.len()
+        counted(tasks.len(), "table")
     );
     if tasks.is_empty() {
         return Ok(());
@@ -164,7 +164,7 @@ async fn read_table(
         scan.read_page(reader, None, emit).await?;
         replies.checkpoint(&json!({BOOKMARKS: {&state_key: scan.bookmark()}}))?;
     }
-    info!("{} is finished, with {} rows", bound.table, scan.bookmark().rows);
+    info!("{} is finished, with {}", bound.table, counted(scan.bookmark().rows, "row"));
     Ok(())
 }
 

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
 use discovery_core::binding::{Discovery, NamedBinding};
+use discovery_core::counted;
 use itertools::Itertools;
 use prost::encoding::message;
 use tracing::info;
@@ -128,6 +129,6 @@ fn largest(tables_by_schema: &BTreeMap<Arc<str>, usize>) -> String {
     tables_by_schema
         .iter()
         .k_smallest_by_key(5, |&(schema, &tables)| (Reverse(tables), schema))
-        .map(|(schema, tables)| format!("{schema:?} ({tables} tables)"))
+        .map(|(schema, tables)| format!("{schema:?} ({})", counted(tables, "table")))
         .join(", ")
 }

@@ -4,7 +4,7 @@ use std::io::{BufRead, Write};
 
 use anyhow::{Context, bail, ensure};
 use discovery_core::binding::{Binding, Connector, Discovery, MAX_BINDINGS};
-use discovery_core::{Session, settings};
+use discovery_core::{Session, counted, settings};
 use itertools::Itertools;
 use serde_json::Value;
 use tracing::{info, warn};
@@ -76,7 +76,7 @@ async fn discover(
     let session = session_for(connector, config)?;
     let mut discovery = Discovery::start(&session, connector.envelope(session.source())).await?;
     let tables = discovery.tally().included();
-    info!("discovering {tables} tables ({})", discovery.tally());
+    info!("discovering {} ({})", counted(tables, "table"), discovery.tally());
     if tables > MAX_BINDINGS {
         warn!(
             "{tables} tables are selected, but Flow allows {MAX_BINDINGS} bindings in a task; \

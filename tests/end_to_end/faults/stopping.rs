@@ -8,8 +8,9 @@ use serde_json::json;
 
 use crate::support::admin::Admin;
 use crate::support::assert_contains;
+use crate::support::capture::Capture;
 use crate::support::database::Database;
-use crate::support::flow::{Codec, Request, logs};
+use crate::support::flow::{Codec, Request, failure, logs};
 use crate::support::process::{send_signal, wait_until};
 use crate::support::run::{Run, sql_discover};
 use crate::support::server::Engine;
@@ -30,6 +31,8 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             [
                 a_signal_ends_a_blocked_write,
                 a_closed_output_is_quiet,
+                a_host_that_leaves_is_a_failure,
+                a_filter_that_matches_nothing_keeps_the_old_file,
                 a_full_disk_keeps_the_old_file
             ]
         ),
@@ -138,6 +141,41 @@ fn a_closed_output_is_quiet(db: &Database) {
     let mut child = start_writing(db, "");
     child.stdout = None;
     assert_eq!(Run::from(child.wait_with_output().unwrap()).succeeded().stderr, "");
+}
+
+fn a_host_that_leaves_is_a_failure(db: &Database) {
+    db.create_numbers(3000);
+    let capture = Capture::new(db.server.engine, db.config(json!({})), &db.discover(&[]).0);
+    let mut child = spawn(sql_discover().args(["connector", "postgres"]));
+    child.stdin.take().unwrap().write_all(&Codec::Json.encode(&[capture.request()])).unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+    assert_contains(&failure(&child.wait_with_output().unwrap().into()), &["stopped reading"]);
+}
+
+fn a_filter_that_matches_nothing_keeps_the_old_file(db: &Database) {
+    let folder = tempfile::tempdir().unwrap();
+    for command in ["discover", "read"] {
+        let file = folder.path().join(command);
+        let run = |flags: &[&str]| {
+            db.command(&[&[command, "-o", file.to_str().unwrap()], flags].concat())
+        };
+        let is_old = || fs::read_to_string(&file).unwrap() == "old";
+        run(&["--include-schema", "pubilc"]).succeeded();
+
+        fs::write(&file, "old").unwrap();
+        assert_contains(
+            run(&["--include-schema", "pubilc"]).error(),
+            &["is kept", "--allow-empty"],
+        );
+        assert!(is_old());
+        run(&["--include-schema", "pubilc", "--allow-empty"]).succeeded();
+        assert!(!is_old());
+
+        // An empty database is no mistake.
+        fs::write(&file, "old").unwrap();
+        run(&[]).succeeded();
+        assert!(!is_old());
+    }
 }
 
 /// A limit on file size fails writes as a full disk does, and needs no privileges.

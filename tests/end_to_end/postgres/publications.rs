@@ -12,6 +12,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         [
             only_published_tables_are_discovered,
             either_setting_discovers_unpublished_tables,
+            every_command_says_that_tables_are_left_out,
             a_named_publication_must_exist,
             partitions_can_stand_for_their_root,
             an_inheritance_child_is_published_on_its_own,
@@ -19,6 +20,9 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
     );
     let name = name_of!(a_published_schema_covers_its_partitions_anywhere);
     let test = a_published_schema_covers_its_partitions_anywhere;
+    trials.extend(on_servers(&name, &[Engine::Postgres], |server| server.is_at_least(&[15]), test));
+    let name = name_of!(restrictions_that_are_not_applied_are_warned_of);
+    let test = restrictions_that_are_not_applied_are_warned_of;
     trials.extend(on_servers(&name, &[Engine::Postgres], |server| server.is_at_least(&[15]), test));
     trials
 }
@@ -104,4 +108,29 @@ fn a_published_schema_covers_its_partitions_anywhere(db: &Database) {
         db.run("SELECT schemaname || '.' || tablename FROM pg_publication_tables ORDER BY 1")
     );
     assert_contains(&partitions(db)[0], &["other.leaf"]);
+}
+
+fn every_command_says_that_tables_are_left_out(db: &Database) {
+    db.run(TABLES);
+    db.run("CREATE PUBLICATION flow_publication FOR TABLE a");
+    for command in ["discover", "tables", "describe", "read"] {
+        assert_contains(
+            &db.command(&[command]).succeeded().stderr,
+            &["leaves out 2 tables", "--discover-unpublished-tables"],
+        );
+        assert_eq!(db.command(&[command, "--discover-unpublished-tables"]).succeeded().stderr, "");
+    }
+}
+
+fn restrictions_that_are_not_applied_are_warned_of(db: &Database) {
+    db.run(
+        "CREATE TABLE a (id int, note text); CREATE TABLE b (LIKE a); CREATE TABLE c (LIKE a);
+         CREATE PUBLICATION flow_publication FOR TABLE a (id), b WHERE (id > 0), c",
+    );
+    let run = db.command(&["read"]);
+    assert_contains(
+        &run.succeeded().stderr,
+        &["column list for public.a", "row filter on public.b"],
+    );
+    assert_eq!(run.stderr.lines().count(), 2);
 }

@@ -29,7 +29,10 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             [Engine::Postgres],
             [a_parent_has_its_own_rows_and_a_root_its_partitions, hidden_rows_are_warned_of]
         ),
-        on_any_postgres![tables_past_the_first_thousand_are_read],
+        on_any_postgres![
+            tables_past_the_first_thousand_are_read,
+            a_misleading_file_name_is_warned_of
+        ],
         on_servers!([Engine::SqlServer], [a_rowversion_is_bytes]),
         on_servers!([Engine::Mysql], [a_datetime_is_read_in_the_zone_given]),
     ])
@@ -151,6 +154,14 @@ fn tables_past_the_first_thousand_are_read(db: &Database) {
     assert!(
         db.command(&["read"]).json_lines().iter().map(|row| row["n"].as_u64().unwrap()).eq(0..1002)
     );
+}
+
+fn a_misleading_file_name_is_warned_of(db: &Database) {
+    db.create_numbers(1);
+    let folder = tempfile::tempdir().unwrap();
+    let read = |name| db.command(&["read", "-o", folder.path().join(name).to_str().unwrap()]);
+    assert_contains(&read("rows.CSV").succeeded().stderr, &["JSON Lines"]);
+    assert_eq!(read("rows.jsonl").succeeded().stderr, "");
 }
 
 fn a_rowversion_is_bytes(db: &Database) {

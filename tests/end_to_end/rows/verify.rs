@@ -41,7 +41,7 @@ fn violations_name_the_table_column_and_rule_but_no_value(db: &Database) {
              t: n: type, in 1 row\n\
              gone: readableTable: it has a saved binding, but is gone or cannot be read\n"
         );
-        assert_contains(&run.stderr, &["fresh is not checked", "2 rows of 1 tables"]);
+        assert_contains(&run.stderr, &["fresh is not checked", "2 rows of 1 table: 6 violations"]);
         assert!(!run.stderr.contains("hunter2"));
 
         let narrowed = db.command(&[

@@ -10,7 +10,11 @@ use crate::support::database::Database;
 const POSITIONS: &str = "flow.yaml.positions.json";
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    on_any_postgres![rows_widen_the_read_schema, a_large_table_is_read_over_several_runs]
+    on_any_postgres![
+        rows_widen_the_read_schema,
+        a_large_table_is_read_over_several_runs,
+        one_unreadable_table_costs_only_itself
+    ]
 }
 
 fn read_schema(project: &Project, name: &str) -> Value {
@@ -84,9 +88,21 @@ fn a_large_table_is_read_over_several_runs(db: &Database) {
         json!({"acme/source public.keyed 0": bookmark})
     );
 
-    assert_contains(&project.sync(&["--infer"]), &["widened by 1 rows"]);
+    assert_contains(&project.sync(&["--infer"]), &["widened by 1 row\n"]);
     assert_eq!(types(), [json!(["boolean", "null"]), json!(["boolean", "null"])]);
 
     project.write(POSITIONS, r#"{"formatVersion": 2}"#);
     assert_contains(&project.untouched(&["--infer"]).failure(), &[POSITIONS, "upgrade"]);
+}
+
+fn one_unreadable_table_costs_only_itself(db: &Database) {
+    let project = Project::new(db);
+    db.run(
+        "CREATE TABLE a (id int PRIMARY KEY, body jsonb); CREATE TABLE b (LIKE a INCLUDING ALL);
+         INSERT INTO b VALUES (1, 'true')",
+    );
+    project.sync(&[]);
+    db.run("DROP TABLE a; CREATE VIEW a AS SELECT 1 / (id - 1) AS id, body FROM b");
+    assert_contains(&project.run(&["--infer"]).failure(), &["public.a", "22012"]);
+    assert_eq!(body(&project, "acme/public/b")["type"], "boolean");
 }
