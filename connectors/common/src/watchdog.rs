@@ -3,39 +3,52 @@
 //! The server enforces the statement timeout itself where it can, but a dead network or a frozen
 //! server never reports one.
 
+use std::future::poll_fn;
 use std::pin::pin;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::task::{Context, Wake, Waker};
 use std::time::Duration;
 
 use discovery_core::FailureKind;
+use futures::task::AtomicWaker;
 
 /// Silence is measured in this many steps, so it is noticed up to one step late. That also lets
 /// the server's own timeout come first.
 const STEPS: u32 = 4;
 
 /// Watches one connection. Its queries wait in line, so progress on any of them counts for all.
+#[derive(Clone)]
 pub struct Watchdog {
     limit: Duration,
-    signs_of_life: AtomicU64,
+    signs_of_life: Arc<AtomicU64>,
 }
 
 impl Watchdog {
     pub fn new(limit: Duration) -> Self {
-        Self { limit, signs_of_life: AtomicU64::new(0) }
+        Self { limit, signs_of_life: Arc::default() }
     }
 
-    /// Notes that something arrived from the server.
-    pub fn feed(&self) {
-        self.signs_of_life.fetch_add(1, Ordering::Relaxed);
+    /// Runs work that waits on the connection. Each time it is woken, bytes have moved. Counting
+    /// rows would not do, since one large value can take longer than the limit to arrive.
+    pub async fn observe<T>(&self, work: impl Future<Output = T>) -> T {
+        let relay =
+            Arc::new(Relay { signs_of_life: self.signs_of_life.clone(), task: AtomicWaker::new() });
+        let waker = Waker::from(relay.clone());
+        let mut work = pin!(work);
+        poll_fn(|context| {
+            relay.task.register(context.waker());
+            work.as_mut().poll(&mut Context::from_waker(&waker))
+        })
+        .await
     }
 
     pub async fn guard<T>(&self, exchange: impl Future<Output = T>) -> anyhow::Result<T> {
-        let mut exchange = pin!(exchange);
+        let mut exchange = pin!(self.observe(exchange));
         let mut silent_steps = 0;
         while silent_steps <= STEPS {
             let before = self.signs_of_life.load(Ordering::Relaxed);
             if let Ok(outcome) = tokio::time::timeout(self.limit / STEPS, &mut exchange).await {
-                self.feed();
                 return Ok(outcome);
             }
             let was_silent = self.signs_of_life.load(Ordering::Relaxed) == before;
@@ -48,6 +61,19 @@ impl Watchdog {
     }
 }
 
+/// Counts a wake-up, and passes it on.
+struct Relay {
+    signs_of_life: Arc<AtomicU64>,
+    task: AtomicWaker,
+}
+
+impl Wake for Relay {
+    fn wake(self: Arc<Self>) {
+        self.signs_of_life.fetch_add(1, Ordering::Relaxed);
+        self.task.wake();
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use tokio::time::sleep;
@@ -57,13 +83,12 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn only_silence_counts() {
         let watchdog = Watchdog::new(Duration::from_secs(10));
-        let rows_every = async |seconds| {
+        let bytes_every = async |seconds| {
             for _ in 0..100 {
                 sleep(Duration::from_secs(seconds)).await;
-                watchdog.feed();
             }
         };
-        assert!(watchdog.guard(rows_every(9)).await.is_ok());
-        assert!(watchdog.guard(rows_every(16)).await.is_err());
+        assert!(watchdog.guard(bytes_every(9)).await.is_ok());
+        assert!(watchdog.guard(bytes_every(16)).await.is_err());
     }
 }

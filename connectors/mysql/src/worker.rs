@@ -130,7 +130,7 @@ pub(crate) async fn work(mut connection: Conn, watchdog: Watchdog, queue: Arc<Qu
         }
         let outcome = match &breakage {
             None => watchdog
-                .guard(run_batch(&mut connection, &watchdog, &mut batch))
+                .guard(run_batch(&mut connection, &mut batch))
                 .await
                 .unwrap_or_else(|silence| Err(silence.into())),
             Some(failure) => Err(QueryError::Fatal(failure.clone().into())),
@@ -153,11 +153,7 @@ pub(crate) async fn work(mut connection: Conn, watchdog: Watchdog, queue: Arc<Qu
 }
 
 /// Answers requests and removes them. After an error, the one that failed is at the front.
-async fn run_batch(
-    connection: &mut Conn,
-    watchdog: &Watchdog,
-    batch: &mut VecDeque<Request>,
-) -> Result<(), QueryError> {
+async fn run_batch(connection: &mut Conn, batch: &mut VecDeque<Request>) -> Result<(), QueryError> {
     let sql = statements(batch).join(";\n");
     let mut results = connection.query_iter(sql).await.map_err(errors::of_query)?;
     while let Some(request) = batch.front_mut() {
@@ -165,7 +161,6 @@ async fn run_batch(
             // An error that waits to be read also makes the results look empty.
             let is_missing = results.is_empty();
             while let Some(row) = results.next().await.map_err(errors::of_query)? {
-                watchdog.feed();
                 request.reply.sink().accept(statement, &Row(row))?;
             }
             if is_missing {
@@ -173,7 +168,6 @@ async fn run_batch(
                     anyhow!("the server answered only some of a batch of statements").into()
                 );
             }
-            watchdog.feed();
         }
         if let Some(answered) = batch.pop_front() {
             answered.reply.finish(Ok(()));

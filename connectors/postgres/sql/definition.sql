@@ -1,13 +1,17 @@
 -- $1: a table's quoted name.
 SELECT attname, format_type(atttypid, atttypmod), NOT attnotnull,
        coalesce((SELECT collname FROM pg_collation WHERE oid = attcollation), ''),
-       -- An enum's labels, beneath any domains.
-       ARRAY(WITH RECURSIVE layer (oid) AS (
-                 SELECT atttypid
-               UNION ALL
-                 SELECT typbasetype FROM layer JOIN pg_type USING (oid) WHERE typtype = 'd'
-             )
-             SELECT enumlabel::text FROM layer JOIN pg_enum ON enumtypid = layer.oid
-             ORDER BY enumsortorder)
-FROM pg_attribute
+       ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = base.oid ORDER BY enumsortorder),
+       base.typname = 'citext'
+           OR EXISTS (SELECT FROM pg_collation WHERE oid = attcollation AND NOT collisdeterministic)
+FROM pg_attribute,
+-- The type beneath any domains.
+LATERAL (
+    WITH RECURSIVE layer AS (
+        SELECT oid, typname, typbasetype FROM pg_type WHERE oid = atttypid
+      UNION ALL
+        SELECT t.oid, t.typname, t.typbasetype FROM layer JOIN pg_type t ON t.oid = layer.typbasetype
+    )
+    SELECT * FROM layer WHERE typbasetype = 0
+) AS base
 WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped

@@ -19,8 +19,9 @@ pub(crate) struct Link {
 impl Link {
     pub async fn open(server: &Server, database: &str) -> anyhow::Result<Self> {
         let route = server.route().await?;
-        let client = server.log_in(log_in(server, &route, database)).await?;
-        Ok(Self { client, server: server.clone(), watchdog: server.watchdog(), route })
+        let watchdog = server.watchdog();
+        let client = server.log_in(log_in(server, &route, database, watchdog.clone())).await?;
+        Ok(Self { client, server: server.clone(), watchdog, route })
     }
 
     /// Cancelling one query ends the transaction, and so the queries behind it.
@@ -40,7 +41,12 @@ fn tls(
     Ok(MakeTlsConnect::<Box<dyn Stream>>::make_tls_connect(&mut connector, server.address.host())?)
 }
 
-async fn log_in(server: &Server, route: &Route, database: &str) -> anyhow::Result<Client> {
+async fn log_in(
+    server: &Server,
+    route: &Route,
+    database: &str,
+    watchdog: Watchdog,
+) -> anyhow::Result<Client> {
     let ssl_mode = match (&server.address, server.tls.mode) {
         (_, SslMode::Disable) | (Address::Unix(_), SslMode::Allow | SslMode::Prefer) => {
             config::SslMode::Disable
@@ -61,7 +67,7 @@ async fn log_in(server: &Server, route: &Route, database: &str) -> anyhow::Resul
         config.connect_raw(stream, tls).boxed().await.map_err(|error| errors::of_login(&error))?;
     tokio::spawn(async move {
         // Each query that this interrupts fails with an error of its own.
-        if let Err(error) = connection.await {
+        if let Err(error) = watchdog.observe(connection).await {
             debug!("the connection ended: {:#}", anyhow::Error::from(error));
         }
     });

@@ -72,7 +72,6 @@ impl Transaction {
             let mut rows = pin!(rows);
             let mut decoded = C::default();
             while let Some(row) = rows.try_next().await.map_err(explain)? {
-                self.link.watchdog.feed();
                 decoded.extend([decode(&row)?]);
             }
             Ok(decoded)

@@ -41,11 +41,7 @@ impl Link {
         let mut client = self.client.lock().await;
         let mut retries = 0;
         loop {
-            let accept = |decoded: &mut T, statement, row: &Row| {
-                self.watchdog.feed();
-                accept(decoded, statement, row)
-            };
-            match self.watchdog.guard(fold(&mut client, sql, parameters, accept)).await? {
+            match self.watchdog.guard(fold(&mut client, sql, parameters, &accept)).await? {
                 Err(error)
                     if FailureKind::of(&error) == FailureKind::ChangedMeanwhile
                         && retries < RETRIES =>
@@ -68,7 +64,6 @@ impl Link {
             let explain = |error| errors::of_rows(&error);
             let mut rows = query.query(&mut client).await.map_err(explain)?.into_row_stream();
             while let Some(row) = rows.try_next().await.map_err(explain)? {
-                self.watchdog.feed();
                 accept(row)?;
             }
             Ok(())

@@ -21,6 +21,8 @@ pub use catalog::{CHUNK_SIZE, Scope, SystemCatalog};
 pub use connection::Connection;
 pub use encoder::{Encoder, Limit};
 pub use engine::Engine;
-pub use reader::{ColumnDefinition, Definition, Hold, Page, Reader, Row, RowSink, after_key};
+pub use reader::{
+    ColumnDefinition, Definition, Hold, Page, Position, Reader, Row, RowSink, after_key,
+};
 pub use source::{Endpoint, Source};
 pub use zone::parse_zone;

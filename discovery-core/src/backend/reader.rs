@@ -18,8 +18,8 @@ pub trait Reader: Connection {
 /// Keeps a table's definition from changing until one page is read, if the engine can.
 #[async_trait]
 pub trait Hold: Send {
-    /// Hands each row to `sink` as it arrives, and returns the key of the last in a form that
-    /// [`Page::after`] takes. The page may run past its limit, to keep rows that sort alike together.
+    /// Hands each row to `sink` as it arrives, and returns the [`Position`] of the last.
+    /// The page may run past its limit, to keep rows that sort alike together.
     async fn read(
         self: Box<Self>,
         page: &Page<'_>,
@@ -40,6 +40,8 @@ pub struct ColumnDefinition {
     pub collation: String,
     /// An enum's labels in their order, if the spelling does not have them.
     pub labels: Vec<String>,
+    /// Whether two values can sort alike although a unique index tells them apart.
+    pub may_tie: bool,
 }
 
 /// The rows that one query is to return.
@@ -66,8 +68,11 @@ impl Page<'_> {
 /// Writes the value of the column at an index in [`Page::columns`].
 pub type Row<'r> = dyn Fn(usize, &mut Encoder<'_>) -> anyhow::Result<()> + 'r;
 
+/// Gives a row's key in a form that [`Page::after`] takes. Few rows are asked for it.
+pub type Position<'r> = dyn Fn() -> anyhow::Result<Vec<String>> + 'r;
+
 pub trait RowSink: Send {
-    fn accept(&mut self, row: &Row<'_>) -> anyhow::Result<()>;
+    fn accept(&mut self, row: &Row<'_>, position: &Position<'_>) -> anyhow::Result<()>;
 }
 
 /// The condition that a row sorts after a key of so many parts, spelt out for servers that cannot

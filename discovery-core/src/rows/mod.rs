@@ -8,8 +8,10 @@ mod bookmark;
 mod layout;
 mod order;
 mod scan;
+mod sink;
 mod template;
 
 pub use bookmark::Bookmark;
 pub use layout::{Content, Layout, Metadata, Property};
-pub use scan::{PAGE_ROWS, Scan};
+pub use scan::Scan;
+pub use sink::Step;

@@ -1,21 +1,18 @@
 //! One pass over a table: in key order and in pages, or all at once where it has no key.
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 use itertools::Itertools;
 use tracing::warn;
 
 use super::order::Order;
-use super::template::{Filled, Template};
-use super::{Bookmark, Layout};
-use crate::backend::{Definition, Page, Reader, Row, RowSink};
+use super::sink::{PAGE_BYTES, PAGE_ROWS, PageSink};
+use super::template::Template;
+use super::{Bookmark, Layout, Step};
+use crate::backend::{Definition, Page, Reader};
 use crate::model::{Column, FailureKind, Table, TableName, ValueType};
 
-/// The most rows that a page asks for.
-pub const PAGE_ROWS: u64 = 10_000;
 /// Small, because the size of the rows is not yet known.
 const FIRST_PAGE_ROWS: u64 = 1_000;
-/// Pages of large rows are shortened to about this.
-const PAGE_BYTES: u64 = 32 << 20;
 
 pub struct Scan<'t> {
     table: &'t TableName,
@@ -58,7 +55,7 @@ impl<'t> Scan<'t> {
         }
     }
 
-    pub fn is_ordered(&self) -> bool {
+    fn is_ordered(&self) -> bool {
         !self.key.is_empty()
     }
 
@@ -88,31 +85,37 @@ impl<'t> Scan<'t> {
         limit: Option<u64>,
         mut emit: impl FnMut(&[u8]) -> anyhow::Result<()> + Send,
     ) -> anyhow::Result<()> {
+        self.follow(reader, limit, |step| match step {
+            Step::Row(document) => emit(document),
+            Step::Progress(_) => Ok(()),
+        })
+        .await
+    }
+
+    /// Like [`Self::read`], for a caller that saves its position as it goes.
+    pub async fn follow(
+        &mut self,
+        reader: &dyn Reader,
+        limit: Option<u64>,
+        mut take: impl FnMut(Step<'_>) -> anyhow::Result<()> + Send,
+    ) -> anyhow::Result<()> {
+        let table = self.table;
         let end = limit.map(|limit| self.bookmark.rows.saturating_add(limit));
         while !self.bookmark.done && end.is_none_or(|end| self.bookmark.rows < end) {
-            self.read_page(reader, end.map(|end| end - self.bookmark.rows), &mut emit).await?;
+            self.read_page(reader, end.map(|end| end - self.bookmark.rows), &mut take)
+                .await
+                .with_context(|| format!("cannot read the rows of {table}"))?;
+            take(Step::Progress(Some(&self.bookmark)))?;
         }
         Ok(())
     }
 
     /// Runs one query, and moves the bookmark past its rows.
-    pub async fn read_page(
+    async fn read_page(
         &mut self,
         reader: &dyn Reader,
         limit: Option<u64>,
-        emit: impl FnMut(&[u8]) -> anyhow::Result<()> + Send,
-    ) -> anyhow::Result<()> {
-        let table = self.table;
-        self.advance(reader, limit, emit)
-            .await
-            .with_context(|| format!("cannot read the rows of {table}"))
-    }
-
-    async fn advance(
-        &mut self,
-        reader: &dyn Reader,
-        limit: Option<u64>,
-        emit: impl FnMut(&[u8]) -> anyhow::Result<()> + Send,
+        take: impl FnMut(Step<'_>) -> anyhow::Result<()> + Send,
     ) -> anyhow::Result<()> {
         let (definition, hold) = reader.hold(self.table).await?;
         self.check_columns(&definition)?;
@@ -129,17 +132,12 @@ impl<'t> Scan<'t> {
                 .chain(self.is_ordered().then_some(self.page_rows))
                 .min(),
         };
-        let mut sink = Documents {
-            template: &self.template,
-            first: self.bookmark.rows,
-            rows: 0,
-            bytes: 0,
-            document: Vec::new(),
-            inexact_key: &mut self.inexact_key,
-            emit,
-        };
-        let last_key = hold.read(&page, &mut sink).await?;
-        let Documents { rows, bytes, .. } = sink;
+        let may_tie = page.key_columns().any(|column| definition[&column.name].may_tie);
+        let mut sink = PageSink::new(&self.template, &self.bookmark, may_tie, take);
+        let last_key = hold.read(&page, &mut sink).await;
+        let PageSink { rows, bytes, inexact_key, .. } = sink;
+        self.inexact_key = inexact_key;
+        let last_key = last_key?;
 
         ensure!(
             page.after.is_empty() || last_key != page.after,
@@ -181,35 +179,5 @@ impl<'t> Scan<'t> {
             (self.bookmark.rows, self.bookmark.after) = (0, Vec::new());
         }
         self.bookmark.order = current;
-    }
-}
-
-struct Documents<'s, 't, F> {
-    template: &'s Template<'t>,
-    /// The number of the page's first row.
-    first: u64,
-    rows: u64,
-    bytes: u64,
-    document: Vec<u8>,
-    inexact_key: &'s mut Option<&'t Column>,
-    emit: F,
-}
-
-impl<F: FnMut(&[u8]) -> anyhow::Result<()> + Send> RowSink for Documents<'_, '_, F> {
-    fn accept(&mut self, row: &Row<'_>) -> anyhow::Result<()> {
-        self.document.clear();
-        let filled = self.template.fill(row, self.first + self.rows, &mut self.document)?;
-        if let Filled::InexactKey(column) = filled {
-            *self.inexact_key = Some(column);
-            bail!(
-                "a value in the key column {:?} cannot be written exactly, so two rows could share a \
-                 key; this happens with a date or time that is infinite, zero, out of range or skipped \
-                 by the clocks, and with text that has no exact form in Unicode; correct the value, or give the table another key",
-                column.name
-            );
-        }
-        self.rows += 1;
-        self.bytes += self.document.len() as u64;
-        (self.emit)(&self.document)
     }
 }

@@ -1,11 +1,11 @@
-//! A scan writes rows in whatever layout its caller chooses.
+//! A scan writes rows in whatever layout its caller chooses, and always comes to an end.
 
 use std::io::Write;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use discovery_core::backend::{
-    ColumnDefinition, Connection, Definition, Hold, Page, Reader, RowSink,
+    ColumnDefinition, Connection, Definition, Encoder, Hold, Page, Reader, RowSink,
 };
 use discovery_core::rows::{Content, Layout, Metadata, Property, Scan};
 use discovery_core::{
@@ -17,8 +17,9 @@ use crate::fake::{block_on, table};
 
 const COLUMNS: [&str; 3] = ["a", "id", "b"];
 
-/// Gives one row, in which each column holds its own name.
-struct Echo;
+/// Gives so many rows on every page, in which each column holds its own name.
+#[derive(Clone, Copy)]
+struct Echo(u64);
 
 impl Connection for Echo {}
 
@@ -26,7 +27,7 @@ impl Connection for Echo {}
 impl Reader for Echo {
     async fn hold(&self, _: &TableName) -> anyhow::Result<(Definition, Box<dyn Hold + '_>)> {
         let text = || ColumnDefinition { spelling: "text".into(), ..ColumnDefinition::default() };
-        Ok((COLUMNS.map(|name| (name.into(), text())).into(), Box::new(Self)))
+        Ok((COLUMNS.map(|name| (name.into(), text())).into(), Box::new(*self)))
     }
 }
 
@@ -38,15 +39,17 @@ impl Hold for Echo {
         sink: &mut dyn RowSink,
     ) -> anyhow::Result<Vec<String>> {
         assert!(page.key_columns().map(|column| &column.name).eq(["id"]));
-        sink.accept(&|index, encoder| {
+        let position = || Ok(vec!["id".into()]);
+        let write = |index: usize, encoder: &mut Encoder<'_>| {
             encoder.text(&page.columns[index].name);
             Ok(())
-        })?;
-        Ok(vec!["id".into()])
+        };
+        (0..self.0).try_for_each(|_| sink.accept(&write, &position))?;
+        position()
     }
 }
 
-fn document(properties: Vec<Property<'_>>, metadata: Option<Metadata<'_>>) -> String {
+fn keyed_table() -> Table {
     let ty = ColumnType { spelling: "text".into(), base: "text".into(), value: ValueType::TEXT };
     let column = |name: &str| Column {
         name: name.into(),
@@ -58,11 +61,14 @@ fn document(properties: Vec<Property<'_>>, metadata: Option<Metadata<'_>>) -> St
     let key = UniqueKey { origin: KeyOrigin::Primary, parts: vec![KeyPart::Column(1)], flaw: None };
     let columns = COLUMNS.map(column).into();
     let details = TableDetails { columns, unique_keys: vec![key], ..TableDetails::default() };
-    let table = Table::new(table("s", "t"), details);
+    Table::new(table("s", "t"), details)
+}
 
+fn document(properties: Vec<Property<'_>>, metadata: Option<Metadata<'_>>) -> String {
+    let table = keyed_table();
     let mut written = Vec::new();
     let mut scan = Scan::new(&table, Layout { properties, key: &[], metadata });
-    block_on(scan.read(&Echo, None, |document| Ok(written.write_all(document)?))).unwrap();
+    block_on(scan.read(&Echo(1), None, |document| Ok(written.write_all(document)?))).unwrap();
     String::from_utf8(written).unwrap()
 }
 
@@ -76,4 +82,12 @@ fn columns_go_where_the_layout_says_and_nothing_is_added() {
         || Some(Metadata { name: "n", write: Box::new(|row, json| write!(json, "{row}")) });
     assert_eq!(document(vec![column("id", 1)], number()), r#"{"id":"id","n":0}"#);
     assert_eq!(document(Vec::new(), number()), r#"{"n":0}"#);
+}
+
+#[test]
+fn a_page_that_does_not_move_forward_is_an_error() {
+    let table = keyed_table();
+    let mut scan = Scan::new(&table, Layout { properties: Vec::new(), key: &[], metadata: None });
+    let error = block_on(scan.read(&Echo(10_000), None, |_| Ok(()))).unwrap_err();
+    assert!(format!("{error:#}").contains("would never end"), "{error:#}");
 }

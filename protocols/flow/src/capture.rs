@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::{Context, bail, ensure};
 use discovery_core::backend::Reader;
 use discovery_core::binding::{Binding, Collection, Connector, NO_KEY};
-use discovery_core::rows::{Bookmark, PAGE_ROWS, Scan};
+use discovery_core::rows::{Bookmark, Scan, Step};
 use discovery_core::{Session, counted};
 use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -149,21 +149,15 @@ async fn read_table(
     if let Some(saved) = saved {
         scan.resume(saved);
     }
-    let is_ordered = scan.is_ordered();
-    while !scan.bookmark().done {
-        let mut sent = 0_u64;
-        let emit = |document: &[u8]| {
-            replies.codec.write_document(replies.output, index, document)?;
-            sent += 1;
-            // There is no position to save, but Flow holds documents until a checkpoint comes.
-            if !is_ordered && sent.is_multiple_of(PAGE_ROWS) {
-                replies.checkpoint(&json!({}))?;
-            }
-            Ok(())
-        };
-        scan.read_page(reader, None, emit).await?;
-        replies.checkpoint(&json!({BOOKMARKS: {&state_key: scan.bookmark()}}))?;
-    }
+    let send = |step: Step<'_>| match step {
+        Step::Row(document) => Ok(replies.codec.write_document(replies.output, index, document)?),
+        Step::Progress(Some(bookmark)) => {
+            replies.checkpoint(&json!({BOOKMARKS: {&state_key: bookmark}}))
+        }
+        // There is no position to save, but Flow holds documents until a checkpoint comes.
+        Step::Progress(None) => replies.checkpoint(&json!({})),
+    };
+    scan.follow(reader, None, send).await?;
     info!("{} is finished, with {}", bound.table, counted(scan.bookmark().rows, "row"));
     Ok(())
 }

@@ -4,6 +4,7 @@ mod capture;
 mod changes;
 mod infer;
 mod keys;
+mod large_values;
 mod oddities;
 mod projections;
 mod read;
@@ -16,6 +17,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         changes::trials,
         infer::trials,
         keys::trials,
+        large_values::trials,
         oddities::trials,
         projections::trials,
         read::trials,

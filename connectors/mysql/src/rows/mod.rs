@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use connector_common::Watchdog;
 use discovery_core::TableName;
 use discovery_core::backend::{
-    ColumnDefinition, Connection, Definition, Hold, Page, Reader, RowSink, parse_zone,
+    ColumnDefinition, Connection, Definition, Encoder, Hold, Page, Reader, RowSink, parse_zone,
 };
 use itertools::Itertools;
 use jiff::tz::TimeZone;
@@ -108,26 +108,27 @@ impl PageTransaction<'_> {
         page: &Page<'_>,
         sink: &mut dyn RowSink,
     ) -> anyhow::Result<Vec<String>> {
-        let MysqlReader { watchdog, zone, .. } = self.reader;
+        let zone = self.reader.zone.as_ref();
         let sql = format!("{}; COMMIT", query::select(page)?);
         let doubted = query::doubts(page).map(|(index, _)| index).collect_vec();
         let first_doubt = page.columns.len() + page.key.len();
+        let position =
+            |row: &Row| (page.columns.len()..first_doubt).map(|at| row.text(at).into()).collect();
         let mut rows = self.connection.query_iter(sql).await.map_err(errors::of_rows)?;
         let mut last = None;
         while let Some(row) = rows.next().await.map_err(errors::of_rows)?.map(Row) {
-            watchdog.feed();
-            sink.accept(&|index, encoder| {
+            let write = |index: usize, encoder: &mut Encoder<'_>| {
                 let doubt = doubted.iter().position(|&doubted| doubted == index);
                 if doubt.is_some_and(|doubt| row.flag(first_doubt + doubt)) {
                     encoder.mark_inexact();
                 }
-                encode::value(&page.columns[index].ty, row.bytes(index), zone.as_ref(), encoder)
-            })?;
+                encode::value(&page.columns[index].ty, row.bytes(index), zone, encoder)
+            };
+            sink.accept(&write, &|| Ok(position(&row)))?;
             last = Some(row);
         }
         rows.drop_result().await.map_err(errors::of_rows)?;
-        let Some(last) = last else { return Ok(Vec::new()) };
-        Ok((0..page.key.len()).map(|part| last.text(page.columns.len() + part).into()).collect())
+        Ok(last.as_ref().map(position).unwrap_or_default())
     }
 }
 
@@ -136,7 +137,7 @@ fn column(row: &Row) -> (String, ColumnDefinition) {
         spelling: row.text(3).into(),
         nullable: row.flag(4),
         collation: row.text(5).into(),
-        labels: Vec::new(),
+        ..ColumnDefinition::default()
     };
     (row.text(2).into(), definition)
 }

@@ -10,11 +10,11 @@ use std::pin::pin;
 use async_trait::async_trait;
 use discovery_core::TableName;
 use discovery_core::backend::{
-    ColumnDefinition, Connection, Definition, Hold, Page, Reader, RowSink,
+    ColumnDefinition, Connection, Definition, Encoder, Hold, Page, Reader, RowSink,
 };
 use futures::{FutureExt, TryStreamExt};
 use tokio_postgres::types::Type;
-use tokio_postgres::{Row, SimpleQueryMessage};
+use tokio_postgres::{Row, SimpleQueryMessage, SimpleQueryRow};
 use tracing::warn;
 
 use crate::errors;
@@ -65,6 +65,7 @@ fn column(row: &Row) -> anyhow::Result<(String, ColumnDefinition)> {
         nullable: row.try_get(2)?,
         collation: row.try_get(3)?,
         labels: row.try_get(4)?,
+        may_tie: row.try_get(5)?,
     };
     Ok((row.try_get(0)?, definition))
 }
@@ -106,23 +107,24 @@ impl<'r> PageTransaction<'r> {
         page: &Page<'_>,
         sink: &mut dyn RowSink,
     ) -> anyhow::Result<Vec<String>> {
-        let Link { client, watchdog, .. } = self.link;
         let explain = |error| errors::of_rows(&error);
         let select = query::select(page, self.is_partitioned);
         let sql = format!("ROLLBACK TO for_rows; {select}; COMMIT");
-        let mut messages = pin!(client.simple_query_raw(&sql).await.map_err(explain)?);
+        let mut messages = pin!(self.link.client.simple_query_raw(&sql).await.map_err(explain)?);
+        let position = |row: &SimpleQueryRow| {
+            page.key.iter().map(|&at| Ok(row.try_get(at)?.unwrap_or_default().into())).collect()
+        };
         let mut last = None;
         while let Some(message) = messages.try_next().await.map_err(explain)? {
-            watchdog.feed();
             let SimpleQueryMessage::Row(row) = message else { continue };
-            sink.accept(&|index, encoder| {
+            let write = |index: usize, encoder: &mut Encoder<'_>| {
                 let ty = &page.columns[index].ty;
                 encode::value(&ty.value, &ty.base, row.try_get(index)?, encoder)
-            })?;
+            };
+            sink.accept(&write, &|| position(&row))?;
             last = Some(row);
         }
-        let Some(last) = last else { return Ok(Vec::new()) };
-        page.key.iter().map(|&index| Ok(last.try_get(index)?.unwrap_or_default().into())).collect()
+        last.as_ref().map_or(Ok(Vec::new()), position)
     }
 }
 

@@ -7,10 +7,11 @@ mod temporal;
 use async_trait::async_trait;
 use discovery_core::TableName;
 use discovery_core::backend::{
-    ColumnDefinition, Connection, Definition, Hold, Page, Reader, RowSink,
+    ColumnDefinition, Connection, Definition, Encoder, Hold, Page, Reader, RowSink,
 };
 use itertools::Itertools;
 use jiff::tz::TimeZone;
+use tiberius::ColumnData;
 
 use crate::details;
 use crate::link::{Link, Row};
@@ -34,7 +35,7 @@ impl Reader for SqlServerReader {
                 spelling: column.ty.spelling.clone(),
                 nullable: column.nullable,
                 collation: row.optional::<&str>(0)?.unwrap_or_default().into(),
-                labels: Vec::new(),
+                ..ColumnDefinition::default()
             };
             Ok((column.name, definition))
         };
@@ -52,18 +53,19 @@ impl Hold for &SqlServerReader {
         sink: &mut dyn RowSink,
     ) -> anyhow::Result<Vec<String>> {
         let query = query::select(page)?;
-        let mut last = Vec::new();
+        let position = |row: &[ColumnData<'static>]| {
+            page.key.iter().map(|&index| encode::exact(&row[index])).collect()
+        };
+        let mut last = None;
         let accept = |row: tiberius::Row| {
-            last = row.into_iter().collect_vec();
-            sink.accept(&|index, encoder| {
-                encode::value(&page.columns[index].ty, &last[index], &self.zone, encoder)
-            })
+            let row = last.insert(row.into_iter().collect_vec());
+            let write = |index: usize, encoder: &mut Encoder<'_>| {
+                encode::value(&page.columns[index].ty, &row[index], &self.zone, encoder)
+            };
+            sink.accept(&write, &|| position(row))
         };
         self.link.stream(query, accept).await?;
-        if last.is_empty() {
-            return Ok(Vec::new());
-        }
-        page.key.iter().map(|&index| encode::exact(&last[index])).collect()
+        last.map_or(Ok(Vec::new()), |last| position(&last))
     }
 }
 
