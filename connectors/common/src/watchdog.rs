@@ -4,7 +4,6 @@
 //! server never reports one.
 
 use std::future::poll_fn;
-use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::task::{Context, Wake, Waker};
@@ -31,20 +30,19 @@ impl Watchdog {
 
     /// Runs work that waits on the connection. Each time it is woken, bytes have moved. Counting
     /// rows would not do, since one large value can take longer than the limit to arrive.
-    pub async fn observe<T>(&self, work: impl Future<Output = T>) -> T {
+    pub fn observe<F: Future>(&self, work: F) -> impl Future<Output = F::Output> + Unpin + use<F> {
         let relay =
             Arc::new(Relay { signs_of_life: self.signs_of_life.clone(), task: AtomicWaker::new() });
         let waker = Waker::from(relay.clone());
-        let mut work = pin!(work);
-        poll_fn(|context| {
+        let mut work = Box::pin(work);
+        poll_fn(move |context| {
             relay.task.register(context.waker());
             work.as_mut().poll(&mut Context::from_waker(&waker))
         })
-        .await
     }
 
     pub async fn guard<T>(&self, exchange: impl Future<Output = T>) -> anyhow::Result<T> {
-        let mut exchange = pin!(self.observe(exchange));
+        let mut exchange = self.observe(exchange);
         let mut silent_steps = 0;
         while silent_steps <= STEPS {
             let before = self.signs_of_life.load(Ordering::Relaxed);
