@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use discovery_core::ReadableTables;
 use discovery_core::binding::Binding;
 use discovery_core::rows::Scan;
+use discovery_core::{ReadableTables, Setbacks};
 use tracing::warn;
 
 use crate::emptying::EmptyingArgs;
@@ -48,16 +48,25 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let envelope = connector.envelope(session.source());
     let mut tables = ReadableTables::discover(&session).await?;
     args.emptying.check(args.output.as_deref(), tables.tally())?;
+    let mut setbacks = Setbacks::default();
     while let Some(table) = tables.next().await? {
         let (binding, reader) = (Binding::new(table, envelope.clone()), session.reader().await?);
         let print = |document: &[u8]| {
             writer.write_all(document)?;
             Ok(writer.write_all(b"\n")?)
         };
-        Scan::new(binding.table(), binding.layout()).read(&*reader, args.limit, print).await?;
+        let mut scan = Scan::new(binding.table(), binding.layout());
+        match scan.read(&*reader, args.limit, print).await {
+            // A file is written whole or not at all, so there would be no point in going on.
+            Err(error) if args.output.is_none() && tables.has_more() => {
+                setbacks.get_past(error, &session).await?;
+            }
+            outcome => outcome?,
+        }
     }
     session.close().await;
-    Ok(output.finish()?)
+    output.finish()?;
+    setbacks.finish()
 }
 
 fn warn_of_another_format(path: &Path) {

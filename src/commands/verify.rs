@@ -9,7 +9,7 @@ use anyhow::Context;
 use discovery_core::backend::Reader;
 use discovery_core::binding::Binding;
 use discovery_core::rows::Scan;
-use discovery_core::{ReadableTables, TableName, counted};
+use discovery_core::{ReadableTables, Setbacks, TableName, counted};
 use schema_tools::saved::SavedBindings;
 use schema_tools::{Verifier, Violation};
 use serde_json::{Value, json};
@@ -76,6 +76,7 @@ async fn verify(args: Args, report: &mut Report) -> anyhow::Result<()> {
     let envelope = connector.envelope(session.source());
     let mut tables = ReadableTables::discover(&session).await?;
     let (mut table_count, mut row_count) = (0, 0);
+    let mut setbacks = Setbacks::default();
 
     while let Some(table) = tables.next().await? {
         let (mut binding, reader) =
@@ -90,7 +91,13 @@ async fn verify(args: Args, report: &mut Report) -> anyhow::Result<()> {
         };
         // A key column that is gone shows as a violation of the schema.
         binding.impose_key(&key);
-        let (rows, violations) = check(&binding, &*reader, &key, &schema, args.limit).await?;
+        let (rows, violations) = match check(&binding, &*reader, &key, &schema, args.limit).await {
+            Err(error) if tables.has_more() => {
+                setbacks.get_past(error, &session).await?;
+                continue;
+            }
+            outcome => outcome?,
+        };
         (table_count, row_count) = (table_count + 1, row_count + rows);
         for (violation, rows) in violations {
             report.add(binding.name(), &violation, rows)?;
@@ -112,7 +119,7 @@ async fn verify(args: Args, report: &mut Report) -> anyhow::Result<()> {
         counted(table_count, "table"),
         counted(report.violations, "violation")
     );
-    Ok(())
+    setbacks.finish()
 }
 
 /// Also returns how many rows were checked.

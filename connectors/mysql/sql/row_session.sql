@@ -1,9 +1,12 @@
 -- The server would count the time that it waits for a slow reader. Silence is limited instead.
-SET time_zone = '+00:00',
-    net_write_timeout = 31536000,
+SET net_write_timeout = 31536000,
     lock_wait_timeout = CAST(CEIL({milliseconds} / 1000) AS UNSIGNED),
     -- A sort by fewer bytes than an index can hold would disagree with comparisons.
     max_sort_length = 131072,
     sort_buffer_size = CAST(GREATEST(@@sort_buffer_size, 8388608) AS UNSIGNED)
     /*!50708 , max_execution_time = 0 */
     /*M!100101 , max_statement_time = 0 */
+    /*M!100304 , idle_transaction_timeout = 0, idle_readonly_transaction_timeout = 0,
+                 system_versioning_asof = DEFAULT */;
+-- A lower level shows rows that are never committed, and the highest one locks what it reads.
+SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED

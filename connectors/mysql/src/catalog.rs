@@ -70,7 +70,7 @@ impl SystemCatalog for MysqlCatalog {
     }
 
     async fn find(&self, names: &[TableName]) -> anyhow::Result<Vec<ListedTable>> {
-        list::named(&self.pool, self.targeting(), names).await
+        list::named(&self.pool, names).await
     }
 
     async fn details(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Option<TableDetails>>> {

@@ -4,7 +4,7 @@
 //! rows disagree is fetched again, unless the server confirms that privileges are the cause.
 
 use discovery_core::backend::reread::{self, Reading};
-use discovery_core::{ListedTable, TableDetails, TableName};
+use discovery_core::{ListedTable, TableDetails, TableKind, TableName};
 use futures::future::try_join_all;
 use itertools::Itertools;
 
@@ -20,6 +20,8 @@ const COLUMN_ACCESS_DENIED: u16 = 1143;
 const NO_SUCH_TABLE: u16 = 1146;
 /// A view whose tables or definer are gone, and tables whose engine or files are.
 const BROKEN: [u16; 7] = [1033, 1286, 1356, 1449, 1812, 1877, 1932];
+/// A lock, a deadlock or a `KILL`, which say nothing of the table.
+const INTERRUPTED: [u16; 4] = [1205, 1213, 1317, 1927];
 
 pub(crate) async fn chunk<'t>(
     pool: &Pool,
@@ -29,10 +31,8 @@ pub(crate) async fn chunk<'t>(
     let read = |tables: Vec<&'t ListedTable>, is_last| async move {
         let names = tables.iter().map(|table| &table.name).collect_vec();
         let drafts = fetch(pool, targeting, &names).await?;
-        try_join_all(
-            names.iter().zip(drafts).map(|(name, draft)| settle(pool, name, draft, is_last)),
-        )
-        .await
+        let settled = tables.iter().zip(drafts).map(|(it, draft)| settle(pool, it, draft, is_last));
+        try_join_all(settled).await
     };
     reread::until_settled(tables, read).await
 }
@@ -59,27 +59,35 @@ async fn fetch(
     Ok(drafts.tables)
 }
 
-/// Accepts a complete draft. Otherwise it selects what is missing, and the error says why it is.
+/// Accepts a complete draft of a table. Otherwise it selects what is missing, and the error says why it is.
 async fn settle(
     pool: &Pool,
-    name: &TableName,
+    ListedTable { name, kind, .. }: &ListedTable,
     draft: Draft,
     is_last: bool,
 ) -> anyhow::Result<Reading> {
     let missing = draft.missing_key_columns().map(identifier).join(", ");
     // An index that is still absent on the last attempt is hidden from this login, so it cannot be a key.
     let lacks_an_index = draft.lacks_an_index() && !is_last;
-    if draft.exists() && draft.has_columns() && missing.is_empty() && !lacks_an_index {
+    let is_whole = draft.exists() && draft.has_columns() && missing.is_empty() && !lacks_an_index;
+    // The catalog shows the columns of a view that its definer can no longer read.
+    let is_view = *kind == TableKind::View;
+    if is_whole && !is_view {
         return Ok(Reading::Whole(draft.finish(None)));
     }
 
-    let selected = if missing.is_empty() { "*" } else { &missing };
+    let selected = match &*missing {
+        _ if is_whole => "NULL",
+        "" => "*",
+        missing => missing,
+    };
     let probe = format!(
         "SELECT {selected} FROM {}.{} LIMIT 0",
         identifier(&name.schema),
         identifier(&name.table)
     );
     let refusal = match pool.run(vec![probe], ()).await {
+        Ok(()) if is_whole => return Ok(Reading::Whole(draft.finish(None))),
         Ok(()) => return Ok(Reading::Changing),
         Err(QueryError::Refused(refusal)) => refusal,
         Err(QueryError::Fatal(error)) => return Err(error),
@@ -92,7 +100,9 @@ async fn settle(
             Reading::Whole(draft.finish(None))
         }
         UNKNOWN_COLUMN | COLUMN_ACCESS_DENIED => Reading::Changing,
-        code if BROKEN.contains(&code) => Reading::Whole(draft.finish(Some(refusal.message))),
+        code if BROKEN.contains(&code) || is_view && !INTERRUPTED.contains(&code) => {
+            Reading::Whole(draft.finish(Some(refusal.message)))
+        }
         _ => {
             return Err(
                 anyhow::Error::from(refusal).context(format!("cannot fetch the details of {name}"))

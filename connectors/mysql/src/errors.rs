@@ -7,6 +7,7 @@ use connector_common::{Server, advice};
 use discovery_core::FailureKind::{Configuration, Login, Permission};
 use mysql_async::{DriverError, Error, IoError};
 
+const OUT_OF_SORT_MEMORY: u16 = 1038;
 const DATABASE_ACCESS_DENIED: u16 = 1044;
 const LOGIN_DENIED: u16 = 1045;
 pub(crate) const UNKNOWN_DATABASE: u16 = 1049;
@@ -93,6 +94,10 @@ pub(crate) fn of_rows(error: Error) -> anyhow::Error {
         Error::Server(error) => advice::refused_rows(&error.message),
         other => of_query(other).into(),
     }
+}
+
+pub(crate) fn is_out_of_sort_memory(error: &Error) -> bool {
+    matches!(error, Error::Server(error) if error.code == OUT_OF_SORT_MEMORY)
 }
 
 fn is_after_connecting(kind: ErrorKind) -> bool {

@@ -23,6 +23,7 @@ mod enum_labels;
 mod errors;
 mod list;
 mod pool;
+mod relist;
 mod row;
 mod rows;
 mod structure;

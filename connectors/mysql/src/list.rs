@@ -10,12 +10,13 @@ use itertools::Itertools;
 
 use crate::dialect::Dialect;
 use crate::pool::Pool;
+use crate::relist;
 use crate::row::Row;
 use crate::targeting::{SchemaSizes, Targeting, Template, is_possible_name, text_literal};
 use crate::worker::{REQUESTS_PER_ROUND_TRIP, Sink};
 
 const NAMES: Template = Template::new(include_str!("../sql/names.sql"));
-const KINDS: Template = Template::new(include_str!("../sql/kinds.sql"));
+pub(crate) const KINDS: Template = Template::new(include_str!("../sql/kinds.sql"));
 const SYSTEM_SCHEMAS: [&str; 6] = [
     "information_schema",
     "mysql",
@@ -41,7 +42,10 @@ pub(crate) async fn all(
             scope.schemas.iter().map(String::as_str).filter(|name| is_possible_name(name));
         schemas.chunks(CHUNK_SIZE).into_iter().map(|chunk| template.for_schemas(chunk)).collect()
     };
-    let Tables(mut tables) = pool.run(statements, Tables::default()).await?;
+    let Tables(mut tables) = pool.run(statements.clone(), Tables::default()).await?;
+    if !kinds_are_free {
+        tables = relist::add_missed(pool, &statements, tables).await?;
+    }
 
     let sizes = tables.iter().map(|table| table.name.schema.clone()).counts();
     let wanted = tables
@@ -62,11 +66,9 @@ pub(crate) async fn all(
     Ok((tables, sizes))
 }
 
-pub(crate) async fn named(
-    pool: &Pool,
-    targeting: Targeting<'_>,
-    names: &[TableName],
-) -> anyhow::Result<Vec<ListedTable>> {
+pub(crate) async fn named(pool: &Pool, names: &[TableName]) -> anyhow::Result<Vec<ListedTable>> {
+    // Without sizes, each table is looked up by itself. That waits for DDL, where a folder would not.
+    let targeting = Targeting { dialect: pool.dialect, schema_sizes: None };
     let names = names
         .iter()
         .filter(|name| is_possible_name(&name.schema) && is_possible_name(&name.table))
@@ -128,7 +130,7 @@ fn kind(row: &Row) -> Option<TableKind> {
 }
 
 #[derive(Default)]
-struct Tables(Vec<ListedTable>);
+pub(crate) struct Tables(pub Vec<ListedTable>);
 
 impl Sink for Tables {
     fn accept(&mut self, _: usize, row: &Row) -> anyhow::Result<()> {

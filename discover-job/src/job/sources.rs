@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, anyhow, ensure};
 use discovery_core::binding::{Connector, Discovery, Envelope};
-use discovery_core::{Session, Source};
+use discovery_core::{Coverage, Session, Source};
 use itertools::Itertools;
 
 use super::{ConfigSource, Host, Options};
@@ -87,15 +87,14 @@ impl Configured {
 
     pub async fn discover(&self, capture: &Capture<'_>) -> anyhow::Result<Found> {
         let session = Session::new(self.source.clone());
-        let mut discovery = Discovery::start(&session, self.envelope.clone()).await?;
-        let mut found = Found { is_adopted: self.is_adopted, ..Found::default() };
+        let mut listing = session.list(Coverage::IncludedSchemas).await?;
+        let bound = capture.bindings.iter().filter_map(|binding| binding.table.as_ref());
+        let filtered = session.confirm(&mut listing, bound).await?;
+        let mut discovery = Discovery::of(&session, listing, self.envelope.clone()).await?;
+        let mut found = Found { filtered, is_adopted: self.is_adopted, ..Found::default() };
         while let Some(named) = discovery.next().await? {
             found.tables.insert(named.binding.name().clone(), named);
         }
-
-        let bound = capture.bindings.iter().filter_map(|binding| binding.table.as_ref());
-        let absent = bound.filter(|table| !found.tables.contains_key(table)).cloned();
-        found.filtered = session.look_up(absent).await?.into_keys().collect();
         session.close().await;
         Ok(found)
     }

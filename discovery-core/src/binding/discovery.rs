@@ -8,7 +8,7 @@ use tracing::warn;
 
 use super::naming::RecommendedNames;
 use super::{Binding, Envelope};
-use crate::pipeline::{Coverage, Depth, Session, Tables, Tally};
+use crate::pipeline::{Coverage, Depth, Listing, Session, Tables, Tally};
 
 pub struct Discovery<'s> {
     tables: Tables<'s>,
@@ -19,7 +19,14 @@ pub struct Discovery<'s> {
 impl<'s> Discovery<'s> {
     /// Lists and filters the tables. Details are fetched as bindings are asked for.
     pub async fn start(session: &'s Session, envelope: Arc<Envelope>) -> anyhow::Result<Self> {
-        let listing = session.list(Coverage::IncludedSchemas).await?;
+        Self::of(session, session.list(Coverage::IncludedSchemas).await?, envelope).await
+    }
+
+    pub async fn of(
+        session: &'s Session,
+        listing: Listing<'s>,
+        envelope: Arc<Envelope>,
+    ) -> anyhow::Result<Self> {
         // Filtered-out tables count too, so that changing a pattern never gives one table another's name.
         let names = RecommendedNames::for_tables(listing.tables());
         Ok(Self { tables: session.stream(listing, Depth::Details).await?, names, envelope })

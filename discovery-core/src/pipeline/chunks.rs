@@ -1,13 +1,19 @@
 //! Runs a catalog request over many tables, a chunk at a time and several chunks in flight.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use futures::{Stream, StreamExt, TryStreamExt, stream};
+use itertools::Itertools;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::backend::{CHUNK_SIZE, SystemCatalog};
 use crate::model::{ListedTable, TableDetails};
+
+/// Some migration tools swap a table in with two statements, between which it does not exist.
+const TIME_TO_SWAP: Duration = Duration::from_millis(30);
+const SWAPS: usize = 3;
 
 /// How much to fetch about each table.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,14 +30,9 @@ pub(super) fn details(
     tables: Vec<ListedTable>,
     depth: Depth,
 ) -> impl Stream<Item = anyhow::Result<(ListedTable, Option<TableDetails>)>> {
-    map(catalog, tables, move |catalog, chunk| async move {
-        let mut details = catalog.details(&chunk).await?;
-        ensure!(
-            details.len() == chunk.len(),
-            "the backend gave the details of {} of {} tables",
-            details.len(),
-            chunk.len()
-        );
+    map(catalog, tables, move |catalog, mut chunk| async move {
+        let mut details = fetch(&*catalog, &chunk).await?;
+        follow_swaps(&*catalog, &mut chunk, &mut details).await?;
         if depth == Depth::Structure {
             for (details, structure) in details.iter_mut().zip(catalog.structure(&chunk).await?) {
                 if let Some(details) = details {
@@ -41,6 +42,47 @@ pub(super) fn details(
         }
         Ok(chunk.into_iter().zip(details))
     })
+}
+
+async fn fetch(
+    catalog: &dyn SystemCatalog,
+    tables: &[ListedTable],
+) -> anyhow::Result<Vec<Option<TableDetails>>> {
+    let details = catalog.details(tables).await?;
+    ensure!(
+        details.len() == tables.len(),
+        "the backend gave the details of {} of {} tables",
+        details.len(),
+        tables.len()
+    );
+    Ok(details)
+}
+
+/// Looks each vanished table up by name, since another may have taken its place.
+async fn follow_swaps(
+    catalog: &dyn SystemCatalog,
+    chunk: &mut [ListedTable],
+    details: &mut [Option<TableDetails>],
+) -> anyhow::Result<()> {
+    for _ in 0..SWAPS {
+        let vanished = details.iter().positions(Option::is_none).collect_vec();
+        if vanished.is_empty() {
+            break;
+        }
+        tokio::time::sleep(TIME_TO_SWAP).await;
+        let names = vanished.iter().map(|&index| chunk[index].name.clone()).collect_vec();
+        let found = catalog.find(&names).await?;
+        for index in vanished {
+            let table = &mut chunk[index];
+            let successor =
+                found.iter().find(|it| (&it.name, it.kind) == (&table.name, table.kind));
+            if let Some(successor) = successor {
+                table.id = successor.id;
+                details[index] = fetch(catalog, std::slice::from_ref(table)).await?.remove(0);
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Applies `request` to each chunk of `items`, and yields the results in order.

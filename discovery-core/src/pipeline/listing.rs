@@ -5,7 +5,7 @@ use tracing::{debug, info, warn};
 use super::Tally;
 use crate::backend::{Scope, SystemCatalog};
 use crate::filter::{Filter, Reason, Verdict, audit};
-use crate::model::{ListedTable, counted};
+use crate::model::{ListedTable, TableName, counted};
 
 /// Which tables to list.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,6 +74,20 @@ impl<'f> Listing<'f> {
     /// Whether the filter includes them or not.
     pub fn tables(&self) -> &[ListedTable] {
         &self.tables
+    }
+
+    pub(super) fn get(&self, name: &TableName) -> Option<&ListedTable> {
+        let index = self.tables.binary_search_by(|table| table.name.cmp(name)).ok()?;
+        Some(&self.tables[index])
+    }
+
+    /// Adds tables that the server left out of its answer.
+    pub(super) fn add(&mut self, missed: Vec<ListedTable>) {
+        for table in &missed {
+            self.tally.count(table, self.filter.judge(table).reason);
+        }
+        self.tables.extend(missed);
+        self.tables.sort_by(|a, b| a.name.cmp(&b.name));
     }
 
     pub(super) fn into_included(mut self) -> (Vec<ListedTable>, Tally) {

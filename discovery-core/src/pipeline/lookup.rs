@@ -10,21 +10,25 @@ use crate::backend::SystemCatalog;
 use crate::filter::Filter;
 use crate::model::{ListedTable, Table, TableName};
 
+/// Lists those of the named tables that exist.
+pub(super) async fn existing(
+    catalog: Arc<dyn SystemCatalog>,
+    names: impl IntoIterator<Item = TableName>,
+) -> anyhow::Result<Vec<ListedTable>> {
+    let mut unseen: BTreeSet<TableName> = names.into_iter().collect();
+    let names = unseen.iter().cloned().collect();
+    chunks::map(catalog, names, |catalog, chunk| async move { catalog.find(&chunk).await })
+        .try_filter(|table| future::ready(unseen.remove(&table.name)))
+        .try_collect()
+        .await
+}
+
 pub(super) async fn by_name(
     catalog: Arc<dyn SystemCatalog>,
     filter: &Filter,
     names: impl IntoIterator<Item = TableName>,
 ) -> anyhow::Result<BTreeMap<TableName, Table>> {
-    let mut unseen: BTreeSet<TableName> = names.into_iter().collect();
-    let found: Vec<ListedTable> = chunks::map(
-        catalog.clone(),
-        unseen.iter().cloned().collect(),
-        |catalog, chunk| async move { catalog.find(&chunk).await },
-    )
-    .try_filter(|table| future::ready(unseen.remove(&table.name)))
-    .try_collect()
-    .await?;
-
+    let found = existing(catalog.clone(), names).await?;
     let mut columns = filter.columns();
     let mut tables = BTreeMap::new();
     let mut fetched = std::pin::pin!(chunks::details(catalog, found, Depth::Details));

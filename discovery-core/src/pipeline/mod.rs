@@ -6,6 +6,7 @@ mod listing;
 mod lookup;
 mod readable;
 mod session;
+mod setbacks;
 mod tables;
 mod tally;
 
@@ -14,5 +15,6 @@ pub use connections::{cancel_all_queries, wait_for_closing};
 pub use listing::{Coverage, Listing};
 pub use readable::ReadableTables;
 pub use session::Session;
+pub use setbacks::Setbacks;
 pub use tables::Tables;
 pub use tally::Tally;

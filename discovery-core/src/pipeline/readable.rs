@@ -40,6 +40,10 @@ impl<'s> ReadableTables<'s> {
         &self.tally
     }
 
+    pub fn has_more(&self) -> bool {
+        !(self.ready.is_empty() && self.waiting.is_empty())
+    }
+
     pub async fn next(&mut self) -> anyhow::Result<Option<Table>> {
         while self.ready.is_empty() && !self.waiting.is_empty() {
             self.fetch_next_batch().await?;

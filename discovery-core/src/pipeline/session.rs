@@ -1,13 +1,14 @@
 //! Owns the connections to one source, from the first query to the close.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use tokio::sync::Mutex;
 
 use super::{Coverage, Depth, Listing, Tables, connections, lookup};
 use crate::backend::{Connection, Reader, Source, SystemCatalog};
-use crate::model::{Table, TableName};
+use crate::model::{ListedTable, Table, TableName};
 
 /// Connects when it is first used. If it is dropped without [`Self::close`], as after an error,
 /// it closes its connections in the background.
@@ -36,6 +37,24 @@ impl Session {
     /// Fetches the names of the tables, and judges each by the source's filter.
     pub async fn list(&self, coverage: Coverage) -> anyhow::Result<Listing<'_>> {
         Listing::fetch(&*self.catalog().await?, &self.source.filter, coverage).await
+    }
+
+    /// For a caller that acts on a table's absence. Looks up by name the `expected` tables that the
+    /// listing lacks, and adds those that belong in it. Returns the ones that are filtered out.
+    pub async fn confirm(
+        &self,
+        listing: &mut Listing<'_>,
+        expected: impl IntoIterator<Item = &TableName>,
+    ) -> anyhow::Result<BTreeSet<TableName>> {
+        let (listed, unlisted): (Vec<_>, Vec<_>) = (expected.into_iter())
+            .map(|name| listing.get(name).ok_or_else(|| name.clone()))
+            .partition_result();
+        let is_included = |table: &ListedTable| self.source.filter.judge(table).is_included();
+        let found = lookup::existing(self.catalog().await?, unlisted).await?;
+        let filtered = listed.into_iter().chain(&found).filter(|table| !is_included(table));
+        let filtered = filtered.map(|table| table.name.clone()).collect();
+        listing.add(found.into_iter().filter(is_included).collect());
+        Ok(filtered)
     }
 
     /// Starts to fetch the details of the tables that a listing includes.

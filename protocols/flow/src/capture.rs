@@ -6,7 +6,7 @@ use anyhow::{Context, bail, ensure};
 use discovery_core::backend::Reader;
 use discovery_core::binding::{Binding, Collection, Connector, NO_KEY};
 use discovery_core::rows::{Bookmark, Scan, Step};
-use discovery_core::{Session, counted};
+use discovery_core::{Session, Setbacks, counted};
 use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -36,7 +36,7 @@ pub(crate) async fn capture(
     output: &mut (impl Write + Send),
 ) -> anyhow::Result<()> {
     let tasks = unfinished(open)?;
-    let mut replies = Replies { codec, output };
+    let mut replies = Replies { codec, output, has_uncommitted: false };
     replies.send(&Response { opened: Some(Unread {}), ..Response::default() })?;
     info!(
         "{} left to read; this is a snapshot, not change capture, so a finished table \
@@ -54,11 +54,17 @@ pub(crate) async fn capture(
         fit,
     )
     .await?;
-    let reader = session.reader().await?;
-    for (task, binding) in tasks.into_iter().zip(&bindings) {
-        read_table(task, binding, &*reader, &mut replies).await?;
+    let (count, mut setbacks) = (tasks.len(), Setbacks::default());
+    for (number, (task, binding)) in (1..).zip(tasks.into_iter().zip(&bindings)) {
+        match read_table(task, binding, &*session.reader().await?, &mut replies).await {
+            // The next checkpoint would commit the rows of half a page, and a later run repeat them.
+            Err(error) if number < count && !replies.has_uncommitted => {
+                setbacks.get_past(error, session).await?;
+            }
+            outcome => outcome?,
+        }
     }
-    Ok(())
+    setbacks.finish()
 }
 
 fn unfinished(open: &Open) -> anyhow::Result<Vec<Task<'_>>> {
@@ -150,7 +156,7 @@ async fn read_table(
         scan.resume(saved);
     }
     let send = |step: Step<'_>| match step {
-        Step::Row(document) => Ok(replies.codec.write_document(replies.output, index, document)?),
+        Step::Row(document) => replies.document(index, document),
         Step::Progress(Some(bookmark)) => {
             replies.checkpoint(&json!({BOOKMARKS: {&state_key: bookmark}}))
         }
@@ -165,6 +171,7 @@ async fn read_table(
 struct Replies<'o, W> {
     codec: Codec,
     output: &'o mut W,
+    has_uncommitted: bool,
 }
 
 impl<W: Write> Replies<'_, W> {
@@ -173,7 +180,13 @@ impl<W: Write> Replies<'_, W> {
         Ok(self.output.flush()?)
     }
 
+    fn document(&mut self, binding: u32, document: &[u8]) -> anyhow::Result<()> {
+        self.has_uncommitted = true;
+        self.codec.write_document(self.output, binding, document)
+    }
+
     fn checkpoint(&mut self, patch: &Value) -> anyhow::Result<()> {
+        self.has_uncommitted = false;
         let state = ConnectorState { updated: patch.to_string().into(), merge_patch: true };
         self.send(&Response { checkpoint: Some(Checkpoint { state }), ..Response::default() })
     }

@@ -3,7 +3,8 @@
 mod ddl;
 mod network;
 mod stopping;
+mod swaps;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    itertools::concat([ddl::trials(), network::trials(), stopping::trials()])
+    itertools::concat([ddl::trials(), network::trials(), stopping::trials(), swaps::trials()])
 }

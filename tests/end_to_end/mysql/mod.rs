@@ -2,7 +2,8 @@
 
 mod catalog;
 mod own_server;
+mod sessions;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    itertools::concat([catalog::trials(), own_server::trials()])
+    itertools::concat([catalog::trials(), own_server::trials(), sessions::trials()])
 }

@@ -133,6 +133,9 @@ fn a_capture_resumes_after_any_page_on_any_key(db: &Database) {
     }
     if db.server.product == "mariadb" {
         let by_case = "CONCAT(n DIV 3, ELT(n % 3 + 1, 'ab', 'Ab', 'aB'))";
+        // The first page ends on `b` or on `b` and a tab, which the index has the other way round.
+        let padded = r"CASE n WHEN 1000 THEN 'b' WHEN 1001 THEN 'b\t' ELSE CONCAT(IF(n < 1000, 'a', 'c'), n) END";
+        keys.push(("a char(8) COLLATE utf8mb4_nopad_bin", padded, "a".into()));
         keys.push(("a text COLLATE utf8mb4_uca1400_as_cs", by_case, "a(20)".into()));
         keys.push(("a varchar(3000) COLLATE utf8mb4_uca1400_as_cs", by_case, "a(20)".into()));
     }

@@ -8,17 +8,21 @@ use serde_json::json;
 use crate::support::capture::Capture;
 use crate::support::database::Database;
 use crate::support::flow::Codec;
+use crate::support::own_server::{OwnServer, Programs};
 use crate::support::server::Engine;
 use crate::support::tap::{Direction, Tap, Then};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    on_servers!(
-        [Engine::Postgres, Engine::Mysql],
-        [
-            large_rows_after_small_ones_get_a_checkpoint_in_mid_page,
-            a_value_that_is_slow_to_arrive_is_not_silence,
-        ]
-    )
+    itertools::concat([
+        on_own_servers!([Engine::Mysql], [json_larger_than_the_sort_buffer_is_read]),
+        on_servers!(
+            [Engine::Postgres, Engine::Mysql],
+            [
+                large_rows_after_small_ones_get_a_checkpoint_in_mid_page,
+                a_value_that_is_slow_to_arrive_is_not_silence,
+            ]
+        ),
+    ])
 }
 
 fn create_table(db: &Database) {
@@ -54,4 +58,15 @@ fn a_value_that_is_slow_to_arrive_is_not_silence(db: &Database) {
     });
     let rows = db.configured(tap.settings("3s"), &["read"]).json_lines();
     assert_eq!(rows[0]["body"].as_str().unwrap().len(), BYTES);
+}
+
+fn json_larger_than_the_sort_buffer_is_read(programs: &Programs) {
+    let own = OwnServer::start(programs, &["--max-allowed-packet=64M"]);
+    let db = Database::create(&own.server, "sort");
+    db.run(
+        "CREATE TABLE t (id text, body json, PRIMARY KEY (id(9)));
+         INSERT INTO t VALUES ('a', '1'), ('b', JSON_QUOTE(REPEAT('x', 9000000))), ('c', '2')",
+    );
+    let rows = db.command(&["read"]).json_lines();
+    assert!(rows.iter().map(|row| row["body"].to_string().len()).eq([1, 9_000_002, 1]));
 }

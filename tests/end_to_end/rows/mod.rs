@@ -7,7 +7,8 @@ mod keys;
 mod large_values;
 mod oddities;
 mod projections;
-mod read;
+pub mod read;
+mod setbacks;
 mod values;
 mod verify;
 
@@ -21,6 +22,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         oddities::trials,
         projections::trials,
         read::trials,
+        setbacks::trials,
         values::trials,
         verify::trials,
     ]

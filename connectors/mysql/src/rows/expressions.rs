@@ -1,0 +1,166 @@
+//! The SQL that selects, sorts and compares one column.
+
+use anyhow::ensure;
+use discovery_core::{Column, ValueType};
+
+use crate::enum_labels;
+use crate::targeting::{identifier, text_literal};
+use crate::type_map::SPATIAL;
+
+/// The most bytes of a key that an index holds.
+const LONGEST_INDEXED: u32 = 3072;
+
+pub(super) struct Expressions<'a> {
+    pub column: &'a Column,
+    /// Only known for a part of the key.
+    pub collation: &'a str,
+    /// Whether the session's time zone is another than UTC.
+    pub is_local: bool,
+}
+
+/// How a value goes to the client and back without changing its place in the order.
+enum Exact {
+    Number,
+    /// An enum or set sorts by its number, but compares with text as text.
+    Ordinal,
+    /// The server prints only six digits of a `float`.
+    Double,
+    /// Text may not survive a change of character set. A hexadecimal literal takes the column's
+    /// own, and its collation.
+    Bytes,
+    /// A `timestamp` is shown in the session's zone, where one hour a year can occur twice.
+    Instant,
+    Text,
+}
+
+impl Expressions<'_> {
+    /// What a document's value is made from.
+    pub fn value(&self) -> String {
+        match self.base() {
+            "bit" | "float" | "double" | "timestamp" => self.position(),
+            base if SPATIAL.contains(&base) => as_text(&self.reference()),
+            _ => self.reference(),
+        }
+    }
+
+    /// What a bookmark keeps.
+    pub fn position(&self) -> String {
+        let value = self.reference();
+        match self.exact() {
+            Exact::Number | Exact::Text => value,
+            Exact::Ordinal => format!("CAST({value} AS UNSIGNED)"),
+            Exact::Double => format!("{value} + 0e0"),
+            Exact::Bytes => format!("HEX({})", self.sorted()),
+            Exact::Instant => format!(
+                "IF({value} = 0, CONCAT({value}), \
+                 TIMESTAMP'1970-01-01 00:00:00' + INTERVAL UNIX_TIMESTAMP({value}) SECOND)"
+            ),
+        }
+    }
+
+    /// `ORDER BY` and `WHERE` both use this, so that they agree.
+    pub fn sorted(&self) -> String {
+        let (value, base) = (self.reference(), self.base());
+        let is_long = match self.column.ty.value {
+            ValueType::Text { max_chars: Some(length) }
+            | ValueType::Binary { max_bytes: Some(length) } => length > LONGEST_INDEXED,
+            _ => base.ends_with("text") || base.ends_with("blob") || SPATIAL.contains(&base),
+        };
+        match base {
+            // A sort sees only the start of a long value. No index could give this order anyway.
+            _ if is_long => format!(
+                "CONCAT(RPAD(CAST({value} AS BINARY), 256, X'00'), UNHEX(SHA2({value}, 256)))"
+            ),
+            // Without the cast, a set with many members would be compared as a double, and lose bits.
+            "set" => format!("CAST({value} AS UNSIGNED)"),
+            // MariaDB's index sorts these with their padding, but its comparisons do without.
+            "char" if self.collation.contains("_nopad_") => format!("CONCAT({value})"),
+            _ => value,
+        }
+    }
+
+    /// A position comes from a checkpoint, so it is checked before it becomes SQL.
+    pub fn check(&self, position: &str) -> anyhow::Result<()> {
+        let fits = match self.exact() {
+            Exact::Number | Exact::Ordinal | Exact::Double => {
+                position.parse().is_ok_and(f64::is_finite)
+            }
+            Exact::Bytes => hex::decode(position).is_ok(),
+            Exact::Instant | Exact::Text => true,
+        };
+        ensure!(fits, "the saved position does not fit the table's key; start the table afresh");
+        Ok(())
+    }
+
+    pub fn compare(&self, operator: &str, position: &str) -> String {
+        let literal = match self.exact() {
+            Exact::Double if !position.contains('e') => format!("{position}e0"),
+            Exact::Number | Exact::Ordinal | Exact::Double => position.into(),
+            Exact::Bytes => format!("X'{position}'"),
+            Exact::Instant => return self.compare_in_utc(operator, position),
+            Exact::Text => text_literal(position),
+        };
+        format!("{} {operator} {literal}", self.sorted())
+    }
+
+    /// No index serves the exact comparison, so a looser one in local time goes with it.
+    fn compare_in_utc(&self, operator: &str, position: &str) -> String {
+        let literal = text_literal(position);
+        let exact = format!("{} {operator} {literal}", self.position());
+        // The server converts nothing before 1970.
+        if position < "1971" {
+            return exact;
+        }
+        let earlier = format!("CONVERT_TZ({literal} - INTERVAL 2 HOUR, '+00:00', @@time_zone)");
+        format!("({} >= {earlier} AND {exact})", self.reference())
+    }
+
+    /// If two values of a key's column can reach the client as the same text: the condition that is
+    /// true of a value which does not get its own.
+    pub fn doubt(&self) -> Option<String> {
+        let (value, ty) = (self.reference(), &self.column.ty);
+        match (&ty.value, self.collation.split_once('_')) {
+            // The invalid value is shown as the empty string, which can also be a label.
+            (ValueType::Enum(_), _) if enum_labels::has_empty(&ty.spelling) => {
+                Some(format!("{value} + 0 = 0"))
+            }
+            (ValueType::Text { .. }, Some((charset, _))) if !charset.starts_with("utf8") => {
+                let charset = identifier(charset);
+                Some(format!(
+                    "HEX(CONVERT(CONVERT({value} USING utf8mb4) USING {charset})) <> HEX(CONCAT({value}))"
+                ))
+            }
+            _ => None,
+        }
+    }
+
+    fn exact(&self) -> Exact {
+        match (self.base(), &self.column.ty.value) {
+            ("bit" | "enum" | "set", _) => Exact::Ordinal,
+            (_, ValueType::Integer | ValueType::Decimal) => Exact::Number,
+            (_, ValueType::Float { .. }) => Exact::Double,
+            ("timestamp", _) if self.is_local => Exact::Instant,
+            ("time" | "inet4" | "inet6", _)
+            | (_, ValueType::Date | ValueType::Timestamp | ValueType::Uuid) => Exact::Text,
+            _ => Exact::Bytes,
+        }
+    }
+
+    fn base(&self) -> &str {
+        &self.column.ty.base
+    }
+
+    fn reference(&self) -> String {
+        format!("t.{}", identifier(&self.column.name))
+    }
+}
+
+/// WKT with the longitude first, after `SRID=n;` unless that is zero. MariaDB fills a new `NOT NULL`
+/// column with an empty value, which is no geometry and becomes the empty string.
+fn as_text(geometry: &str) -> String {
+    format!(
+        "CASE WHEN LENGTH({geometry}) = 0 THEN '' ELSE CONCAT(\
+         IF(ST_SRID({geometry}) = 0, '', CONCAT('SRID=', ST_SRID({geometry}), ';')), \
+         ST_AsText({geometry} /*!80001 , 'axis-order=long-lat' */)) END"
+    )
+}
