@@ -1,9 +1,12 @@
-//! The formats of strings that inference detects.
+//! The formats of strings that inference detects and validation enforces.
 
 use std::sync::LazyLock;
 
+use anyhow::anyhow;
 use jiff::civil::Date;
+use jsonschema::Validator;
 use regex::Regex;
+use serde_json::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Format {
@@ -62,4 +65,15 @@ impl Format {
             _ => None,
         }
     }
+}
+
+/// It enforces formats, including those that Flow adds to JSON Schema.
+pub(crate) fn validator_for(schema: &Value) -> anyhow::Result<Validator> {
+    let options = jsonschema::draft202012::options().should_validate_formats(true);
+    let options = [Format::Integer, Format::Number, Format::Sha256]
+        .into_iter()
+        .fold(options, |options, format| {
+            options.with_format(format.name(), move |text: &str| format.admits(text))
+        });
+    options.build(schema).map_err(|error| anyhow!("its schema is invalid: {error}"))
 }

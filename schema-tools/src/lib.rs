@@ -17,9 +17,10 @@ pub mod diff;
 mod document;
 mod formats;
 mod inference;
+mod outline;
 pub mod saved;
 mod verification;
 
-pub use document::parse_document;
+pub use document::{Json, parse_document};
 pub use inference::Inference;
 pub use verification::{Verifier, Violation};

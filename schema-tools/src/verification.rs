@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use anyhow::anyhow;
 use discovery_core::binding::Pointer;
 use itertools::Itertools;
 use jsonschema::error::ValidationErrorKind;
@@ -10,10 +9,13 @@ use jsonschema::{ValidationError, Validator};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::formats::Format;
-use crate::parse_document;
+use crate::document::{Content, Json, parse_document};
+use crate::formats::validator_for;
+use crate::outline::outline;
 
 pub const UNIQUE_KEY: &str = "uniqueKey";
+/// A smaller row is quicker to build whole than to outline.
+const LARGE_ROW_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Violation {
@@ -24,6 +26,7 @@ pub struct Violation {
 }
 
 pub struct Verifier<'b> {
+    schema: &'b Value,
     validator: Validator,
     key: &'b [String],
     /// Digests, so that long keys cost no more than short ones.
@@ -32,26 +35,30 @@ pub struct Verifier<'b> {
 }
 
 impl<'b> Verifier<'b> {
-    pub fn new(schema: &Value, key: &'b [String]) -> anyhow::Result<Self> {
-        let options = jsonschema::draft202012::options().should_validate_formats(true);
-        let options = [Format::Integer, Format::Number, Format::Sha256].into_iter().fold(
-            options,
-            |options, format| {
-                options.with_format(format.name(), move |text: &str| format.admits(text))
-            },
-        );
-        let validator =
-            options.build(schema).map_err(|error| anyhow!("its schema is invalid: {error}"))?;
-        Ok(Self { validator, key, seen: HashSet::new(), rows_by_violation: BTreeMap::new() })
+    pub fn new(schema: &'b Value, key: &'b [String]) -> anyhow::Result<Self> {
+        let validator = validator_for(schema)?;
+        Ok(Self {
+            schema,
+            validator,
+            key,
+            seen: HashSet::new(),
+            rows_by_violation: BTreeMap::new(),
+        })
     }
 
     pub fn check(&mut self, json: &[u8]) -> anyhow::Result<()> {
-        let document = parse_document(json)?;
+        let row = parse_document(json)?;
+        let document =
+            if json.len() < LARGE_ROW_BYTES { row.to_value() } else { outline(&row, self.schema)? };
         let mut violations =
             self.validator.iter_errors(&document).flat_map(|error| explain(&error)).collect_vec();
 
-        let key: Value =
-            self.key.iter().map(|pointer| document.pointer(pointer).cloned()).collect();
+        let key_part = |pointer: &String| match document.pointer(pointer)? {
+            // An outline lacks the contents of these.
+            Value::Array(_) | Value::Object(_) => Some(vec![text_at(&row, pointer)?].into()),
+            scalar => Some(scalar.clone()),
+        };
+        let key: Value = self.key.iter().map(key_part).collect();
         let digest = Sha256::digest(key.to_string());
         if !self.seen.insert(std::array::from_fn(|index| digest[index])) {
             let column =
@@ -68,6 +75,18 @@ impl<'b> Verifier<'b> {
     pub fn finish(self) -> BTreeMap<Violation, u64> {
         self.rows_by_violation
     }
+}
+
+fn text_at<'t>(row: &Json<'t>, pointer: &str) -> Option<&'t str> {
+    let member = |parent: &Json<'t>, wanted: &String| match parent.content() {
+        Content::Object(mut members) => members.find(|(name, _)| name == wanted).map(|it| it.1),
+        _ => None,
+    };
+    let pointer: Pointer = pointer.parse().ok()?;
+    let (first, rest) = pointer.names().split_first()?;
+    rest.iter()
+        .try_fold(member(row, first)?, |parent, name| member(&parent, name))
+        .map(|it| it.text())
 }
 
 fn explain(error: &ValidationError<'_>) -> Vec<Violation> {

@@ -5,7 +5,7 @@
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use schema_tools::Inference;
+use schema_tools::{Inference, parse_document};
 use serde_json::{Value, json};
 
 fn scalar() -> impl Strategy<Value = Value> {
@@ -48,7 +48,7 @@ fn document() -> impl Strategy<Value = Value> {
 fn infer(documents: &[Value]) -> Inference {
     let mut inference = Inference::default();
     for document in documents {
-        inference.widen(document);
+        inference.widen(&parse_document(document.to_string().as_bytes()).unwrap());
     }
     inference
 }
@@ -92,4 +92,17 @@ proptest! {
         prop_assert_eq!(&merged(&both, &both), &both);
         prop_assert!(admits(&both, &[left, right].concat()));
     }
+}
+
+#[test]
+fn a_document_that_is_folded_before_its_end_validates_and_so_do_earlier_ones() {
+    let wide = |width: usize, value: &dyn Fn(usize) -> Value| -> Value {
+        (0..width).map(|n| (format!("k{n}"), value(n))).collect()
+    };
+    let documents = [
+        json!({"k998": "text", "k999": [true]}),
+        wide(1500, &|n| wide(40, &|m| json!([n * m]))),
+        (0..60).map(|n| json!({format!("k{n}"): wide(900, &Value::from)})).collect(),
+    ];
+    assert!(admits(&infer(&documents), &documents));
 }

@@ -1,9 +1,10 @@
 //! `sql-discover infer`
 
-use std::io::{self, BufRead, IsTerminal, Write};
+use std::io::{self, BufRead, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
+use discovery_core::settings::has_more_values;
 use schema_tools::{Inference, parse_document};
 use tracing::warn;
 
@@ -14,6 +15,11 @@ const EXAMPLES: &str = "Examples:
   sql-discover read postgres://me@localhost/shop --table-pattern events | sql-discover infer
   sql-discover infer today.jsonl --from events.json -o events.json
   sql-discover infer --from first.json --from second.json </dev/null";
+
+/// Of a line, or of a schema to start from.
+const MAX_DOCUMENT_MIB: usize = 128;
+const MAX_DOCUMENT_BYTES: usize = MAX_DOCUMENT_MIB << 20;
+const MAX_SCHEMA_VALUES: usize = 1_000_000;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -69,21 +75,34 @@ pub async fn run(mut args: Args) -> anyhow::Result<()> {
 }
 
 fn read_schema(path: &Path) -> anyhow::Result<Inference> {
-    Inference::from_schema(
-        &serde_json::from_reader(input::open(path)?).context("it is not one JSON document")?,
-    )
+    let mut json = Vec::new();
+    input::open(path)?.take(MAX_DOCUMENT_BYTES as u64 + 1).read_to_end(&mut json)?;
+    ensure!(
+        json.len() <= MAX_DOCUMENT_BYTES && !has_more_values(&json, MAX_SCHEMA_VALUES),
+        "it is larger than {MAX_DOCUMENT_MIB} MiB or {MAX_SCHEMA_VALUES} keys and values; give what \
+         `sql-discover infer` printed"
+    );
+    Inference::from_schema(&serde_json::from_slice(&json).context("it is not one JSON document")?)
 }
 
-fn widen(inference: &mut Inference, lines: impl BufRead) -> anyhow::Result<()> {
-    for (index, line) in lines.split(b'\n').enumerate() {
-        let line = line?;
+fn widen(inference: &mut Inference, mut input: impl BufRead) -> anyhow::Result<()> {
+    let mut buffer = Vec::new();
+    for number in 1_u64.. {
+        buffer.clear();
+        if input.by_ref().take(MAX_DOCUMENT_BYTES as u64 + 1).read_until(b'\n', &mut buffer)? == 0 {
+            break;
+        }
+        let line = buffer.strip_suffix(b"\n").unwrap_or(&buffer);
+        ensure!(
+            line.len() <= MAX_DOCUMENT_BYTES,
+            "line {number} is longer than {MAX_DOCUMENT_MIB} MiB; put each document on a line of its own"
+        );
         if line.trim_ascii().is_empty() {
             continue;
         }
-        let document = parse_document(&line).map_err(|error| {
+        let document = parse_document(line).map_err(|error| {
             anyhow!(
-                "line {}, column {}: it is not valid JSON; put one whole document on each line",
-                index + 1,
+                "line {number}, column {}: it is not valid JSON; put one whole document on each line",
                 error.column()
             )
         })?;

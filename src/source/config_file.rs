@@ -10,7 +10,7 @@ use text_edit::{Limits, Parsed, TextFile};
 use super::sops;
 
 pub const MAX_FILE_MIB: usize = 16;
-const LIMITS: Limits = Limits { values: 250_000, aliased_values: 250_000, depth: 64 };
+const LIMITS: Limits = Limits { values: 250_000, aliased_values: 500_000, depth: 64 };
 
 pub fn read(path: &Path) -> anyhow::Result<RawSettings> {
     let file = TextFile::read(path, MAX_FILE_MIB)?;

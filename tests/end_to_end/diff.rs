@@ -13,7 +13,11 @@ use crate::support::server::Engine;
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
         on_servers!(Engine::ALL, [every_kind_of_change_is_found_and_marked]),
-        offline![a_saved_file_opens_in_any_form, a_file_that_is_not_whole_is_refused],
+        offline![
+            a_saved_file_opens_in_any_form,
+            a_file_that_is_not_whole_is_refused,
+            an_error_gives_its_line_in_every_form
+        ],
     ])
 }
 
@@ -107,4 +111,35 @@ fn a_file_that_is_not_whole_is_refused() {
         assert_contains(run.error(), &["NEW: cannot read", expected]);
         assert!(!run.stderr.contains("secret"));
     }
+}
+
+fn an_error_gives_its_line_in_every_form() {
+    let binding = |table: &str, key: &str, column: &str| {
+        format!(
+            r#"{{"resourcePath":["s","{table}"],{key}"documentSchema":{{"properties":{{"c":{column}}}}}}}"#
+        )
+    };
+    let good = |table| binding(table, r#""key":[],"#, "{}");
+    let many = |count| format!("[{}]", vec![r#""null""#; count].join(","));
+    for bad in [
+        good("a"),
+        binding("b", "", "{}"),
+        binding("b", r#""key":7,"#, "{}"),
+        binding("b", r#""key":[],"#, "{oops}"),
+        binding("b", &format!(r#""key":{},"#, many(100_001)), "{}"),
+        binding("b", r#""key":[],"#, &format!(r#"{{"type":{}}}"#, many(8))),
+    ] {
+        let (first, last) = (good("a"), good("z"));
+        let spread = first.replace(r#","key""#, ",\n\"key\"");
+        for file in [
+            format!("{first}\n\n{bad}\n{last}\n"),
+            format!("{spread}\r\n{bad}\r\n"),
+            format!("{{\"bindings\":[\n{first},\n{bad},\n{last}\n]}}\n"),
+            format!("{{\"bindings\":[\n{first},\n{bad}\n]}}\n"),
+        ] {
+            assert_contains(against_the_example(file.as_bytes()).error(), &["line 3 is not"]);
+        }
+    }
+    let cut = format!("{}\n{}", good("a"), &good("b")[..20]);
+    assert_contains(against_the_example(cut.as_bytes()).error(), &["ends early, at line 2"]);
 }

@@ -12,6 +12,7 @@ use crate::support::server::Engine;
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
         on_servers!([Engine::Postgres], [discovery_is_the_same_afterwards]),
+        on_servers!([Engine::Postgres, Engine::Mysql], [another_engines_switch_stays_harmless]),
         offline![
             yaml_keeps_its_comments_and_order,
             json_keeps_its_layout,
@@ -109,6 +110,19 @@ fn discovery_is_the_same_afterwards(db: &Database) {
         assert_eq!(discover(&after), discover(&text));
         assert_eq!(discover(&after).tables(), ["a.t", "b.t"]);
     }
+}
+
+fn another_engines_switch_stays_harmless(db: &Database) {
+    db.create_tables(2);
+    let advanced = json!({"discover_only_enabled": true, "discover_unpublished_tables": true});
+    let before = db.config(json!({"advanced": advanced})).to_string();
+    let [before, after] = [&before, &migrated(&before)]
+        .map(|text| Run::with_config(db.server.engine, text.as_bytes(), &["discover"]));
+    assert_eq!(after.bindings(), before.bindings());
+    assert_contains(
+        &after.stderr,
+        &["discoveryFilters.discover_only_enabled is ignored", "another engine"],
+    );
 }
 
 fn a_catalog_is_not_called_up_to_date() {

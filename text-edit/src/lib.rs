@@ -25,4 +25,4 @@ mod read;
 
 pub use edit::Document;
 pub use files::{Draft, Journal, Lock, Replacement, TextEncoding, TextFile, read_if_present};
-pub use read::{Limits, Parsed, SyntaxError};
+pub use read::{InlineSettings, Limits, Parsed, SyntaxError};

@@ -44,6 +44,8 @@ pub struct Config<Own, OwnFilters: Default, OwnAdvanced: Default> {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[schemars(extend("additionalProperties" = false))]
+// A file does not say its engine, so `migrate-config` moves these here on engines that lack them too.
+#[schemars(extend("x-ignored" = ["discover_only_enabled", "discover_unpublished_tables"]))]
 pub struct Filters<Own> {
     #[serde(flatten)]
     pub common: FilterSettings,

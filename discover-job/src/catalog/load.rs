@@ -199,6 +199,7 @@ fn inline_configs(
         .flat_map(|capture| [(capture, "connector"), (capture, "local")]);
     let inline =
         endpoints.filter(|((_, capture), kind)| capture["endpoint"][kind]["config"].is_object());
+    let mut settings = parsed.inline_settings();
     let read = |((name, _), kind)| {
         let place = Place::root(file)
             .join("captures")
@@ -206,7 +207,7 @@ fn inline_configs(
             .join("endpoint")
             .join(kind)
             .join("config");
-        let config = parsed.settings_at(&place.path);
+        let config = settings.at(&place.path);
         (place, config)
     };
     inline.map(read).collect()

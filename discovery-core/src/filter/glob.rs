@@ -5,7 +5,8 @@ use crate::model::TableName;
 /// Separates the schema from the table. It is not UTF-8, so no name holds it and no wildcard spans it.
 const SEPARATOR: u8 = 0xFF;
 const SEPARATOR_REGEX: &str = r"(?-u:\xFF)";
-const ANY_TEXT: &str = "(?s:.*)";
+/// Bytes compile to a tenth of what characters do. Whatever follows still starts at a character.
+const ANY_TEXT: &str = r"(?-u:[^\xFF]*)";
 const ANY_CHARACTER: &str = "(?s:.)";
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]

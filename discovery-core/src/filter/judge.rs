@@ -3,7 +3,8 @@
 use tracing::warn;
 
 use super::columns::ColumnFilter;
-use super::rules::{FilterError, Rules};
+use super::compile::Compiler;
+use super::rules::{BUDGET_MIB, FilterError, Rules};
 use super::{FilterSettings, Reason, Verdict, glob};
 use crate::model::{ListedTable, Owner, Replication, TableKind, TableName};
 
@@ -29,13 +30,17 @@ impl Filter {
         settings: FilterSettings,
         discover_schemas: Vec<String>,
     ) -> Result<Self, FilterError> {
-        let regexes = |setting, list| Rules::regexes(setting, entries(setting, list));
+        let mut compiler = Compiler::with_mib(BUDGET_MIB);
+        let globs = entries("table_globs", settings.table_globs);
+        let table_globs = Rules::globs("table_globs", globs, &mut compiler)?;
+        let mut regexes =
+            |setting, list| Rules::regexes(setting, entries(setting, list), &mut compiler);
         let include_schemas = [settings.include_schemas, discover_schemas].concat();
         Ok(Self {
             include_schemas: entries("include_schemas", include_schemas),
             exclude_schemas: entries("exclude_schemas", settings.exclude_schemas),
             table_patterns: regexes("table_patterns", settings.table_patterns)?,
-            table_globs: Rules::globs("table_globs", entries("table_globs", settings.table_globs))?,
+            table_globs,
             exclude_table_patterns: regexes(
                 "exclude_table_patterns",
                 settings.exclude_table_patterns,

@@ -4,6 +4,8 @@
 
 pub(crate) mod audit;
 mod columns;
+mod compile;
+mod cost;
 mod glob;
 mod judge;
 mod rules;

@@ -1,16 +1,17 @@
 //! One setting's patterns, compiled to be matched all at once against whole names.
 
-use regex::bytes::{RegexSet, RegexSetBuilder};
-use regex_syntax::ParserBuilder;
+use std::sync::OnceLock;
+
 use regex_syntax::hir::Hir;
 
+use super::compile::{Case, Compiler, NameSet, Refusal};
 use super::glob;
 
 const MAX_ENTRIES: usize = 10_000;
 const MAX_TEXT_BYTES: usize = 1 << 20;
-const MAX_COMPILED_BYTES: usize = 64 << 20;
-/// Each takes kilobytes just to parse, and more than these could not be compiled anyway.
-const MAX_UNICODE_CLASSES: usize = 2_000;
+/// For all the settings of a filter together.
+pub(super) const BUDGET_MIB: usize = 64;
+const NEAR_MISS_BUDGET_MIB: usize = 12;
 
 /// A filter setting that cannot be used as it stands.
 #[derive(Debug, thiserror::Error)]
@@ -24,27 +25,37 @@ pub struct FilterError {
 pub(super) struct Rules {
     pub setting: &'static str,
     pub entries: Vec<String>,
-    exact: RegexSet,
+    to_regex: fn(&str) -> Option<String>,
+    exact: NameSet,
     /// The same rules, blind to case and surrounding spaces, to find near misses.
-    lenient: RegexSet,
+    lenient: OnceLock<NameSet>,
 }
 
 impl Rules {
-    pub fn regexes(setting: &'static str, entries: Vec<String>) -> Result<Self, FilterError> {
+    pub fn regexes(
+        setting: &'static str,
+        entries: Vec<String>,
+        compiler: &mut Compiler,
+    ) -> Result<Self, FilterError> {
         check_limits(setting, &entries)?;
-        for entry in &entries {
-            if let Err(error) = regex_syntax::parse(entry) {
-                return Err(FilterError {
-                    setting,
-                    problem: invalid_regex(setting, entry, &error),
-                });
-            }
-        }
-        Self::compile(setting, entries, |entry| Some(entry.to_owned()))
+        let translate = |entry: &String| match compiler.translate(entry, Case::Exact) {
+            Ok(hir) if hir.properties().is_utf8() => Ok(hir),
+            Ok(_) => Err(invalid_regex(setting, entry, "pattern can match invalid UTF-8")),
+            Err(Refusal::Invalid(cause)) => Err(invalid_regex(setting, entry, &cause)),
+            Err(Refusal::TooCostly) => Err(too_large(setting)),
+        };
+        let expressions = entries.iter().map(translate).collect::<Result<_, _>>()?;
+        let exact = compiler.compile(expressions).map_err(|_| too_large(setting))?;
+        let to_regex = |entry: &str| Some(entry.to_owned());
+        Ok(Self { setting, entries, to_regex, exact, lenient: OnceLock::new() })
     }
 
     /// These rules match a [`glob::subject`] rather than a bare name.
-    pub fn globs(setting: &'static str, entries: Vec<String>) -> Result<Self, FilterError> {
+    pub fn globs(
+        setting: &'static str,
+        entries: Vec<String>,
+        compiler: &mut Compiler,
+    ) -> Result<Self, FilterError> {
         check_limits(setting, &entries)?;
         for entry in &entries {
             if let Err(error) = glob::to_regex(entry) {
@@ -52,33 +63,26 @@ impl Rules {
                 return Err(FilterError { setting, problem });
             }
         }
-        Self::compile(setting, entries, |entry| glob::to_regex(entry).ok())
+        Self::compile_globs(setting, entries, compiler)
     }
 
     /// The same entries read as globs. One that is not a valid glob matches nothing.
     pub fn read_as_globs(&self) -> Result<Self, FilterError> {
-        Self::compile(self.setting, self.entries.clone(), |entry| glob::to_regex(entry).ok())
+        Self::compile_globs(self.setting, self.entries.clone(), &mut Compiler::with_mib(BUDGET_MIB))
     }
 
-    fn compile(
+    fn compile_globs(
         setting: &'static str,
         entries: Vec<String>,
-        to_regex: impl Fn(&str) -> Option<String>,
+        compiler: &mut Compiler,
     ) -> Result<Self, FilterError> {
-        // Anchors go around the parsed and reprinted expression. Around the user's own text,
-        // a trailing `(?x)` comment would swallow them.
-        let reprinted = |entry: &str, ignore_case| {
-            let mut parser = ParserBuilder::new().utf8(false).case_insensitive(ignore_case).build();
-            to_regex(entry).and_then(|regex| parser.parse(&regex).ok()).unwrap_or_else(Hir::fail)
-        };
-        let exact = entries.iter().map(|entry| format!(r"\A(?:{})\z", reprinted(entry, false)));
-        let lenient =
-            entries.iter().map(|entry| format!(r"\A *(?:{}) *\z", reprinted(entry.trim(), true)));
-
-        let exact = compile_set(exact).map_err(|_| too_large(setting))?;
-        // Near misses are a courtesy, not worth refusing the rules for.
-        let lenient = compile_set(lenient).unwrap_or_default();
-        Ok(Self { setting, entries, exact, lenient })
+        let to_regex = |entry: &str| glob::to_regex(entry).ok();
+        let expressions =
+            entries.iter().map(|entry| translate(compiler, to_regex(entry), Case::Exact));
+        let exact = (expressions.collect::<Option<_>>())
+            .and_then(|expressions| compiler.compile(expressions).ok())
+            .ok_or_else(|| too_large(setting))?;
+        Ok(Self { setting, entries, to_regex, exact, lenient: OnceLock::new() })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -91,7 +95,32 @@ impl Rules {
 
     /// The positions of the entries that match.
     pub fn matches(&self, subject: &[u8]) -> impl Iterator<Item = usize> + use<> {
-        matches(&self.exact, subject)
+        self.exact.matches(subject)
+    }
+
+    fn near_matches(&self, subject: &[u8]) -> impl Iterator<Item = usize> + use<> {
+        // Near misses are a courtesy, not worth refusing the rules for.
+        self.lenient.get_or_init(|| self.compile_lenient().unwrap_or_default()).matches(subject)
+    }
+
+    fn compile_lenient(&self) -> Option<NameSet> {
+        let mut compiler = Compiler::with_mib(NEAR_MISS_BUDGET_MIB);
+        let spaces = compiler.translate(" *", Case::Exact).ok()?;
+        let padded = self.entries.iter().map(|entry| {
+            let hir = translate(&mut compiler, (self.to_regex)(entry.trim()), Case::Ignored)?;
+            Some(Hir::concat(vec![spaces.clone(), hir, spaces.clone()]))
+        });
+        let padded = padded.collect::<Option<_>>()?;
+        compiler.compile(padded).ok()
+    }
+}
+
+/// `None` if it costs too much. A missing or invalid expression matches nothing.
+fn translate(compiler: &mut Compiler, regex: Option<String>, case: Case) -> Option<Hir> {
+    match regex.map(|regex| compiler.translate(&regex, case)) {
+        Some(Ok(hir)) => Some(hir),
+        Some(Err(Refusal::TooCostly)) => None,
+        Some(Err(Refusal::Invalid(_))) | None => Some(Hir::fail()),
     }
 }
 
@@ -101,35 +130,19 @@ fn check_limits(setting: &'static str, entries: &[String]) -> Result<(), FilterE
             format!("it has more than {MAX_ENTRIES} entries; let a pattern stand for many names");
         return Err(FilterError { setting, problem });
     }
-    let bytes: usize = entries.iter().map(String::len).sum();
-    let escapes = entries.iter().flat_map(|entry| entry.split('\\').skip(1));
-    let classes = escapes.filter(|escape| escape.starts_with(['w', 'W', 'p', 'P'])).count();
-    if bytes > MAX_TEXT_BYTES || classes > MAX_UNICODE_CLASSES {
+    if entries.iter().map(String::len).sum::<usize>() > MAX_TEXT_BYTES {
         return Err(too_large(setting));
     }
     Ok(())
 }
 
 fn too_large(setting: &'static str) -> FilterError {
-    let problem = r"the entries are too large to compile; use fewer, or [a-z0-9_] for \w, or shorter repetitions";
+    let problem = "the filters' entries are too large to compile; use fewer or shorter ones, \
+                   [a-z0-9_] for \\w, shorter repetitions, and no wide ranges after (?i)";
     FilterError { setting, problem: problem.into() }
 }
 
-fn compile_set(regexes: impl Iterator<Item = String>) -> Result<RegexSet, regex::Error> {
-    RegexSetBuilder::new(regexes).size_limit(MAX_COMPILED_BYTES).build()
-}
-
-fn matches(set: &RegexSet, subject: &[u8]) -> impl Iterator<Item = usize> + use<> {
-    // Most names match nothing, and finding that out allocates nothing.
-    (!set.is_empty() && set.is_match(subject)).then(|| set.matches(subject)).into_iter().flatten()
-}
-
-fn invalid_regex(setting: &str, entry: &str, error: &regex_syntax::Error) -> String {
-    let cause = match error {
-        regex_syntax::Error::Parse(error) => error.kind().to_string(),
-        regex_syntax::Error::Translate(error) => error.kind().to_string(),
-        other => other.to_string(),
-    };
+fn invalid_regex(setting: &'static str, entry: &str, cause: &str) -> FilterError {
     let advice = match setting {
         _ if !entry.contains(['*', '?']) => {
             "put a backslash before punctuation that is part of the name"
@@ -137,7 +150,8 @@ fn invalid_regex(setting: &str, entry: &str, error: &regex_syntax::Error) -> Str
         "table_patterns" => "if it is a glob, move it to table_globs (--table-glob)",
         _ => "if it is a glob, write .* for * and . for ?",
     };
-    format!("`{entry}` is not a valid regular expression ({cause}); {advice}")
+    let problem = format!("`{entry}` is not a valid regular expression ({cause}); {advice}");
+    FilterError { setting, problem }
 }
 
 /// For each of some rules, the first thing that it matched and the first that it nearly did.
@@ -169,7 +183,7 @@ impl<'r, T: Clone> Usage<'r, T> {
                 self.unmatched -= 1;
             }
         }
-        for index in matches(&self.rules.lenient, subject) {
+        for index in self.rules.near_matches(subject) {
             self.near_misses[index].get_or_insert_with(&example);
         }
     }
@@ -210,7 +224,8 @@ mod tests {
             ("[a]+", "s", "[a]+", true),
             ("T", "s", "t", false),
         ] {
-            let rules = Rules::globs("globs", vec![glob.into()]).unwrap();
+            let rules =
+                Rules::globs("globs", vec![glob.into()], &mut Compiler::with_mib(1)).unwrap();
             let matched =
                 rules.first_match(&glob::subject(&TableName::new(schema, table))).is_some();
             assert_eq!(matched, expected, "{glob} on {schema}.{table}");

@@ -7,6 +7,11 @@ use itertools::Itertools;
 use serde_json::{Map, Value};
 use tracing::warn;
 
+/// Checking stops after this many, which is more than anyone reads.
+const MAX_PROBLEMS: usize = 100;
+/// A longer name is no misspelling of ours, and would be slow to compare.
+const MAX_NAME_BYTES: usize = 100;
+
 /// Returns the problems that remain, each naming its field's path.
 pub(super) fn conform(schema: &Value, settings: &mut Value) -> Vec<String> {
     let mut problems = Vec::new();
@@ -15,6 +20,9 @@ pub(super) fn conform(schema: &Value, settings: &mut Value) -> Vec<String> {
 }
 
 fn check(schema: &Value, value: &mut Value, path: &str, problems: &mut Vec<String>) {
+    if problems.len() >= MAX_PROBLEMS {
+        return;
+    }
     let expected = schema["type"].as_str().unwrap_or_default();
     if let Some(mended) = mend(expected, value) {
         *value = mended;
@@ -42,8 +50,10 @@ fn check(schema: &Value, value: &mut Value, path: &str, problems: &mut Vec<Strin
             {
                 let choices = choices.iter().filter(|choice| *choice != "").format(", ");
                 // A slip of indentation or quoting can run a password into the value.
-                let is_word =
-                    |text: &str| text.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+                let is_word = |text: &str| {
+                    text.len() <= MAX_NAME_BYTES
+                        && text.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
+                };
                 let subject = if text.as_str().is_some_and(is_word) {
                     text.to_string()
                 } else {
@@ -96,6 +106,7 @@ fn check_fields(
     for (name, value) in fields.iter_mut() {
         match schema["properties"].get(name) {
             Some(property) => check(property, value, &join(path, name), problems),
+            None if problems.len() >= MAX_PROBLEMS => {}
             None => problems.extend(unknown_field(schema, path, name, value)),
         }
     }
@@ -106,15 +117,20 @@ fn check_fields(
     }
 }
 
-/// A closed section refuses unknown fields. An open one accepts them, since configurations carry
-/// settings for other connectors, but warns about one that looks like a slip.
+/// A closed section refuses unknown fields, except those under its `x-ignored`. An open one accepts
+/// them, since configurations carry settings for other connectors, but warns about one that looks
+/// like a slip.
 fn unknown_field(schema: &Value, path: &str, name: &str, value: &Value) -> Option<String> {
     let known = schema["properties"].as_object()?;
+    if schema["x-ignored"].as_array().is_some_and(|names| names.iter().any(|it| it == name)) {
+        warn!("{} is ignored: it is a setting of another engine; remove it", join(path, name));
+        return None;
+    }
+    let name = &name[..name.floor_char_boundary(MAX_NAME_BYTES)];
     let spelling = |name: &str| name.to_lowercase().replace(['_', '-'], "");
-    let (distance, nearest) = known
-        .keys()
-        .map(|known| (strsim::osa_distance(&spelling(name), &spelling(known)), known))
-        .min()?;
+    let given = spelling(name);
+    let (distance, nearest) =
+        known.keys().map(|known| (strsim::osa_distance(&given, &spelling(known)), known)).min()?;
     // `password:secret`, without its space, is all one name.
     let shown = name.split([':', '=']).next().unwrap_or(name);
     let field = join(path, &shown.escape_debug().to_string());

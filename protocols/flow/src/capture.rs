@@ -14,12 +14,9 @@ use tracing::{info, warn};
 
 use crate::bound::{self, Bound};
 use crate::codec::Codec;
-use crate::embedded_json;
 use crate::messages::{CaptureBinding, Checkpoint, ConnectorState, Open, Response, Unread};
 use crate::resource::ONLY_CHANGES;
-
-/// The property of the state that holds a bookmark under each binding's state key.
-const BOOKMARKS: &str = "bindings";
+use crate::state::{BOOKMARKS, State};
 
 struct Task<'r> {
     index: u32,
@@ -77,13 +74,13 @@ fn unfinished(open: &Open) -> anyhow::Result<Vec<Task<'_>>> {
         let linked = spec.linked_collections.get(binding.collection_index as usize);
         (&binding.resource_config[..], binding.collection.as_ref().or(linked))
     }))?;
-    let state = embedded_json::parse_or_null(&open.state).context("invalid state")?;
+    let keys = spec.bindings.iter().zip(&all).map(|(binding, bound)| state_key(binding, bound));
+    let state = State::parse(&open.state, keys).context("invalid state")?;
 
     let mut tasks = Vec::new();
     for ((index, binding), bound) in (0..).zip(&spec.bindings).zip(all) {
         let state_key = state_key(binding, &bound);
-        let saved = Some(&state[BOOKMARKS][&state_key]).filter(|saved| !saved.is_null());
-        let saved = saved.map(Bookmark::parse).transpose().with_context(|| {
+        let saved = state.bookmark(&state_key).with_context(|| {
             format!(
                 "cannot go on from the checkpoint of {} (raise its backfill to start afresh)",
                 bound.table

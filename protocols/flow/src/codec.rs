@@ -5,8 +5,10 @@ use std::str::FromStr;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use prost::Message;
+use prost::bytes::Bytes;
 use prost::encoding::{WireType, encode_key, encode_varint};
 
+use crate::census::{self, INVALID_PROTOBUF};
 use crate::messages::{Request, Response};
 
 /// Small enough that the last byte of a length is below any byte that JSON text can hold.
@@ -107,13 +109,16 @@ fn read_json(input: &mut impl BufRead) -> anyhow::Result<Option<Request>> {
         ensure_within_limit(line.len() as u64)?;
     }
     // Serde's own message could quote a password.
-    serde_json::from_slice(line.trim_ascii_end()).map(Some).map_err(|error| {
+    let malformed = |error: serde_json::Error| {
         let fault = if error.is_data() { "a field of the wrong type" } else { "invalid JSON" };
         anyhow!(
             "the request has {fault} at byte {}; send one JSON object on each line",
             error.column()
         )
-    })
+    };
+    let request = line.trim_ascii_end();
+    census::check_json(request).map_err(malformed)??;
+    serde_json::from_slice(request).map(Some).map_err(malformed)
 }
 
 fn read_protobuf(input: &mut impl BufRead) -> anyhow::Result<Option<Request>> {
@@ -129,13 +134,15 @@ fn read_protobuf(input: &mut impl BufRead) -> anyhow::Result<Option<Request>> {
     let mut message = Vec::new();
     let received = input.take(length).read_to_end(&mut message)? as u64;
     ensure!(received == length, "the input ends after {received} of a request's {length} bytes");
-    Request::decode(&message[..]).map(Some).context("the request is not valid protobuf")
+    census::check_protobuf(&message)?;
+    // From a slice, prost would copy each field twice.
+    Request::decode(Bytes::from(message)).map(Some).context(INVALID_PROTOBUF)
 }
 
 fn ensure_within_limit(bytes: u64) -> anyhow::Result<()> {
     ensure!(
         bytes <= MAX_REQUEST_BYTES,
-        "the request is larger than {} MiB; check that FLOW_RUNTIME_CODEC names the codec that is sent",
+        "the request is larger than {} MiB; split its tables between captures, or check that FLOW_RUNTIME_CODEC names the codec that is sent",
         MAX_REQUEST_BYTES >> 20
     );
     Ok(())

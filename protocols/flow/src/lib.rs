@@ -14,12 +14,15 @@
 
 mod bound;
 mod capture;
+mod census;
 mod codec;
 mod discovered;
 mod embedded_json;
+mod limits;
 mod messages;
 mod resource;
 mod serve;
+mod state;
 
 pub use codec::Codec;
 pub use serve::serve;

@@ -1,4 +1,5 @@
 //! The messages, with only the fields that we read or write. Both codecs skip the rest.
+//! A list or embedded JSON in a request also needs its place in `limits`.
 
 use prost::Message;
 use serde::{Deserialize, Serialize};

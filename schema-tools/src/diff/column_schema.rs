@@ -3,6 +3,11 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::saved::Texts;
+
+/// JSON Schema has no more.
+const TYPE_COUNT: usize = 7;
+
 /// A column's schema, without its description and nullability.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ColumnShape {
@@ -27,29 +32,18 @@ impl ColumnShape {
 pub(super) struct ColumnSchema {
     #[serde(rename = "x-source-type", default)]
     source_type: String,
-    r#type: Option<Types>,
+    r#type: Option<Texts<TYPE_COUNT>>,
     format: Option<String>,
     content_encoding: Option<String>,
     max_length: Option<u64>,
     items: Option<Box<ColumnSchema>>,
 }
 
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Types {
-    One(String),
-    Many(Vec<String>),
-}
-
 impl ColumnSchema {
     /// Also returns whether null is allowed, as it always is where there is no type.
     pub fn into_shape(self) -> (ColumnShape, bool) {
         let Self { source_type, r#type, format, content_encoding, max_length, items } = self;
-        let mut types = match r#type {
-            None => Vec::new(),
-            Some(Types::One(name)) => vec![name],
-            Some(Types::Many(names)) => names,
-        };
+        let mut types = r#type.map(|types| types.0).unwrap_or_default();
         let nullable = types.is_empty() || types.iter().any(|name| name == "null");
         types.retain(|name| name != "null");
         types.sort_unstable();

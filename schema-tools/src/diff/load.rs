@@ -5,11 +5,11 @@ use std::io::Read;
 
 use discovery_core::binding::{Binding, META};
 use serde::Deserialize;
-use serde::de::{Deserializer, MapAccess, Visitor};
+use serde::de::{self, Deserializer, MapAccess, Visitor};
 
 use super::DatabaseShape;
 use super::column_schema::ColumnSchema;
-use crate::saved::{self, Gather, ReadError};
+use crate::saved::{self, Gather, MAX_COLUMNS, ReadError};
 
 impl DatabaseShape {
     pub fn read(input: impl Read) -> Result<Self, ReadError> {
@@ -61,6 +61,9 @@ impl<'de> Visitor<'de> for Properties {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut properties: A) -> Result<Self, A::Error> {
         while let Some(property) = properties.next_entry()? {
+            if self.0.len() == MAX_COLUMNS {
+                return Err(de::Error::custom("too many columns"));
+            }
             self.0.push(property);
         }
         Ok(self)

@@ -2,7 +2,21 @@
 
 use super::shape::{COMPLEXITY_LIMIT, Objects, Shape};
 
+/// One huge document can bring millions of locations, so its end cannot be waited for.
+const MAX_UNFOLDED_LOCATIONS: usize = 20 * COMPLEXITY_LIMIT;
+
 impl Shape {
+    /// Folds in mid-document, if need be. Takes and returns a bound on the locations gained.
+    pub(super) fn fold_if_huge(&mut self, gained: usize) -> usize {
+        if gained <= 2 * MAX_UNFOLDED_LOCATIONS {
+            return gained;
+        }
+        if self.locations() > MAX_UNFOLDED_LOCATIONS {
+            self.fold_to_limit();
+        }
+        self.locations()
+    }
+
     /// The deepest properties go first, and of those the lexically last.
     pub(super) fn fold_to_limit(&mut self) {
         while let Some(mut excess) =

@@ -11,6 +11,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use self::shape::Shape;
+use crate::Json;
 
 const HASH_KEYWORD: &str = "x-schema-hash";
 const VERSION_KEYWORD: &str = "x-inference-version";
@@ -46,8 +47,8 @@ impl Inference {
         }
     }
 
-    pub fn widen(&mut self, document: &Value) {
-        if self.0.widen(document, 0) {
+    pub fn widen(&mut self, document: &Json<'_>) {
+        if self.0.widen(document, 0) > 0 {
             self.0.fold_to_limit();
         }
     }

@@ -1,30 +1,35 @@
 //! Grows a shape until it admits one more value.
 
-use serde_json::{Map, Number, Value};
+use std::collections::HashSet;
+
+use serde_json::Number;
 
 use super::bounds::{Lengths, Range};
 use super::shape::{
     Arrays, COMPLEXITY_LIMIT, MAX_DEPTH, Numbers, Objects, Property, Shape, Strings,
 };
+use crate::document::{Content, Items, Json, Members};
 use crate::formats::Format;
 
 impl Shape {
-    /// Returns whether there may now be more locations.
-    pub fn widen(&mut self, value: &Value, depth: usize) -> bool {
-        let is_new = self.is_nothing();
+    /// Returns a bound on how many locations it gained.
+    pub fn widen(&mut self, value: &Json<'_>, depth: usize) -> usize {
+        let gained = usize::from(self.is_nothing());
         if depth > MAX_DEPTH {
             *self = Self::anything();
         }
-        match value {
-            _ if self.is_anything => {}
-            Value::Null => self.null = true,
-            Value::Bool(_) => self.boolean = true,
-            Value::Number(number) => self.widen_number(number),
-            Value::String(text) => self.widen_string(text),
-            Value::Array(items) => return self.widen_array(items, depth) | is_new,
-            Value::Object(properties) => return self.widen_object(properties, depth) | is_new,
+        if self.is_anything {
+            return gained;
         }
-        is_new
+        match value.content() {
+            Content::Null => self.null = true,
+            Content::Bool(_) => self.boolean = true,
+            Content::Number(number) => self.widen_number(&number),
+            Content::String(text) => self.widen_string(&text),
+            Content::Array(items) => return gained + self.widen_array(items, depth),
+            Content::Object(members) => return gained + self.widen_object(members, depth),
+        }
+        gained
     }
 
     fn widen_number(&mut self, number: &Number) {
@@ -48,32 +53,40 @@ impl Shape {
         }
     }
 
-    fn widen_array(&mut self, items: &[Value], depth: usize) -> bool {
-        let new =
-            || Box::new(Arrays { items: Self::default(), lengths: Lengths::around(items.len()) });
+    fn widen_array(&mut self, items: Items<'_>, depth: usize) -> usize {
+        let is_first = self.array.is_none();
+        let new = || Box::new(Arrays { items: Self::default(), lengths: Lengths::around(0) });
         let arrays = self.array.get_or_insert_with(new);
-        arrays.lengths.widen(items.len());
-        items.iter().fold(false, |grew, item| arrays.items.widen(item, depth + 1) | grew)
+        let (mut length, mut gained) = (0, 0);
+        for item in items {
+            length += 1;
+            gained += arrays.items.widen(&item, depth + 1);
+            gained = arrays.items.fold_if_huge(gained);
+        }
+        if is_first {
+            arrays.lengths = Lengths::around(length);
+        }
+        arrays.lengths.widen(length);
+        gained
     }
 
-    fn widen_object(&mut self, values: &Map<String, Value>, depth: usize) -> bool {
+    fn widen_object(&mut self, members: Members<'_>, depth: usize) -> usize {
         let is_first = self.object.is_none();
-        let Objects { properties, additional } = &mut **self.object.get_or_insert_default();
-        for (name, property) in properties.iter_mut().filter(|(_, property)| property.is_required) {
-            property.is_required = values.contains_key(name);
-        }
-        let takes_properties = additional.is_nothing() && depth < MAX_DEPTH;
-        let mut grew = false;
-        for (name, value) in values {
-            if takes_properties && !properties.contains_key(name) {
-                properties.insert(
-                    name.clone(),
-                    Property { shape: Self::default(), is_required: is_first },
-                );
-            }
-            let shape =
-                properties.get_mut(name).map_or(&mut *additional, |property| &mut property.shape);
-            grew |= shape.widen(value, depth + 1);
+        let mut takes_properties = self.objects().additional.is_nothing() && depth < MAX_DEPTH;
+        let (mut still_required, mut gained) = (HashSet::new(), 0);
+        for (name, value) in members {
+            let Objects { properties, additional } = self.objects();
+            gained += match properties.get_mut(&*name) {
+                Some(property) => {
+                    still_required.extend((property.is_required && !is_first).then_some(name));
+                    property.shape.widen(&value, depth + 1)
+                }
+                None if takes_properties => {
+                    let property = Property { shape: Self::default(), is_required: is_first };
+                    properties.entry(name.into()).or_insert(property).shape.widen(&value, depth + 1)
+                }
+                None => additional.widen(&value, depth + 1),
+            };
             // No object can keep more than this, so one huge document need not make a huge shape.
             if properties.len() > COMPLEXITY_LIMIT
                 && let Some((_, last)) = properties.pop_last()
@@ -81,7 +94,20 @@ impl Shape {
                 additional.merge(last.shape);
                 additional.fold_to_limit();
             }
+            let named = properties.len();
+            gained = self.fold_if_huge(gained);
+            // A name that was folded must not start again from nothing.
+            takes_properties &= self.objects().properties.len() == named;
         }
-        grew
+        if !is_first {
+            for (name, property) in &mut self.objects().properties {
+                property.is_required = property.is_required && still_required.contains(&**name);
+            }
+        }
+        gained
+    }
+
+    fn objects(&mut self) -> &mut Objects {
+        self.object.get_or_insert_default()
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use discovery_core::TableName;
+use discovery_core::settings::has_more_values;
 use serde_json::Value;
 use serde_json::value::RawValue;
 use tempfile::SpooledTempFile;
@@ -11,6 +12,7 @@ use tempfile::SpooledTempFile;
 use super::{Gather, ReadError, read};
 
 const MAX_BYTES_IN_MEMORY: usize = 16 << 20;
+const MAX_SCHEMA_VALUES: usize = 2_000_000;
 
 pub struct SavedBindings {
     /// The offset and length of each table's key and schema.
@@ -38,6 +40,9 @@ impl Gather for SavedBindings {
         key: &[String],
         document_schema: Self::Schema,
     ) -> bool {
+        if has_more_values(document_schema.get().as_bytes(), MAX_SCHEMA_VALUES) {
+            return false;
+        }
         let mut store = || {
             let json = serde_json::to_vec(&(key, &document_schema))?;
             let offset = self.spool.stream_position()?;
@@ -60,7 +65,13 @@ impl SavedBindings {
         let mut json = vec![0; length];
         self.spool.seek(SeekFrom::Start(offset))?;
         self.spool.read_exact(&mut json)?;
-        Ok(Some(serde_json::from_slice(&json)?))
+        // Serde's message would give a line of the temporary file.
+        let unreadable = |_| {
+            io::Error::other(format!(
+                "the saved schema of {table} is not one that discover writes; discover again"
+            ))
+        };
+        serde_json::from_slice(&json).map(Some).map_err(unreadable)
     }
 
     pub fn into_tables(self) -> impl Iterator<Item = TableName> {

@@ -4,14 +4,21 @@ use std::fmt;
 use std::io::Read;
 
 use serde::Deserialize;
-use serde::de::{self, DeserializeOwned, Deserializer, SeqAccess, Visitor};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{
+    self, DeserializeOwned, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor,
+};
 
+use super::Texts;
 use super::write::FORMAT_VERSION;
+
+/// More than any server allows in a table.
+pub(crate) const MAX_COLUMNS: usize = 100_000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
-    #[error("it ends early, as the output of a failed discovery does; discover again")]
-    Truncated,
+    #[error("it ends early, at line {0}, as the output of a failed discovery does; discover again")]
+    Truncated(usize),
     #[error("it is empty; discover again, with --format json")]
     Empty,
     #[error("it has format version {0}, which is newer than this program; upgrade sql-discover")]
@@ -30,7 +37,7 @@ pub enum ReadError {
 impl From<serde_json::Error> for ReadError {
     fn from(error: serde_json::Error) -> Self {
         match error.classify() {
-            serde_json::error::Category::Eof => Self::Truncated,
+            serde_json::error::Category::Eof => Self::Truncated(error.line()),
             serde_json::error::Category::Io => Self::Io(error.into()),
             _ => Self::Foreign(error.line()),
         }
@@ -41,23 +48,28 @@ impl From<serde_json::Error> for ReadError {
 pub(crate) trait Gather: Default {
     type Schema: DeserializeOwned;
 
-    /// Returns false if the table was already there.
+    /// Returns false if the table was already there, or if no discovery could have written this.
     fn gather(&mut self, path: [String; 2], key: &[String], schema: Self::Schema) -> bool;
 }
 
 pub(crate) fn read<G: Gather>(input: impl Read) -> Result<G, ReadError> {
+    let mut json = serde_json::Deserializer::from_reader(input);
     let mut gathered = None;
-    for (index, entry) in
-        serde_json::Deserializer::from_reader(input).into_iter::<Entry<G>>().enumerate()
-    {
-        match entry? {
+    // Where the input does not end, the error has the line on which the next entry starts.
+    while let Err(more) = json.end() {
+        if more.is_io() {
+            return Err(more.into());
+        }
+        match Entry::<G>::deserialize(&mut json)? {
             Entry { format_version: Some(version), .. } if version > FORMAT_VERSION => {
                 return Err(ReadError::TooNew(version));
             }
-            Entry { bindings: Some(Bindings(whole)), .. } if index == 0 => gathered = Some(whole),
+            Entry { bindings: Some(Bindings(whole)), .. } if gathered.is_none() => {
+                gathered = Some(whole)
+            }
             binding => binding
                 .add_to(gathered.get_or_insert_default())
-                .ok_or(ReadError::Foreign(index + 1))?,
+                .ok_or(ReadError::Foreign(more.line()))?,
         }
     }
     gathered.ok_or(ReadError::Empty)
@@ -70,14 +82,14 @@ struct Entry<G: Gather> {
     format_version: Option<u32>,
     bindings: Option<Bindings<G>>,
     resource_path: Option<[String; 2]>,
-    key: Option<Vec<String>>,
+    key: Option<Texts<MAX_COLUMNS>>,
     document_schema: Option<G::Schema>,
 }
 
 impl<G: Gather> Entry<G> {
     /// `None` if it is not a binding, or if its table already has one.
     fn add_to(self, gathered: &mut G) -> Option<()> {
-        gathered.gather(self.resource_path?, &self.key?, self.document_schema?).then_some(())
+        gathered.gather(self.resource_path?, &self.key?.0, self.document_schema?).then_some(())
     }
 }
 
@@ -98,9 +110,31 @@ impl<'de, G: Gather> Visitor<'de> for Bindings<G> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut bindings: A) -> Result<Self, A::Error> {
-        while let Some(binding) = bindings.next_element::<Entry<G>>()? {
-            binding.add_to(&mut self.0).ok_or_else(|| de::Error::custom("not a binding"))?;
-        }
+        while bindings.next_element_seed(AddTo(&mut self.0))?.is_some() {}
         Ok(self)
+    }
+}
+
+/// Refuses a binding before the parser has left it, so that the error has the binding's own line.
+struct AddTo<'g, G>(&'g mut G);
+
+impl<'de, G: Gather> DeserializeSeed<'de> for AddTo<'_, G> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_map(self)
+    }
+}
+
+impl<'de, G: Gather> Visitor<'de> for AddTo<'_, G> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a binding")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<(), A::Error> {
+        let binding = Entry::<G>::deserialize(MapAccessDeserializer::new(fields))?;
+        binding.add_to(self.0).ok_or_else(|| de::Error::custom("not a binding"))
     }
 }

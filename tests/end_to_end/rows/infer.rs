@@ -15,6 +15,8 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         ever_new_keys_fold_and_the_top_level_stays,
         bad_input_is_explained,
         empty_input_is_warned_of,
+        a_long_line_is_read_and_an_endless_one_refused,
+        both_values_of_a_repeated_name_fit,
     ]
 }
 
@@ -87,4 +89,18 @@ fn bad_input_is_explained() {
 fn empty_input_is_warned_of() {
     assert_contains(&infer(&[], "\n").succeeded().stderr, &["no documents"]);
     assert_eq!(infer(&[], "{}\n").succeeded().stderr, "");
+}
+
+fn a_long_line_is_read_and_an_endless_one_refused() {
+    let long = format!("[{}1]", "1,".repeat(1_000_000));
+    assert_eq!(schema(&infer(&[], &long))["maxItems"], 1 << 20);
+    assert_contains(infer(&["/dev/zero"], "").error(), &["line 1 is longer than 128 MiB"]);
+    assert_contains(infer(&["--from", "/dev/zero"], "").error(), &["larger than 128 MiB"]);
+    assert_contains(infer(&["--from", "/dev/stdin"], &long).error(), &["1000000 keys and values"]);
+}
+
+fn both_values_of_a_repeated_name_fit() {
+    let schema = schema(&infer(&[], "{\"a\":null,\"b\":1}\n{\"a\":true,\"a\":null}"));
+    assert_eq!(schema["properties"]["a"]["type"], json!(["boolean", "null"]));
+    assert_eq!(schema["required"], json!(["a"]));
 }

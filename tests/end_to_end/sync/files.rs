@@ -1,14 +1,16 @@
 //! What `sync` does, and does not do, to users' files.
 
 use std::fs::{self, Permissions};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
+use std::path::Path;
+use std::process::Command;
 
 use serde_json::{Value, json};
 
 use super::project::Project;
 use crate::support::assert_contains;
 use crate::support::database::Database;
-use crate::support::run::Run;
+use crate::support::run::{Run, sql_discover};
 use crate::support::tap::{Tap, Then};
 use crate::support::tools::{self, Workshop};
 
@@ -24,11 +26,55 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             a_journal_of_version_1_is_completed,
             estuarys_connector_needs_adopting,
         ],
+        acting_as_others(on_any_postgres![a_member_of_a_files_group_keeps_it]),
         tools::needing(
             &["sops", "age-keygen"],
             on_any_postgres![encrypted_values_stay_as_they_are],
         ),
     ])
+}
+
+/// Unlike the standard library, it can give a process a second group.
+const SETPRIV: &str = "/usr/bin/setpriv";
+
+/// Marks trials as skipped unless we can run a program as another user.
+fn acting_as_others(trials: Vec<libtest_mimic::Trial>) -> Vec<libtest_mimic::Trial> {
+    let is_root = tempfile::tempfile().unwrap().metadata().unwrap().uid() == 0;
+    let is_able = is_root && Path::new(SETPRIV).is_file();
+    let mark = |trial: libtest_mimic::Trial| {
+        let is_skipped = trial.has_ignored_flag() || !is_able;
+        trial.with_ignored_flag(is_skipped)
+    };
+    trials.into_iter().map(mark).collect()
+}
+
+fn a_member_of_a_files_group_keeps_it(db: &Database) {
+    let project = Project::new(db);
+    db.create_tables(1);
+    // The member may have no access to the build's folder.
+    fs::copy(sql_discover().get_program(), project.path("program")).unwrap();
+    for (name, mode) in
+        [(".", 0o770), ("flow.yaml", 0o660), ("config.json", 0o660), ("program", 0o770)]
+    {
+        chown(project.path(name), Some(4000), Some(4321)).unwrap();
+        fs::set_permissions(project.path(name), Permissions::from_mode(mode)).unwrap();
+    }
+    let mut member = Command::new(SETPRIV);
+    member.args([
+        "--reuid=4001",
+        "--regid=4001",
+        "--groups=4321",
+        "./program",
+        "sync",
+        "flow.yaml",
+    ]);
+    assert_contains(
+        Run::of(member.env_clear().current_dir(project.path(".")), b"").text(),
+        &["binding added"],
+    );
+
+    let file = project.path("flow.yaml").metadata().unwrap();
+    assert_eq!((file.uid(), file.gid(), file.mode() & 0o777), (4001, 4321, 0o660));
 }
 
 fn faults_are_reported_by_file_and_line() {
@@ -159,7 +205,7 @@ fn a_full_disk_changes_nothing(db: &Database) {
     let project = Project::new(db);
     db.create_tables(9);
     let before = project.files();
-    let mut shell = std::process::Command::new("/bin/sh");
+    let mut shell = Command::new("/bin/sh");
     shell.args([
         "-c",
         r#"trap '' XFSZ; ulimit -f 4; exec "$0" sync "$1""#,

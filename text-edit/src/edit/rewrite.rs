@@ -21,7 +21,7 @@ pub(super) fn rewrite(text: &str, mut value: Value, removals: &Removals) -> Opti
 
 fn attempt(text: &str, wanted: Wanted<'_>) -> Option<String> {
     let tree = Tree::parse(text, Limits::DEFAULT).ok()?;
-    let values = Values::new(text, Scalars::Typed, Limits::DEFAULT);
+    let values = Values::new(text, &tree, Scalars::Typed);
     let mut editor = Editor { values, splices: Splices::new(text, &tree.comments) };
     editor.update(&tree.root, wanted).then(|| editor.splices.apply())?
 }

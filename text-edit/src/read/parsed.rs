@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::error::line_at;
-use super::tree::Tree;
+use super::tree::{Node, Tree};
 use super::value::{Scalars, Values};
 use super::{Limits, SyntaxError};
 
@@ -11,17 +11,16 @@ use super::{Limits, SyntaxError};
 pub struct Parsed<'t> {
     text: &'t str,
     tree: Tree<'t>,
-    limits: Limits,
 }
 
 impl<'t> Parsed<'t> {
     pub fn new(text: &'t str, limits: Limits) -> Result<Self, SyntaxError> {
-        Ok(Self { text, tree: Tree::parse(text, limits)?, limits })
+        Ok(Self { text, tree: Tree::parse(text, limits)? })
     }
 
     /// The whole document, with numbers and booleans typed as in YAML 1.2.
     pub fn value(&self) -> Result<Value, SyntaxError> {
-        Values::new(self.text, Scalars::Typed, self.limits).of(&self.tree.root)
+        Values::new(self.text, &self.tree, Scalars::Typed).of(&self.tree.root)
     }
 
     /// The whole document, with every scalar but null as the text that was written.
@@ -29,13 +28,14 @@ impl<'t> Parsed<'t> {
     /// YAML would read the password `1.50` as 1.5, and the schema `true` as a boolean. This leaves it
     /// to the setting to say what its text means.
     pub fn settings(&self) -> Result<Value, SyntaxError> {
-        Values::new(self.text, Scalars::AsWritten, self.limits).of(&self.tree.root)
+        Values::new(self.text, &self.tree, Scalars::AsWritten).of(&self.tree.root)
     }
 
-    /// Like [`Self::settings`], for the part of a larger document that is at a path.
-    pub fn settings_at(&self, path: &[impl AsRef<str>]) -> Result<Value, SyntaxError> {
-        let mut values = Values::new(self.text, Scalars::AsWritten, self.limits);
-        values.at(&self.tree.root, path, self.tree.has_anchors)
+    /// Like [`Self::settings`], for parts of a larger document.
+    pub fn inline_settings(&self) -> InlineSettings<'_> {
+        let mut values = Values::new(self.text, &self.tree, Scalars::AsWritten);
+        values.note_anchors(&self.tree.root);
+        InlineSettings { root: &self.tree.root, values }
     }
 
     /// The line of the value at a path, or of as much of the path as exists.
@@ -49,6 +49,18 @@ impl<'t> Parsed<'t> {
     }
 }
 
+/// A document whose anchors have been read once, for any number of parts to use.
+pub struct InlineSettings<'p> {
+    root: &'p Node<'p>,
+    values: Values<'p>,
+}
+
+impl InlineSettings<'_> {
+    pub fn at(&mut self, path: &[impl AsRef<str>]) -> Result<Value, SyntaxError> {
+        self.values.at(self.root, path)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -57,7 +69,9 @@ mod tests {
 
     fn settings(text: &str, path: &[&str]) -> Result<Value, String> {
         let parsed = Parsed::new(text, Limits::DEFAULT);
-        parsed.and_then(|parsed| parsed.settings_at(path)).map_err(|error| error.to_string())
+        parsed
+            .and_then(|parsed| parsed.inline_settings().at(path))
+            .map_err(|error| error.to_string())
     }
 
     #[test]

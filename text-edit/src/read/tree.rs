@@ -1,12 +1,13 @@
 //! A document's structure, with the place of each part in its text.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::ops::Range;
 
 use granit_parser::{Event, Parser, ScalarStyle, ScanError, Span, StructureStyle};
 
 use super::SyntaxError;
+use super::anchors::Anchors;
 use super::error::MALFORMED;
 
 /// How large a document may be. A larger one is refused before it has used much memory.
@@ -14,7 +15,8 @@ use super::error::MALFORMED;
 pub struct Limits {
     /// Keys and values that are written out.
     pub values: usize,
-    /// Values that aliases stand for. Aliases of aliases can make a small file stand for millions.
+    /// Keys and values that aliases copy, beyond as many as are written out. Aliases of aliases can
+    /// make a small file stand for millions.
     pub aliased_values: usize,
     pub depth: usize,
 }
@@ -27,7 +29,8 @@ pub(crate) struct Tree<'t> {
     pub root: Node<'t>,
     /// In order.
     pub comments: Vec<Range<usize>>,
-    pub has_anchors: bool,
+    /// Those that an alias refers to.
+    pub used_anchors: HashSet<usize>,
 }
 
 pub(crate) struct Node<'t> {
@@ -71,7 +74,7 @@ impl<'t> Tree<'t> {
             comments: Vec::new(),
             consumed: 0,
             room: limits,
-            anchored: HashMap::new(),
+            anchors: Anchors::new(limits.aliased_values),
         };
         let mut root = None;
         loop {
@@ -100,8 +103,11 @@ impl<'t> Tree<'t> {
             tag: Tag::None,
             kind: Kind::Scalar { text: "".into(), is_plain: true },
         };
-        let has_anchors = !builder.anchored.is_empty();
-        Ok(Self { root: root.unwrap_or_else(nothing), comments: builder.comments, has_anchors })
+        Ok(Self {
+            root: root.unwrap_or_else(nothing),
+            comments: builder.comments,
+            used_anchors: builder.anchors.used,
+        })
     }
 }
 
@@ -143,8 +149,7 @@ struct Builder<'t, I> {
     consumed: usize,
     /// What is left of the limits.
     room: Limits,
-    /// Each anchor, with its text if it is on a scalar, since an alias can be a key.
-    anchored: HashMap<usize, Option<Cow<'t, str>>>,
+    anchors: Anchors<'t>,
 }
 
 impl<'t, I> Builder<'t, I>
@@ -173,6 +178,7 @@ where
         self.room.values = (self.room.values.checked_sub(1))
             .ok_or_else(|| too_large("it has too many values; check that it is the right file"))?;
         let (tag, mut start) = (Tag::of(&event), span.start);
+        let size_before = self.anchors.size();
         let (anchor, kind) = match event {
             Event::Scalar {
                 style: ScalarStyle::Plain { implicit: true, .. }, anchor_id, ..
@@ -196,6 +202,9 @@ where
                 (anchor_id, Kind::Scalar { text: value, is_plain })
             }
             Event::Alias { anchor_id, .. } => {
+                self.anchors
+                    .copy(anchor_id)
+                    .ok_or_else(|| too_large("its aliases stand for too much; use fewer"))?;
                 self.consumed = span.end;
                 (0, Kind::Alias(anchor_id))
             }
@@ -213,10 +222,10 @@ where
             }
             _ => return Err(SyntaxError::at(self.text, span.start, MALFORMED)),
         };
-        if anchor != 0 {
-            let text =
-                if let Kind::Scalar { text, .. } = &kind { Some(text.clone()) } else { None };
-            self.anchored.insert(anchor, text);
+        match &kind {
+            Kind::Alias(_) => {}
+            Kind::Scalar { text, .. } => self.anchors.end_node(size_before, anchor, Some(text)),
+            _ => self.anchors.end_node(size_before, anchor, None),
         }
         Ok(Node { span: start.min(self.consumed)..self.consumed, anchor, tag, kind })
     }
@@ -255,7 +264,7 @@ where
         let Node { span: head, kind, .. } = self.node(event, span.clone())?;
         let key = match kind {
             Kind::Scalar { text, .. } => Some(text),
-            Kind::Alias(anchor) => self.anchored.get(&anchor).cloned().flatten(),
+            Kind::Alias(anchor) => self.anchors.text(anchor),
             Kind::Mapping { .. } | Kind::Sequence { .. } => None,
         };
         let key = key.ok_or_else(|| {

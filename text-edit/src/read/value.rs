@@ -1,15 +1,15 @@
 //! What a document means, by the rules of YAML 1.2, with merge keys.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Map, Value};
 
+use super::SyntaxError;
 use super::error::MALFORMED;
-use super::tree::{Entry, Kind, Node, Tag};
-use super::{Limits, SyntaxError};
+use super::tree::{Entry, Kind, Node, Tag, Tree};
 
 const MERGE_KEY: &str = "<<";
 const MAX_ALIASED_DEPTH: usize = 100;
@@ -25,39 +25,30 @@ pub(crate) struct Values<'a> {
     text: &'a str,
     scalars: Scalars,
     pub anchored: HashMap<usize, Cow<'a, Value>>,
-    /// How many more values aliases may stand for.
-    allowance: usize,
+    used_anchors: &'a HashSet<usize>,
 }
 
 impl<'a> Values<'a> {
-    pub fn new(text: &'a str, scalars: Scalars, limits: Limits) -> Self {
-        Self { text, scalars, anchored: HashMap::new(), allowance: limits.aliased_values }
+    pub fn new(text: &'a str, tree: &'a Tree<'_>, scalars: Scalars) -> Self {
+        Self { text, scalars, anchored: HashMap::new(), used_anchors: &tree.used_anchors }
     }
 
-    /// The value at a path under `node`. Of the rest, it evaluates only the anchors on the way.
-    pub fn at(
-        &mut self,
-        node: &Node<'_>,
-        path: &[impl AsRef<str>],
-        has_anchors: bool,
-    ) -> Result<Value, SyntaxError> {
-        let Some(next) = path.first().and_then(|step| node.entry(step.as_ref())) else {
-            // What is left of the path can only be behind an alias or a merge key.
-            let whole = self.of(node)?;
-            return Ok(path.iter().fold(&whole, |value, step| &value[step.as_ref()]).clone());
-        };
-        if has_anchors {
-            let earlier = node.entries().iter().take_while(|entry| entry.head != next.head);
-            earlier.for_each(|entry| self.note_anchors(&entry.node));
-        }
-        self.at(&next.node, &path[1..], has_anchors)
-    }
-
-    /// An anchor that cannot be read is reported only if an alias needs it.
-    fn note_anchors(&mut self, node: &Node<'_>) {
-        if node.anchor == 0 || self.of(node).is_err() {
+    /// Evaluates only the anchors under a node. One that cannot be read is reported only if an
+    /// alias needs it.
+    pub fn note_anchors(&mut self, node: &Node<'_>) {
+        if !self.used_anchors.contains(&node.anchor) || self.of(node).is_err() {
             node.entries().iter().for_each(|entry| self.note_anchors(&entry.node));
         }
+    }
+
+    /// The value at a path under `node`, once the anchors have been noted.
+    pub fn at(&mut self, node: &Node<'_>, path: &[impl AsRef<str>]) -> Result<Value, SyntaxError> {
+        if let Some(next) = path.first().and_then(|step| node.entry(step.as_ref())) {
+            return self.at(&next.node, &path[1..]);
+        }
+        // What is left of the path can only be behind an alias or a merge key.
+        let whole = self.of(node)?;
+        Ok(path.iter().fold(&whole, |value, step| &value[step.as_ref()]).clone())
     }
 
     pub fn of(&mut self, node: &Node<'_>) -> Result<Value, SyntaxError> {
@@ -80,16 +71,15 @@ impl<'a> Values<'a> {
                 let value = self.anchored.get(anchor).ok_or_else(|| {
                     error("an alias is inside its own anchor, or refers to a value that cannot be read; write the value out")
                 })?;
-                spend(value, 0, &mut self.allowance)
-                    .ok_or_else(|| error("its aliases stand for too much; use fewer"))?;
-                Value::clone(value)
+                copy(value, MAX_ALIASED_DEPTH)
+                    .ok_or_else(|| error("its aliases are nested too deeply; use fewer"))?
             }
             Kind::Sequence { entries, .. } => {
                 entries.iter().map(|entry| self.of(&entry.node)).collect::<Result<_, _>>()?
             }
             Kind::Mapping { entries, .. } => self.mapping(entries)?.into(),
         };
-        if node.anchor != 0 {
+        if self.used_anchors.contains(&node.anchor) {
             self.anchored.insert(node.anchor, Cow::Owned(value.clone()));
         }
         Ok(value)
@@ -163,10 +153,24 @@ pub(crate) fn scalar(text: &str, is_plain: bool) -> Value {
     }
 }
 
-fn spend(value: &Value, depth: usize, allowance: &mut usize) -> Option<()> {
-    let cost = 1 + value.as_str().map_or(0, |text| text.len() / 64);
-    *allowance = allowance.checked_sub(cost).filter(|_| depth <= MAX_ALIASED_DEPTH)?;
-    let items = value.as_array().into_iter().flatten();
-    let mut children = items.chain(value.as_object().into_iter().flat_map(Map::values));
-    children.try_for_each(|child| spend(child, depth + 1, allowance))
+/// `None` if it has more levels. A clone would give each small mapping room for several entries.
+fn copy(value: &Value, levels: usize) -> Option<Value> {
+    let child = |child| copy(child, levels.checked_sub(1)?);
+    match value {
+        Value::Array(items) => {
+            let mut copied = Vec::with_capacity(items.len());
+            for item in items {
+                copied.push(child(item)?);
+            }
+            Some(copied.into())
+        }
+        Value::Object(entries) => {
+            let mut copied = Map::with_capacity(entries.len());
+            for (key, value) in entries {
+                copied.insert(key.clone(), child(value)?);
+            }
+            Some(copied.into())
+        }
+        scalar => Some(scalar.clone()),
+    }
 }
