@@ -199,3 +199,91 @@
     c_ms_permissions:
       inserts: {key: ["/id"], disabled: true}
       hidden_key: {key: keyless, disabled: false}
+
+- id: ms_data_reader
+  why: db_datareader is enough for everything, and a column's DENY outweighs it.
+  as_user: c_ms_data_reader_u
+  sql:
+    - CREATE SCHEMA c_ms_data_reader
+    - CREATE LOGIN c_ms_data_reader_u WITH PASSWORD = 'c_ms_data_reader_u', CHECK_POLICY = OFF
+    - CREATE USER c_ms_data_reader_u FOR LOGIN c_ms_data_reader_u
+    - ALTER ROLE db_datareader ADD MEMBER c_ms_data_reader_u
+    - CREATE TABLE c_ms_data_reader.plain (id int NOT NULL PRIMARY KEY)
+    - CREATE TABLE c_ms_data_reader.denied_key (id int NOT NULL PRIMARY KEY, code int NOT NULL UNIQUE)
+    - DENY SELECT (id) ON c_ms_data_reader.denied_key TO c_ms_data_reader_u
+  tables:
+    c_ms_data_reader:
+      plain: {key: ["/id"], fallback: false, disabled: false}
+      denied_key: {key: ["/code"], fallback: true, disabled: false}
+
+- id: ms_masked
+  why: A masked column shows one value for many, and so does a column that is computed from it.
+  source: https://github.com/MicrosoftDocs/sql-docs/blob/00e01244edabb266fbdde9727001a4f3d2272fd4/docs/relational-databases/security/dynamic-data-masking.md
+  as_user: c_ms_masked_u
+  sql:
+    - CREATE SCHEMA c_ms_masked
+    - CREATE LOGIN c_ms_masked_u WITH PASSWORD = 'c_ms_masked_u', CHECK_POLICY = OFF
+    - CREATE USER c_ms_masked_u FOR LOGIN c_ms_masked_u
+    - ALTER ROLE db_datareader ADD MEMBER c_ms_masked_u
+    - CREATE TABLE c_ms_masked.t (email varchar(9) MASKED WITH (FUNCTION = 'email()') NOT NULL PRIMARY KEY, code int NOT NULL UNIQUE)
+    - CREATE TABLE c_ms_masked.computed (a int MASKED WITH (FUNCTION = 'default()') NOT NULL, k AS (a + 1) PERSISTED NOT NULL PRIMARY KEY)
+  tables:
+    c_ms_masked:
+      t:
+        key: ["/code"]
+        fallback: true
+        columns:
+          email: {type: [string], accepts: [aXXX@XXXX.com]}
+      computed: {key: keyless}
+
+- id: ms_unmasked
+  why: A login with UNMASK gets the true values, but a masked column is still no key.
+  source: https://github.com/MicrosoftDocs/sql-docs/blob/00e01244edabb266fbdde9727001a4f3d2272fd4/docs/relational-databases/security/dynamic-data-masking.md
+  sql:
+    - CREATE SCHEMA c_ms_unmasked
+    - CREATE TABLE c_ms_unmasked.t (email varchar(9) MASKED WITH (FUNCTION = 'email()') NOT NULL PRIMARY KEY)
+    - CREATE TABLE c_ms_unmasked.computed (a int MASKED WITH (FUNCTION = 'default()') NOT NULL, k AS (a + 1) PERSISTED NOT NULL PRIMARY KEY)
+  tables:
+    c_ms_unmasked:
+      t:
+        key: keyless
+        columns:
+          email: {type: [string], maxLength: 9}
+      computed: {key: ["/k"]}
+
+- id: ms_always_encrypted
+  why: The catalog gives an encrypted column's plaintext type, but a client without the keys gets bytes.
+  source: https://github.com/MicrosoftDocs/sql-docs/blob/02f89d15b11566a7a2aed0cb227dc477cb49e80e/docs/connect/ado-net/sql/sqlclient-support-always-encrypted.md
+  sql:
+    - CREATE SCHEMA c_ms_always_encrypted
+    - CREATE COLUMN MASTER KEY master_key WITH (KEY_STORE_PROVIDER_NAME = 'NO_STORE', KEY_PATH = 'nowhere')
+    - CREATE COLUMN ENCRYPTION KEY column_key WITH VALUES (COLUMN_MASTER_KEY = master_key, ALGORITHM = 'RSA_OAEP', ENCRYPTED_VALUE = 0x01)
+    - >-
+      CREATE TABLE c_ms_always_encrypted.t (
+      ssn char(11) COLLATE Latin1_General_BIN2 ENCRYPTED WITH (ENCRYPTION_TYPE = DETERMINISTIC,
+      ALGORITHM = 'AEAD_AES_256_CBC_HMAC_SHA_256', COLUMN_ENCRYPTION_KEY = column_key) NOT NULL PRIMARY KEY,
+      born date ENCRYPTED WITH (ENCRYPTION_TYPE = RANDOMIZED,
+      ALGORITHM = 'AEAD_AES_256_CBC_HMAC_SHA_256', COLUMN_ENCRYPTION_KEY = column_key) NULL)
+  tables:
+    c_ms_always_encrypted:
+      t:
+        key: keyless
+        columns:
+          ssn: {type: [string], contentEncoding: base64, maxLength: null, x-source-type: "char(11) encrypted"}
+          born: {type: [string, "null"], contentEncoding: base64, format: null}
+
+- id: ms_json_and_vector
+  why: A vector's system type is varbinary, and its dimensions are in columns that older servers lack.
+  source: https://github.com/MicrosoftDocs/sql-docs/blob/4e3c79e97cd8a72ca8d7162583f5f9163fd81891/docs/t-sql/data-types/vector-data-type.md
+  min_version: [17]
+  sql:
+    - CREATE SCHEMA c_ms_json_and_vector
+    - ALTER DATABASE SCOPED CONFIGURATION SET PREVIEW_FEATURES = ON
+    - CREATE TABLE c_ms_json_and_vector.t (j json NULL, v vector(3) NULL, h vector(6, float16) NULL)
+  tables:
+    c_ms_json_and_vector:
+      t:
+        columns:
+          j: {type: [], x-source-type: json}
+          v: {type: [], x-source-type: "vector(3)"}
+          h: {type: [], x-source-type: "vector(6,float16)"}

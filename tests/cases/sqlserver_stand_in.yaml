@@ -110,3 +110,44 @@ ms_permissions:
   objects:
     - {name: inserts, columns: [{name: id, denied: true}], primary_key: [id]}
     - {name: hidden_key, columns: [{name: id, denied: true}, {name: v, nullable: true}], primary_key: [id]}
+
+ms_data_reader:
+  objects:
+    - {name: plain, columns: [{name: id}], primary_key: [id]}
+    - name: denied_key
+      columns: [{name: id, denied: true}, {name: code}]
+      primary_key: [id]
+      indexes: [{name: uq, key: [code]}]
+
+ms_masked:
+  objects:
+    - name: t
+      columns: [{name: email, type: varchar, max_length: 9, masked: true}, {name: code}]
+      primary_key: [email]
+      indexes: [{name: uq, key: [code]}]
+    - {name: computed, columns: [{name: a, masked: true}, {name: k, computed: true}], primary_key: [k]}
+
+ms_unmasked:
+  objects:
+    - name: t
+      columns: [{name: email, type: varchar, max_length: 9, masked: true, unmask: true}]
+      primary_key: [email]
+    - name: computed
+      columns: [{name: a, masked: true, unmask: true}, {name: k, computed: true}]
+      primary_key: [k]
+
+ms_always_encrypted:
+  objects:
+    - name: t
+      columns:
+        - {name: ssn, type: char, max_length: 11, encryption_type: 1}
+        - {name: born, type: date, nullable: true, encryption_type: 2}
+      primary_key: [ssn]
+
+ms_json_and_vector:
+  objects:
+    - name: t
+      columns:
+        - {name: j, type: json, max_length: -1, nullable: true}
+        - {name: v, type: vector, max_length: 20, nullable: true, vector: [3, 0]}
+        - {name: h, type: vector, max_length: 20, nullable: true, vector: [6, 1]}

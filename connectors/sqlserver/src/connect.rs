@@ -1,4 +1,4 @@
-//! Finds the server, by instance name or redirect, and logs in.
+//! Finds the server, by instance name or redirect, logs in and sets the session up.
 
 use anyhow::{anyhow, bail, ensure};
 use connector_common::{Address, Route, Server, SslMode, Stream};
@@ -34,7 +34,7 @@ impl Target {
                 Some(instance) => browse(route, &config, instance).await?,
             };
             match Box::pin(Client::connect(config, stream.compat_write())).await {
-                Ok(client) => return Ok(client),
+                Ok(client) => return self.set_up(client).await,
                 Err(Error::Routing { .. }) if redirects == MAX_REDIRECTS => {
                     bail!(
                         "the server redirected the login more than {MAX_REDIRECTS} times; check its routing"
@@ -57,6 +57,14 @@ impl Target {
                 Err(error) => return Err(errors::of_login(error, &self.server)),
             }
         }
+    }
+
+    async fn set_up(&self, mut client: Client) -> anyhow::Result<Client> {
+        let milliseconds = self.server.statement_timeout.as_millis().to_string();
+        let sql = include_str!("../sql/session.sql").replace("{milliseconds}", &milliseconds);
+        let outcome = async { client.simple_query(sql).await?.into_results().await }.await;
+        outcome.map_err(|error| errors::of_session(&error))?;
+        Ok(client)
     }
 
     fn config(&self, address: &Address, instance: Option<&str>, encrypts: bool) -> Config {

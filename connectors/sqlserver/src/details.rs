@@ -1,31 +1,33 @@
-//! Fetches the details of one chunk of tables, in one round trip.
+//! Fetches the details of one chunk of tables, in one round trip, and one more if it has views.
 //!
 //! The catalog can change between two statements, so each table's version is read before and after its details, and
 //! a table that changed in between is fetched again.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::{Arc, LazyLock};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::LazyLock;
 
 use discovery_core::backend::reread::{self, Reading};
 use discovery_core::{
-    Column, Exposure, KeyFlaw, KeyOrigin, KeyPart, ListedTable, TableDetails, TableName, UniqueKey,
+    Column, KeyFlaw, KeyOrigin, KeyPart, ListedTable, TableDetails, TableKind, TableName, UniqueKey,
 };
 use itertools::Itertools;
 
 use crate::batch::Batch;
+use crate::columns::{self, Columns};
 use crate::link::{Link, Row};
-use crate::type_map::TypeUse;
 use crate::types::Types;
+use crate::views;
 
 static BATCH: LazyLock<Batch<Draft>> = LazyLock::new(|| {
     Batch::<Draft>::new(&[
         (include_str!("../sql/versions.sql"), |draft, row, _| {
             version(row).map(|it| draft.before = Some(it))
         }),
-        (include_str!("../sql/columns.sql"), Draft::add_column),
+        (columns::COLUMNS, |draft, row, types| draft.columns.add(row, types)),
+        (columns::MASKS, |draft, row, _| draft.columns.add_mask(row)),
+        (columns::UNREADABLE, |draft, row, _| draft.columns.add_unreadable(row)),
         (include_str!("../sql/unique_indexes.sql"), Draft::add_key_part),
         (include_str!("../sql/descriptions.sql"), Draft::add_description),
-        (include_str!("../sql/unreadable_columns.sql"), Draft::add_unreadable_column),
         (include_str!("../sql/versions.sql"), |draft, row, _| {
             version(row).map(|it| draft.after = Some(it))
         }),
@@ -38,7 +40,11 @@ pub(crate) async fn chunk<'t>(
     tables: &'t [ListedTable],
 ) -> anyhow::Result<Vec<Option<TableDetails>>> {
     let read = |tables: Vec<&'t ListedTable>, _| async move {
-        let drafts = BATCH.run(link, &tables, types).await?;
+        let mut drafts = BATCH.run(link, &tables, types).await?;
+        let views =
+            tables.iter().zip(&mut drafts).filter(|(table, _)| table.kind == TableKind::View);
+        let views = views.map(|(view, draft)| (&view.name, &mut draft.columns)).collect();
+        views::refresh(link, types, views).await?;
         Ok(tables.iter().zip(drafts).map(|(table, draft)| draft.settle(&table.name)).collect())
     };
     reread::until_settled(tables, read).await
@@ -52,32 +58,14 @@ fn version(row: &Row) -> anyhow::Result<Version> {
     Ok((name, row.optional::<&str>(3)?.map(Into::into)))
 }
 
-pub(crate) fn column(row: &Row, types: &Types) -> anyhow::Result<Column> {
-    let type_use = TypeUse {
-        user_type_id: row.get(3)?,
-        system_type_id: row.get(4)?,
-        max_length: row.get(5)?,
-        precision: row.get(6)?,
-        scale: row.get(7)?,
-    };
-    Ok(Column {
-        name: row.get::<&str>(2)?.into(),
-        ty: Arc::new(types.resolve(&type_use)),
-        nullable: row.flag(8)?,
-        exposure: Exposure::Readable,
-        comment: None,
-    })
-}
-
-/// The catalog's rows about one table. Columns and indexes are keyed by their ids.
+/// The catalog's rows about one table. Indexes and descriptions are keyed by ids.
 #[derive(Default)]
 struct Draft {
     before: Option<Version>,
     after: Option<Version>,
-    columns: BTreeMap<i32, Column>,
+    columns: Columns,
     indexes: BTreeMap<i32, Index>,
     descriptions: HashMap<i32, String>,
-    unreadable: HashSet<i32>,
 }
 
 struct Index {
@@ -87,11 +75,6 @@ struct Index {
 }
 
 impl Draft {
-    fn add_column(&mut self, row: &Row, types: &Types) -> anyhow::Result<()> {
-        self.columns.insert(row.get(1)?, column(row, types)?);
-        Ok(())
-    }
-
     fn add_key_part(&mut self, row: &Row, _: &Types) -> anyhow::Result<()> {
         let origin = if row.flag(5)? {
             KeyOrigin::Primary
@@ -119,11 +102,6 @@ impl Draft {
         Ok(())
     }
 
-    fn add_unreadable_column(&mut self, row: &Row, _: &Types) -> anyhow::Result<()> {
-        self.unreadable.insert(row.get(1)?);
-        Ok(())
-    }
-
     fn settle(self, name: &TableName) -> Reading {
         if self.after.as_ref().is_none_or(|(current, _)| current != name) {
             Reading::Vanished
@@ -135,7 +113,9 @@ impl Draft {
     }
 
     fn finish(mut self) -> TableDetails {
-        let column_ids = self.columns.keys().copied().collect_vec();
+        let denial = self.columns.denial();
+        let columns = self.columns.finish();
+        let column_ids = columns.keys().copied().collect_vec();
         let part = |id| column_ids.binary_search(&id).map_or(KeyPart::Opaque, KeyPart::Column);
         let unique_keys = self.indexes.into_values().map(|index| UniqueKey {
             origin: index.origin,
@@ -143,19 +123,15 @@ impl Draft {
             flaw: index.flaw,
         });
 
-        let is_denied = column_ids.iter().all(|id| self.unreadable.contains(id));
-        for (id, column) in &mut self.columns {
-            column.comment = self.descriptions.remove(id);
-            // A table that cannot be read at all is described as it would be after a grant.
-            if !is_denied && self.unreadable.contains(id) {
-                column.exposure = Exposure::Unreadable;
-            }
-        }
+        let comment = self.descriptions.remove(&0);
+        let columns = columns
+            .into_iter()
+            .map(|(id, entry)| Column { comment: self.descriptions.remove(&id), ..entry.column });
         TableDetails {
-            comment: self.descriptions.remove(&0),
-            columns: self.columns.into_values().collect(),
+            comment,
+            columns: columns.collect(),
             unique_keys: unique_keys.collect(),
-            denial: is_denied.then(|| "the login needs SELECT on it".into()),
+            denial,
             ..TableDetails::default()
         }
     }

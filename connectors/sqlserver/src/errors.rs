@@ -2,10 +2,15 @@
 
 use anyhow::anyhow;
 use connector_common::{Server, advice};
-use discovery_core::FailureKind::{ChangedMeanwhile, Configuration, Login};
+use discovery_core::FailureKind::{ChangedMeanwhile, Configuration, Login, Permission, Transient};
 use tiberius::error::Error;
 
 const DEADLOCK_VICTIM: u32 = 1205;
+const LOCK_TIMEOUT: u32 = 1222;
+/// On a table, and on a column.
+const PERMISSION_DENIED: [u32; 2] = [229, 230];
+/// Failed conversions, whose messages quote the value.
+const BAD_VALUE: [u32; 5] = [220, 232, 244, 245, 248];
 const CANNOT_OPEN_DATABASE: u32 = 4060;
 const LOGIN_FAILED: u32 = 18456;
 
@@ -23,18 +28,49 @@ pub(crate) fn of_login(error: Error, server: &Server) -> anyhow::Error {
     }
 }
 
+pub(crate) fn of_session(error: &Error) -> anyhow::Error {
+    match error {
+        Error::Io { .. } => advice::lost_connection(&cause(error)),
+        _ => Configuration.with_fix(
+            format!("the server refused a session setting ({})", cause(error)),
+            "check that it is SQL Server 2016 or later, or Azure SQL",
+        ),
+    }
+}
+
 pub(crate) fn of_query(error: &Error) -> anyhow::Error {
     match error {
         Error::Io { .. } => advice::lost_connection(&cause(error)),
-        // Reading the catalog takes brief locks, which can deadlock with DDL.
-        _ if error.code() == Some(DEADLOCK_VICTIM) => ChangedMeanwhile.because(cause(error)),
-        _ => anyhow!("a catalog query failed: {}", cause(error)),
+        _ => (error.code().and_then(|code| of_catalog_lock(code, &cause(error))))
+            .unwrap_or_else(|| anyhow!("a catalog query failed: {}", cause(error))),
+    }
+}
+
+/// Reading the catalog takes brief locks, which DDL can be in the way of. `None` for other errors.
+pub(crate) fn of_catalog_lock(code: u32, message: &str) -> Option<anyhow::Error> {
+    match code {
+        DEADLOCK_VICTIM => Some(ChangedMeanwhile.because(message)),
+        LOCK_TIMEOUT => Some(Transient.with_fix(
+            "the catalog is locked, most likely by an open transaction that has created, altered or dropped a table",
+            "commit it or roll it back (sys.dm_tran_locks shows its session), or raise advanced.statement_timeout",
+        )),
+        _ => None,
     }
 }
 
 pub(crate) fn of_rows(error: &Error) -> anyhow::Error {
-    match error {
-        Error::Io { .. } => of_query(error),
+    match error.code() {
+        Some(LOCK_TIMEOUT) => {
+            advice::timed_out("another transaction holds a lock on the table or its rows")
+        }
+        Some(DEADLOCK_VICTIM) => {
+            Transient.with_fix("the query deadlocked with a writer", "try again")
+        }
+        Some(code) if PERMISSION_DENIED.contains(&code) => {
+            Permission.because(cause(error).trim_end_matches('.'))
+        }
+        Some(code) if BAD_VALUE.contains(&code) => advice::refused_value(&code.to_string()),
+        _ if matches!(error, Error::Io { .. }) => advice::lost_connection(&cause(error)),
         _ => advice::refused_rows(&cause(error)),
     }
 }

@@ -7,13 +7,14 @@
 //!
 //! [`SQL_SERVER`] declares the engine. A `Target` finds the server, by instance name or redirect,
 //! and a `Link` is one connection to it. `details` and `structure` each send one `Batch` for a chunk
-//! of tables, and resolve columns against the database's `Types`. The reader, in `rows`, runs one
-//! statement for each page.
+//! of tables, and resolve columns against the database's `Types`. The reader, in `rows`, looks
+//! at a table's `Columns` again before each page. Both ask `views` what a view returns now.
 //!
 //! This crate is internal: only the binary's commands, settings and formats are stable.
 
 mod batch;
 mod catalog;
+mod columns;
 mod config;
 mod connect;
 mod details;
@@ -21,9 +22,11 @@ mod engine;
 mod errors;
 mod link;
 mod list;
+mod quote;
 mod rows;
 mod structure;
 mod type_map;
 mod types;
+mod views;
 
 pub use engine::SQL_SERVER;

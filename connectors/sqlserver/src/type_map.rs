@@ -1,6 +1,6 @@
 //! What each built-in SQL Server type becomes in a document, and how it is spelt.
 
-use discovery_core::ValueType;
+use discovery_core::{ColumnType, ValueType};
 
 /// Stands for the base of any CLR type but Microsoft's.
 pub(crate) const USERS_CLR_TYPE: &str = "assembly";
@@ -13,6 +13,36 @@ pub(crate) struct TypeUse {
     pub max_length: i32,
     pub precision: i32,
     pub scale: i32,
+    pub vector: Option<Vector>,
+}
+
+pub(crate) struct Vector {
+    pub dimensions: i32,
+    pub is_half_precision: bool,
+}
+
+/// The name of a type's system type, without its length or precision.
+pub(crate) fn family(ty: &ColumnType) -> &str {
+    ty.base.split('(').next().unwrap_or_default()
+}
+
+/// What a client without the keys gets from a column under Always Encrypted.
+pub(crate) fn ciphertext(plain: &ColumnType) -> ColumnType {
+    ColumnType {
+        spelling: format!("{} encrypted", plain.spelling),
+        base: "varbinary(max)".into(),
+        value: ValueType::Binary { max_bytes: None },
+    }
+}
+
+/// For values that the declared length may not hold.
+pub(crate) fn without_limit(ty: &ColumnType) -> ColumnType {
+    let value = match &ty.value {
+        ValueType::Text { .. } => ValueType::TEXT,
+        ValueType::Binary { .. } => ValueType::Binary { max_bytes: None },
+        other => other.clone(),
+    };
+    ColumnType { value, ..ty.clone() }
 }
 
 pub(crate) fn value_type(name: &str, column: &TypeUse) -> ValueType {
@@ -49,6 +79,15 @@ pub(crate) fn spelling(name: &str, column: &TypeUse) -> String {
         }
         "decimal" | "numeric" => format!("{name}({precision},{scale})"),
         "time" | "datetime2" | "datetimeoffset" => format!("{name}({scale})"),
+        "vector" => match column.vector {
+            Some(Vector { dimensions, is_half_precision: false }) => {
+                format!("vector({dimensions})")
+            }
+            Some(Vector { dimensions, is_half_precision: true }) => {
+                format!("vector({dimensions},float16)")
+            }
+            None => name.into(),
+        },
         _ => name.into(),
     }
 }

@@ -15,12 +15,28 @@ enum Type {
     Assembly(String),
 }
 
-pub(crate) struct Types(HashMap<i32, Type>);
+#[derive(Default)]
+pub(crate) struct Types {
+    by_id: HashMap<i32, Type>,
+    /// Whether `sys.columns` has the columns that describe vectors.
+    pub has_vectors: bool,
+}
 
 impl Types {
     pub async fn fetch(link: &Link) -> anyhow::Result<Self> {
-        let types = link.rows(include_str!("../sql/types.sql"), &[], decode).await?;
-        Ok(Self(types.into_iter().collect()))
+        let sql = concat!(
+            include_str!("../sql/types.sql"),
+            ";\n",
+            include_str!("../sql/has_vectors.sql")
+        );
+        let accept = |types: &mut Self, statement, row: &Row| {
+            match statement {
+                0 => types.by_id.extend([decode(row)?]),
+                _ => types.has_vectors = row.flag(0)?,
+            }
+            Ok(())
+        };
+        link.query(sql, &[], accept).await
     }
 
     pub fn resolve(&self, column: &TypeUse) -> ColumnType {
@@ -34,11 +50,11 @@ impl Types {
             base: USERS_CLR_TYPE.into(),
             value: ValueType::UNTYPED,
         };
-        let system_type = || match self.0.get(&column.system_type_id) {
+        let system_type = || match self.by_id.get(&column.system_type_id) {
             Some(Type::BuiltIn(name)) => built_in(name),
             _ => untyped("unknown"),
         };
-        match self.0.get(&column.user_type_id) {
+        match self.by_id.get(&column.user_type_id) {
             // Microsoft's CLR types share one system type id, so the user type has to come first.
             Some(Type::BuiltIn(name)) => built_in(name),
             Some(Type::Alias(name)) => ColumnType { spelling: name.clone(), ..system_type() },

@@ -31,11 +31,34 @@ pub struct Column {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exposure {
     Readable,
+    /// It can be read, but the server hides its true values from some or all logins. It is never
+    /// part of a key.
+    Protected(Protection),
     /// The login may read other columns but not this one. It stays in the schema, because change
     /// streams ignore column privileges, but cannot be part of a key.
     Unreadable,
     /// A filter removed it.
     Excluded,
+}
+
+impl Exposure {
+    /// Whether the login may get one stand-in for several different values.
+    pub fn may_show_mask(self) -> bool {
+        matches!(self, Self::Protected(Protection::Masked | Protection::MaybeMasked))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protection {
+    /// The login gets masks in place of the values, though the server sorts and compares the true ones.
+    Masked,
+    /// It has a mask, which this login may see through for now.
+    Unmasked,
+    /// It is computed, in a table that has a masked column. It is masked too if it uses that column,
+    /// which the catalog does not tell a plain reader.
+    MaybeMasked,
+    /// Only clients that have its encryption key can decrypt it. Its type is that of the ciphertext.
+    Encrypted,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

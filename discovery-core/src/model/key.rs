@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 
-use super::{Column, Exposure, KeyFlaw, KeyOrigin, KeyPart, TableDetails, UniqueKey, ValueType};
+use super::{
+    Column, Exposure, KeyFlaw, KeyOrigin, KeyPart, Protection, TableDetails, UniqueKey, ValueType,
+};
 
 /// Says which types may be part of a key. Each outlet has limits of its own.
 pub type KeyTypes = fn(&ValueType) -> bool;
@@ -65,6 +67,12 @@ pub enum Objection<'t> {
     Excluded,
     #[error("this login cannot read its column {0}")]
     Unreadable(&'t str),
+    #[error("its column {0} is masked")]
+    Masked(&'t str),
+    #[error("its column {0} is computed, perhaps from a masked column")]
+    MaybeMasked(&'t str),
+    #[error("its column {0} is encrypted")]
+    Encrypted(&'t str),
     #[error("its column {0} can be null")]
     Nullable(&'t str),
     #[error("its column {0} is not an integer, string or boolean in JSON")]
@@ -84,6 +92,8 @@ impl Objection<'_> {
             Self::Opaque => "expression",
             Self::Excluded => "excluded_column",
             Self::Unreadable(_) => "unreadable_column",
+            Self::Masked(_) | Self::MaybeMasked(_) => "masked_column",
+            Self::Encrypted(_) => "encrypted_column",
             Self::Nullable(_) => "nullable_column",
             Self::UnfitType(_) => "unfit_type",
             Self::Outranked => "outranked",
@@ -133,6 +143,11 @@ fn check_part(part: KeyPart, table: &TableDetails, fits: KeyTypes) -> Result<usi
     match exposure {
         Exposure::Excluded => Err(Objection::Excluded),
         Exposure::Unreadable => Err(Objection::Unreadable(name)),
+        Exposure::Protected(Protection::Masked | Protection::Unmasked) => {
+            Err(Objection::Masked(name))
+        }
+        Exposure::Protected(Protection::MaybeMasked) => Err(Objection::MaybeMasked(name)),
+        Exposure::Protected(Protection::Encrypted) => Err(Objection::Encrypted(name)),
         Exposure::Readable if *nullable => Err(Objection::Nullable(name)),
         Exposure::Readable if !fits(&ty.value) => Err(Objection::UnfitType(name)),
         Exposure::Readable => Ok(index),

@@ -11,7 +11,8 @@ mod table;
 
 pub use counted::counted;
 pub use details::{
-    Column, ColumnType, Exposure, KeyFlaw, KeyOrigin, KeyPart, TableDetails, UniqueKey, ValueType,
+    Column, ColumnType, Exposure, KeyFlaw, KeyOrigin, KeyPart, Protection, TableDetails, UniqueKey,
+    ValueType,
 };
 pub use failure::{Failure, FailureKind};
 pub use key::{Key, KeyKind, KeyTypes, Objection, review_keys};

@@ -38,6 +38,6 @@ impl Table {
 
     /// Those of [`Self::columns`] that the login may select.
     pub fn readable_columns(&self) -> impl Iterator<Item = (usize, &Column)> {
-        self.columns().filter(|(_, column)| column.exposure == Exposure::Readable)
+        self.columns().filter(|(_, column)| column.exposure != Exposure::Unreadable)
     }
 }

@@ -10,7 +10,9 @@ use tracing::warn;
 use super::{Depth, Listing, Tally, chunks};
 use crate::backend::SystemCatalog;
 use crate::filter::ColumnFilter;
-use crate::model::{Exposure, ListedTable, Table, TableDetails};
+use crate::model::{
+    Exposure, ListedTable, Objection, Protection, Table, TableDetails, review_keys,
+};
 
 /// Holds all names, but the details of only the chunks in flight.
 pub struct Tables<'f> {
@@ -39,7 +41,7 @@ impl<'f> Tables<'f> {
             };
             self.columns.apply(&mut details);
             let table = Table::new(listed, details);
-            warn_of_unreadable_columns(&table);
+            warn_of_hidden_values(&table);
             return Ok(Some(table));
         }
         for warning in self.columns.unused_rules() {
@@ -49,14 +51,37 @@ impl<'f> Tables<'f> {
     }
 }
 
-fn warn_of_unreadable_columns(table: &Table) {
-    let unreadable = table.columns().filter(|(_, column)| column.exposure == Exposure::Unreadable);
-    let names = unreadable.map(|(_, column)| format!("{:?}", column.name)).join(", ");
-    if !names.is_empty() {
-        warn!(
-            "{} has columns that this login cannot read ({names}); \
-             grant SELECT on them, or add them to exclude_column_patterns",
-            table.name
-        );
+fn warn_of_hidden_values(table: &Table) {
+    if table.columns().all(|(_, column)| column.exposure == Exposure::Readable) {
+        return;
+    }
+    for (exposure, condition, fix) in [
+        (Exposure::Unreadable, "this login cannot read", "grant SELECT on them"),
+        (
+            Exposure::Protected(Protection::Masked),
+            "are masked for this login",
+            "to get their true values, grant UNMASK",
+        ),
+        (
+            Exposure::Protected(Protection::Encrypted),
+            "are encrypted",
+            "expect their ciphertext, in base64",
+        ),
+    ] {
+        let columns = table.columns().filter(|(_, column)| column.exposure == exposure);
+        let names = columns.map(|(_, column)| format!("{:?}", column.name)).join(", ");
+        if !names.is_empty() {
+            warn!(
+                "{} has columns that {condition} ({names}); {fix}, or add them to exclude_column_patterns",
+                table.name
+            );
+        }
+    }
+
+    if let Some((_, Err(objection))) = review_keys(&table.details, |_| true).next()
+        && let Objection::Masked(_) | Objection::MaybeMasked(_) | Objection::Encrypted(_) =
+            objection
+    {
+        warn!("{} cannot use its preferred key, because {objection}", table.name);
     }
 }

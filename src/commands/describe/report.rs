@@ -2,9 +2,12 @@
 
 use discovery_core::binding::can_be_key;
 use discovery_core::structure::ColumnNames;
-use discovery_core::{KeyOrigin, Table, TableName};
+use discovery_core::{Exposure, KeyOrigin, Protection, Table, TableName};
 use itertools::Itertools;
 use serde::Serialize;
+
+const MASKED: &str = "masked";
+const ENCRYPTED: &str = "encrypted";
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -29,6 +32,8 @@ pub struct Column<'a> {
     pub source_type: &'a str,
     pub nullable: bool,
     pub comment: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    protection: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -78,6 +83,11 @@ impl<'a> Report<'a> {
             source_type: &column.ty.spelling,
             nullable: column.nullable,
             comment: column.comment.as_deref(),
+            protection: match column.exposure {
+                Exposure::Protected(Protection::Masked | Protection::Unmasked) => Some(MASKED),
+                Exposure::Protected(Protection::Encrypted) => Some(ENCRYPTED),
+                _ => None,
+            },
         });
         let indexes = details.structure.indexes.iter().map(|index| Index {
             name: &index.name,
@@ -141,6 +151,11 @@ impl<'a> Report<'a> {
             .passed_over
             .iter()
             .map(|key| ("Not used", format!("{}: {}", origin(key.index), key.detail)));
+        let protected =
+            [("Masked", MASKED), ("Encrypted", ENCRYPTED)].map(|(heading, protection)| {
+                let columns = self.columns.iter().filter(|it| it.protection == Some(protection));
+                (heading, columns.map(|column| column.name).join(", "))
+            });
         let indexes = self.indexes.iter().map(|index| {
             let traits = [
                 (index.primary, ", primary"),
@@ -169,6 +184,7 @@ impl<'a> Report<'a> {
         [("Key", key)]
             .into_iter()
             .chain(passed_over)
+            .chain(protected.into_iter().filter(|(_, names)| !names.is_empty()))
             .chain(indexes)
             .chain(foreign_keys)
             .chain(rows)

@@ -65,7 +65,9 @@ fn an_hour_that_occurs_twice_keeps_its_rows_apart(db: &Database) {
         ));
         let (mut expected, _) = read(db, json!({}), "ticks");
         db.run("ALTER TABLE ticks ADD one int AS (1) VIRTUAL");
-        expected.iter_mut().for_each(|row| row["one"] = 1.into());
+        for row in &mut expected {
+            row["one"] = 1.into();
+        }
         assert!(expected.len() == 3000 && read(db, json!({}), "ticks").0 == expected);
     }
 }

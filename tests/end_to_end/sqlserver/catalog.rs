@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::catalog_rows::Schema;
 use super::stand_in::{StandIn, trial};
-use super::tds::utf16;
+use super::tds::{Message, utf16};
 use crate::cases;
 use crate::support::assert_contains;
 use crate::support::bindings::{columns, validator};
@@ -57,7 +57,7 @@ fn every_type_is_mapped() {
         ("date", formatted("date")),
         ("datetime datetime2 smalldatetime datetimeoffset", formatted("date-time")),
         ("uniqueidentifier", formatted("uuid")),
-        ("sql_variant geometry geography Point Unseen", json!({})),
+        ("sql_variant geometry geography json vector Point Unseen", json!({})),
     ];
     let types = expectations
         .iter()
@@ -191,15 +191,11 @@ fn every_chunk_is_the_same_query() {
     );
 
     let requests = server.requests.lock().unwrap();
-    // Two to log in, the listing, the types and three chunks.
-    assert_eq!(requests.len(), 7);
-    let last_declaration = utf16("@P100 int");
-    let shape = |request: &Vec<u8>| {
-        let end = request
-            .windows(last_declaration.len())
-            .position(|window| window == last_declaration)
-            .unwrap();
-        (request[..end].to_vec(), request.len())
+    // Two to log in, the settings, the listing, the types and three chunks.
+    assert_eq!(requests.len(), 8);
+    let shape = |request: &Message| {
+        let end = request.find(&utf16("@P100 int")).unwrap();
+        (request.payload[..end].to_vec(), request.payload.len())
     };
-    assert!(requests[4..].iter().map(shape).all_equal());
+    assert!(requests[5..].iter().map(shape).all_equal());
 }

@@ -12,7 +12,7 @@ const CLR: usize = 240;
 
 /// Names, with user and system type ids, as Microsoft documents `sys.types`.
 #[rustfmt::skip]
-const BUILT_IN_TYPES: [(&str, usize, usize); 34] = [
+const BUILT_IN_TYPES: [(&str, usize, usize); 36] = [
     ("image", 34, 34), ("text", 35, 35), ("uniqueidentifier", 36, 36), ("date", 40, 40), ("time", 41, 41),
     ("datetime2", 42, 42), ("datetimeoffset", 43, 43), ("tinyint", 48, 48), ("smallint", 52, 52), ("int", 56, 56),
     ("smalldatetime", 58, 58), ("real", 59, 59), ("money", 60, 60), ("datetime", 61, 61), ("float", 62, 62),
@@ -20,7 +20,7 @@ const BUILT_IN_TYPES: [(&str, usize, usize); 34] = [
     ("smallmoney", 122, 122), ("bigint", 127, 127), ("hierarchyid", 128, CLR), ("geometry", 129, CLR),
     ("geography", 130, CLR), ("varbinary", 165, 165), ("varchar", 167, 167), ("binary", 173, 173),
     ("char", 175, 175), ("timestamp", 189, 189), ("nvarchar", 231, 231), ("nchar", 239, 239), ("xml", 241, 241),
-    ("sysname", 256, 231),
+    ("json", 244, 244), ("vector", 255, 165), ("sysname", 256, 231),
 ];
 
 #[derive(Default, Deserialize)]
@@ -51,6 +51,18 @@ pub struct Object {
     columns: Vec<Column>,
     primary_key: Vec<String>,
     indexes: Vec<Index>,
+    /// The security policies on it that the login can see.
+    policies: Vec<Policy>,
+    /// The number and text of the error that a query on this view gives.
+    error: Option<(u32, String)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Policy {
+    Filter,
+    DisabledFilter,
+    Block,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
@@ -65,6 +77,7 @@ enum Kind {
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[expect(clippy::struct_excessive_bools, reason = "they are the catalog's own flags")]
 struct Column {
     name: String,
     /// `int` if it is not given.
@@ -75,8 +88,18 @@ struct Column {
     nullable: bool,
     hidden: bool,
     generated_always_type: u8,
+    collation: Option<String>,
+    computed: bool,
+    masked: bool,
+    /// Whether the login has `UNMASK` on this column. Older servers cannot say.
+    unmask: Option<bool>,
+    encryption_type: Option<u8>,
+    /// A vector's dimensions and base type.
+    vector: Option<(u16, u8)>,
     /// The login cannot select it.
     denied: bool,
+    /// What a view's column has become since the catalog recorded it.
+    now: Option<Box<Self>>,
     properties: BTreeMap<String, String>,
 }
 
@@ -116,7 +139,14 @@ pub fn inserts(schemas: &[Schema]) -> Vec<String> {
     let insert = |(table, rows): (_, Vec<_>)| {
         format!("INSERT INTO sim.{table} VALUES {}", rows.iter().rev().join(","))
     };
-    catalog.rows.into_iter().map(insert).collect()
+    let mut statements = catalog.rows.into_iter().map(insert).collect_vec();
+    // Without a vector, the catalog is that of SQL Server 2016.
+    if !catalog.vectors.is_empty() {
+        statements.push("ALTER TABLE sim.columns ADD vector_dimensions int".into());
+        statements.push("ALTER TABLE sim.columns ADD vector_base_type tinyint".into());
+        statements.extend(catalog.vectors);
+    }
+    statements
 }
 
 #[derive(Default)]
@@ -124,6 +154,8 @@ struct Catalog {
     rows: BTreeMap<&'static str, Vec<String>>,
     type_ids: BTreeMap<String, (usize, usize)>,
     objects: usize,
+    /// Statements that fill in the columns which describe vectors.
+    vectors: Vec<String>,
 }
 
 impl Catalog {
@@ -173,39 +205,16 @@ impl Catalog {
         let column_id = |name: &String| {
             2 * object.columns.iter().position(|column| column.name == *name).unwrap() + 1
         };
+        let securable = format!("[{schema}].[{}]", object.name);
         for column in &object.columns {
-            let (user_type, system_type) = self.type_ids[column.r#type.as_deref().unwrap_or("int")];
-            let Column {
-                name,
-                max_length,
-                precision,
-                scale,
-                nullable,
-                hidden,
-                generated_always_type,
-                ..
-            } = column;
-            self.add(
-                "columns",
-                &json!([
-                    id,
-                    column_id(name),
-                    name,
-                    user_type,
-                    system_type,
-                    max_length,
-                    precision,
-                    scale,
-                    nullable,
-                    hidden,
-                    generated_always_type,
-                    null
-                ]),
-            );
-            self.add_properties(id, column_id(name), &column.properties);
-            if column.denied {
-                self.add("denials", &json!([format!("[{schema}].[{}]", object.name), name]));
-            }
+            self.add_column(id, column_id(&column.name), &securable, column);
+        }
+        if object.kind == Kind::View {
+            self.add_result_set(&securable, object);
+        }
+        for (policy_id, &policy) in (10 * id..).zip(&object.policies) {
+            self.add("security_policies", &json!([policy_id, policy != Policy::DisabledFilter]));
+            self.add("security_predicates", &json!([policy_id, id, policy == Policy::Block]));
         }
 
         let primary =
@@ -234,6 +243,79 @@ impl Catalog {
             {
                 self.add("index_columns", &json!([id, index_id, column_id(name), ordinal]));
             }
+        }
+    }
+
+    fn type_ids(&self, column: &Column) -> (usize, usize) {
+        self.type_ids[column.r#type.as_deref().unwrap_or("int")]
+    }
+
+    fn add_column(&mut self, object_id: usize, id: usize, securable: &str, column: &Column) {
+        let (user_type, system_type) = self.type_ids(column);
+        self.add(
+            "columns",
+            &json!([
+                object_id,
+                id,
+                column.name,
+                user_type,
+                system_type,
+                column.max_length,
+                column.precision,
+                column.scale,
+                column.nullable,
+                column.hidden,
+                column.generated_always_type,
+                column.collation,
+                column.computed,
+                column.masked,
+                column.encryption_type
+            ]),
+        );
+        self.add_properties(object_id, id, &column.properties);
+        if column.denied {
+            self.add("denials", &json!([securable, column.name]));
+        }
+        if let Some(is_granted) = column.unmask {
+            self.add("unmaskings", &json!([securable, column.name, is_granted]));
+        }
+        self.vectors.extend(column.vector.map(|(dimensions, base_type)| {
+            format!(
+                "UPDATE sim.columns SET vector_dimensions = {dimensions}, vector_base_type = {base_type}
+                 WHERE object_id = {object_id} AND column_id = {id}"
+            )
+        }));
+    }
+
+    /// How the server describes a query for all of a view's readable columns.
+    fn add_result_set(&mut self, view: &str, object: &Object) {
+        let readable = object.columns.iter().filter(|column| !column.denied);
+        let names = readable.clone().map(|column| format!("[{}]", column.name)).join(", ");
+        let query = format!("SELECT {names} FROM {view}");
+        if let Some((code, text)) = &object.error {
+            let row = json!([query, null, null, null, null, null, null, null, null, code, text]);
+            return self.add("result_sets", &row);
+        }
+        for column in readable {
+            let now = column.now.as_deref().unwrap_or(column);
+            let (user_type, system_type) = self.type_ids(now);
+            let user_type = (user_type != system_type).then_some(user_type);
+            self.add(
+                "result_sets",
+                &json!([
+                    query,
+                    column.name,
+                    user_type,
+                    user_type.map(|_| "master"),
+                    system_type,
+                    now.max_length,
+                    now.precision,
+                    now.scale,
+                    now.collation,
+                    null,
+                    null
+                ]),
+            );
         }
     }
 

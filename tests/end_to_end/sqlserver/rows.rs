@@ -3,12 +3,21 @@
 use itertools::Itertools;
 use serde_json::json;
 
-use super::stand_in::StandIn;
+use super::stand_in::{LATIN_1, StandIn};
+use crate::support::assert_contains;
 use crate::support::capture::Capture;
+use crate::support::flow::failure;
 use crate::support::server::Engine;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    on_stand_in![values_are_decoded, a_capture_resumes_on_a_composite_key]
+    on_stand_in![
+        values_are_decoded,
+        money_in_a_variant_is_selected_as_a_decimal,
+        a_capture_resumes_on_a_composite_key,
+        a_page_is_filled_from_ranges_without_or,
+        a_value_that_has_outgrown_its_column_is_an_error,
+        text_without_an_exact_form_is_no_key
+    ]
 }
 
 /// Dates and times are left to unit tests, because iridium encodes them wrongly.
@@ -63,4 +72,75 @@ fn a_capture_resumes_on_a_composite_key() {
     assert_eq!([capture.run(1), capture.run(1), capture.run(1)], [1, 1, 0]);
     assert_eq!(capture.documents[0].len(), 1100);
     assert!(capture.documents[0].iter().map(|document| &document["b"]).all_unique());
+}
+
+/// iridium sends a `sql_variant` as text, in which money would have a dollar sign.
+fn money_in_a_variant_is_selected_as_a_decimal() {
+    let columns =
+        json!([{"name": "m", "type": "sql_variant"}, {"name": "s", "type": "sql_variant"}]);
+    let server = StandIn::with_objects([json!({"name": "t", "columns": columns})]);
+    server.connect().run(
+        "CREATE TABLE dbo.t (m money, s nvarchar(9)); INSERT INTO dbo.t VALUES (3148.29, N'é')",
+    );
+    let row = server.configured(json!({}), &["read"]).json_lines().remove(0);
+    assert_eq!([&row["m"], &row["s"]], ["3148.2900", "é"]);
+}
+
+/// The first page ends inside a run of equal `a` and `b`, so the second needs all three ranges.
+fn a_page_is_filled_from_ranges_without_or() {
+    let b = json!({"name": "b", "type": "varchar", "max_length": 1, "collation": LATIN_1});
+    let server = StandIn::with_objects([
+        json!({"name": "t", "columns": [{"name": "a"}, b, {"name": "c"}], "primary_key": ["a", "b", "c"]}),
+    ]);
+    let keys = itertools::iproduct!(0..3, ["x", "y", "z"], 0..210).collect_vec();
+    let mut admin = server.connect();
+    admin.run("CREATE TABLE dbo.t (a int, b varchar(1), c int)");
+    for batch in keys.rchunks(630) {
+        let rows = batch.iter().map(|(a, b, c)| format!("({a}, '{b}', {c})"));
+        admin.run(&format!("INSERT INTO dbo.t VALUES {}", rows.format(", ")));
+    }
+
+    for limit in [1001, 1050, 1300, keys.len() + 1] {
+        let rows =
+            server.configured(json!({}), &["read", "--limit", &limit.to_string()]).json_lines();
+        let read = rows.iter().map(|row| json!([row["a"], row["b"], row["c"]]));
+        assert!(read.eq(keys.iter().take(limit).map(|key| json!(key))), "with a limit of {limit}");
+    }
+    assert!(!server.was_sent("OR (t."));
+    assert!(server.was_sent("WHERE t.[a] > CAST(@P1 AS int) ORDER BY"));
+}
+
+/// The catalog lags here as it would if the table were altered just after it was looked at.
+fn a_value_that_has_outgrown_its_column_is_an_error() {
+    for (ty, value) in [("varchar", "'abcde'"), ("varbinary", "0x0102030405")] {
+        let column = json!({"name": "v", "type": ty, "max_length": 4});
+        let server = StandIn::with_objects([json!({"name": "t", "columns": [column]})]);
+        server
+            .connect()
+            .run(&format!("CREATE TABLE dbo.t (v {ty}(9)); INSERT INTO dbo.t VALUES ({value})"));
+        assert_contains(
+            server.configured(json!({}), &["read"]).error(),
+            &[r#"column "v""#, "another type"],
+        );
+    }
+}
+
+fn text_without_an_exact_form_is_no_key() {
+    let columns = json!([{"name": "k", "type": "nvarchar", "max_length": 4}, {"name": "id"}]);
+    let server = StandIn::with_objects([json!({
+        "name": "t", "columns": columns, "primary_key": ["k"], "indexes": [{"name": "by_id", "key": ["id"]}],
+    })]);
+    server.connect().run(
+        "CREATE TABLE dbo.t (k nvarchar(9), id int); INSERT INTO dbo.t VALUES (N'\u{FFFD}', 1)",
+    );
+    assert_contains(
+        server.configured(json!({}), &["read"]).error(),
+        &["cannot be written exactly"],
+    );
+
+    // Under another key the row can be written, but the read could not go on from it.
+    let mut bindings = server.configured(json!({}), &["discover"]).bindings().0;
+    bindings[0]["key"] = json!(["/id"]);
+    let run = Capture::new(Engine::SqlServer, server.config(json!({})), &bindings).open();
+    assert_contains(&failure(&run), &["no page can start after it"]);
 }

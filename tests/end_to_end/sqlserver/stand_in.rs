@@ -18,6 +18,9 @@ use crate::support::{proxy, skipped};
 
 const IRIDIUM: &str = "TEST_IRIDIUM";
 
+/// The one collation that a `varchar` key can have here.
+pub const LATIN_1: &str = "SQL_Latin1_General_CP1_CI_AS";
+
 pub fn trial(name: &str, test: impl FnOnce() + Send + 'static) -> Trial {
     let name = format!("{name}@iridium");
     if env::var_os(IRIDIUM).is_none() {
@@ -52,12 +55,16 @@ fn connect(port: u16) -> Admin {
     )
 }
 
+/// Sees each request first. It may answer in the server's place.
+type Interceptor = Box<dyn FnMut(&Message) -> Option<Message> + Send>;
+
 pub struct StandIn {
     /// The proxy's.
     pub address: SocketAddr,
     pub server_port: u16,
     /// What the binary sent, one message for each round trip.
-    pub requests: Arc<Mutex<Vec<Vec<u8>>>>,
+    pub requests: Arc<Mutex<Vec<Message>>>,
+    interceptor: Arc<Mutex<Interceptor>>,
     _server: Process,
 }
 
@@ -71,13 +78,21 @@ impl StandIn {
         }
 
         let requests = Arc::<Mutex<Vec<_>>>::default();
-        let seen = requests.clone();
+        let interceptor = Arc::new(Mutex::<Interceptor>::new(Box::new(|_| None)));
+        let (seen, intercept) = (requests.clone(), interceptor.clone());
         let address = proxy::listen("127.0.0.1:0", move |client| {
             let redirect = |from: &TcpStream, to: &TcpStream| loop {
                 let mut message = Message::read(from)?;
-                seen.lock().unwrap().push(message.payload.clone());
+                seen.lock().unwrap().push(message.clone());
+                if let Some(answer) = intercept.lock().unwrap()(&message) {
+                    answer.write(from)?;
+                    continue;
+                }
                 message.replace("sys.", "sim.");
                 message.replace("HAS_PERMS_BY_NAME", "sim.has_the_perms");
+                message.replace("SQL_VARIANT_PROPERTY", "sim.variant_property");
+                // iridium has no COLLATE in an expression.
+                message.replace(&format!("COLLATE {LATIN_1}"), &" ".repeat(8 + LATIN_1.len()));
                 // A result of this type crashes iridium.
                 message.replace("AS nvarchar(max)", "AS nvarchar(999)");
                 message.shorten_statement();
@@ -85,11 +100,29 @@ impl StandIn {
             };
             proxy::join(&client, ("127.0.0.1", port), redirect, proxy::unchanged)
         });
-        Self { address, server_port: port, requests, _server: server }
+        Self { address, server_port: port, requests, interceptor, _server: server }
     }
 
     pub fn from_json(schemas: Value) -> Self {
         Self::start(&serde_json::from_value::<Vec<Schema>>(schemas).unwrap())
+    }
+
+    /// One schema, `dbo`, that has these objects.
+    pub fn with_objects(objects: impl IntoIterator<Item = Value>) -> Self {
+        Self::from_json(json!([{"name": "dbo", "objects": Value::from_iter(objects)}]))
+    }
+
+    pub fn intercept(&self, interceptor: impl FnMut(&Message) -> Option<Message> + Send + 'static) {
+        *self.interceptor.lock().unwrap() = Box::new(interceptor);
+    }
+
+    /// Answers each request that has this text with one of SQL Server's errors.
+    pub fn refuse(&self, text: &'static str, code: u32, error: &'static str) {
+        self.intercept(move |request| request.has(text).then(|| Message::error(code, error)));
+    }
+
+    pub fn was_sent(&self, text: &str) -> bool {
+        self.requests.lock().unwrap().iter().any(|request| request.has(text))
     }
 
     /// A connection on which to change the stand-in tables.

@@ -12,7 +12,8 @@ CREATE TABLE sim.types (
 CREATE TABLE sim.columns (
     object_id int, column_id int, name nvarchar(128), user_type_id int, system_type_id tinyint,
     max_length smallint, precision tinyint, scale tinyint, is_nullable bit, is_hidden bit,
-    generated_always_type tinyint, collation_name nvarchar(128));
+    generated_always_type tinyint, collation_name nvarchar(128), is_computed bit, is_masked bit,
+    encryption_type int);
 CREATE TABLE sim.indexes (
     object_id int, index_id int, name nvarchar(128), is_unique bit, is_primary_key bit, has_filter bit,
     is_disabled bit, is_hypothetical bit, type tinyint);
@@ -23,14 +24,37 @@ CREATE TABLE sim.foreign_key_columns (
     constraint_object_id int, constraint_column_id int, parent_object_id int, parent_column_id int,
     referenced_object_id int, referenced_column_id int);
 CREATE TABLE sim.partitions (object_id int, index_id int, [rows] bigint);
+CREATE TABLE sim.security_policies (object_id int, is_enabled bit);
+CREATE TABLE sim.security_predicates (object_id int, target_object_id int, predicate_type int);
+
+-- What the functions below answer from.
 CREATE TABLE sim.denials (securable nvarchar(600), column_name nvarchar(128));
+CREATE TABLE sim.unmaskings (securable nvarchar(600), column_name nvarchar(128), is_granted int);
+CREATE TABLE sim.result_sets (
+    query nvarchar(4000), name nvarchar(128), user_type_id int, user_type_database nvarchar(128),
+    system_type_id int, max_length smallint, precision tinyint, scale tinyint, collation_name nvarchar(128),
+    error_number int, error_message nvarchar(4000));
 GO
--- Stands for HAS_PERMS_BY_NAME, under a name of the same length.
+-- Stands for HAS_PERMS_BY_NAME, under a name of the same length. Without a row in `unmaskings`,
+-- a column gives null for UNMASK, as before SQL Server 2022.
 CREATE FUNCTION sim.has_the_perms(
     @securable nvarchar(600), @class nvarchar(60), @permission nvarchar(128),
     @part nvarchar(128), @part_class nvarchar(60))
 RETURNS int AS BEGIN
-    RETURN CASE WHEN EXISTS (SELECT 1 FROM sim.denials
+    RETURN CASE WHEN @permission = 'UNMASK' AND @class = 'DATABASE'
+                THEN (SELECT COUNT(*) FROM sim.unmaskings WHERE securable IS NULL)
+                WHEN @permission = 'UNMASK'
+                THEN (SELECT MAX(is_granted) FROM sim.unmaskings WHERE securable = @securable AND column_name = @part)
+                WHEN EXISTS (SELECT 1 FROM sim.denials
                              WHERE securable = @securable AND (@part IS NULL OR column_name = @part))
                 THEN 0 ELSE 1 END
+END
+GO
+CREATE FUNCTION sim.dm_exec_describe_first_result_set(@query nvarchar(4000), @parameters nvarchar(9), @browse tinyint)
+RETURNS TABLE AS RETURN (SELECT * FROM sim.result_sets WHERE query = @query)
+GO
+-- Stands for SQL_VARIANT_PROPERTY. iridium writes money with a dollar sign.
+CREATE FUNCTION sim.variant_property(@value nvarchar(99), @property nvarchar(99))
+RETURNS nvarchar(128) AS BEGIN
+    RETURN CASE WHEN @value LIKE '$%' THEN N'money' ELSE N'nvarchar' END
 END

@@ -5,12 +5,14 @@ use std::io::{self, Read, Write};
 const HEADER_BYTES: usize = 8;
 const PACKET_BYTES: usize = 4096;
 const END_OF_MESSAGE: u8 = 1;
+const SQL_BATCH: u8 = 1;
 const REPLY: u8 = 4;
 const PRELOGIN: u8 = 18;
 
 pub const TLS: u8 = 1;
 pub const NO_TLS: u8 = 2;
 
+#[derive(Clone)]
 pub struct Message {
     kind: u8,
     pub payload: Vec<u8>,
@@ -28,6 +30,34 @@ impl Message {
     /// A server's answer to the first message.
     pub fn encryption_offer(level: u8) -> Self {
         Self::reply(vec![1, 0, 6, 0, 1, 0xFF, level])
+    }
+
+    /// The answer to a request that failed (MS-TDS 2.2.7.10).
+    pub fn error(code: u32, text: &str) -> Self {
+        const ERROR: u8 = 0xAA;
+        const STATE_AND_SEVERITY: [u8; 2] = [1, 16];
+        const NO_SERVER_PROCEDURE_OR_LINE: [u8; 6] = [0; 6];
+        const DONE_WITH_ERROR: [u8; 13] = [0xFD, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
+        let length = |count: usize| u16::try_from(count).unwrap().to_le_bytes();
+        let text = utf16(text);
+        let body = [
+            &code.to_le_bytes()[..],
+            &STATE_AND_SEVERITY,
+            &length(text.len() / 2),
+            &text,
+            &NO_SERVER_PROCEDURE_OR_LINE,
+        ]
+        .concat();
+        Self::reply([&[ERROR][..], &length(body.len()), &body, &DONE_WITH_ERROR].concat())
+    }
+
+    /// Whether it is a query without parameters, as opposed to a call of `sp_executesql`.
+    pub fn is_plain_batch(&self) -> bool {
+        self.kind == SQL_BATCH
+    }
+
+    pub fn has(&self, text: &str) -> bool {
+        self.find(&utf16(text)).is_some()
     }
 
     pub fn read(mut from: impl Read) -> io::Result<Self> {

@@ -1,6 +1,7 @@
 //! An administrator's connection, which sets tests up.
 
 use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 use mysql_async::prelude::Queryable;
 use tokio::net::TcpStream;
@@ -13,10 +14,12 @@ use super::server::Engine;
 
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
 
+type SqlServerClient = tiberius::Client<Compat<TcpStream>>;
+
 pub enum Admin {
     Postgres(tokio_postgres::Client),
     Mysql(mysql_async::Conn),
-    SqlServer(Box<tiberius::Client<Compat<TcpStream>>>),
+    SqlServer(Box<SqlServerClient>),
 }
 
 impl Admin {
@@ -63,7 +66,7 @@ impl Admin {
                     }
                 }
                 Self::SqlServer(client) => {
-                    let rows = client.simple_query(sql).await?.into_results().await?;
+                    let rows = run_on_sqlserver(client, sql).await?;
                     values.extend(
                         rows.iter()
                             .flatten()
@@ -87,7 +90,7 @@ impl Admin {
     }
 }
 
-async fn connect_sqlserver(url: &Url) -> anyhow::Result<tiberius::Client<Compat<TcpStream>>> {
+async fn connect_sqlserver(url: &Url) -> anyhow::Result<SqlServerClient> {
     let mut config = tiberius::Config::new();
     config
         .authentication(tiberius::AuthMethod::sql_server(url.username(), url.password().unwrap()));
@@ -98,4 +101,21 @@ async fn connect_sqlserver(url: &Url) -> anyhow::Result<tiberius::Client<Compat<
     let stream = TcpStream::connect((url.host_str().unwrap(), url.port().unwrap())).await?;
     stream.set_nodelay(true)?;
     Ok(Box::pin(tiberius::Client::connect(config, stream.compat_write())).await?)
+}
+
+/// `CREATE DATABASE` fails while another one has the `model` database locked, so it is tried again.
+async fn run_on_sqlserver(
+    client: &mut SqlServerClient,
+    sql: &str,
+) -> tiberius::Result<Vec<Vec<tiberius::Row>>> {
+    const DATABASE_IS_LOCKED: u32 = 1807;
+    let deadline = Instant::now() + Duration::from_mins(2);
+    loop {
+        match async { client.simple_query(sql).await?.into_results().await }.await {
+            Err(error) if error.code() == Some(DATABASE_IS_LOCKED) && Instant::now() < deadline => {
+                tokio::time::sleep(Duration::from_millis(100)).await
+            }
+            outcome => return outcome,
+        }
+    }
 }

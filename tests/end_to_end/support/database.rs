@@ -95,6 +95,13 @@ Engine::SqlServer => format!("IF EXISTS (SELECT 1 FROM sys.server_principals WHE
         name
     }
 
+    /// Creates the usual SQL Server login for reading, which is in `db_datareader` and has nothing else.
+    pub fn create_data_reader(&self) -> String {
+        let login = self.create_login();
+        self.run(&format!("ALTER ROLE db_datareader ADD MEMBER {login}"));
+        login
+    }
+
     pub fn url_as(&self, login: &str) -> Url {
         let mut url = self.url.clone();
         url.set_username(login).unwrap();

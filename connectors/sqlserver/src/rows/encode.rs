@@ -1,13 +1,15 @@
 //! From the driver's values to JSON. A `sql_variant` arrives as the type that it holds.
 
 use anyhow::Context;
-use discovery_core::ColumnType;
+use connector_common::advice;
 use discovery_core::backend::Encoder;
+use discovery_core::{ColumnType, ValueType};
 use jiff::tz::{Offset, TimeZone};
 use tiberius::ColumnData as Data;
 use tiberius::numeric::Numeric;
 
 use super::temporal::Temporal;
+use crate::type_map::family;
 
 const UNREADABLE: &str = "the server sent a value that is out of its type's range";
 
@@ -19,21 +21,16 @@ pub(super) fn value(
 ) -> anyhow::Result<()> {
     match data {
         _ if is_null(data) => json.null(),
+        _ if !fits(data, &ty.value) => return Err(advice::retyped_meanwhile()),
         Data::U8(_) | Data::I16(_) | Data::I32(_) | Data::I64(_) => json.raw(&exact(data)?),
         Data::F32(value) => json.float(&serde_json::to_string(value)?).context(UNREADABLE)?,
         Data::F64(value) => json.float(&serde_json::to_string(value)?).context(UNREADABLE)?,
         Data::Bit(Some(value)) => json.boolean(*value),
         Data::Binary(Some(bytes)) => json.bytes(bytes),
-        Data::String(Some(text)) if matches!(ty.base.as_str(), "json" | "vector") => {
+        Data::String(Some(text)) if matches!(family(ty), "json" | "vector") => {
             json.json_or_text(text)
         }
-        Data::String(Some(text)) => {
-            // The driver puts this for half of a surrogate pair.
-            if text.contains(char::REPLACEMENT_CHARACTER) {
-                json.mark_inexact();
-            }
-            json.text(text);
-        }
+        Data::String(Some(text)) => json.text(text),
         _ => match Temporal::of(data) {
             Some(Temporal::Local(local)) => {
                 let offset = json.offset_in(zone, local);
@@ -46,6 +43,37 @@ pub(super) fn value(
         },
     }
     Ok(())
+}
+
+/// Nothing keeps a table from being altered between the look at its columns and the query.
+fn fits(data: &Data<'_>, ty: &ValueType) -> bool {
+    match (data, ty) {
+        (Data::String(Some(text)), &ValueType::Text { max_chars: Some(max) }) => {
+            text.len() <= max as usize || text.chars().count() <= max as usize
+        }
+        (Data::Binary(Some(bytes)), &ValueType::Binary { max_bytes: Some(max) }) => {
+            bytes.len() <= max as usize
+        }
+        _ => matches!(
+            (data, ty),
+            (_, ValueType::Untyped { .. })
+                | (Data::U8(_) | Data::I16(_) | Data::I32(_) | Data::I64(_), ValueType::Integer)
+                | (Data::Bit(_), ValueType::Boolean)
+                | (Data::Numeric(_), ValueType::Decimal)
+                | (Data::F32(_) | Data::F64(_), ValueType::Float { .. })
+                | (Data::String(_) | Data::Time(_), ValueType::Text { .. })
+                | (Data::Binary(_), ValueType::Binary { .. })
+                | (Data::Guid(_), ValueType::Uuid)
+                | (Data::Date(_), ValueType::Date)
+                | (
+                    Data::SmallDateTime(_)
+                        | Data::DateTime(_)
+                        | Data::DateTime2(_)
+                        | Data::DateTimeOffset(_),
+                    ValueType::Timestamp
+                )
+        ),
+    }
 }
 
 /// Text from which the server gets the same value back, under any language and date format.
@@ -81,7 +109,7 @@ fn decimal(number: Numeric) -> String {
     [sign, whole, point, fraction].concat()
 }
 
-fn is_null(data: &Data<'_>) -> bool {
+pub(super) fn is_null(data: &Data<'_>) -> bool {
     matches!(
         data,
         Data::U8(None)
@@ -107,7 +135,6 @@ fn is_null(data: &Data<'_>) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use discovery_core::ValueType;
     use tiberius::time::{Date, DateTime, DateTime2, DateTimeOffset, SmallDateTime, Time};
 
     use super::*;

@@ -1,20 +1,21 @@
-//! Reads rows, one statement a page.
+//! Reads rows, a page at a time.
 
 mod encode;
 mod query;
+mod relation;
+mod selection;
 mod temporal;
 
 use async_trait::async_trait;
 use discovery_core::TableName;
-use discovery_core::backend::{
-    ColumnDefinition, Connection, Definition, Encoder, Hold, Page, Reader, RowSink,
-};
+use discovery_core::backend::{Connection, Definition, Encoder, Hold, Page, Reader, RowSink};
 use itertools::Itertools;
 use jiff::tz::TimeZone;
-use tiberius::ColumnData;
+use tracing::warn;
 
-use crate::details;
-use crate::link::{Link, Row};
+use self::relation::Relation;
+use self::selection::Selection;
+use crate::link::Link;
 use crate::types::Types;
 
 pub(crate) struct SqlServerReader {
@@ -28,44 +29,58 @@ pub(crate) struct SqlServerReader {
 impl Reader for SqlServerReader {
     /// Takes no lock, because any that outlasts a statement would also keep writers waiting.
     async fn hold(&self, table: &TableName) -> anyhow::Result<(Definition, Box<dyn Hold + '_>)> {
-        let (schema, table) = (&*table.schema, &*table.table);
-        let decode = |row: &Row| {
-            let column = details::column(row, &self.types)?;
-            let definition = ColumnDefinition {
-                spelling: column.ty.spelling.clone(),
-                nullable: column.nullable,
-                collation: row.optional::<&str>(0)?.unwrap_or_default().into(),
-                ..ColumnDefinition::default()
-            };
-            Ok((column.name, definition))
-        };
-        let sql = include_str!("../../sql/definition.sql");
-        let columns = self.link.rows(sql, &[&schema, &table], decode).await?;
-        Ok((columns.into_iter().collect(), Box::new(self)))
+        let relation = Relation::fetch(&self.link, &self.types, table).await?;
+        Ok((relation.definition(), Box::new(NextPage { reader: self, relation })))
     }
 }
 
+struct NextPage<'r> {
+    reader: &'r SqlServerReader,
+    relation: Relation,
+}
+
 #[async_trait]
-impl Hold for &SqlServerReader {
+impl Hold for NextPage<'_> {
     async fn read(
         self: Box<Self>,
         page: &Page<'_>,
         sink: &mut dyn RowSink,
     ) -> anyhow::Result<Vec<String>> {
-        let query = query::select(page)?;
-        let position = |row: &[ColumnData<'static>]| {
-            page.key.iter().map(|&index| encode::exact(&row[index])).collect()
-        };
-        let mut last = None;
-        let accept = |row: tiberius::Row| {
-            let row = last.insert(row.into_iter().collect_vec());
-            let write = |index: usize, encoder: &mut Encoder<'_>| {
-                encode::value(&page.columns[index].ty, &row[index], &self.zone, encoder)
+        let Self { reader: SqlServerReader { link, zone, .. }, relation } = *self;
+        relation.refuse_new_masks(page.columns)?;
+        if relation.has_row_filter && page.after.is_empty() {
+            warn!(
+                "{} has row-level security, so only the rows that this login may see are read",
+                page.table
+            );
+        }
+
+        let selection = Selection::new(page, &relation);
+        let (mut last, mut room) = (None, page.limit);
+        for range in query::ranges(page) {
+            let query = query::select(page, &selection, range, room)?;
+            let accept = |row: tiberius::Row| {
+                let row = &*last.insert(row.into_iter().collect_vec());
+                room = room.map(|rows| rows.saturating_sub(1));
+                let write = |index: usize, encoder: &mut Encoder<'_>| {
+                    if encoder.is_key() {
+                        selection.check_key(row, index, encoder)?;
+                    }
+                    encode::value(
+                        &page.columns[index].ty,
+                        selection.value(row, index),
+                        zone,
+                        encoder,
+                    )
+                };
+                sink.accept(&write, &|| selection.position(row))
             };
-            sink.accept(&write, &|| position(row))
-        };
-        self.link.stream(query, accept).await?;
-        last.map_or(Ok(Vec::new()), |last| position(&last))
+            link.stream(query, accept).await?;
+            if room == Some(0) {
+                break;
+            }
+        }
+        last.map_or(Ok(Vec::new()), |row| selection.position(&row))
     }
 }
 

@@ -1,44 +1,56 @@
-//! The query for one page.
+//! The queries for one page.
+//!
+//! SQL Server has no `(a, b) > (x, y)`. Spelt out with `OR`, the condition may scan the index and
+//! not seek it, if a value in it needs converting. So the rows after a key are read as ranges that
+//! can each be sought: first `a = x AND b > y`, and then, if the page is not yet full, `a > x`.
 
 use anyhow::Context;
-use discovery_core::backend::{Page, after_key};
+use discovery_core::backend::Page;
 use discovery_core::{Column, ValueType};
 use itertools::Itertools;
 use tiberius::Query;
 
-use crate::type_map::USERS_CLR_TYPE;
+use super::selection::{Selection, reference};
+use crate::quote;
+use crate::type_map::family;
 
-pub(super) fn select(page: &Page<'_>) -> anyhow::Result<Query<'static>> {
+/// Each range is a start of the position. Its rows match all of that but the last part, and exceed the last part.
+pub(super) fn ranges<'p>(page: &Page<'p>) -> impl Iterator<Item = &'p [String]> + use<'p> {
+    let after = page.after;
+    (after.len().min(1)..=after.len()).rev().map(move |parts| &after[..parts])
+}
+
+pub(super) fn select(
+    page: &Page<'_>,
+    selection: &Selection<'_>,
+    range: &[String],
+    limit: Option<u64>,
+) -> anyhow::Result<Query<'static>> {
     let key = page.key_columns().collect_vec();
-    let columns = page.columns.iter().map(|column| selected(column)).pad_using(1, |_| "1".into());
-    let top = page.limit.filter(|_| page.skip == 0).map(|limit| format!("TOP ({limit}) "));
+    // As a parameter, since each new text would cost the server a plan.
+    let count = limit.map(|_| format!("@P{}", range.len() + 1));
+    let top = count.as_ref().filter(|_| page.skip == 0).map(|count| format!("TOP ({count}) "));
     let mut clauses = vec![format!(
-        "SELECT {}{} FROM {}.{} AS t",
+        "SELECT {}{} FROM {} AS t",
         top.unwrap_or_default(),
-        columns.format(", "),
-        identifier(&page.table.schema),
-        identifier(&page.table.table)
+        selection.expressions.iter().map(String::as_str).pad_using(1, |_| "1").format(", "),
+        quote::table(page.table)
     )];
-    if !page.after.is_empty() {
-        let values = key
-            .iter()
-            .enumerate()
-            .map(|(part, column)| parameter(part + 1, column, page.collations.get(part)));
-        let values: Vec<_> = values.try_collect()?;
-        let compare = |part: usize, operator: &str| {
-            format!("{} {operator} {}", reference(key[part]), values[part])
-        };
-        clauses.push(format!("WHERE {}", after_key(key.len(), compare)));
+    for (part, column) in key.iter().enumerate().take(range.len()) {
+        let keyword = if part == 0 { "WHERE" } else { "AND" };
+        let operator = if part + 1 == range.len() { ">" } else { "=" };
+        let value = parameter(part + 1, column, page.collations.get(part))?;
+        clauses.push(format!("{keyword} {} {operator} {value}", reference(column)));
     }
     if !key.is_empty() {
         clauses.push(format!("ORDER BY {}", key.iter().copied().map(reference).format(", ")));
     } else if page.skip > 0 {
         clauses.push(format!("ORDER BY (SELECT NULL) OFFSET {} ROWS", page.skip));
-        clauses.extend(page.limit.map(|limit| format!("FETCH NEXT {limit} ROWS ONLY")));
+        clauses.extend(count.map(|count| format!("FETCH NEXT {count} ROWS ONLY")));
     }
 
     let mut query = Query::new(clauses.join(" "));
-    for (column, value) in key.iter().zip(page.after) {
+    for (column, value) in key.iter().zip(range) {
         match column.ty.value {
             ValueType::Binary { .. } => query.bind(hex::decode(value).ok().context(
                 "the saved position does not fit the table's key; start the table afresh",
@@ -46,41 +58,15 @@ pub(super) fn select(page: &Page<'_>) -> anyhow::Result<Query<'static>> {
             _ => query.bind(value.clone()),
         }
     }
+    if let Some(limit) = limit {
+        query.bind(i64::try_from(limit)?);
+    }
     Ok(query)
-}
-
-fn identifier(name: &str) -> String {
-    format!("[{}]", name.replace(']', "]]"))
-}
-
-fn reference(column: &Column) -> String {
-    format!("t.{}", identifier(&column.name))
-}
-
-/// A type's name, without its length or precision.
-fn family(column: &Column) -> &str {
-    column.ty.base.split('(').next().unwrap_or_default()
-}
-
-fn selected(column: &Column) -> String {
-    let reference = reference(column);
-    let target = match (family(column), &column.ty.value) {
-        ("geometry" | "geography", _) => return format!("{reference}.ToString()"),
-        // The driver would make a float of these.
-        ("money" | "smallmoney", _) => "decimal(19,4)",
-        // The server knows every code page, and the driver only some.
-        ("char" | "varchar", ValueType::Text { max_chars: Some(..=4000) }) => "nvarchar(4000)",
-        ("char" | "varchar" | "text" | "ntext" | "xml" | "json" | "vector", _) => "nvarchar(max)",
-        ("hierarchyid", _) => "varbinary(892)",
-        (USERS_CLR_TYPE, _) => "varbinary(max)",
-        _ => return reference,
-    };
-    format!("CAST({reference} AS {target})")
 }
 
 /// A parameter, in the column's own type. In another type, it might not compare as the column sorts.
 fn parameter(number: usize, column: &Column, collation: Option<&String>) -> anyhow::Result<String> {
-    Ok(match family(column) {
+    Ok(match family(&column.ty) {
         "nchar" | "nvarchar" | "sysname" | "binary" | "varbinary" | "timestamp" | "rowversion" => {
             format!("@P{number}")
         }

@@ -1,0 +1,92 @@
+//! A table or view as it is just before a page is read.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use connector_common::advice;
+use discovery_core::backend::{ColumnDefinition, Definition};
+use discovery_core::{Column, Exposure, FailureKind, Protection, TableName};
+
+use crate::batch::Batch;
+use crate::columns::{self, Columns, Entry};
+use crate::link::Link;
+use crate::types::Types;
+use crate::views;
+
+static BATCH: LazyLock<Batch<Draft>> = LazyLock::new(|| {
+    Batch::<Draft>::new(&[
+        (columns::COLUMNS, |draft, row, types| draft.columns.add(row, types)),
+        (columns::MASKS, |draft, row, _| draft.columns.add_mask(row)),
+        (columns::UNREADABLE, |draft, row, _| draft.columns.add_unreadable(row)),
+        (include_str!("../../sql/row_source.sql"), |draft, row, _| {
+            (draft.is_view, draft.has_row_filter) = (row.flag(1)?, row.flag(2)?);
+            Ok(())
+        }),
+    ])
+});
+
+#[derive(Default)]
+struct Draft {
+    columns: Columns,
+    is_view: bool,
+    has_row_filter: bool,
+}
+
+pub(super) struct Relation {
+    /// By name. Empty if the table is gone.
+    columns: HashMap<String, Entry>,
+    is_view: bool,
+    pub has_row_filter: bool,
+}
+
+impl Relation {
+    pub async fn fetch(link: &Link, types: &Types, name: &TableName) -> anyhow::Result<Self> {
+        let Draft { mut columns, is_view, has_row_filter } =
+            BATCH.run_by_name(link, name, types).await?;
+        if is_view {
+            views::refresh(link, types, vec![(name, &mut columns)]).await?;
+        }
+        if let Some(reason) = &columns.breakage {
+            return Err(advice::refused_rows(reason));
+        }
+        let columns = columns.finish().into_values().map(|it| (it.column.name.clone(), it));
+        Ok(Self { columns: columns.collect(), is_view, has_row_filter })
+    }
+
+    pub fn definition(&self) -> Definition {
+        let define = |Entry { column, collation, .. }: &Entry| ColumnDefinition {
+            spelling: column.ty.spelling.clone(),
+            nullable: column.nullable,
+            collation: collation.clone(),
+            ..ColumnDefinition::default()
+        };
+        self.columns.iter().map(|(name, entry)| (name.clone(), define(entry))).collect()
+    }
+
+    /// A new mask would pass for the true value. In a key, it would also end the read early.
+    pub fn refuse_new_masks(&self, columns: &[&Column]) -> anyhow::Result<()> {
+        for column in columns.iter().filter(|column| !column.exposure.may_show_mask()) {
+            if self.columns.get(&column.name).is_some_and(|now| now.column.exposure.may_show_mask())
+            {
+                let cause = format!("its column {:?} is masked now", column.name);
+                return Err(FailureKind::ChangedMeanwhile.because(cause));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether to select a text column as it is. Any expression on a masked column gives `xxxx` in
+    /// place of the column's own mask.
+    pub fn forbids_cast(&self, column: &Column) -> bool {
+        // The catalog does not show the masks beneath a view. So there we do without a cast wherever
+        // the driver is sure to decode every byte.
+        column.exposure == Exposure::Protected(Protection::Masked)
+            || (self.is_view
+                && self.columns.get(&column.name).is_some_and(|it| is_latin_1(&it.collation)))
+    }
+}
+
+fn is_latin_1(collation: &str) -> bool {
+    collation.starts_with("SQL_Latin1_General_CP1_")
+        || (collation.starts_with("Latin1_General_") && !collation.ends_with("_UTF8"))
+}
