@@ -55,7 +55,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
             writer.write_all(document)?;
             Ok(writer.write_all(b"\n")?)
         };
-        let mut scan = Scan::new(binding.table(), binding.layout());
+        let mut scan = Scan::new(binding.table(), binding.layout(), session.source().page_size);
         match scan.read(&*reader, args.limit, print).await {
             // A file is written whole or not at all, so there would be no point in going on.
             Err(error) if args.output.is_none() && tables.has_more() => {

@@ -91,7 +91,8 @@ async fn verify(args: Args, report: &mut Report) -> anyhow::Result<()> {
         };
         // A key column that is gone shows as a violation of the schema.
         binding.impose_key(&key);
-        let (rows, violations) = match check(&binding, &*reader, &key, &schema, args.limit).await {
+        let scan = Scan::new(binding.table(), binding.layout(), session.source().page_size);
+        let (rows, violations) = match check(scan, &*reader, &key, &schema, args.limit).await {
             Err(error) if tables.has_more() => {
                 setbacks.get_past(error, &session).await?;
                 continue;
@@ -124,7 +125,7 @@ async fn verify(args: Args, report: &mut Report) -> anyhow::Result<()> {
 
 /// Also returns how many rows were checked.
 async fn check(
-    binding: &Binding,
+    mut scan: Scan<'_>,
     reader: &dyn Reader,
     key: &[String],
     schema: &Value,
@@ -140,14 +141,13 @@ async fn check(
         }
         .check(document)
     };
-    let mut scan = Scan::new(binding.table(), binding.layout());
     let outcome = scan.read(reader, Some(limit.get()), check).await;
     let mut violations = verifier.map(Verifier::finish).unwrap_or_default();
     if let Err(error) = outcome {
         let column = scan.inexact_key().ok_or(error)?.name.clone();
         warn!(
             "{} is checked only up to the first key value that cannot be written exactly",
-            binding.name()
+            scan.table()
         );
         violations.insert(Violation { column, rule: EXACT_KEY.into() }, 1);
     }

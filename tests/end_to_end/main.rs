@@ -21,6 +21,7 @@ mod limits;
 mod manual;
 mod migrate;
 mod mysql;
+mod paging;
 mod parity;
 mod postgres;
 mod protocol;
@@ -50,6 +51,7 @@ fn main() -> std::process::ExitCode {
         manual::trials,
         migrate::trials,
         mysql::trials,
+        paging::trials,
         parity::trials,
         postgres::trials,
         protocol::trials,

@@ -92,6 +92,16 @@ pub fn refused_value(code: &str) -> anyhow::Error {
     )
 }
 
+/// For a value in the key that rows are sorted by.
+pub fn inexact_position(column: &str) -> anyhow::Error {
+    Other.with_fix(
+        format!(
+            "a value in the column {column:?} has no exact form in Unicode, so no page can start after it"
+        ),
+        "correct the value, or give the table another key",
+    )
+}
+
 pub fn retyped_meanwhile() -> anyhow::Error {
     ChangedMeanwhile.because("the server sent a value of another type than the column had")
 }

@@ -4,6 +4,7 @@
 use discovery_core::Source;
 use discovery_core::backend::Endpoint;
 use discovery_core::filter::{Filter, FilterSettings};
+use discovery_core::rows::PageSize;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -71,6 +72,10 @@ pub struct Advanced<Own> {
     /// # Source Tag
     /// Text that every document carries in its metadata, to tell one source from another.
     source_tag: Option<String>,
+
+    /// # Rows in a Page
+    /// The most rows that one query reads from a table with a key. It is never more than 10,000.
+    backfill_chunk_size: Option<u64>,
 }
 
 // For a section to which an engine adds nothing.
@@ -86,6 +91,7 @@ impl<Own, OwnFilters: Default, OwnAdvanced: Default> Config<Own, OwnFilters, Own
         Ok(Source {
             endpoint: Box::new(endpoint),
             filter: Filter::new(self.discovery_filters.common, self.advanced.discover_schemas)?,
+            page_size: PageSize::at_most(self.advanced.backfill_chunk_size.unwrap_or_default()),
             tag: self.advanced.source_tag,
             keeps_history: self.history_mode,
         })

@@ -3,6 +3,7 @@ BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY;
 -- Every setting is local, because a transaction pooler hands the connection on afterwards.
 SET LOCAL search_path = pg_catalog, pg_temp;
 SET LOCAL quote_all_identifiers = off;
+SET LOCAL client_encoding = {client_encoding};
 -- A slow reader of the output keeps the transaction waiting. Version 17 added the second limit.
 SET LOCAL idle_in_transaction_session_timeout = 0;
 SELECT set_config('transaction_timeout', '0', true)

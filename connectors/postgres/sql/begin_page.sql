@@ -19,4 +19,5 @@ SELECT FROM ONLY {table} LIMIT 0;
 SAVEPOINT for_rows;
 SET LOCAL search_path = pg_catalog, pg_temp;
 SET LOCAL quote_all_identifiers = off;
+SET LOCAL client_encoding = {client_encoding};
 SET LOCAL jit = off;

@@ -1,2 +1,4 @@
 -- $1: a table's quoted name.
-SELECT relkind = 'p' AS is_partitioned, row_security_active(oid) FROM pg_class WHERE oid = $1::regclass
+SELECT oid, relkind = 'p' AS is_partitioned, relhassubclass, row_security_active(oid)
+FROM pg_class
+WHERE oid = $1::regclass

@@ -6,10 +6,11 @@ use anyhow::Context;
 use discovery_core::{
     Column, Exposure, KeyFlaw, KeyOrigin, KeyPart, ListedTable, TableDetails, UniqueKey,
 };
-use tokio_postgres::Row;
 use tokio_postgres::types::Type;
 
-use crate::transaction::{Parameter, Transaction};
+use crate::link::Parameter;
+use crate::row::Row;
+use crate::transaction::Transaction;
 use crate::type_cache::{TypeCache, TypeId, Types};
 
 /// A table's OID and a column's number in it.
@@ -18,6 +19,7 @@ type ColumnId = (u32, i16);
 struct ColumnRow {
     id: ColumnId,
     name: String,
+    is_misnamed: bool,
     type_id: TypeId,
     not_null: bool,
 }
@@ -117,7 +119,11 @@ impl Rows {
                     .context("the catalog has a column without a type")?
                     .clone(),
                 nullable: !row.not_null || self.unproven_not_null.contains(&row.id),
-                exposure: if is_readable { Exposure::Readable } else { Exposure::Unreadable },
+                exposure: match (row.is_misnamed, is_readable) {
+                    (true, _) => Exposure::Misnamed,
+                    (false, true) => Exposure::Readable,
+                    (false, false) => Exposure::Unreadable,
+                },
                 comment: self.comments.remove(&row.id),
             });
         }
@@ -151,35 +157,34 @@ fn run_of<T>(rows: &mut [T], table: u32, table_of: impl Fn(&T) -> u32) -> &mut [
 }
 
 fn column_id(row: &Row) -> anyhow::Result<ColumnId> {
-    Ok((row.try_get(0)?, row.try_get(1)?))
+    Ok((row.get(0)?, row.get(1)?))
 }
 
 fn column(row: &Row) -> anyhow::Result<ColumnRow> {
+    let name = row.text(2)?;
     Ok(ColumnRow {
         id: column_id(row)?,
-        name: row.try_get(2)?,
-        type_id: TypeId { oid: row.try_get(3)?, modifier: row.try_get(4)? },
-        not_null: row.try_get(5)?,
+        is_misnamed: row.charset.has_garbled(&name),
+        name: name.into(),
+        type_id: TypeId { oid: row.get(3)?, modifier: row.get(4)? },
+        not_null: row.get(5)?,
     })
 }
 
 fn index(row: &Row) -> anyhow::Result<IndexRow> {
-    let flaw = match (row.try_get(3)?, row.try_get(4)?) {
+    let flaw = match (row.get(3)?, row.get(4)?) {
         (false, _) => Some(KeyFlaw::NotEnforced),
         (true, true) => Some(KeyFlaw::Partial),
         (true, false) => None,
     };
-    let origin = row.try_get::<_, Option<String>>(1)?.map_or(KeyOrigin::Primary, KeyOrigin::Index);
-    Ok(IndexRow { table: row.try_get(0)?, origin, column_numbers: row.try_get(2)?, flaw })
+    let origin = row.optional_text(1)?.map_or(KeyOrigin::Primary, KeyOrigin::Index);
+    Ok(IndexRow { table: row.get(0)?, origin, column_numbers: row.get(2)?, flaw })
 }
 
 fn comment(row: &Row) -> anyhow::Result<(ColumnId, String)> {
-    Ok((column_id(row)?, row.try_get(2)?))
+    Ok((column_id(row)?, row.text(2)?.into()))
 }
 
 fn restriction(row: &Row) -> anyhow::Result<(u32, Restriction)> {
-    Ok((
-        row.try_get(0)?,
-        Restriction { schema_usable: row.try_get(1)?, readable_columns: row.try_get(2)? },
-    ))
+    Ok((row.get(0)?, Restriction { schema_usable: row.get(1)?, readable_columns: row.get(2)? }))
 }

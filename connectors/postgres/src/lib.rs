@@ -12,6 +12,7 @@
 //! This crate is internal: only the binary's commands, settings and formats are stable.
 
 mod catalog;
+mod charset;
 mod config;
 mod details;
 mod engine;
@@ -21,6 +22,7 @@ mod list;
 mod oddities;
 mod pgpass;
 mod publication;
+mod row;
 mod rows;
 mod structure;
 mod transaction;

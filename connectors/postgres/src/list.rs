@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use discovery_core::{ListedTable, Owner, TableKind, TableName};
-use tokio_postgres::Row;
 use tokio_postgres::types::Type;
 
+use crate::link::Parameter;
 use crate::publication::Publication;
-use crate::transaction::{Parameter, Transaction};
+use crate::row::Row;
+use crate::transaction::Transaction;
 
 #[derive(Clone)]
 pub(crate) struct ListOptions {
@@ -28,11 +29,11 @@ pub(crate) async fn all(
     options: &ListOptions,
     schema_names: &[String],
 ) -> anyhow::Result<Vec<ListedTable>> {
-    let (schemas, extension_tables, publication): (_, HashSet<u32>, _) = futures::try_join!(
+    let (schemas, extension_tables, chunks, publication): (_, HashSet<u32>, _, _) = futures::try_join!(
         schemas(transaction, schema_names),
-        transaction.query(include_str!("../sql/extension_tables.sql"), &[], |row| Ok(
-            row.try_get::<_, u32>(0)?
-        )),
+        transaction
+            .query(include_str!("../sql/extension_tables.sql"), &[], |row| row.get::<u32>(0)),
+        hypertable_chunks(transaction),
         Publication::fetch(
             transaction,
             options.publication.as_deref(),
@@ -43,18 +44,20 @@ pub(crate) async fn all(
     let wanted: Option<Vec<u32>> =
         (!schema_names.is_empty()).then(|| schemas.keys().copied().collect());
     let decode = |row: &Row| {
-        let (id, schema_id) = (row.try_get(0)?, row.try_get(1)?);
+        let (id, schema_id) = (row.get(0)?, row.get(1)?);
         let schema = schemas.get(&schema_id).context("the catalog has a table without a schema")?;
         let kind = kind(row, options)?;
         let owner = if schema.is_system && kind != TableKind::Temporary {
             Owner::SystemSchema
-        } else if extension_tables.contains(&id) {
+        } else if extension_tables.contains(&id) || chunks.contains(&id) {
             Owner::Extension
         } else {
             Owner::User
         };
-        let name = TableName::new(schema.name.clone(), row.try_get::<_, &str>(2)?);
-        Ok(ListedTable { name, id, kind, owner, replication: publication.status(id, schema_id) })
+        let name = TableName::new(schema.name.clone(), row.text(2)?);
+        let is_misnamed = [&name.schema, &*name.table].iter().any(|it| row.charset.has_garbled(it));
+        let replication = publication.status(id, schema_id);
+        Ok(ListedTable { name, id, kind, owner, replication, is_misnamed })
     };
     transaction
         .query(include_str!("../sql/tables.sql"), &[(&wanted, Type::OID_ARRAY)], decode)
@@ -66,16 +69,18 @@ pub(crate) async fn named(
     options: &ListOptions,
     names: &[TableName],
 ) -> anyhow::Result<Vec<ListedTable>> {
-    let (schemas, tables): (Vec<&str>, Vec<&str>) = names
+    let charset = transaction.link.charset;
+    let (schemas, tables): (Vec<_>, Vec<_>) = names
         .iter()
         .map(|name| (&*name.schema, &*name.table))
         // The server refuses a NUL in a parameter, and no table has one in its name.
         .filter(|(schema, table)| !schema.contains('\0') && !table.contains('\0'))
+        .map(|(schema, table)| (charset.encode(schema), charset.encode(table)))
         .unzip();
     let parameters: [Parameter; 2] = [(&schemas, Type::TEXT_ARRAY), (&tables, Type::TEXT_ARRAY)];
     let decode = |row: &Row| {
-        let name = TableName::new(row.try_get::<_, &str>(1)?, row.try_get::<_, &str>(2)?);
-        Ok(ListedTable { kind: kind(row, options)?, ..ListedTable::new(name, row.try_get(0)?) })
+        let name = TableName::new(row.text(1)?, row.text(2)?);
+        Ok(ListedTable { kind: kind(row, options)?, ..ListedTable::new(name, row.get(0)?) })
     };
     transaction.query(include_str!("../sql/named_tables.sql"), &parameters, decode).await
 }
@@ -84,22 +89,34 @@ pub(crate) async fn schemas_resembling(
     transaction: &Transaction,
     names: &[&str],
 ) -> anyhow::Result<Vec<String>> {
+    let names = transaction.link.charset.encode_all(names.iter().copied());
     let sql = include_str!("../sql/schemas_resembling.sql");
-    transaction
-        .query(sql, &[(&names, Type::TEXT_ARRAY)], |row| Ok(row.try_get::<_, String>(0)?))
-        .await
+    transaction.query(sql, &[(&names, Type::TEXT_ARRAY)], |row| Ok(row.text(0)?.into_owned())).await
+}
+
+/// A hypertable is read together with its chunks, which may lie in a schema of the user's.
+async fn hypertable_chunks(transaction: &Transaction) -> anyhow::Result<HashSet<u32>> {
+    let oid = |row: &Row| row.get::<u32>(0);
+    let catalogs: Vec<_> =
+        transaction.query(include_str!("../sql/hypertable_catalog.sql"), &[], oid).await?;
+    if catalogs.is_empty() {
+        return Ok(HashSet::new());
+    }
+    let sql = include_str!("../sql/hypertable_chunks.sql");
+    transaction.query(sql, &[(&None::<u32>, Type::OID)], oid).await
 }
 
 async fn schemas(
     transaction: &Transaction,
     names: &[String],
 ) -> anyhow::Result<HashMap<u32, Schema>> {
+    let names = transaction.link.charset.encode_all(names.iter().map(String::as_str));
     let decode = |row: &Row| {
-        let name: &str = row.try_get(1)?;
-        let belongs_to_extension: bool = row.try_get(2)?;
+        let name = &*row.text(1)?;
+        let belongs_to_extension: bool = row.get(2)?;
         let schema =
             Schema { name: name.into(), is_system: belongs_to_extension || is_system_schema(name) };
-        Ok((row.try_get::<_, u32>(0)?, schema))
+        Ok((row.get::<u32>(0)?, schema))
     };
     transaction
         .query(include_str!("../sql/schemas.sql"), &[(&names, Type::TEXT_ARRAY)], decode)
@@ -122,8 +139,8 @@ fn is_system_schema(name: &str) -> bool {
 
 /// Reads `relkind`, `relpersistence` and `relispartition`, which both listings select alike.
 fn kind(row: &Row, options: &ListOptions) -> anyhow::Result<TableKind> {
-    let letter = |index: usize| row.try_get::<_, i8>(index).map(i8::cast_unsigned);
-    let is_partition: bool = row.try_get(5)?;
+    let letter = |index: usize| row.get::<i8>(index).map(i8::cast_unsigned);
+    let is_partition: bool = row.get(5)?;
     Ok(match (letter(3)?, letter(4)?) {
         (_, b't') => TableKind::Temporary,
         (b'f', _) => TableKind::Foreign,

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use discovery_core::TableDetails;
-use tokio_postgres::Row;
 
+use crate::row::Row;
 use crate::transaction::Transaction;
 
 pub(crate) struct Oddities {
@@ -14,7 +14,7 @@ pub(crate) struct Oddities {
 
 impl Oddities {
     pub async fn fetch(transaction: &Transaction) -> anyhow::Result<Self> {
-        let oid = |row: &Row| Ok(row.try_get::<_, u32>(0)?);
+        let oid = |row: &Row| row.get::<u32>(0);
         let (unfilled_views, partly_foreign) = futures::try_join!(
             transaction.query(include_str!("../sql/unfilled_views.sql"), &[], oid),
             transaction.query(include_str!("../sql/partly_foreign.sql"), &[], oid),

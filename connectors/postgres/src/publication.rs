@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 
 use discovery_core::{FailureKind, Replication, TableName};
-use tokio_postgres::Row;
 use tokio_postgres::types::Type;
 use tracing::warn;
 
-use crate::transaction::{Parameter, Transaction};
+use crate::link::Parameter;
+use crate::row::Row;
+use crate::transaction::Transaction;
 
 pub(crate) const DEFAULT_PUBLICATION: &str = "flow_publication";
 
@@ -27,9 +28,13 @@ impl Publication {
         is_ignored: bool,
     ) -> anyhow::Result<Self> {
         let name = name.unwrap_or(DEFAULT_PUBLICATION);
-        let decode = |row: &Row| Ok((row.try_get::<_, u32>(0)?, row.try_get::<_, bool>(1)?));
+        let decode = |row: &Row| Ok((row.get::<u32>(0)?, row.get::<bool>(1)?));
         let found: Vec<_> = transaction
-            .query(include_str!("../sql/publication.sql"), &[(&name, Type::TEXT)], decode)
+            .query(
+                include_str!("../sql/publication.sql"),
+                &[(&transaction.link.charset.encode(name), Type::TEXT)],
+                decode,
+            )
             .await?;
         // Forms fill in the default name, so spelling it out does not make it required.
         if found.is_empty() && name != DEFAULT_PUBLICATION {
@@ -45,7 +50,7 @@ impl Publication {
     }
 
     async fn members(transaction: &Transaction, id: u32) -> anyhow::Result<Self> {
-        let oid = |row: &Row| Ok(row.try_get::<_, u32>(0)?);
+        let oid = |row: &Row| row.get::<u32>(0);
         let mut schemas = Vec::new();
         if transaction.major_version >= 15 {
             let sql = include_str!("../sql/published_schemas.sql");
@@ -74,8 +79,8 @@ impl Publication {
 /// Someone who kept rows or columns out of a publication may believe that we leave them out too.
 async fn warn_of_restrictions(transaction: &Transaction, id: u32) -> anyhow::Result<()> {
     let decode = |row: &Row| {
-        let table = TableName::new(row.try_get::<_, &str>(0)?, row.try_get::<_, &str>(1)?);
-        Ok((table, row.try_get::<_, bool>(2)?, row.try_get::<_, bool>(3)?))
+        let table = TableName::new(row.text(0)?, row.text(1)?);
+        Ok((table, row.get::<bool>(2)?, row.get::<bool>(3)?))
     };
     let sql = include_str!("../sql/published_in_part.sql");
     let restricted: Vec<_> = transaction.query(sql, &[(&id, Type::OID)], decode).await?;

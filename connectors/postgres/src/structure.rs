@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use discovery_core::structure::{ForeignKey, Index, Structure};
 use discovery_core::{ListedTable, TableName};
-use tokio_postgres::Row;
 use tokio_postgres::types::Type;
 
-use crate::transaction::{Parameter, Transaction};
+use crate::link::Parameter;
+use crate::row::Row;
+use crate::transaction::Transaction;
 
 pub(crate) async fn chunk(
     transaction: &Transaction,
@@ -36,25 +37,25 @@ pub(crate) async fn chunk(
 
 fn index(row: &Row) -> anyhow::Result<(u32, Index)> {
     let index = Index {
-        name: row.try_get(1)?,
-        columns: row.try_get(2)?,
-        is_unique: row.try_get(3)?,
-        is_primary: row.try_get(4)?,
-        is_partial: row.try_get(5)?,
+        name: row.text(1)?.into(),
+        columns: row.optional_texts(2)?,
+        is_unique: row.get(3)?,
+        is_primary: row.get(4)?,
+        is_partial: row.get(5)?,
     };
-    Ok((row.try_get(0)?, index))
+    Ok((row.get(0)?, index))
 }
 
 fn foreign_key(row: &Row) -> anyhow::Result<(u32, ForeignKey)> {
     let key = ForeignKey {
-        name: row.try_get(1)?,
-        target: TableName::new(row.try_get::<_, &str>(2)?, row.try_get::<_, &str>(3)?),
-        columns: row.try_get(4)?,
-        target_columns: row.try_get(5)?,
+        name: row.text(1)?.into(),
+        target: TableName::new(row.text(2)?, row.text(3)?),
+        columns: row.optional_texts(4)?,
+        target_columns: row.optional_texts(5)?,
     };
-    Ok((row.try_get(0)?, key))
+    Ok((row.get(0)?, key))
 }
 
 fn row_estimate(row: &Row) -> anyhow::Result<(u32, u64)> {
-    Ok((row.try_get(0)?, row.try_get::<_, i64>(1)?.try_into()?))
+    Ok((row.get(0)?, row.get::<i64>(1)?.try_into()?))
 }

@@ -1,23 +1,17 @@
 //! The read-only transaction in which the catalog is read, so that all queries see one state of it.
 
-use std::pin::pin;
 use std::sync::OnceLock;
 
 use anyhow::ensure;
 use connector_common::Server;
 use discovery_core::Failure;
-use futures::TryStreamExt;
-use tokio_postgres::Row;
-use tokio_postgres::types::{ToSql, Type};
+use tokio_postgres::types::Type;
 
 use crate::errors;
-use crate::link::Link;
+use crate::link::{Link, Parameter};
+use crate::row::Row;
 
 const OLDEST_MAJOR_VERSION: i32 = 13;
-
-/// A bound parameter. With its type given, a query takes one round trip and no named statement,
-/// which transaction poolers would lose.
-pub(crate) type Parameter<'a> = (&'a (dyn ToSql + Sync), Type);
 
 pub(crate) struct Transaction {
     pub link: Link,
@@ -35,11 +29,13 @@ impl Transaction {
     }
 
     async fn begin(link: Link) -> anyhow::Result<Self> {
-        let Link { client, server, .. } = &link;
+        let Link { client, charset, server, .. } = &link;
+        let opening = include_str!("../sql/begin.sql")
+            .replace("{client_encoding}", charset.client_encoding());
         let timeout = server.statement_timeout.as_millis().to_string();
         let parameters: [Parameter; 1] = [(&timeout, Type::TEXT)];
         let ((), row) = futures::try_join!(
-            client.batch_execute(include_str!("../sql/begin.sql")),
+            client.batch_execute(&opening),
             client.query_typed_one(include_str!("../sql/session.sql"), &parameters),
         )
         .map_err(|error| errors::of_query(&error))?;
@@ -54,29 +50,13 @@ impl Transaction {
         Ok(Self { link, failure: OnceLock::new(), major_version, roles })
     }
 
-    /// Runs a query and decodes its rows as they arrive. Queries awaited together are pipelined.
     pub async fn query<T, C: Default + Extend<T>>(
         &self,
         sql: &str,
         parameters: &[Parameter<'_>],
-        mut decode: impl FnMut(&Row) -> anyhow::Result<T>,
+        decode: impl FnMut(&Row) -> anyhow::Result<T>,
     ) -> anyhow::Result<C> {
-        let exchange = async {
-            let explain = |error| self.explain(&error);
-            let rows = self
-                .link
-                .client
-                .query_typed_raw(sql, parameters.iter().cloned())
-                .await
-                .map_err(explain)?;
-            let mut rows = pin!(rows);
-            let mut decoded = C::default();
-            while let Some(row) = rows.try_next().await.map_err(explain)? {
-                decoded.extend([decode(&row)?]);
-            }
-            Ok(decoded)
-        };
-        self.link.watchdog.guard(exchange).await?
+        self.link.query(sql, parameters, decode, |error| self.explain(error)).await
     }
 
     /// After one query fails, all later ones do too. Each of them reports the first failure.

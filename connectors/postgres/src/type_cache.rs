@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use discovery_core::ColumnType;
 use tokio::sync::Mutex;
-use tokio_postgres::Row;
 use tokio_postgres::types::Type;
 
-use crate::transaction::{Parameter, Transaction};
+use crate::link::Parameter;
+use crate::row::Row;
+use crate::transaction::Transaction;
 use crate::type_map::{BaseType, value_type};
 
 /// Keeps memory flat where every table has types of its own.
@@ -57,19 +58,20 @@ impl TypeCache {
 }
 
 fn decode(row: &Row) -> anyhow::Result<(TypeId, Arc<ColumnType>)> {
-    let id = TypeId { oid: row.try_get(0)?, modifier: row.try_get(1)? };
+    let id = TypeId { oid: row.get(0)?, modifier: row.get(1)? };
+    let (name, qualified_name) = (row.text(4)?, row.text(8)?);
     let base = BaseType {
-        arrays: row.try_get(3)?,
-        qualified_name: row.try_get(8)?,
-        name: row.try_get(4)?,
-        class: row.try_get::<_, i8>(5)?.cast_unsigned(),
-        built_in: row.try_get(6)?,
-        modifier: row.try_get(7)?,
+        arrays: row.get(3)?,
+        qualified_name: &qualified_name,
+        name: &name,
+        class: row.get::<i8>(5)?.cast_unsigned(),
+        built_in: row.get(6)?,
+        modifier: row.get(7)?,
     };
     Ok((
         id,
         Arc::new(ColumnType {
-            spelling: row.try_get(2)?,
+            spelling: row.text(2)?.into(),
             base: base.identity().into(),
             value: value_type(&base),
         }),

@@ -105,8 +105,6 @@ fn decode(row: &Row, schema: Arc<str>, only_cdc_enabled: bool) -> anyhow::Result
         Owner::User
     };
     Ok(ListedTable {
-        name: TableName::new(schema, table),
-        id: row.get::<i32>(0)?.cast_unsigned(),
         kind,
         owner,
         replication: if only_cdc_enabled && !has_cdc {
@@ -114,5 +112,6 @@ fn decode(row: &Row, schema: Arc<str>, only_cdc_enabled: bool) -> anyhow::Result
         } else {
             Replication::Ready
         },
+        ..ListedTable::new(TableName::new(schema, table), row.get::<i32>(0)?.cast_unsigned())
     })
 }

@@ -94,7 +94,8 @@ impl<'a> Database<'a> {
             .with_context(|| table.to_string())?;
         binding.impose_key(&target.key);
 
-        let (mut scan, mut rows) = (Scan::new(binding.table(), binding.layout()), 0);
+        let page_size = self.session.source().page_size;
+        let (mut scan, mut rows) = (Scan::new(binding.table(), binding.layout(), page_size), 0);
         if let Some(saved) = bookmark.take() {
             scan.resume(saved);
         }

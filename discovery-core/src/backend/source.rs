@@ -6,10 +6,12 @@ use async_trait::async_trait;
 
 use super::{Reader, SystemCatalog};
 use crate::filter::Filter;
+use crate::rows::PageSize;
 
 pub struct Source {
     pub endpoint: Box<dyn Endpoint>,
     pub filter: Filter,
+    pub page_size: PageSize,
     /// The user's label for this source, for outlets whose documents can carry one.
     pub tag: Option<String>,
     /// Whether the user wants every version of a row kept, for outlets that can do so.

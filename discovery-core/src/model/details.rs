@@ -37,6 +37,8 @@ pub enum Exposure {
     /// The login may read other columns but not this one. It stays in the schema, because change
     /// streams ignore column privileges, but cannot be part of a key.
     Unreadable,
+    /// Its name has bytes with no form in Unicode, so its table is refused unless a filter removes it.
+    Misnamed,
     /// A filter removed it.
     Excluded,
 }

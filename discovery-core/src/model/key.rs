@@ -142,7 +142,7 @@ fn check_part(part: KeyPart, table: &TableDetails, fits: KeyTypes) -> Result<usi
         table.columns.get(index).ok_or(Objection::Opaque)?;
     match exposure {
         Exposure::Excluded => Err(Objection::Excluded),
-        Exposure::Unreadable => Err(Objection::Unreadable(name)),
+        Exposure::Unreadable | Exposure::Misnamed => Err(Objection::Unreadable(name)),
         Exposure::Protected(Protection::Masked | Protection::Unmasked) => {
             Err(Objection::Masked(name))
         }

@@ -11,6 +11,8 @@ pub struct ListedTable {
     pub kind: TableKind,
     pub owner: Owner,
     pub replication: Replication,
+    /// Whether U+FFFD stands in the name for bytes that have no form in Unicode.
+    pub is_misnamed: bool,
 }
 
 impl ListedTable {
@@ -22,6 +24,7 @@ impl ListedTable {
             kind: TableKind::Table,
             owner: Owner::User,
             replication: Replication::Ready,
+            is_misnamed: false,
         }
     }
 }

@@ -5,7 +5,7 @@ use tracing::{debug, info, warn};
 use super::Tally;
 use crate::backend::{Scope, SystemCatalog};
 use crate::filter::{Filter, Reason, Verdict, audit};
-use crate::model::{ListedTable, TableName, counted};
+use crate::model::{FailureKind, ListedTable, TableName, counted};
 
 /// Which tables to list.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,6 +58,13 @@ impl<'f> Listing<'f> {
             tally.count(table, verdict.reason);
         }
         if coverage == Coverage::IncludedSchemas {
+            if let Some(table) = tables.iter().find(|table| table.is_misnamed && is_included(table))
+            {
+                return Err(FailureKind::Other.with_fix(
+                    format!("the name of {} has bytes with no form in Unicode", table.name),
+                    "rename it, or exclude it by a pattern that has . in their place",
+                ));
+            }
             mention_what_is_missing(&tally);
         }
         Ok(Self { tables, filter, tally })

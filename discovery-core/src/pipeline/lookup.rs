@@ -34,7 +34,7 @@ pub(super) async fn by_name(
     let mut fetched = std::pin::pin!(chunks::details(catalog, found, Depth::Details));
     while let Some((listed, details)) = fetched.try_next().await? {
         let Some(mut details) = details else { continue };
-        columns.apply(&mut details);
+        columns.apply(&listed.name, &mut details)?;
         tables.insert(listed.name.clone(), Table::new(listed, details));
     }
     Ok(tables)

@@ -39,7 +39,7 @@ impl<'f> Tables<'f> {
                 warn!("{} is skipped: it was dropped or renamed during the discovery", listed.name);
                 continue;
             };
-            self.columns.apply(&mut details);
+            self.columns.apply(&listed.name, &mut details)?;
             let table = Table::new(listed, details);
             warn_of_hidden_values(&table);
             return Ok(Some(table));

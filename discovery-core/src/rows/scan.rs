@@ -5,14 +5,11 @@ use itertools::Itertools;
 use tracing::warn;
 
 use super::order::Order;
-use super::sink::{PAGE_BYTES, PAGE_ROWS, PageSink};
+use super::sink::PageSink;
 use super::template::Template;
-use super::{Bookmark, Layout, Step};
+use super::{Bookmark, Layout, PageSize, Step};
 use crate::backend::{Definition, Page, Reader};
 use crate::model::{Column, FailureKind, Table, TableName, ValueType};
-
-/// Small, because the size of the rows is not yet known.
-const FIRST_PAGE_ROWS: u64 = 1_000;
 
 pub struct Scan<'t> {
     table: &'t TableName,
@@ -22,23 +19,24 @@ pub struct Scan<'t> {
     key: Vec<usize>,
     template: Template<'t>,
     bookmark: Bookmark,
+    page_size: PageSize,
     page_rows: u64,
     inexact_key: Option<&'t Column>,
 }
 
 impl<'t> Scan<'t> {
     /// Sorts by the table's own key, which has an index, even if the layout has another key.
-    pub fn new(table: &'t Table, layout: Layout<'t>) -> Self {
+    pub fn new(table: &'t Table, layout: Layout<'t>, page_size: PageSize) -> Self {
         // Backends cannot start a page after an array, or after a value of unknown type.
         let key = table.key_among(ValueType::is_scalar);
-        Self::sorted_by(table, layout, &key.map(|key| key.columns).unwrap_or_default())
+        Self::sorted_by(table, layout, &key.map(|key| key.columns).unwrap_or_default(), page_size)
     }
 
     pub fn unordered(table: &'t Table, layout: Layout<'t>) -> Self {
-        Self::sorted_by(table, layout, &[])
+        Self::sorted_by(table, layout, &[], PageSize::default())
     }
 
-    fn sorted_by(table: &'t Table, layout: Layout<'t>, key: &[usize]) -> Self {
+    fn sorted_by(table: &'t Table, layout: Layout<'t>, key: &[usize], page_size: PageSize) -> Self {
         let mut selected = key.to_vec();
         layout.properties.iter().for_each(|property| property.add_columns_to(&mut selected));
         selected.sort_unstable();
@@ -50,13 +48,18 @@ impl<'t> Scan<'t> {
             key: key.iter().filter_map(|index| selected.binary_search(index).ok()).collect(),
             template: Template::new(table, layout, &selected),
             bookmark: Bookmark::before_first_row(key.iter().map(column)),
-            page_rows: FIRST_PAGE_ROWS,
+            page_size,
+            page_rows: page_size.first(),
             inexact_key: None,
         }
     }
 
     fn is_ordered(&self) -> bool {
         !self.key.is_empty()
+    }
+
+    pub fn table(&self) -> &'t TableName {
+        self.table
     }
 
     pub fn bookmark(&self) -> &Bookmark {
@@ -148,7 +151,7 @@ impl<'t> Scan<'t> {
         self.bookmark.rows += rows;
         if let Some(row_bytes) = bytes.checked_div(rows) {
             self.bookmark.after = last_key;
-            self.page_rows = (PAGE_BYTES / row_bytes).clamp(1, PAGE_ROWS);
+            self.page_rows = self.page_size.after_rows_of(row_bytes);
         }
         Ok(())
     }

@@ -3,14 +3,10 @@
 use anyhow::bail;
 
 use super::Bookmark;
+use super::page_size::{PAGE_BYTES, PAGE_ROWS};
 use super::template::{Filled, Template};
 use crate::backend::{Position, Row, RowSink};
 use crate::model::Column;
-
-/// The most rows that a page asks for.
-pub(super) const PAGE_ROWS: u64 = 10_000;
-/// Pages of large rows are shortened to about this.
-pub(super) const PAGE_BYTES: u64 = 32 << 20;
 
 /// What a scan hands to its caller.
 #[derive(Clone, Copy)]

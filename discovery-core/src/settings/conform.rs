@@ -63,6 +63,8 @@ fn check(schema: &Value, value: &mut Value, path: &str, problems: &mut Vec<Strin
                     .push(format!("{path}: {subject} is not supported (choose from {choices})"));
             }
         }
+        ("integer", Value::Number(number)) if number.is_u64() => {}
+        ("integer", _) => problems.push(format!("{path} must be a whole number, 0 or more")),
         ("boolean", Value::Bool(_)) | ("", _) => {}
         (_, found) => {
             let subject = if path.is_empty() { "the top level" } else { path };
@@ -80,6 +82,7 @@ fn mend(expected: &str, value: &Value) -> Option<Value> {
         ("array", Value::String(_) | Value::Number(_)) => Some(vec![value.clone()].into()),
         // A float no longer shows how it was written (1.5 or 1.50), and a password must not be guessed.
         ("string", Value::Number(number)) if !number.is_f64() => Some(number.to_string().into()),
+        ("integer", Value::String(text)) => text.parse::<u64>().ok().map(Value::from),
         ("boolean", Value::String(text)) => as_flag(text).map(Value::from),
         _ => None,
     }

@@ -7,6 +7,7 @@ use async_trait::async_trait;
 use discovery_core::backend::{Connection, Endpoint, Reader, Scope, SystemCatalog};
 use discovery_core::binding::{Discovery, Envelope, RowStamp};
 use discovery_core::filter::Filter;
+use discovery_core::rows::PageSize;
 use discovery_core::structure::Structure;
 use discovery_core::{ListedTable, Session, Source, TableDetails, TableName};
 use serde_json::Value;
@@ -104,7 +105,13 @@ impl Endpoint for FakeEndpoint {
 
 pub fn session(catalog: &Arc<FakeCatalog>, settings: Value) -> Session {
     let endpoint = Box::new(FakeEndpoint(catalog.clone()));
-    Session::new(Source { endpoint, filter: filter(settings), tag: None, keeps_history: false })
+    Session::new(Source {
+        endpoint,
+        filter: filter(settings),
+        page_size: PageSize::default(),
+        tag: None,
+        keeps_history: false,
+    })
 }
 
 pub fn table(schema: &str, table: &str) -> ListedTable {

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use discovery_core::backend::{
     ColumnDefinition, Connection, Definition, Encoder, Hold, Page, Reader, RowSink,
 };
-use discovery_core::rows::{Content, Layout, Metadata, Property, Scan};
+use discovery_core::rows::{Content, Layout, Metadata, PageSize, Property, Scan};
 use discovery_core::{
     Column, ColumnType, Exposure, KeyOrigin, KeyPart, Table, TableDetails, TableName, UniqueKey,
     ValueType,
@@ -67,7 +67,8 @@ fn keyed_table() -> Table {
 fn document(properties: Vec<Property<'_>>, metadata: Option<Metadata<'_>>) -> String {
     let table = keyed_table();
     let mut written = Vec::new();
-    let mut scan = Scan::new(&table, Layout { properties, key: &[], metadata });
+    let mut scan =
+        Scan::new(&table, Layout { properties, key: &[], metadata }, PageSize::default());
     block_on(scan.read(&Echo(1), None, |document| Ok(written.write_all(document)?))).unwrap();
     String::from_utf8(written).unwrap()
 }
@@ -87,7 +88,11 @@ fn columns_go_where_the_layout_says_and_nothing_is_added() {
 #[test]
 fn a_page_that_does_not_move_forward_is_an_error() {
     let table = keyed_table();
-    let mut scan = Scan::new(&table, Layout { properties: Vec::new(), key: &[], metadata: None });
+    let mut scan = Scan::new(
+        &table,
+        Layout { properties: Vec::new(), key: &[], metadata: None },
+        PageSize::default(),
+    );
     let error = block_on(scan.read(&Echo(10_000), None, |_| Ok(()))).unwrap_err();
     assert!(format!("{error:#}").contains("would never end"), "{error:#}");
 }

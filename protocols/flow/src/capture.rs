@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::{Context, bail, ensure};
 use discovery_core::backend::Reader;
 use discovery_core::binding::{Binding, Collection, Connector, NO_KEY};
-use discovery_core::rows::{Bookmark, Scan, Step};
+use discovery_core::rows::{Bookmark, PageSize, Scan, Step};
 use discovery_core::{Session, Setbacks, counted};
 use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -53,7 +53,8 @@ pub(crate) async fn capture(
     .await?;
     let (count, mut setbacks) = (tasks.len(), Setbacks::default());
     for (number, (task, binding)) in (1..).zip(tasks.into_iter().zip(&bindings)) {
-        match read_table(task, binding, &*session.reader().await?, &mut replies).await {
+        let (reader, page_size) = (session.reader().await?, session.source().page_size);
+        match read_table(task, binding, &*reader, page_size, &mut replies).await {
             // The next checkpoint would commit the rows of half a page, and a later run repeat them.
             Err(error) if number < count && !replies.has_uncommitted => {
                 setbacks.get_past(error, session).await?;
@@ -141,13 +142,14 @@ async fn read_table(
     Task { index, bound, state_key, saved }: Task<'_>,
     binding: &Binding,
     reader: &dyn Reader,
+    page_size: PageSize,
     replies: &mut Replies<'_, impl Write + Send>,
 ) -> anyhow::Result<()> {
     let (table, layout) = (binding.table(), binding.layout());
     let mut scan = if bound.resource.mode == NO_KEY {
         Scan::unordered(table, layout)
     } else {
-        Scan::new(table, layout)
+        Scan::new(table, layout, page_size)
     };
     if let Some(saved) = saved {
         scan.resume(saved);

@@ -25,12 +25,8 @@ fn samples(server: &Server) -> Vec<Sample> {
     };
     let lines = text.lines().collect_vec();
     let sample = |lines: &[&'static str]| {
-        let (ty, since) = lines[0].split_once(" @").unwrap_or((lines[0], ""));
-        let is_there = since.split_once(' ').is_none_or(|(product, version)| {
-            product == server.product && server.is_at_least(&[version.parse().unwrap()])
-        });
         let values = lines[1..].iter().map(|line| line.trim_start().split_once(" => ").unwrap());
-        is_there.then(|| (ty, values.chain([("NULL", "null")]).collect()))
+        Some((server.if_it_has(lines[0])?, values.chain([("NULL", "null")]).collect()))
     };
     lines.chunk_by(|_, next| next.starts_with(' ')).filter_map(sample).collect()
 }

@@ -22,13 +22,18 @@ pub struct Database {
 impl Database {
     /// The name follows from the test's, so each run replaces what an earlier one left.
     pub fn create(server: &Server, test: &str) -> Self {
+        Self::create_with(server, test, "")
+    }
+
+    /// `options` follow the name in `CREATE DATABASE`.
+    pub fn create_with(server: &Server, test: &str, options: &str) -> Self {
         let mut hasher = DefaultHasher::new();
         test.hash(&mut hasher);
         let name = format!("test_{:x}", hasher.finish());
 
         let mut admin = Admin::connect(server.engine, &server.url);
         admin.run(&format!("DROP DATABASE IF EXISTS {name}"));
-        admin.run(&format!("CREATE DATABASE {name}"));
+        admin.run(&format!("CREATE DATABASE {name} {options}"));
         let mut url = server.url.clone();
         url.set_path(&name);
         let admin = Admin::connect(server.engine, &url).into();

@@ -71,6 +71,13 @@ impl Server {
         format!("{}-{}", self.product, self.version.iter().take(2).join("."))
     }
 
+    /// Takes a type that may be followed by a mark such as `@mariadb 10`, and returns it without.
+    pub fn if_it_has<'t>(&self, marked: &'t str) -> Option<&'t str> {
+        let Some((ty, since)) = marked.split_once(" @") else { return Some(marked) };
+        let (product, version) = since.split_once(' ').unwrap();
+        (product == self.product && self.is_at_least(&[version.parse().unwrap()])).then_some(ty)
+    }
+
     pub fn is_at_least(&self, version: &[u32]) -> bool {
         self.version[..] >= *version
     }

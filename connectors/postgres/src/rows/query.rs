@@ -1,11 +1,12 @@
 //! The query for one page. Every name in it is qualified, so the search path cannot change its meaning.
 
 use discovery_core::backend::{Page, after_key};
-use discovery_core::{Column, TableName, ValueType};
+use discovery_core::{Column, TableName};
 use itertools::Itertools;
 use postgres_protocol::escape::{escape_identifier, escape_literal};
 
-use crate::type_map::COMPOSITE;
+use super::relation::{Heirs, Relation};
+use super::selection::Selection;
 
 const BUILT_IN: &str = "pg_catalog";
 
@@ -13,14 +14,12 @@ pub(super) fn table(name: &TableName) -> String {
     format!("{}.{}", escape_identifier(&name.schema), escape_identifier(&name.table))
 }
 
-pub(super) fn select(page: &Page<'_>, is_partitioned: bool) -> String {
-    let columns = page.columns.iter().map(|column| selected(column)).join(", ");
-    // A parent's key does not cover the tables that inherit from it, so their rows are left out.
-    // A partitioned table has no rows of its own, so it is read with its partitions.
-    let only = if is_partitioned { "" } else { "ONLY " };
+pub(super) fn select(page: &Page<'_>, selection: &Selection<'_>, relation: &Relation) -> String {
+    let columns = selection.expressions.join(", ");
+    let only = if relation.heirs == Heirs::Parts { "" } else { "ONLY " };
     let mut clauses = vec![format!("SELECT {columns} FROM {only}{} AS t", table(page.table))];
     if !page.after.is_empty() {
-        clauses.push(format!("WHERE {}", after(page)));
+        clauses.push(format!("WHERE {}", after(page, relation)));
     }
     if !page.key.is_empty() {
         clauses.push(format!("ORDER BY {}", page.key_columns().map(reference).format(", ")));
@@ -32,23 +31,18 @@ pub(super) fn select(page: &Page<'_>, is_partitioned: bool) -> String {
     clauses.join(" ")
 }
 
-fn reference(column: &Column) -> String {
+pub(super) fn reference(column: &Column) -> String {
     format!("t.{}", escape_identifier(&column.name))
 }
 
-fn selected(column: &Column) -> String {
-    let reference = reference(column);
-    match &column.ty.value {
-        _ if column.ty.base == COMPOSITE => format!("pg_catalog.to_json({reference})"),
-        // Some types separate their elements by something other than a comma.
-        ValueType::Array(element) if column.ty.base == "box" || **element == ValueType::UNTYPED => {
-            format!("{reference}::pg_catalog.text[]")
-        }
-        _ => reference,
-    }
+/// `IS NULL` would also hold for a composite whose fields are all null.
+pub(super) fn unless_null(value: &str, expression: &str) -> String {
+    format!(
+        "CASE WHEN {BUILT_IN}.num_nulls({value}) OPERATOR({BUILT_IN}.=) 0 THEN {expression} END"
+    )
 }
 
-fn after(page: &Page<'_>) -> String {
+fn after(page: &Page<'_>, relation: &Relation) -> String {
     let columns = page.key_columns().collect_vec();
     let values = page.after.iter().map(|value| escape_literal(value)).collect_vec();
     if columns.iter().all(|column| operator_schema(column) == BUILT_IN) {
@@ -56,21 +50,23 @@ fn after(page: &Page<'_>) -> String {
         return format!("({columns}) OPERATOR({BUILT_IN}.>) ({})", values.join(", "));
     }
     after_key(columns.len(), |part, operator| {
-        let column = columns[part];
-        format!(
-            "{} OPERATOR({}.{operator}) {}",
-            compared(column),
-            operator_schema(column),
-            values[part]
-        )
+        let (column, value) = (columns[part], &values[part]);
+        let (schema, compared) = (operator_schema(column), compared(column));
+        if !relation.without_operators.contains(&column.name) {
+            return format!("{compared} OPERATOR({schema}.{operator}) {value}");
+        }
+        // Arrays compare by their elements' own order, which no one has to name. No index helps, though.
+        let value = format!("CASE WHEN false THEN {compared} ELSE {value} END");
+        format!("ARRAY[{compared}] OPERATOR({BUILT_IN}.{operator}) ARRAY[{value}]")
     })
 }
 
-/// An enum's operators do not accept a domain over that enum, so such a column is cast.
+/// An enum's operators do not accept a domain over that enum. A cast would need `USAGE` on the
+/// enum's schema, but `CASE` drops the domain too, and the planner then drops the `CASE`.
 fn compared(column: &Column) -> String {
     let (base, is_domain) = (&column.ty.base, column.ty.base != column.ty.spelling);
     if base.contains('.') && is_domain {
-        format!("{}::{base}", reference(column))
+        format!("CASE WHEN true THEN {} END", reference(column))
     } else {
         reference(column)
     }

@@ -1,6 +1,7 @@
 //! What a page selects for each column, and how to get the column's value back from a row.
 
 use anyhow::ensure;
+use connector_common::advice;
 use discovery_core::backend::{Encoder, Page};
 use discovery_core::{Column, ValueType};
 use tiberius::ColumnData;
@@ -102,9 +103,7 @@ impl<'p> Selection<'p> {
         let part = |&index: &usize| {
             ensure!(
                 !self.is_inexact(row, index),
-                "a value in the column {:?} has no exact form in Unicode, so no page can start after it; \
-                 correct the value, or give the table another key",
-                self.page.columns[index].name
+                advice::inexact_position(&self.page.columns[index].name)
             );
             encode::exact(&row[index])
         };

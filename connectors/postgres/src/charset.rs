@@ -1,0 +1,77 @@
+//! Text in databases that can hold bytes with no form in Unicode.
+//!
+//! The server fails a whole query when it meets one such byte. So from these databases we ask for
+//! text as it is stored, and decode it here, where a stray byte costs one character.
+
+use std::borrow::Cow;
+use std::error::Error;
+
+use bytes::BytesMut;
+use encoding_rs::{Encoding, UTF_8};
+use tokio_postgres::types::{IsNull, ToSql, Type, to_sql_checked};
+
+/// `None` where the conversion is left to the server.
+#[derive(Clone, Copy)]
+pub(crate) struct Charset(Option<&'static Encoding>);
+
+impl Charset {
+    pub fn of(server_encoding: &str) -> Self {
+        Self(match server_encoding {
+            // This is no encoding at all: the server stores whatever bytes it is given.
+            "SQL_ASCII" => Some(UTF_8),
+            // These leave a few bytes without a character, and the server stores those too.
+            name => (name.strip_prefix("WIN").filter(|&page| page != "866"))
+                .and_then(|page| Encoding::for_label(format!("windows-{page}").as_bytes())),
+        })
+    }
+
+    pub fn is_decoded_here(self) -> bool {
+        self.0.is_some()
+    }
+
+    /// The `client_encoding` under which the server sends what [`Self::decode`] takes.
+    pub fn client_encoding(self) -> &'static str {
+        if self.is_decoded_here() { "SQL_ASCII" } else { "UTF8" }
+    }
+
+    pub fn decode(self, bytes: &[u8]) -> Cow<'_, str> {
+        let encoding = self.0.unwrap_or(UTF_8);
+        let (text, _) = encoding.decode_without_bom_handling(bytes);
+        // The decoder follows browsers, which read a byte without a character as a control code.
+        let is_unassigned = |character| matches!(character, '\u{80}'..='\u{9f}');
+        if encoding != UTF_8 && text.contains(is_unassigned) {
+            return text.replace(is_unassigned, "\u{fffd}").into();
+        }
+        text
+    }
+
+    /// Whether decoded text may stand for other bytes than its own.
+    pub fn has_garbled(self, text: &str) -> bool {
+        self.is_decoded_here() && text.contains(char::REPLACEMENT_CHARACTER)
+    }
+
+    pub fn encode(self, text: &str) -> Encoded<'_> {
+        Encoded(self.0.unwrap_or(UTF_8).encode(text).0)
+    }
+
+    pub fn encode_all<'t>(self, texts: impl IntoIterator<Item = &'t str>) -> Vec<Encoded<'t>> {
+        texts.into_iter().map(|text| self.encode(text)).collect()
+    }
+}
+
+/// A text parameter, in the connection's [`Charset::client_encoding`].
+#[derive(Debug)]
+pub(crate) struct Encoded<'t>(Cow<'t, [u8]>);
+
+impl ToSql for Encoded<'_> {
+    fn to_sql(&self, _: &Type, out: &mut BytesMut) -> Result<IsNull, Box<dyn Error + Sync + Send>> {
+        out.extend_from_slice(&self.0);
+        Ok(IsNull::No)
+    }
+
+    fn accepts(ty: &Type) -> bool {
+        *ty == Type::TEXT
+    }
+
+    to_sql_checked!();
+}

@@ -1,0 +1,53 @@
+//! One row of a catalog query.
+
+use std::borrow::Cow;
+use std::error::Error;
+
+use tokio_postgres::types::{FromSql, Type};
+
+use crate::charset::Charset;
+
+pub(crate) struct Row {
+    pub fields: tokio_postgres::Row,
+    pub charset: Charset,
+}
+
+impl Row {
+    /// For any type but text.
+    pub fn get<'r, T: FromSql<'r>>(&'r self, index: usize) -> anyhow::Result<T> {
+        Ok(self.fields.try_get(index)?)
+    }
+
+    pub fn text(&self, index: usize) -> anyhow::Result<Cow<'_, str>> {
+        Ok(self.decode(self.get(index)?))
+    }
+
+    pub fn optional_text(&self, index: usize) -> anyhow::Result<Option<String>> {
+        Ok(self.get::<Option<_>>(index)?.map(|text| self.decode(text).into()))
+    }
+
+    pub fn texts(&self, index: usize) -> anyhow::Result<Vec<String>> {
+        Ok(self.get::<Vec<_>>(index)?.into_iter().map(|text| self.decode(text).into()).collect())
+    }
+
+    pub fn optional_texts(&self, index: usize) -> anyhow::Result<Vec<Option<String>>> {
+        let decode = |text: Option<_>| text.map(|text| self.decode(text).into());
+        Ok(self.get::<Vec<_>>(index)?.into_iter().map(decode).collect())
+    }
+
+    fn decode<'r>(&self, Undecoded(bytes): Undecoded<'r>) -> Cow<'r, str> {
+        self.charset.decode(bytes)
+    }
+}
+
+struct Undecoded<'r>(&'r [u8]);
+
+impl<'r> FromSql<'r> for Undecoded<'r> {
+    fn from_sql(_: &Type, bytes: &'r [u8]) -> Result<Self, Box<dyn Error + Sync + Send>> {
+        Ok(Self(bytes))
+    }
+
+    fn accepts(ty: &Type) -> bool {
+        <&str>::accepts(ty)
+    }
+}

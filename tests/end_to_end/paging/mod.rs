@@ -1,0 +1,84 @@
+//! Reads random keys in tiny pages, and compares the rows with those of one plain `SELECT`.
+
+mod random;
+mod tables;
+
+use std::env;
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use self::random::Random;
+use self::tables::{KeyedTable, prepare};
+use crate::support::bindings::validator;
+use crate::support::database::Database;
+use crate::support::server::Engine;
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    on_servers!(Engine::ALL, [tiny_pages_give_each_row_once])
+}
+
+fn tiny_pages_give_each_row_once(db: &Database) {
+    let seeds = env::var("TEST_SEEDS").unwrap_or("1..2".into());
+    let (first, end) = seeds.split_once("..").expect("TEST_SEEDS is a range, such as 1..100");
+    let (kinds, collations) = prepare(db);
+    let mut faults = Vec::new();
+    for seed in first.parse().unwrap()..end.parse().unwrap() {
+        let mut random = Random::new(seed, db.server.engine, &collations);
+        let tables = KeyedTable::one_for_each(&kinds, db, &mut random);
+        let page_rows = 1 + seed % 3;
+        let found = faults_in(&tables, db, page_rows);
+        faults.extend(found.into_iter().map(|fault| format!("seed {seed}: {fault}")));
+    }
+    assert!(faults.is_empty(), "\n{}", faults.join("\n"));
+}
+
+fn faults_in(tables: &[KeyedTable], db: &Database, page_rows: u64) -> Vec<String> {
+    let settings = json!({"timezone": "UTC", "advanced": {"backfill_chunk_size": page_rows}});
+    // With a limit, a read that goes round in circles ends too.
+    let read = db.configured(settings, &["read", "--limit", "200"]);
+    let rows = serde_json::Deserializer::from_slice(&read.stdout).into_iter::<Value>();
+    let mut rows = rows
+        .map(Result::unwrap)
+        .into_group_map_by(|row| row["_meta"]["source"]["table"].as_str().unwrap().to_owned());
+    let bindings = db.discover(&[]);
+
+    let judge = |table: &KeyedTable| {
+        let failed = format!("cannot read the rows of {}.{}:", db.schema(), table.name);
+        let fault = match read.stderr.lines().find(|line| line.contains(&failed)) {
+            Some(error) if table.may_be_refused && error.contains("exact") => None,
+            Some(error) => Some(error.to_owned()),
+            None => {
+                let rows = rows.remove(&table.name).unwrap_or_default();
+                fault_in_rows(&rows, bindings.get(db.schema(), &table.name), table, db)
+            }
+        };
+        fault.map(|fault| format!("{}: {fault}", table.definition))
+    };
+    tables.iter().filter_map(judge).collect()
+}
+
+fn fault_in_rows(
+    rows: &[Value],
+    binding: &Value,
+    table: &KeyedTable,
+    db: &Database,
+) -> Option<String> {
+    let select = format!("SELECT CAST(n AS char(9)) FROM {}", table.name);
+    let expected =
+        db.run(&select).iter().map(|n| n.trim().parse::<u64>().unwrap()).sorted().collect_vec();
+    let found: Vec<u64> = rows.iter().map(|row| row["n"].as_u64().unwrap()).sorted().collect();
+    let key = binding["key"].as_array().unwrap().iter().map(|part| part.as_str().unwrap());
+    let key_of = |row| key.clone().map(|part| Value::pointer(row, part)).collect_vec();
+    let validator = validator(&binding["documentSchema"]);
+
+    if expected.is_empty() || !key.clone().all(|part| part.starts_with("/k")) {
+        Some("the table is empty or keyless, so it tests nothing".into())
+    } else if found != expected {
+        Some(format!("read {found:?}, of {expected:?}"))
+    } else if let Some(shared) = rows.iter().map(key_of).duplicates().next() {
+        Some(format!("two rows have the key {}", json!(shared)))
+    } else {
+        rows.iter().find(|row| !validator.is_valid(row)).map(|row| format!("{row} is invalid"))
+    }
+}
