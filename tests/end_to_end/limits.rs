@@ -205,7 +205,8 @@ fn requests_with_too_many_parts_are_refused() {
 }
 
 fn a_state_may_hold_any_number_of_old_bookmarks() {
-    let done = json!({"version": 1, "rows": 1, "key": [], "after": [], "done": true});
+    let done =
+        json!({"version": 1, "rows": 1, "key": [], "collations": [], "after": [], "done": true});
     let state = json!({"bindings": (0..30_000).map(|n| (format!("s%2Ft{n}"), done.clone())).collect::<Value>()});
     let bindings = vec![
         json!({"resourceConfig": {"namespace": "s", "stream": "t7"}, "collection": {"name": "acme/t"}}),

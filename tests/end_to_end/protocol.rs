@@ -42,7 +42,7 @@ fn configuration_schemas_fit_flows_forms() {
     /// Flow refuses a schema with any keyword that it does not know.
     const KEYWORDS: &str =
         "$schema title description type properties required additionalProperties items enum
-        default readOnly order secret multiline advanced x-superseded-by";
+        default readOnly order secret multiline advanced minimum x-superseded-by x-ignored";
 
     fn check(name: &str, schema: &Value) {
         for keyword in schema.as_object().unwrap().keys() {

@@ -23,11 +23,17 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
 const TABLES: usize = 350;
 const CHUNKS: usize = 4;
 
+/// Where a listing reads folders, it is repeated for a span of time, so only the last one counts.
+fn since_last_listing(requests: &[u8]) -> &[u8] {
+    let listings = occurrences(requests, "table_name FROM  information_schema.tables");
+    &requests[listings.last().copied().unwrap_or_default()..]
+}
+
 fn statements(engine: Engine, requests: &[u8]) -> usize {
     match engine {
         // Every query ends in an Execute and a Sync message.
         Engine::Postgres => occurrences(requests, "E\0\0\0\x09\0\0\0\0\0S").len(),
-        _ => occurrences(requests, "information_schema.").len(),
+        _ => occurrences(since_last_listing(requests), "information_schema.").len(),
     }
 }
 
@@ -50,10 +56,10 @@ fn queries_grow_with_chunks_and_not_with_tables(db: &Database) {
     assert!((3 * CHUNKS..=fixed + per_chunk * CHUNKS).contains(&sent), "{sent} statements");
     if engine == Engine::Mysql {
         // Setting up, listing, telling views, and then batches. Each starts with a comment or a SELECT.
-        let requests = tap.traffic().requests.clone();
+        let requests = since_last_listing(&tap.traffic().requests).to_vec();
         let trips: usize =
             ["\0\x03-", "\0\x03S"].iter().map(|start| occurrences(&requests, start).len()).sum();
-        assert!((3..=3 + CHUNKS).contains(&trips), "{trips} round trips");
+        assert!((2..=3 + CHUNKS).contains(&trips), "{trips} round trips");
     }
 
     let tap = Tap::watching(db.port());

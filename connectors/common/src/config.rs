@@ -2,9 +2,8 @@
 //! texts of forms.
 
 use discovery_core::Source;
-use discovery_core::backend::Endpoint;
+use discovery_core::backend::{Endpoint, PageSize};
 use discovery_core::filter::{Filter, FilterSettings};
-use discovery_core::rows::PageSize;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

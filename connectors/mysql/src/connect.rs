@@ -86,6 +86,8 @@ impl Dialer {
         while !results.is_empty() {
             facts = results.try_collect::<(String, u32)>().await.map_err(errors::of_query)?.pop();
         }
+        // An error that waits to be read also makes the results look empty.
+        results.drop_result().await.map_err(errors::of_query)?;
         let (version, lower_case_table_names) =
             facts.context("the server did not give its version")??;
         Ok((connection, Dialect::detect(&version, lower_case_table_names)?))

@@ -12,6 +12,7 @@ mod catalog;
 mod connection;
 mod encoder;
 mod engine;
+mod page_size;
 mod reader;
 pub mod reread;
 mod source;
@@ -21,6 +22,8 @@ pub use catalog::{CHUNK_SIZE, Scope, SystemCatalog};
 pub use connection::Connection;
 pub use encoder::{Encoder, Limit};
 pub use engine::Engine;
+pub use page_size::PageSize;
+pub(crate) use page_size::{PAGE_BYTES, PAGE_ROWS};
 pub use reader::{
     ColumnDefinition, Definition, Hold, Page, Position, Reader, Row, RowSink, after_key,
 };

@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::{Reader, SystemCatalog};
+use super::{PageSize, Reader, SystemCatalog};
 use crate::filter::Filter;
-use crate::rows::PageSize;
 
 pub struct Source {
     pub endpoint: Box<dyn Endpoint>,

@@ -7,13 +7,11 @@
 mod bookmark;
 mod layout;
 mod order;
-mod page_size;
 mod scan;
 mod sink;
 mod template;
 
 pub use bookmark::Bookmark;
 pub use layout::{Content, Layout, Metadata, Property};
-pub use page_size::PageSize;
 pub use scan::Scan;
 pub use sink::Step;

@@ -7,8 +7,8 @@ use tracing::warn;
 use super::order::Order;
 use super::sink::PageSink;
 use super::template::Template;
-use super::{Bookmark, Layout, PageSize, Step};
-use crate::backend::{Definition, Page, Reader};
+use super::{Bookmark, Layout, Step};
+use crate::backend::{Definition, Page, PageSize, Reader};
 use crate::model::{Column, FailureKind, Table, TableName, ValueType};
 
 pub struct Scan<'t> {

@@ -3,9 +3,8 @@
 use anyhow::bail;
 
 use super::Bookmark;
-use super::page_size::{PAGE_BYTES, PAGE_ROWS};
 use super::template::{Filled, Template};
-use crate::backend::{Position, Row, RowSink};
+use crate::backend::{PAGE_BYTES, PAGE_ROWS, Position, Row, RowSink};
 use crate::model::Column;
 
 /// What a scan hands to its caller.

@@ -29,6 +29,10 @@ fn fit_for_forms(schema: &mut Schema) {
         choices.retain(|choice| !choice.is_null());
     }
     keywords.retain(|keyword, value| keyword != "default" || !value.is_null());
+    // Formats such as `uint64` are not standard, and Flow refuses what it does not know.
+    if keywords.get("type").is_some_and(|ty| ty == "integer") {
+        keywords.shift_remove("format");
+    }
 
     // Descriptions come from doc comments, whose line breaks mean nothing.
     if let Some(Value::String(description)) = keywords.get_mut("description") {

@@ -4,10 +4,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
-use discovery_core::backend::{Connection, Endpoint, Reader, Scope, SystemCatalog};
+use discovery_core::backend::{Connection, Endpoint, PageSize, Reader, Scope, SystemCatalog};
 use discovery_core::binding::{Discovery, Envelope, RowStamp};
 use discovery_core::filter::Filter;
-use discovery_core::rows::PageSize;
 use discovery_core::structure::Structure;
 use discovery_core::{ListedTable, Session, Source, TableDetails, TableName};
 use serde_json::Value;

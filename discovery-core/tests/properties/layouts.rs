@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use discovery_core::backend::{
-    ColumnDefinition, Connection, Definition, Encoder, Hold, Page, Reader, RowSink,
+    ColumnDefinition, Connection, Definition, Encoder, Hold, Page, PageSize, Reader, RowSink,
 };
-use discovery_core::rows::{Content, Layout, Metadata, PageSize, Property, Scan};
+use discovery_core::rows::{Content, Layout, Metadata, Property, Scan};
 use discovery_core::{
     Column, ColumnType, Exposure, KeyOrigin, KeyPart, Table, TableDetails, TableName, UniqueKey,
     ValueType,

@@ -3,9 +3,9 @@
 use std::io::Write;
 
 use anyhow::{Context, bail, ensure};
-use discovery_core::backend::Reader;
+use discovery_core::backend::{PageSize, Reader};
 use discovery_core::binding::{Binding, Collection, Connector, NO_KEY};
-use discovery_core::rows::{Bookmark, PageSize, Scan, Step};
+use discovery_core::rows::{Bookmark, Scan, Step};
 use discovery_core::{Session, Setbacks, counted};
 use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};

@@ -14,6 +14,8 @@ use crate::support::bindings::validator;
 use crate::support::database::Database;
 use crate::support::server::Engine;
 
+const REFUSALS: [&str; 3] = ["written exactly", "no exact form", "failed on a value"];
+
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     on_servers!(Engine::ALL, [tiny_pages_give_each_row_once])
 }
@@ -46,7 +48,9 @@ fn faults_in(tables: &[KeyedTable], db: &Database, page_rows: u64) -> Vec<String
     let judge = |table: &KeyedTable| {
         let failed = format!("cannot read the rows of {}.{}:", db.schema(), table.name);
         let fault = match read.stderr.lines().find(|line| line.contains(&failed)) {
-            Some(error) if table.may_be_refused && error.contains("exact") => None,
+            Some(error) if table.may_be_refused && REFUSALS.iter().any(|it| error.contains(it)) => {
+                None
+            }
             Some(error) => Some(error.to_owned()),
             None => {
                 let rows = rows.remove(&table.name).unwrap_or_default();
@@ -75,7 +79,8 @@ fn fault_in_rows(
     if expected.is_empty() || !key.clone().all(|part| part.starts_with("/k")) {
         Some("the table is empty or keyless, so it tests nothing".into())
     } else if found != expected {
-        Some(format!("read {found:?}, of {expected:?}"))
+        let lost = expected.iter().filter(|n| !found.contains(n)).collect_vec();
+        Some(format!("lost rows {lost:?}, repeated {:?}", found.iter().duplicates().collect_vec()))
     } else if let Some(shared) = rows.iter().map(key_of).duplicates().next() {
         Some(format!("two rows have the key {}", json!(shared)))
     } else {

@@ -94,6 +94,8 @@ fn breaks(released: &Value, current: &Value, at: &str) -> Vec<String> {
             let field = |(name, old): (&String, &Value)| match current.get(name) {
                 None => vec![format!("{at}/{name} is gone")],
                 Some(new) if old.is_string() && new.is_string() && is_prose(at, name) => vec![],
+                // A new setting moves those below it in the form.
+                Some(_) if name == "order" && at.contains("/spec/") => vec![],
                 Some(new) => breaks(old, new, &format!("{at}/{name}")),
             };
             released.iter().flat_map(field).collect()

@@ -68,7 +68,7 @@ fn a_failed_conversion_does_not_quote_the_value() {
     let server = server();
     server.refuse("FROM [dbo].[a]", 245, "Conversion failed when converting the value 'secret'.");
     let run = server.configured(json!({}), &["read"]);
-    assert_contains(run.error(), &["dbo.a", "error 245"]);
+    assert_contains(&run.failure(), &["dbo.a", "error 245"]);
     assert!(!run.stderr.contains("secret"));
 }
 
@@ -76,7 +76,7 @@ fn the_connection_outlasts_a_failed_table() {
     let server = server();
     server.refuse("FROM [dbo].[a]", 229, "The SELECT permission was denied on the object 'a'.");
     let connector =
-        json!({"image": "ghcr.io/estuary/source-sqlserver:v1", "config": server.config(json!({}))});
+        json!({"image": "sql-discover-sqlserver:v1", "config": server.config(json!({}))});
     let capture = json!({"endpoint": {"connector": connector}, "autoDiscover": {"addNewBindings": true}, "bindings": []});
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("flow.json");

@@ -64,6 +64,8 @@ impl Admin {
                         let rows: Vec<mysql_async::Row> = results.collect().await?;
                         values.extend(rows.iter().filter_map(|row| row.get::<String, _>(0)));
                     }
+                    // The error of any statement but the first waits here.
+                    results.drop_result().await?;
                 }
                 Self::SqlServer(client) => {
                     let rows = run_on_sqlserver(client, sql).await?;

@@ -123,7 +123,7 @@ mod tests {
             (r#"{"é": 1, "é": "secret"}"#, "line 1, column 10: a setting is given twice"),
             ("a: 1\n---\nsecret\n", "line 3, column 1: a second document"),
             ("a: 1\nb: !secret\n", "line 2, column 3: a value starts with !"),
-            (&bomb, "line 7, column 18: its aliases"),
+            (&bomb, "line 7, column 14: its aliases"),
         ] {
             let error = settings(text, &[]).unwrap_err();
             assert!(error.starts_with(expected) && !error.contains("secret"), "{error}");

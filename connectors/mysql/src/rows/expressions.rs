@@ -1,6 +1,7 @@
 //! The SQL that selects, sorts and compares one column.
 
 use anyhow::ensure;
+use discovery_core::backend::Page;
 use discovery_core::{Column, ValueType};
 
 use crate::enum_labels;
@@ -9,13 +10,16 @@ use crate::type_map::SPATIAL;
 
 /// The most bytes of a key that an index holds.
 const LONGEST_INDEXED: u32 = 3072;
+/// Starts a position that was taken in the order of bytes, where a collation would give another.
+pub(super) const BY_BYTES: &str = "0x";
 
 pub(super) struct Expressions<'a> {
-    pub column: &'a Column,
+    column: &'a Column,
     /// Only known for a part of the key.
-    pub collation: &'a str,
+    collation: &'a str,
     /// Whether the session's time zone is another than UTC.
-    pub is_local: bool,
+    is_local: bool,
+    ignores_collation: bool,
 }
 
 /// How a value goes to the client and back without changing its place in the order.
@@ -33,7 +37,20 @@ enum Exact {
     Text,
 }
 
-impl Expressions<'_> {
+impl<'a> Expressions<'a> {
+    pub fn of_column(column: &'a Column, is_local: bool) -> Self {
+        Self { column, collation: "", is_local, ignores_collation: false }
+    }
+
+    pub fn of_key(page: &'a Page<'_>, is_local: bool, by_bytes: bool) -> Vec<Self> {
+        let part = |(at, column)| Self {
+            collation: page.collations.get(at).map_or("", String::as_str),
+            ignores_collation: by_bytes && has_collated_order(column),
+            ..Self::of_column(column, is_local)
+        };
+        page.key_columns().enumerate().map(part).collect()
+    }
+
     /// What a document's value is made from.
     pub fn value(&self) -> String {
         match self.base() {
@@ -50,6 +67,7 @@ impl Expressions<'_> {
             Exact::Number | Exact::Text => value,
             Exact::Ordinal => format!("CAST({value} AS UNSIGNED)"),
             Exact::Double => format!("{value} + 0e0"),
+            Exact::Bytes if self.ignores_collation => format!("CONCAT('{BY_BYTES}', HEX({value}))"),
             Exact::Bytes => format!("HEX({})", self.sorted()),
             Exact::Instant => format!(
                 "IF({value} = 0, CONCAT({value}), \
@@ -60,23 +78,23 @@ impl Expressions<'_> {
 
     /// `ORDER BY` and `WHERE` both use this, so that they agree.
     pub fn sorted(&self) -> String {
-        let (value, base) = (self.reference(), self.base());
-        let is_long = match self.column.ty.value {
-            ValueType::Text { max_chars: Some(length) }
-            | ValueType::Binary { max_bytes: Some(length) } => length > LONGEST_INDEXED,
-            _ => base.ends_with("text") || base.ends_with("blob") || SPATIAL.contains(&base),
-        };
-        match base {
+        let value = self.reference();
+        match self.base() {
             // A sort sees only the start of a long value. No index could give this order anyway.
-            _ if is_long => format!(
+            _ if is_long(self.column) => format!(
                 "CONCAT(RPAD(CAST({value} AS BINARY), 256, X'00'), UNHEX(SHA2({value}, 256)))"
             ),
             // Without the cast, a set with many members would be compared as a double, and lose bits.
             "set" => format!("CAST({value} AS UNSIGNED)"),
+            _ if self.ignores_collation => format!("CAST({value} AS BINARY)"),
             // MariaDB's index sorts these with their padding, but its comparisons do without.
             "char" if self.collation.contains("_nopad_") => format!("CONCAT({value})"),
             _ => value,
         }
+    }
+
+    pub fn sorts_as_indexed(&self) -> bool {
+        self.sorted() == self.reference()
     }
 
     /// A position comes from a checkpoint, so it is checked before it becomes SQL.
@@ -85,7 +103,7 @@ impl Expressions<'_> {
             Exact::Number | Exact::Ordinal | Exact::Double => {
                 position.parse().is_ok_and(f64::is_finite)
             }
-            Exact::Bytes => hex::decode(position).is_ok(),
+            Exact::Bytes => hex::decode(position.trim_start_matches(BY_BYTES)).is_ok(),
             Exact::Instant | Exact::Text => true,
         };
         ensure!(fits, "the saved position does not fit the table's key; start the table afresh");
@@ -96,7 +114,7 @@ impl Expressions<'_> {
         let literal = match self.exact() {
             Exact::Double if !position.contains('e') => format!("{position}e0"),
             Exact::Number | Exact::Ordinal | Exact::Double => position.into(),
-            Exact::Bytes => format!("X'{position}'"),
+            Exact::Bytes => format!("X'{}'", position.trim_start_matches(BY_BYTES)),
             Exact::Instant => return self.compare_in_utc(operator, position),
             Exact::Text => text_literal(position),
         };
@@ -152,6 +170,19 @@ impl Expressions<'_> {
 
     fn reference(&self) -> String {
         format!("t.{}", identifier(&self.column.name))
+    }
+}
+
+pub(super) fn has_collated_order(column: &Column) -> bool {
+    matches!(&*column.ty.base, "char" | "varchar") && !is_long(column)
+}
+
+fn is_long(column: &Column) -> bool {
+    let base = &*column.ty.base;
+    match column.ty.value {
+        ValueType::Text { max_chars: Some(length) }
+        | ValueType::Binary { max_bytes: Some(length) } => length > LONGEST_INDEXED,
+        _ => base.ends_with("text") || base.ends_with("blob") || SPATIAL.contains(&base),
     }
 }
 

@@ -3,6 +3,7 @@
 mod encode;
 mod expressions;
 mod query;
+mod text_order;
 mod transaction;
 mod zones;
 

@@ -6,6 +6,7 @@ use discovery_core::backend::{Page, after_key};
 use itertools::Itertools;
 
 use super::expressions::Expressions;
+use super::text_order::TextOrder;
 use crate::targeting::identifier;
 
 pub(super) fn table(name: &TableName) -> String {
@@ -21,21 +22,22 @@ pub(super) struct Query {
 
 impl Query {
     /// `is_local` says that the session's time zone is not UTC.
-    pub fn new(page: &Page<'_>, is_local: bool) -> anyhow::Result<Self> {
-        let expressions = |column, collation| Expressions { column, collation, is_local };
-        let collation = |part| page.collations.get(part).map_or("", String::as_str);
-        let key = page.key_columns().enumerate();
-        let key = key.map(|(part, column)| expressions(column, collation(part))).collect_vec();
+    pub fn new(page: &Page<'_>, is_local: bool, order: &TextOrder) -> anyhow::Result<Self> {
+        let key = Expressions::of_key(page, is_local, matches!(order, TextOrder::Bytes));
         let doubts = page.key.iter().zip(&key).filter_map(|(&at, part)| Some((at, part.doubt()?)));
         let (doubted, doubts): (Vec<usize>, Vec<String>) = doubts.unzip();
 
-        let selected = page.columns.iter().map(|column| expressions(column, "").value());
+        let selected =
+            page.columns.iter().map(|column| Expressions::of_column(column, is_local).value());
         let selected = selected.chain(key.iter().map(Expressions::position)).chain(doubts);
         let mut clauses = vec![format!(
             "{} FROM {} AS t",
             selected.pad_using(1, |_| "NULL".into()).format(", "),
             table(page.table)
         )];
+        if let TextOrder::Index(name) = order {
+            clauses.push(format!("FORCE INDEX ({})", identifier(name)));
+        }
         if !page.after.is_empty() {
             key.iter().zip(page.after).try_for_each(|(part, value)| part.check(value))?;
             let compare = |at: usize, operator: &str| key[at].compare(operator, &page.after[at]);

@@ -9,6 +9,7 @@ use tokio::sync::MappedMutexGuard;
 use tracing::warn;
 
 use super::query::{self, Query};
+use super::text_order::{INDEX_PARTS, TextOrder};
 use super::zones::UTC;
 use super::{MysqlReader, encode};
 use crate::errors;
@@ -51,8 +52,7 @@ impl<'r> PageTransaction<'r> {
         let mut answers: [Vec<Row>; 5] = Default::default();
         for rows in &mut answers[..statements.len()] {
             *rows = results.map(Row).await.map_err(errors::of_rows)?;
-            // The server also returns tables whose names differ only in case or accents.
-            rows.retain(|row| row.text(0) == *table.schema && row.text(1) == *table.table);
+            rows.retain(|row| is_about(table, row));
         }
         let [.., columns, kinds] = answers;
 
@@ -66,13 +66,25 @@ impl<'r> PageTransaction<'r> {
         Ok((columns.iter().map(column).collect(), Self { reader, connection, is_local }))
     }
 
+    async fn text_order(&mut self, page: &Page<'_>) -> anyhow::Result<TextOrder> {
+        if !TextOrder::matters_to(page) {
+            return Ok(TextOrder::ServersChoice);
+        }
+        let targeting = Targeting { dialect: self.reader.dialect, schema_sizes: None };
+        let sql = targeting.query(INDEX_PARTS, &[page.table]);
+        let mut parts = self.connection.query_map(sql, Row).await.map_err(errors::of_rows)?;
+        parts.retain(|row| is_about(page.table, row));
+        Ok(TextOrder::choose(page, &parts))
+    }
+
     async fn exchange(
         &mut self,
         page: &Page<'_>,
         sink: &mut dyn RowSink,
     ) -> anyhow::Result<Vec<String>> {
         let zone = self.reader.zones.of_values.as_ref();
-        let query = Query::new(page, self.is_local)?;
+        let order = self.text_order(page).await?;
+        let query = Query::new(page, self.is_local, &order)?;
         let first_doubt = page.columns.len() + page.key.len();
         let position =
             |row: &Row| (page.columns.len()..first_doubt).map(|at| row.text(at).into()).collect();
@@ -126,6 +138,11 @@ impl Hold for PageTransaction<'_> {
         }
         self.reader.watchdog.guard(self.exchange(page, sink)).await?
     }
+}
+
+/// The server also returns tables whose names differ only in case or accents.
+fn is_about(table: &TableName, row: &Row) -> bool {
+    row.text(0) == *table.schema && row.text(1) == *table.table
 }
 
 fn column(row: &Row) -> (String, ColumnDefinition) {

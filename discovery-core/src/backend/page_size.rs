@@ -1,9 +1,9 @@
 //! How many rows one query asks for.
 
 /// The most rows that a page asks for.
-pub(super) const PAGE_ROWS: u64 = 10_000;
+pub(crate) const PAGE_ROWS: u64 = 10_000;
 /// Pages of large rows are shortened to about this.
-pub(super) const PAGE_BYTES: u64 = 32 << 20;
+pub(crate) const PAGE_BYTES: u64 = 32 << 20;
 /// Small, because the size of the rows is not yet known.
 const FIRST_PAGE_ROWS: u64 = 1_000;
 
@@ -24,11 +24,11 @@ impl PageSize {
         if rows == 0 { Self::default() } else { Self { most_rows: rows.min(PAGE_ROWS) } }
     }
 
-    pub(super) fn first(self) -> u64 {
+    pub(crate) fn first(self) -> u64 {
         FIRST_PAGE_ROWS.min(self.most_rows)
     }
 
-    pub(super) fn after_rows_of(self, bytes: u64) -> u64 {
+    pub(crate) fn after_rows_of(self, bytes: u64) -> u64 {
         (PAGE_BYTES / bytes).clamp(1, self.most_rows)
     }
 }
