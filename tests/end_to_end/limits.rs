@@ -209,7 +209,7 @@ fn a_state_may_hold_any_number_of_old_bookmarks() {
         json!({"version": 1, "rows": 1, "key": [], "collations": [], "after": [], "done": true});
     let state = json!({"bindings": (0..30_000).map(|n| (format!("s%2Ft{n}"), done.clone())).collect::<Value>()});
     let bindings = vec![
-        json!({"resourceConfig": {"namespace": "s", "stream": "t7"}, "collection": {"name": "acme/t"}}),
+        json!({"resourceConfig": {"namespace": "s", "stream": "t7"}, "stateKey": "s%2Ft7", "collection": {"name": "acme/t", "key": []}}),
     ];
     let open = [Request::Open {
         config: json!({"address": "/nonexistent.sock", "user": "me"}),

@@ -1,27 +1,48 @@
-//! Reads the labels out of an enum's definition.
+//! Reads the labels out of the definition of an enum or set.
 
+use std::collections::HashSet;
 use std::str::Chars;
 
+use discovery_core::ColumnType;
 use itertools::Itertools;
 
 /// Every value that a column defined as `('a','b')` can hold, or `None` if the definition cannot
 /// be trusted to say.
 pub(crate) fn parse(definition: &str) -> Option<Vec<String>> {
+    if is_garbled(definition) {
+        return None;
+    }
     // Outside strict mode, the server stores an invalid value as the empty string.
     Some(declared(definition)?.into_iter().chain([String::new()]).unique().collect())
 }
 
-/// Whether a type spelt as `enum('a','')` has the empty string as a label of its own.
-pub(crate) fn has_empty(spelling: &str) -> bool {
-    declared(spelling.trim_start_matches("enum"))
-        .is_some_and(|labels| labels.contains(&String::new()))
+/// The condition that an enum or set holds a label whose text another value could have too.
+/// Outside strict mode, a definition can repeat a label, and an invalid value is shown as `''`.
+pub(crate) fn is_ambiguous(value: &str, ty: &ColumnType) -> Option<String> {
+    let labels = declared(ty.spelling.strip_prefix("enum").or(ty.spelling.strip_prefix("set"))?)?;
+    let is_set = ty.base == "set";
+    let mut seen = HashSet::new();
+    let has_empty = labels.iter().any(String::is_empty);
+    let is_repeat = |label| !is_garbled(label) && !seen.insert(label) || is_set && label.is_empty();
+    let repeats = labels.iter().map(String::as_str).positions(is_repeat).collect_vec();
+    if repeats.is_empty() && !has_empty {
+        return None;
+    }
+    Some(if is_set {
+        let members: u64 = repeats.iter().take_while(|&&at| at < 64).map(|at| 1 << at).sum();
+        format!("CAST({value} AS UNSIGNED) & {members} <> 0")
+    } else {
+        let numbers = repeats.iter().map(|at| at + 1).chain(has_empty.then_some(0));
+        format!("{value} + 0 IN ({})", numbers.format(", "))
+    })
+}
+
+/// The catalog shows a character that it cannot store, such as an emoji, as a question mark.
+fn is_garbled(text: &str) -> bool {
+    text.contains(['?', char::REPLACEMENT_CHARACTER])
 }
 
 fn declared(definition: &str) -> Option<Vec<String>> {
-    // The catalog shows a character that it cannot store, such as an emoji, as a question mark.
-    if definition.contains(['?', char::REPLACEMENT_CHARACTER]) {
-        return None;
-    }
     let mut chars = definition.strip_prefix('(')?.strip_suffix(')')?.chars();
     let mut labels = vec![label(&mut chars)?];
     while let Some(separator) = chars.next() {

@@ -185,6 +185,8 @@ fn a_key_that_cannot_be_written_exactly_is_an_error(db: &Database) {
             ("date", "'2024-00-00'"),
             ("datetime", "'2024-03-31 02:30:00'"),
             ("enum('', 'a')", "'invalid'"),
+            ("enum('a', 'a')", "2"),
+            ("set('', 'a')", "1"),
             // The same character as 0xFA5C.
             ("varchar(9) CHARACTER SET cp932", "_cp932 X'ED40'"),
         ],

@@ -137,19 +137,16 @@ impl<'a> Expressions<'a> {
     /// true of a value which does not get its own.
     pub fn doubt(&self) -> Option<String> {
         let (value, ty) = (self.reference(), &self.column.ty);
-        match (&ty.value, self.collation.split_once('_')) {
-            // The invalid value is shown as the empty string, which can also be a label.
-            (ValueType::Enum(_), _) if enum_labels::has_empty(&ty.spelling) => {
-                Some(format!("{value} + 0 = 0"))
-            }
-            (ValueType::Text { .. }, Some((charset, _))) if !charset.starts_with("utf8") => {
-                let charset = identifier(charset);
-                Some(format!(
-                    "HEX(CONVERT(CONVERT({value} USING utf8mb4) USING {charset})) <> HEX(CONCAT({value}))"
-                ))
-            }
-            _ => None,
-        }
+        let charset = self.collation.split_once('_').map(|(charset, _)| charset);
+        let may_not_convert = |charset: &&str| {
+            matches!(ty.value, ValueType::Text { .. }) && !charset.starts_with("utf8")
+        };
+        let conversion = charset.filter(may_not_convert).map(identifier).map(|charset| {
+            let round_trip = format!("CONVERT(CONVERT({value} USING utf8mb4) USING {charset})");
+            format!("HEX({round_trip}) <> HEX(CONCAT({value}))")
+        });
+        let doubts = [enum_labels::is_ambiguous(&value, ty), conversion];
+        doubts.into_iter().flatten().reduce(|first, second| format!("{first} OR {second}"))
     }
 
     fn exact(&self) -> Exact {
