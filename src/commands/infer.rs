@@ -4,7 +4,7 @@ use std::io::{self, BufRead, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
-use discovery_core::settings::has_more_values;
+use discovery_core::settings::{has_more_values, read_line};
 use schema_tools::{Inference, parse_document};
 use tracing::warn;
 
@@ -86,10 +86,9 @@ fn read_schema(path: &Path) -> anyhow::Result<Inference> {
 }
 
 fn widen(inference: &mut Inference, mut input: impl BufRead) -> anyhow::Result<()> {
-    let mut buffer = Vec::new();
     for number in 1_u64.. {
-        buffer.clear();
-        if input.by_ref().take(MAX_DOCUMENT_BYTES as u64 + 1).read_until(b'\n', &mut buffer)? == 0 {
+        let buffer = read_line(&mut input, MAX_DOCUMENT_BYTES + 1)?;
+        if buffer.is_empty() {
             break;
         }
         let line = buffer.strip_suffix(b"\n").unwrap_or(&buffer);

@@ -1,5 +1,21 @@
 //! Measures JSON text before it is parsed, since a parsed value can take fifty times its bytes.
 
+use std::io::{self, BufRead, Read};
+
+/// Reads a line and its newline, but no more than `limit` bytes. Unlike `read_until` alone, it does
+/// not double a large buffer for the sake of its last bytes.
+pub fn read_line(input: &mut impl BufRead, limit: usize) -> io::Result<Vec<u8>> {
+    let mut line = Vec::new();
+    while line.len() < limit && !line.ends_with(b"\n") {
+        let room = line.len().clamp(1 << 10, 16 << 20).min(limit - line.len());
+        line.reserve_exact(room);
+        if input.take(room as u64).read_until(b'\n', &mut line)? == 0 {
+            break;
+        }
+    }
+    Ok(line)
+}
+
 /// Whether the text holds more than this many keys and values. It need not be valid.
 pub fn has_more_values(json: &[u8], limit: usize) -> bool {
     if json.len() <= limit {
@@ -28,6 +44,14 @@ pub fn has_more_values(json: &[u8], limit: usize) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_line_without_end_takes_no_more_memory_than_its_limit() {
+        let mut endless = io::BufReader::new(b"a\n".chain(io::repeat(b'b')));
+        assert_eq!(read_line(&mut endless, 4097).unwrap(), b"a\n");
+        let line = read_line(&mut endless, 4097).unwrap();
+        assert_eq!((line.len(), line.capacity()), (4097, 4097));
+    }
 
     #[test]
     fn keys_and_values_are_counted_and_punctuation_in_text_is_not() {

@@ -4,6 +4,7 @@ use std::io::{self, BufRead, Read, Write};
 use std::str::FromStr;
 
 use anyhow::{Context, anyhow, bail, ensure};
+use discovery_core::settings::read_line;
 use prost::Message;
 use prost::bytes::Bytes;
 use prost::encoding::{WireType, encode_key, encode_varint};
@@ -102,8 +103,8 @@ pub(crate) fn write_frame(output: &mut impl Write, pieces: &[&[u8]]) -> anyhow::
 fn read_json(input: &mut impl BufRead) -> anyhow::Result<Option<Request>> {
     let mut line = Vec::new();
     while line.trim_ascii().is_empty() {
-        line.clear();
-        if input.take(MAX_REQUEST_BYTES + 1).read_until(b'\n', &mut line)? == 0 {
+        line = read_line(input, usize::try_from(MAX_REQUEST_BYTES)? + 1)?;
+        if line.is_empty() {
             return Ok(None);
         }
         ensure_within_limit(line.len() as u64)?;
