@@ -12,7 +12,7 @@ use crate::backend::{CHUNK_SIZE, SystemCatalog};
 use crate::model::{ListedTable, TableDetails};
 
 /// Some migration tools swap a table in with two statements, between which it does not exist.
-const TIME_TO_SWAP: Duration = Duration::from_millis(30);
+const TIME_TO_SWAP: Duration = Duration::from_millis(20);
 const SWAPS: usize = 3;
 
 /// How much to fetch about each table.
