@@ -38,6 +38,8 @@ fn logging_in_tells_nothing(db: &Database) {
     assert_discreet(&db.configured(json!({"password": MARKER}), &["discover", "-vvv"]), 2);
     let run_together = json!({"user": format!("me:{MARKER}"), "password": "wrong"});
     assert_discreet(&db.configured(run_together, &["discover", "-vvv"]), 2);
+    let misplaced = format!("{};Password={MARKER}", db.url);
+    assert_discreet(&Run::of(sql_discover().args(["discover", &misplaced]), b""), 2);
     for codec in CODECS {
         let wrong = db.config(json!({"credentials": {"password": MARKER}}));
         assert_discreet(

@@ -70,6 +70,11 @@ impl DatabaseUrl {
         );
 
         let path = decode(url.path().trim_start_matches('/'))?;
+        // The server would quote it back, as the name of a database that does not exist.
+        ensure!(
+            !["password=", "pwd="].iter().any(|name| path.to_ascii_lowercase().contains(name)),
+            "it has a parameter in the database's name; put a ? before the first parameter"
+        );
         let mut parsed = Self {
             host: decode(url.host_str().unwrap_or("localhost"))?,
             port: url.port().map(|port| port.to_string()),

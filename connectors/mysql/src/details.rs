@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use crate::assemble::{Draft, Drafts, Query};
 use crate::dialect::Dialect;
-use crate::errors::{QueryError, UNKNOWN_DATABASE};
+use crate::errors::{BAD_VALUE, LOGIN_DENIED, QueryError, UNKNOWN_DATABASE};
 use crate::pool::Pool;
 use crate::targeting::{Targeting, identifier};
 
@@ -18,8 +18,11 @@ const UNKNOWN_COLUMN: u16 = 1054;
 const TABLE_ACCESS_DENIED: u16 = 1142;
 const COLUMN_ACCESS_DENIED: u16 = 1143;
 const NO_SUCH_TABLE: u16 = 1146;
-/// A view whose tables or definer are gone, and tables whose engine or files are.
-const BROKEN: [u16; 7] = [1033, 1286, 1356, 1449, 1812, 1877, 1932];
+const NO_DEFINER: u16 = 1449;
+/// A view whose tables are gone, and tables whose engine or files are.
+const BROKEN: [u16; 6] = [1033, 1286, 1356, 1812, 1877, 1932];
+/// A subquery with several rows, and a number that is out of range.
+const BAD_DATA: [u16; 2] = [1242, 1690];
 /// A lock, a deadlock or a `KILL`, which say nothing of the table.
 const INTERRUPTED: [u16; 4] = [1205, 1213, 1317, 1927];
 
@@ -100,6 +103,14 @@ async fn settle(
             Reading::Whole(draft.finish(None))
         }
         UNKNOWN_COLUMN | COLUMN_ACCESS_DENIED => Reading::Changing,
+        // The server works out a view's constants even for no rows. Reading it will report this.
+        code if is_whole && BAD_DATA.iter().chain(&BAD_VALUE).contains(&code) => {
+            Reading::Whole(draft.finish(None))
+        }
+        // A plain login is told only that a login was denied.
+        NO_DEFINER | LOGIN_DENIED if is_view => Reading::Whole(
+            draft.finish(Some("its definer is gone or locked; create it again".into())),
+        ),
         code if BROKEN.contains(&code) || is_view && !INTERRUPTED.contains(&code) => {
             Reading::Whole(draft.finish(Some(refusal.message)))
         }

@@ -38,7 +38,7 @@ pub(crate) fn is_ambiguous(value: &str, ty: &ColumnType) -> Option<String> {
 }
 
 /// The catalog shows a character that it cannot store, such as an emoji, as a question mark.
-fn is_garbled(text: &str) -> bool {
+pub(crate) fn is_garbled(text: &str) -> bool {
     text.contains(['?', char::REPLACEMENT_CHARACTER])
 }
 

@@ -9,7 +9,7 @@ use mysql_async::{DriverError, Error, IoError};
 
 const OUT_OF_SORT_MEMORY: u16 = 1038;
 const DATABASE_ACCESS_DENIED: u16 = 1044;
-const LOGIN_DENIED: u16 = 1045;
+pub(crate) const LOGIN_DENIED: u16 = 1045;
 pub(crate) const UNKNOWN_DATABASE: u16 = 1049;
 const LOCK_TIMED_OUT: u16 = 1205;
 const INSECURE_TRANSPORT: u16 = 3159;
@@ -17,7 +17,7 @@ const INSECURE_TRANSPORT: u16 = 3159;
 const TIMED_OUT: [u16; 2] = [1969, 3024];
 
 /// Text that does not fit a type or a character set, and errors that functions signal.
-const BAD_VALUE: [u16; 6] = [1292, 1300, 1366, 1644, 3141, 3854];
+pub(crate) const BAD_VALUE: [u16; 6] = [1292, 1300, 1366, 1644, 3141, 3854];
 
 pub(crate) enum QueryError {
     /// The connection is still usable.

@@ -19,7 +19,7 @@ pub(crate) const SPATIAL: [&str; 9] = [
 /// `spelling` is `information_schema.columns.column_type`, such as `varchar(20)` or `int unsigned`.
 pub(crate) fn column_type(spelling: &str) -> ColumnType {
     let (name, rest) = spelling.split_at(spelling.find(['(', ' ']).unwrap_or(spelling.len()));
-    ColumnType { spelling: spelling.into(), base: name.into(), value: value_type(name, rest) }
+    ColumnType::new(spelling, name, value_type(name, rest))
 }
 
 fn value_type(name: &str, rest: &str) -> ValueType {

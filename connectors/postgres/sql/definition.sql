@@ -4,7 +4,10 @@ SELECT attname, format_type(atttypid, atttypmod), NOT attnotnull,
        ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = base.oid ORDER BY enumsortorder),
        base.typname = 'citext'
            OR EXISTS (SELECT FROM pg_collation WHERE oid = attcollation AND NOT collisdeterministic),
-       base.typname = 'citext' AND NOT has_schema_privilege(base.typnamespace, 'USAGE')
+       base.typname = 'citext' AND NOT has_schema_privilege(base.typnamespace, 'USAGE'),
+       atttypid,
+       -- Lower OIDs are the server's own.
+       concat_ws(' ', CASE WHEN atttypid >= 16384 THEN base.typname END, locale.facts) AS meaning
 FROM pg_attribute,
 -- The type beneath any domains.
 LATERAL (
@@ -15,5 +18,14 @@ LATERAL (
         FROM layer JOIN pg_type t ON t.oid = layer.typbasetype
     )
     SELECT * FROM layer WHERE typbasetype = 0
-) AS base
+) AS base,
+-- What its collation stands for. The catalog's columns for that differ between versions.
+LATERAL (
+    SELECT string_agg(value, ' ' ORDER BY value COLLATE "C") AS facts
+    FROM pg_collation c, jsonb_each_text(
+        CASE WHEN collprovider = 'd'
+             THEN (SELECT to_jsonb(d) FROM pg_database d WHERE datname = current_database())
+             ELSE to_jsonb(c) END)
+    WHERE c.oid = attcollation AND key ~ '(collate|locale|icurules|deterministic)$'
+) AS locale
 WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped

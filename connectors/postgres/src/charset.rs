@@ -10,23 +10,28 @@ use bytes::BytesMut;
 use encoding_rs::{Encoding, UTF_8};
 use tokio_postgres::types::{IsNull, ToSql, Type, to_sql_checked};
 
-/// `None` where the conversion is left to the server.
 #[derive(Clone, Copy)]
-pub(crate) struct Charset(Option<&'static Encoding>);
+pub(crate) struct Charset {
+    /// `None` where the conversion is left to the server.
+    encoding: Option<&'static Encoding>,
+    /// Whether the server can convert two different characters to the same one.
+    pub has_twins: bool,
+}
 
 impl Charset {
     pub fn of(server_encoding: &str) -> Self {
-        Self(match server_encoding {
+        let encoding = match server_encoding {
             // This is no encoding at all: the server stores whatever bytes it is given.
             "SQL_ASCII" => Some(UTF_8),
             // These leave a few bytes without a character, and the server stores those too.
             name => (name.strip_prefix("WIN").filter(|&page| page != "866"))
                 .and_then(|page| Encoding::for_label(format!("windows-{page}").as_bytes())),
-        })
+        };
+        Self { encoding, has_twins: server_encoding.starts_with("EUC_") }
     }
 
     pub fn is_decoded_here(self) -> bool {
-        self.0.is_some()
+        self.encoding.is_some()
     }
 
     /// The `client_encoding` under which the server sends what [`Self::decode`] takes.
@@ -35,7 +40,7 @@ impl Charset {
     }
 
     pub fn decode(self, bytes: &[u8]) -> Cow<'_, str> {
-        let encoding = self.0.unwrap_or(UTF_8);
+        let encoding = self.encoding.unwrap_or(UTF_8);
         let (text, _) = encoding.decode_without_bom_handling(bytes);
         // The decoder follows browsers, which read a byte without a character as a control code.
         let is_unassigned = |character| matches!(character, '\u{80}'..='\u{9f}');
@@ -51,7 +56,7 @@ impl Charset {
     }
 
     pub fn encode(self, text: &str) -> Encoded<'_> {
-        Encoded(self.0.unwrap_or(UTF_8).encode(text).0)
+        Encoded(self.encoding.unwrap_or(UTF_8).encode(text).0)
     }
 
     pub fn encode_all<'t>(self, texts: impl IntoIterator<Item = &'t str>) -> Vec<Encoded<'t>> {

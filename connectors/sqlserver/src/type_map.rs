@@ -28,11 +28,11 @@ pub(crate) fn family(ty: &ColumnType) -> &str {
 
 /// What a client without the keys gets from a column under Always Encrypted.
 pub(crate) fn ciphertext(plain: &ColumnType) -> ColumnType {
-    ColumnType {
-        spelling: format!("{} encrypted", plain.spelling),
-        base: "varbinary(max)".into(),
-        value: ValueType::Binary { max_bytes: None },
-    }
+    ColumnType::new(
+        format!("{} encrypted", plain.spelling),
+        "varbinary(max)",
+        ValueType::Binary { max_bytes: None },
+    )
 }
 
 /// For values that the declared length may not hold.

@@ -40,16 +40,14 @@ impl Types {
     }
 
     pub fn resolve(&self, column: &TypeUse) -> ColumnType {
-        let built_in = |name| ColumnType {
-            spelling: spelling(name, column),
-            base: spelling(name, column),
-            value: value_type(name, column),
+        let built_in = |name| {
+            ColumnType::new(
+                spelling(name, column),
+                spelling(name, column),
+                value_type(name, column),
+            )
         };
-        let untyped = |name: &str| ColumnType {
-            spelling: name.into(),
-            base: USERS_CLR_TYPE.into(),
-            value: ValueType::UNTYPED,
-        };
+        let untyped = |name: &str| ColumnType::new(name, USERS_CLR_TYPE, ValueType::UNTYPED);
         let system_type = || match self.by_id.get(&column.system_type_id) {
             Some(Type::BuiltIn(name)) => built_in(name),
             _ => untyped("unknown"),

@@ -27,17 +27,33 @@ pub trait Hold: Send {
     ) -> anyhow::Result<Vec<String>>;
 }
 
-/// A table's columns, by name.
-pub type Definition = HashMap<String, ColumnDefinition>;
+/// A table as it is while one page is read.
+#[derive(Default)]
+pub struct Definition {
+    /// By name.
+    pub columns: HashMap<String, ColumnDefinition>,
+    /// The columns of each unique key that holds for all rows.
+    pub unique_keys: Vec<Vec<String>>,
+    /// Reasons why rows may be missing, as words to follow the table's name.
+    pub caveats: Vec<&'static str>,
+}
+
+impl Definition {
+    pub const ROW_SECURITY: &str =
+        "has row-level security, so only the rows that this login may see are read";
+}
 
 /// What decides a column's values and their order.
 #[derive(Default)]
 pub struct ColumnDefinition {
     /// As in [`ColumnType`](crate::ColumnType).
     pub spelling: String,
+    pub type_id: Option<u32>,
     pub nullable: bool,
     /// Empty for a type that has none.
     pub collation: String,
+    /// What the names of its type and its collation stand for, where that can change under them.
+    pub meaning: String,
     /// An enum's labels in their order, if the spelling does not have them.
     pub labels: Vec<String>,
     /// Whether two values can sort alike although a unique index tells them apart.

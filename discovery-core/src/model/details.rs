@@ -70,6 +70,14 @@ pub struct ColumnType {
     /// The engine's name for the type beneath any domains, aliases and arrays.
     pub base: String,
     pub value: ValueType,
+    /// The server's number for it, where another type could later take the same spelling.
+    pub id: Option<u32>,
+}
+
+impl ColumnType {
+    pub fn new(spelling: impl Into<String>, base: impl Into<String>, value: ValueType) -> Self {
+        Self { spelling: spelling.into(), base: base.into(), value, id: None }
+    }
 }
 
 /// The form that a column's values take in a document.

@@ -171,7 +171,7 @@ mod tests {
     fn choose(unique_keys: Vec<UniqueKey>) -> Option<(KeyKind, Vec<usize>)> {
         let column = |value, nullable, exposure| Column {
             name: String::new(),
-            ty: Arc::new(ColumnType { spelling: String::new(), base: String::new(), value }),
+            ty: Arc::new(ColumnType::new("", "", value)),
             nullable,
             exposure,
             comment: None,

@@ -8,7 +8,10 @@ use crate::backend::ColumnDefinition;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Order {
     pub collations: Vec<String>,
-    /// The labels of enums. Bookmarks from before this field existed do not have it.
+    // The first release did not write the fields below.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    meanings: Vec<String>,
+    /// Those of enums.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     labels: Vec<Vec<String>>,
 }
@@ -19,6 +22,9 @@ impl Order {
         if has_text {
             order.collations = key.iter().map(|part| part.collation.clone()).collect();
         }
+        if key.iter().any(|part| !part.meaning.is_empty()) {
+            order.meanings = key.iter().map(|part| part.meaning.clone()).collect();
+        }
         if key.iter().any(|part| !part.labels.is_empty()) {
             order.labels = key.iter().map(|part| part.labels.clone()).collect();
         }
@@ -28,9 +34,12 @@ impl Order {
     /// Says what has changed, if a position taken in this order is wrong in the `current` one.
     pub fn change_to(&self, current: &Self) -> Option<&'static str> {
         let mut collations = self.collations.iter().zip(&current.collations);
+        let mut meanings = self.meanings.iter().zip(&current.meanings);
         let mut labels = self.labels.iter().zip(&current.labels);
         if collations.any(|(before, now)| before != now) {
             Some("its key's collation has changed")
+        } else if meanings.any(|(before, now)| before != now) {
+            Some("a type or collation in its key has been redefined")
         } else if labels.any(|(before, now)| !keeps_order(before, now)) {
             Some("the labels of an enum in its key have changed")
         } else {

@@ -1,5 +1,7 @@
 //! One pass over a table: in key order and in pages, or all at once where it has no key.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, ensure};
 use itertools::Itertools;
 use tracing::warn;
@@ -22,6 +24,8 @@ pub struct Scan<'t> {
     page_size: PageSize,
     page_rows: u64,
     inexact_key: Option<&'t Column>,
+    /// Those that the user has been told of.
+    caveats: HashSet<&'static str>,
 }
 
 impl<'t> Scan<'t> {
@@ -51,6 +55,7 @@ impl<'t> Scan<'t> {
             page_size,
             page_rows: page_size.first(),
             inexact_key: None,
+            caveats: HashSet::new(),
         }
     }
 
@@ -122,7 +127,11 @@ impl<'t> Scan<'t> {
     ) -> anyhow::Result<()> {
         let (definition, hold) = reader.hold(self.table).await?;
         self.check_columns(&definition)?;
+        self.check_key(&definition)?;
         self.follow_order(&definition);
+        for caveat in definition.caveats.iter().filter(|&&caveat| self.caveats.insert(caveat)) {
+            warn!("{} {caveat}", self.table);
+        }
         let page = Page {
             table: self.table,
             columns: &self.columns,
@@ -135,7 +144,7 @@ impl<'t> Scan<'t> {
                 .chain(self.is_ordered().then_some(self.page_rows))
                 .min(),
         };
-        let may_tie = page.key_columns().any(|column| definition[&column.name].may_tie);
+        let may_tie = page.key_columns().any(|column| definition.columns[&column.name].may_tie);
         let mut sink = PageSink::new(&self.template, &self.bookmark, may_tie, take);
         let last_key = hold.read(&page, &mut sink).await;
         let PageSink { rows, bytes, inexact_key, .. } = sink;
@@ -159,9 +168,13 @@ impl<'t> Scan<'t> {
     /// Rows of columns that have changed might not fit the schema, or sort as they did.
     fn check_columns(&self, definition: &Definition) -> anyhow::Result<()> {
         for column in &self.columns {
-            let change = match definition.get(&column.name) {
+            let change = match definition.columns.get(&column.name) {
                 None => "is gone, or hidden from this login",
-                Some(now) if now.spelling != column.ty.spelling => "has another type now",
+                Some(now)
+                    if (&now.spelling, now.type_id) != (&column.ty.spelling, column.ty.id) =>
+                {
+                    "has another type now"
+                }
                 Some(now) if now.nullable && !column.nullable => "can hold null now",
                 Some(_) => continue,
             };
@@ -171,11 +184,22 @@ impl<'t> Scan<'t> {
         Ok(())
     }
 
+    /// Rows that share a key would be merged downstream, or fall between two pages.
+    fn check_key(&self, definition: &Definition) -> anyhow::Result<()> {
+        let is_in_key = |name: &String| self.key.iter().any(|&at| self.columns[at].name == *name);
+        ensure!(
+            !self.is_ordered() || definition.unique_keys.iter().any(|it| it.iter().all(is_in_key)),
+            FailureKind::ChangedMeanwhile.because("its key is no longer unique")
+        );
+        Ok(())
+    }
+
     /// Goes back to the first row if the rows no longer sort as they did when the position was taken.
     fn follow_order(&mut self, definition: &Definition) {
         let key = self.key.iter().map(|&index| self.columns[index]).collect_vec();
         let has_text = key.iter().any(|column| matches!(column.ty.value, ValueType::Text { .. }));
-        let parts = key.iter().filter_map(|column| definition.get(&column.name)).collect_vec();
+        let parts =
+            key.iter().filter_map(|column| definition.columns.get(&column.name)).collect_vec();
         let current = Order::of(&parts, has_text);
         if let Some(change) = self.bookmark.order.change_to(&current) {
             warn!("{} is read from its beginning, because {change}", self.table);

@@ -27,7 +27,9 @@ impl Connection for Echo {}
 impl Reader for Echo {
     async fn hold(&self, _: &TableName) -> anyhow::Result<(Definition, Box<dyn Hold + '_>)> {
         let text = || ColumnDefinition { spelling: "text".into(), ..ColumnDefinition::default() };
-        Ok((COLUMNS.map(|name| (name.into(), text())).into(), Box::new(*self)))
+        let columns = COLUMNS.map(|name| (name.into(), text())).into();
+        let unique_keys = vec![vec!["id".into()]];
+        Ok((Definition { columns, unique_keys, ..Definition::default() }, Box::new(*self)))
     }
 }
 
@@ -50,7 +52,7 @@ impl Hold for Echo {
 }
 
 fn keyed_table() -> Table {
-    let ty = ColumnType { spelling: "text".into(), base: "text".into(), value: ValueType::TEXT };
+    let ty = ColumnType::new("text", "text", ValueType::TEXT);
     let column = |name: &str| Column {
         name: name.into(),
         ty: Arc::new(ty.clone()),

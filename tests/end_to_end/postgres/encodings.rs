@@ -13,6 +13,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         [
             a_stray_byte_costs_one_character,
             a_stray_byte_in_a_key_or_a_name_is_an_error,
+            a_key_with_a_twin_in_unicode_is_an_error,
             names_and_keys_need_not_be_ascii,
         ]
     )
@@ -76,6 +77,14 @@ fn a_stray_byte_in_a_key_or_a_name_is_an_error(db: &Database) {
         assert_contains(&error("discover", "named."), &["named\u{fffd}"]);
         assert_contains(&error("discover", "holder"), &["public.holder", "column\u{fffd}"]);
     }
+}
+
+fn a_key_with_a_twin_in_unicode_is_an_error(db: &Database) {
+    let db = database_in("EUC_JP", db);
+    db.run("CREATE TABLE t (k text PRIMARY KEY); INSERT INTO t VALUES ('≒')");
+    assert_eq!(db.command(&["read"]).json_lines()[0]["k"], "≒");
+    db.run(r"INSERT INTO t SELECT convert_from(k, 'EUC_JP') FROM unnest('{\\xa2e2,\\xadf0}'::bytea[]) k ON CONFLICT DO NOTHING");
+    assert_contains(&db.command(&["read"]).failure(), &["public.t", "key column \"k\""]);
 }
 
 fn names_and_keys_need_not_be_ascii(db: &Database) {

@@ -63,6 +63,6 @@ fn heirs_that_no_binding_reads_get_a_warning(db: &Database) {
     assert_eq!((read.json_lines().len(), read.stderr.contains("inherit")), (2, false));
 
     db.run("CREATE UNLOGGED TABLE scratch () INHERITS (parent)");
-    let warning = "foreign or unlogged tables inherit from public.parent";
+    let warning = "public.parent has foreign or unlogged tables that inherit from it";
     assert_contains(&db.command(&["read"]).succeeded().stderr, &[warning]);
 }

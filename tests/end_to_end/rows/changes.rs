@@ -14,11 +14,21 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             [Engine::Postgres, Engine::Mysql],
             [
                 a_column_that_changes_under_a_read_is_an_error,
+                a_key_that_is_dropped_under_a_read_is_an_error,
                 a_new_column_does_not_disturb_a_read,
                 a_new_collation_restarts_the_table,
             ]
         ),
-        on_servers!([Engine::Postgres], [only_an_enum_in_another_order_restarts_the_table]),
+        on_servers!(
+            [Engine::Postgres],
+            [
+                only_an_enum_in_another_order_restarts_the_table,
+                a_name_that_gets_another_meaning_restarts_the_table,
+                a_domain_that_is_replaced_under_a_read_is_an_error,
+                row_security_that_begins_under_a_read_gets_a_warning,
+            ]
+        ),
+        on_servers!([Engine::Mysql], [labels_that_the_catalog_cannot_show_may_change_places]),
     ])
 }
 
@@ -49,6 +59,19 @@ fn a_column_that_changes_under_a_read_is_an_error(db: &Database) {
         assert_contains(&run.failure(), &[".t: ", cause, "try again"]);
         assert_eq!(run.stdout.split_inclusive(|&byte| byte == b'\n').count(), 1000, "{change}");
     }
+}
+
+fn a_key_that_is_dropped_under_a_read_is_an_error(db: &Database) {
+    db.create_numbers(1500);
+    let is_postgres = db.server.engine == Engine::Postgres;
+    let drop = if is_postgres { "DROP CONSTRAINT t_pkey" } else { "DROP PRIMARY KEY" };
+    let read = pause_in_first_page(db);
+    db.run(&format!("ALTER TABLE t {drop}, ADD PRIMARY KEY (id, code)"));
+    assert_contains(&read.finish().failure(), &[".t: its key is no longer unique"]);
+
+    let read = pause_in_first_page(db);
+    db.run(&format!("ALTER TABLE t {drop}, ADD UNIQUE (id)"));
+    assert_eq!(read.finish().json_lines().len(), 1500);
 }
 
 fn a_new_column_does_not_disturb_a_read(db: &Database) {
@@ -91,4 +114,51 @@ fn only_an_enum_in_another_order_restarts_the_table(db: &Database) {
         CREATE TYPE size AS ENUM ('l', 'm', 's', 'xs'); CREATE DOMAIN sized AS size;
         ALTER TABLE t ALTER a TYPE sized USING a::size";
     assert_eq!(captured_around(db, reorder), 1000 + 1500);
+}
+
+fn a_name_that_gets_another_meaning_restarts_the_table(db: &Database) {
+    db.create_numbers(1500);
+    db.run(
+        r#"CREATE DOMAIN code AS int; CREATE COLLATION mine FROM "C";
+           CREATE TABLE t (a code, b text COLLATE mine DEFAULT '', PRIMARY KEY (a, b));
+           INSERT INTO t SELECT n FROM numbers"#,
+    );
+    let new_domain = "ALTER DOMAIN code RENAME TO old; CREATE DOMAIN code AS numeric; ALTER TABLE t ALTER a TYPE code";
+    assert_eq!(captured_around(db, new_domain), 1000 + 1500);
+    let new_collation = r#"ALTER COLLATION mine RENAME TO old; CREATE COLLATION mine FROM "POSIX";
+                           ALTER TABLE t ALTER b TYPE text COLLATE mine"#;
+    assert_eq!(captured_around(db, new_collation), 1000 + 1500);
+}
+
+fn a_domain_that_is_replaced_under_a_read_is_an_error(db: &Database) {
+    db.create_numbers(1500);
+    db.run(
+        "CREATE DOMAIN code AS varchar(50); ALTER TABLE numbers ADD c code DEFAULT repeat('x', 50)",
+    );
+    let read = Paused::start(sql_discover().args(["read", db.url.as_str()]));
+    db.run("ALTER DOMAIN code RENAME TO old; CREATE DOMAIN code AS text; ALTER TABLE numbers ALTER c TYPE code");
+    assert_contains(&read.finish().failure(), &["\"c\" has another type"]);
+}
+
+fn row_security_that_begins_under_a_read_gets_a_warning(db: &Database) {
+    db.create_numbers(1500);
+    let login = db.create_login();
+    db.run(&format!(
+        "ALTER TABLE numbers ADD c text DEFAULT repeat('x', 50); GRANT SELECT ON numbers TO {login}"
+    ));
+    let read = Paused::start(sql_discover().args(["read", db.url_as(&login).as_str()]));
+    db.run("ALTER TABLE numbers ENABLE ROW LEVEL SECURITY");
+    assert_contains(&read.finish().succeeded().stderr, &["public.numbers has row-level security"]);
+}
+
+fn labels_that_the_catalog_cannot_show_may_change_places(db: &Database) {
+    db.create_numbers(1500);
+    db.run(
+        "SET NAMES utf8mb4;
+         CREATE TABLE t (e enum('😀','😁') COLLATE utf8mb4_bin, n int, PRIMARY KEY (e, n));
+         INSERT INTO t SELECT n % 2 + 1, n FROM numbers",
+    );
+    let swap =
+        "ALTER TABLE t MODIFY e enum('😁','😀') COLLATE utf8mb4_bin NOT NULL, ALGORITHM = COPY";
+    assert_eq!(captured_around(db, swap), 1500);
 }

@@ -178,9 +178,12 @@ fn rows_that_only_an_index_tells_apart_share_a_page(db: &Database) {
 
 fn a_key_that_cannot_be_written_exactly_is_an_error(db: &Database) {
     let cases: &[_] = match db.server.engine {
-        Engine::Postgres => {
-            &[("date", "'infinity'"), ("timestamp", "'0001-01-01 BC'"), ("time", "'24:00'")]
-        }
+        Engine::Postgres => &[
+            ("date", "'infinity'"),
+            ("timestamp", "'0001-01-01 BC'"),
+            ("time", "'24:00'"),
+            ("tsquery", "'a & (b & c)'"),
+        ],
         _ => &[
             ("date", "'2024-00-00'"),
             ("datetime", "'2024-03-31 02:30:00'"),

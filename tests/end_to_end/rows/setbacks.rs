@@ -12,7 +12,14 @@ use crate::support::server::Engine;
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
         on_servers!([Engine::Postgres, Engine::Mysql], [the_tables_after_a_failed_one_are_read]),
-        on_servers!([Engine::Mysql], [a_view_whose_definer_is_gone_is_skipped]),
+        on_servers!(
+            [Engine::Mysql],
+            [
+                a_view_whose_definer_is_gone_is_skipped,
+                a_view_that_fails_on_its_data_is_an_error,
+                a_value_that_the_server_cuts_gets_a_warning
+            ]
+        ),
     ])
 }
 
@@ -54,7 +61,23 @@ fn a_view_whose_definer_is_gone_is_skipped(db: &Database) {
             |command| Run::of(sql_discover().args([command, "--include-views", url.as_str()]), b"");
         let read = run("read");
         assert_eq!(read.json_lines().len(), 2);
-        assert_contains(&read.stderr, &[".a is skipped"]);
+        assert_contains(&read.stderr, &[".a is skipped", "definer"]);
         assert_eq!(run("discover").bindings().get(&db.name, "a")["disable"], true);
     }
+}
+
+fn a_view_that_fails_on_its_data_is_an_error(db: &Database) {
+    db.create_numbers(2);
+    db.run("CREATE VIEW v AS SELECT (SELECT n FROM numbers) AS n");
+    assert_contains(
+        &db.command(&["read", "--include-views"]).failure(),
+        &["cannot read the rows of ", ".v: "],
+    );
+}
+
+fn a_value_that_the_server_cuts_gets_a_warning(db: &Database) {
+    db.create_numbers(2000);
+    db.run("CREATE VIEW v AS SELECT GROUP_CONCAT(REPEAT('x', 600)) AS list FROM numbers");
+    let read = db.command(&["read", "--include-views", "--table-pattern", "v"]);
+    assert_contains(&read.succeeded().stderr, &["has cut or dropped a value", ".v computes"]);
 }

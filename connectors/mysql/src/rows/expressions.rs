@@ -19,7 +19,7 @@ pub(super) struct Expressions<'a> {
     collation: &'a str,
     /// Whether the session's time zone is another than UTC.
     is_local: bool,
-    ignores_collation: bool,
+    by_bytes: bool,
 }
 
 /// How a value goes to the client and back without changing its place in the order.
@@ -39,13 +39,13 @@ enum Exact {
 
 impl<'a> Expressions<'a> {
     pub fn of_column(column: &'a Column, is_local: bool) -> Self {
-        Self { column, collation: "", is_local, ignores_collation: false }
+        Self { column, collation: "", is_local, by_bytes: false }
     }
 
     pub fn of_key(page: &'a Page<'_>, is_local: bool, by_bytes: bool) -> Vec<Self> {
         let part = |(at, column)| Self {
             collation: page.collations.get(at).map_or("", String::as_str),
-            ignores_collation: by_bytes && has_collated_order(column),
+            by_bytes: by_bytes && may_sort_by_bytes(column),
             ..Self::of_column(column, is_local)
         };
         page.key_columns().enumerate().map(part).collect()
@@ -67,7 +67,9 @@ impl<'a> Expressions<'a> {
             Exact::Number | Exact::Text => value,
             Exact::Ordinal => format!("CAST({value} AS UNSIGNED)"),
             Exact::Double => format!("{value} + 0e0"),
-            Exact::Bytes if self.ignores_collation => format!("CONCAT('{BY_BYTES}', HEX({value}))"),
+            Exact::Bytes if self.by_bytes => {
+                format!("CONCAT('{BY_BYTES}', HEX({}))", self.sorted())
+            }
             Exact::Bytes => format!("HEX({})", self.sorted()),
             Exact::Instant => format!(
                 "IF({value} = 0, CONCAT({value}), \
@@ -84,9 +86,9 @@ impl<'a> Expressions<'a> {
             _ if is_long(self.column) => format!(
                 "CONCAT(RPAD(CAST({value} AS BINARY), 256, X'00'), UNHEX(SHA2({value}, 256)))"
             ),
+            _ if self.by_bytes => format!("CAST({value} AS BINARY)"),
             // Without the cast, a set with many members would be compared as a double, and lose bits.
             "set" => format!("CAST({value} AS UNSIGNED)"),
-            _ if self.ignores_collation => format!("CAST({value} AS BINARY)"),
             // MariaDB's index sorts these with their padding, but its comparisons do without.
             "char" if self.collation.contains("_nopad_") => format!("CONCAT({value})"),
             _ => value,
@@ -95,6 +97,7 @@ impl<'a> Expressions<'a> {
 
     pub fn sorts_as_indexed(&self) -> bool {
         self.sorted() == self.reference()
+            && !(self.base() == "enum" && may_sort_by_bytes(self.column))
     }
 
     /// A position comes from a checkpoint, so it is checked before it becomes SQL.
@@ -145,12 +148,17 @@ impl<'a> Expressions<'a> {
             let round_trip = format!("CONVERT(CONVERT({value} USING utf8mb4) USING {charset})");
             format!("HEX({round_trip}) <> HEX(CONCAT({value}))")
         });
-        let doubts = [enum_labels::is_ambiguous(&value, ty), conversion];
+        // WKT writes a negative zero as zero.
+        let shape = SPATIAL.contains(&self.base()).then(|| {
+            format!("ST_AsBinary(ST_GeomFromText(ST_AsText({value}))) <> ST_AsBinary({value})")
+        });
+        let doubts = [enum_labels::is_ambiguous(&value, ty), conversion, shape];
         doubts.into_iter().flatten().reduce(|first, second| format!("{first} OR {second}"))
     }
 
     fn exact(&self) -> Exact {
         match (self.base(), &self.column.ty.value) {
+            _ if self.by_bytes => Exact::Bytes,
             ("bit" | "enum" | "set", _) => Exact::Ordinal,
             (_, ValueType::Integer | ValueType::Decimal) => Exact::Number,
             (_, ValueType::Float { .. }) => Exact::Double,
@@ -170,8 +178,13 @@ impl<'a> Expressions<'a> {
     }
 }
 
-pub(super) fn has_collated_order(column: &Column) -> bool {
-    matches!(&*column.ty.base, "char" | "varchar") && !is_long(column)
+pub(super) fn may_sort_by_bytes(column: &Column) -> bool {
+    match &*column.ty.base {
+        "char" | "varchar" => !is_long(column),
+        // The catalog would not show that such labels had changed places, so their numbers are no guide.
+        "enum" | "set" => enum_labels::is_garbled(&column.ty.spelling),
+        _ => false,
+    }
 }
 
 fn is_long(column: &Column) -> bool {

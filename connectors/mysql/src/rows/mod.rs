@@ -1,5 +1,6 @@
 //! Reads rows in the text protocol, in one short transaction a page.
 
+mod definition;
 mod encode;
 mod expressions;
 mod query;

@@ -50,9 +50,13 @@ impl Query {
         Ok(Self { body: clauses.join(" "), doubted })
     }
 
-    /// The statement, and the end of its transaction, whatever the server's `completion_type`.
+    /// The statement, its warnings, and the end of its transaction, whatever the server's `completion_type`.
     pub fn text(&self, sort_buffer: Option<u64>) -> String {
         let hint = sort_buffer.map(|bytes| format!("/*+ SET_VAR(sort_buffer_size = {bytes}) */ "));
-        format!("SELECT {}{}; COMMIT AND NO CHAIN NO RELEASE", hint.unwrap_or_default(), self.body)
+        format!(
+            "SELECT {}{}; SHOW WARNINGS; COMMIT AND NO CHAIN NO RELEASE",
+            hint.unwrap_or_default(),
+            self.body
+        )
     }
 }

@@ -7,12 +7,8 @@
 use discovery_core::backend::Page;
 use itertools::Itertools;
 
-use super::expressions::{BY_BYTES, Expressions, has_collated_order};
+use super::expressions::{BY_BYTES, Expressions, may_sort_by_bytes};
 use crate::row::Row;
-use crate::targeting::Template;
-
-pub(super) const INDEX_PARTS: Template =
-    Template::new(include_str!("../../sql/unique_index_parts.sql"));
 
 pub(super) enum TextOrder {
     /// That of the collations, which this index gives.
@@ -23,12 +19,11 @@ pub(super) enum TextOrder {
 }
 
 impl TextOrder {
-    pub fn matters_to(page: &Page<'_>) -> bool {
-        page.key_columns().any(has_collated_order)
-    }
-
-    /// Takes the answer to [`INDEX_PARTS`]. A read keeps the order that it began in.
+    /// Takes the answer to `unique_index_parts.sql`. A read keeps the order that it began in.
     pub fn choose(page: &Page<'_>, index_parts: &[Row]) -> Self {
+        if !page.key_columns().any(may_sort_by_bytes) {
+            return Self::ServersChoice;
+        }
         let began_by_bytes = page.after.iter().any(|part| part.starts_with(BY_BYTES));
         match index_in_order(page, index_parts) {
             _ if began_by_bytes => Self::Bytes,

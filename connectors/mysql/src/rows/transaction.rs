@@ -2,30 +2,32 @@
 
 use async_trait::async_trait;
 use discovery_core::TableName;
-use discovery_core::backend::{ColumnDefinition, Definition, Encoder, Hold, Page, RowSink};
+use discovery_core::backend::{Definition, Encoder, Hold, Page, RowSink};
 use mysql_async::Conn;
 use mysql_async::prelude::Queryable;
 use tokio::sync::MappedMutexGuard;
 use tracing::warn;
 
 use super::query::{self, Query};
-use super::text_order::{INDEX_PARTS, TextOrder};
+use super::text_order::TextOrder;
 use super::zones::UTC;
-use super::{MysqlReader, encode};
+use super::{MysqlReader, definition, encode};
 use crate::errors;
 use crate::list::KINDS;
 use crate::row::Row;
-use crate::targeting::{Targeting, Template, text_literal};
+use crate::targeting::{Targeting, text_literal};
 
-const DEFINITION: Template = Template::new(include_str!("../../sql/definition.sql"));
 /// MySQL 8 sorts whole JSON and spatial values, and fails if its buffer cannot hold several. A
 /// buffer that always sufficed would let every sort of a large table fill the server's memory.
 const LARGER_SORT_BUFFERS: [u64; 5] = [1 << 25, 1 << 27, 1 << 29, 1 << 31, 1 << 33];
+/// `GROUP_CONCAT` has cut a value, or a function has given null in place of a large one.
+const LOSSES: [u32; 2] = [1260, 1301];
 
 /// If its page fails, it lasts until the next one begins or the connection closes.
 pub(super) struct PageTransaction<'r> {
     reader: &'r MysqlReader,
     connection: MappedMutexGuard<'r, Conn>,
+    index_parts: Vec<Row>,
     /// Whether the session is in the zone of `datetime` values, and that is not UTC.
     is_local: bool,
 }
@@ -43,38 +45,30 @@ impl<'r> PageTransaction<'r> {
             "START TRANSACTION".into(),
             // This takes the lock on the table's definition.
             format!("SELECT NULL FROM {} LIMIT 0", query::table(table)),
-            targeting.query(DEFINITION, &[table]),
+            targeting.query(definition::COLUMNS, &[table]),
+            targeting.query(definition::INDEX_PARTS, &[table]),
         ];
         statements.extend((zone != UTC).then(|| targeting.query(KINDS, &[table])));
 
         let mut results =
             connection.query_iter(statements.join(";\n")).await.map_err(errors::of_rows)?;
-        let mut answers: [Vec<Row>; 5] = Default::default();
+        let mut answers: [Vec<Row>; 6] = Default::default();
         for rows in &mut answers[..statements.len()] {
             *rows = results.map(Row).await.map_err(errors::of_rows)?;
-            rows.retain(|row| is_about(table, row));
+            // The server also returns tables whose names differ only in case or accents.
+            rows.retain(|row| row.text(0) == *table.schema && row.text(1) == *table.table);
         }
-        let [.., columns, kinds] = answers;
+        let [.., columns, index_parts, kinds] = answers;
 
-        let is_computed =
-            columns.iter().any(|row| row.flag(6)) || kinds.iter().any(|row| row.text(2) == "VIEW");
+        let is_computed = definition::has_virtual_column(&columns)
+            || kinds.iter().any(|row| row.text(2) == "VIEW");
         let is_local = is_computed && zone != UTC;
         if is_local {
             let setting = format!("SET time_zone = {}", text_literal(zone));
             connection.query_drop(setting).await.map_err(errors::of_rows)?;
         }
-        Ok((columns.iter().map(column).collect(), Self { reader, connection, is_local }))
-    }
-
-    async fn text_order(&mut self, page: &Page<'_>) -> anyhow::Result<TextOrder> {
-        if !TextOrder::matters_to(page) {
-            return Ok(TextOrder::ServersChoice);
-        }
-        let targeting = Targeting { dialect: self.reader.dialect, schema_sizes: None };
-        let sql = targeting.query(INDEX_PARTS, &[page.table]);
-        let mut parts = self.connection.query_map(sql, Row).await.map_err(errors::of_rows)?;
-        parts.retain(|row| is_about(page.table, row));
-        Ok(TextOrder::choose(page, &parts))
+        let definition = definition::decode(&columns, &index_parts);
+        Ok((definition, Self { reader, connection, index_parts, is_local }))
     }
 
     async fn exchange(
@@ -83,7 +77,7 @@ impl<'r> PageTransaction<'r> {
         sink: &mut dyn RowSink,
     ) -> anyhow::Result<Vec<String>> {
         let zone = self.reader.zones.of_values.as_ref();
-        let order = self.text_order(page).await?;
+        let order = TextOrder::choose(page, &self.index_parts);
         let query = Query::new(page, self.is_local, &order)?;
         let first_doubt = page.columns.len() + page.key.len();
         let position =
@@ -115,6 +109,16 @@ impl<'r> PageTransaction<'r> {
             last = Some(row);
             next = rows.next().await.map_err(errors::of_rows)?;
         }
+        let warnings = rows.map(Row).await.map_err(errors::of_rows)?;
+        if let Some(loss) =
+            warnings.iter().find(|it| it.number(1).is_ok_and(|it| LOSSES.contains(&it)))
+        {
+            warn!(
+                "the server has cut or dropped a value that {} computes: {}",
+                page.table,
+                loss.text(2)
+            );
+        }
         rows.drop_result().await.map_err(errors::of_rows)?;
         Ok(last.as_ref().map(position).unwrap_or_default())
     }
@@ -138,19 +142,4 @@ impl Hold for PageTransaction<'_> {
         }
         self.reader.watchdog.guard(self.exchange(page, sink)).await?
     }
-}
-
-/// The server also returns tables whose names differ only in case or accents.
-fn is_about(table: &TableName, row: &Row) -> bool {
-    row.text(0) == *table.schema && row.text(1) == *table.table
-}
-
-fn column(row: &Row) -> (String, ColumnDefinition) {
-    let definition = ColumnDefinition {
-        spelling: row.text(3).into(),
-        nullable: row.flag(4),
-        collation: row.text(5).into(),
-        ..ColumnDefinition::default()
-    };
-    (row.text(2).into(), definition)
 }

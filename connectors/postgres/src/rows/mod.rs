@@ -55,9 +55,6 @@ impl Hold for NextPage<'_> {
         sink: &mut dyn RowSink,
     ) -> anyhow::Result<Vec<String>> {
         let Self { transaction, relation } = *self;
-        if page.after.is_empty() {
-            relation.warn_of_missing_rows(page.table);
-        }
         let composites = Composites::fetch(&transaction, relation.id, page.columns).await?;
         let selection = Selection::new(page, &composites, transaction.charset());
         let mut last = None;

@@ -6,17 +6,18 @@ use anyhow::Context;
 use discovery_core::TableName;
 use discovery_core::backend::{ColumnDefinition, Definition};
 use tokio_postgres::types::Type;
-use tracing::warn;
 
 use super::query;
 use super::transaction::PageTransaction;
 use crate::link::Parameter;
 use crate::row::Row;
 
+const OVERLOOKED_HEIRS: &str =
+    "has foreign or unlogged tables that inherit from it, and their rows are not read";
+
 pub(super) struct Relation {
     pub id: u32,
     pub heirs: Heirs,
-    has_row_security: bool,
     /// The columns whose operators are in a schema that the login may not use.
     pub without_operators: HashSet<String>,
 }
@@ -46,36 +47,33 @@ impl Relation {
             without_operators.extend(row.get::<bool>(6)?.then(|| name.clone()));
             Ok((name, column_definition(row)?))
         };
-        let (sources, definition): (anyhow::Result<Vec<_>>, _) = futures::join!(
+        let (sources, columns, unique_keys): (anyhow::Result<Vec<_>>, _, _) = futures::join!(
             transaction.ask(include_str!("../../sql/row_source.sql"), name, source),
             transaction.ask(include_str!("../../sql/definition.sql"), name, column),
+            transaction.ask(include_str!("../../sql/enforced_keys.sql"), name, |row| row.texts(0)),
         );
-        let (id, is_partitioned, is_inherited, has_row_security) =
+        let (id, is_partitioned, is_inherited, has_row_security): (_, _, _, bool) =
             sources?.pop().context("the table is not in the catalog")?;
-        let definition = definition?;
+        let (columns, unique_keys) = (columns?, unique_keys?);
         let heirs = match (is_partitioned, is_inherited) {
             (true, _) => Heirs::Parts,
             (false, true) => Heirs::fetch(transaction, id).await?,
             (false, false) => Heirs::Separate,
         };
-        Ok((definition, Self { id, heirs, has_row_security, without_operators }))
-    }
-
-    pub fn warn_of_missing_rows(&self, table: &TableName) {
-        if self.has_row_security {
-            warn!(
-                "{table} has row-level security, so only the rows that this login may see are read"
-            );
-        }
-        if self.heirs == Heirs::Overlooked {
-            warn!("foreign or unlogged tables inherit from {table}, and their rows are not read");
-        }
+        let caveats = [
+            has_row_security.then_some(Definition::ROW_SECURITY),
+            (heirs == Heirs::Overlooked).then_some(OVERLOOKED_HEIRS),
+        ];
+        let caveats = caveats.into_iter().flatten().collect();
+        Ok((Definition { columns, unique_keys, caveats }, Self { id, heirs, without_operators }))
     }
 }
 
 fn column_definition(row: &Row) -> anyhow::Result<ColumnDefinition> {
     Ok(ColumnDefinition {
         spelling: row.text(1)?.into(),
+        type_id: Some(row.get(7)?),
+        meaning: row.text(8)?.into(),
         nullable: row.get(2)?,
         collation: row.text(3)?.into(),
         labels: row.texts(4)?,

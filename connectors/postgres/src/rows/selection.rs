@@ -17,8 +17,10 @@ use crate::type_map::COMPOSITE;
 pub(super) struct Selection<'p> {
     page: &'p Page<'p>,
     charset: Charset,
-    /// One for each of the page's columns.
+    /// One for each of the page's columns, and then one for each doubt.
     pub expressions: Vec<String>,
+    /// The columns of the key that have a doubt, as indexes into the page's.
+    doubted: Vec<usize>,
 }
 
 impl<'p> Selection<'p> {
@@ -40,7 +42,11 @@ impl<'p> Selection<'p> {
             let bytes = format!("pg_catalog.convert_to(pg_catalog.concat({value}), 'SQL_ASCII')");
             unless_null(&reference(column), &bytes)
         };
-        Self { page, charset, expressions: page.columns.iter().map(select).collect() }
+        let doubts =
+            page.key.iter().filter_map(|&at| Some((at, doubt(page.columns[at], charset)?)));
+        let (doubted, doubts): (_, Vec<_>) = doubts.unzip();
+        let expressions = page.columns.iter().map(select).chain(doubts).collect();
+        Self { page, charset, expressions, doubted }
     }
 
     pub fn write(
@@ -50,7 +56,7 @@ impl<'p> Selection<'p> {
         json: &mut Encoder<'_>,
     ) -> anyhow::Result<()> {
         let (text, ty) = (self.text(row, index)?, &self.page.columns[index].ty);
-        if json.is_key() && text.as_ref().is_some_and(|text| self.charset.has_garbled(text)) {
+        if json.is_key() && text.as_ref().is_some_and(|text| self.is_inexact(row, index, text)) {
             json.mark_inexact();
         }
         encode::value(&ty.value, &ty.base, text.as_deref(), json)
@@ -61,12 +67,18 @@ impl<'p> Selection<'p> {
         let part = |&index: &usize| {
             let text = self.text(row, index)?.unwrap_or_default();
             ensure!(
-                !self.charset.has_garbled(&text),
+                !self.is_inexact(row, index, &text),
                 advice::inexact_position(&self.page.columns[index].name)
             );
             Ok(text.into())
         };
         self.page.key.iter().map(part).collect()
+    }
+
+    fn is_inexact(&self, row: &SimpleQueryRow, index: usize, text: &str) -> bool {
+        let doubt = self.doubted.iter().position(|&doubted| doubted == index);
+        let is_true = |doubt| matches!(row.try_get(self.page.columns.len() + doubt), Ok(Some("t")));
+        self.charset.has_garbled(text) || doubt.is_some_and(is_true)
     }
 
     fn text<'r>(
@@ -82,6 +94,27 @@ impl<'p> Selection<'p> {
         let bytes = bytes.context("the server sent text where bytes were asked for")?;
         Ok(Some(self.charset.decode(&bytes).into_owned().into()))
     }
+}
+
+/// If two values of a column can reach the client as the same text: the condition that is true of
+/// a value which that text would not give back.
+fn doubt(column: &Column, charset: Charset) -> Option<String> {
+    let value = reference(column);
+    let text = format!("pg_catalog.concat({value})");
+    let bytes = |text: &str, encoding| format!("pg_catalog.convert_to({text}, '{encoding}')");
+    let differ = |left: String, right| format!("{left} OPERATOR(pg_catalog.<>) {right}");
+    let conversion =
+        (charset.has_twins && matches!(column.ty.value, ValueType::Text { .. })).then(|| {
+            let returned = format!("pg_catalog.convert_from({}, 'UTF8')", bytes(&text, "UTF8"));
+            differ(bytes(&returned, "SQL_ASCII"), bytes(&text, "SQL_ASCII"))
+        });
+    // Its text leaves out the brackets in `a & (b & c)`.
+    let grouping =
+        (column.ty.base == "tsquery").then(|| differ(format!("{text}::pg_catalog.tsquery"), value));
+    [conversion, grouping]
+        .into_iter()
+        .flatten()
+        .reduce(|first, second| format!("{first} OR {second}"))
 }
 
 /// The driver gives no access to the bytes of text, so they are selected as a `bytea`.

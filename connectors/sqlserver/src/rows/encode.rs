@@ -142,8 +142,7 @@ mod tests {
     #[test]
     fn ticks_become_documents_and_exact_keys() {
         let last = DateTime2::new(Date::new(3_652_058), Time::new(863_999_999_999, 7));
-        let ty =
-            ColumnType { spelling: String::new(), base: String::new(), value: ValueType::UNTYPED };
+        let ty = ColumnType::new("", "", ValueType::UNTYPED);
         let zone = TimeZone::fixed(Offset::constant(2));
         for (data, document, key) in [
             (Data::Date(Some(Date::new(0))), "0001-01-01", "0001-01-01"),

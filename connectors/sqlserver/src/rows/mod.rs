@@ -11,7 +11,6 @@ use discovery_core::TableName;
 use discovery_core::backend::{Connection, Definition, Encoder, Hold, Page, Reader, RowSink};
 use itertools::Itertools;
 use jiff::tz::TimeZone;
-use tracing::warn;
 
 use self::relation::Relation;
 use self::selection::Selection;
@@ -48,12 +47,6 @@ impl Hold for NextPage<'_> {
     ) -> anyhow::Result<Vec<String>> {
         let Self { reader: SqlServerReader { link, zone, .. }, relation } = *self;
         relation.refuse_new_masks(page.columns)?;
-        if relation.has_row_filter && page.after.is_empty() {
-            warn!(
-                "{} has row-level security, so only the rows that this login may see are read",
-                page.table
-            );
-        }
 
         let selection = Selection::new(page, &relation);
         let (mut last, mut room) = (None, page.limit);

@@ -18,6 +18,13 @@ static BATCH: LazyLock<Batch<Draft>> = LazyLock::new(|| {
         (columns::COLUMNS, |draft, row, types| draft.columns.add(row, types)),
         (columns::MASKS, |draft, row, _| draft.columns.add_mask(row)),
         (columns::UNREADABLE, |draft, row, _| draft.columns.add_unreadable(row)),
+        (include_str!("../../sql/unique_indexes.sql"), |draft, row, _| {
+            let (has_filter, is_enforced) = (row.flag(6)?, row.flag(7)?);
+            if is_enforced && !has_filter {
+                draft.unique_keys.entry(row.get(1)?).or_default().push(row.get(3)?);
+            }
+            Ok(())
+        }),
         (include_str!("../../sql/row_source.sql"), |draft, row, _| {
             (draft.is_view, draft.has_row_filter) = (row.flag(1)?, row.flag(2)?);
             Ok(())
@@ -28,6 +35,8 @@ static BATCH: LazyLock<Batch<Draft>> = LazyLock::new(|| {
 #[derive(Default)]
 struct Draft {
     columns: Columns,
+    /// The ids of their columns, by the index's id.
+    unique_keys: HashMap<i32, Vec<i32>>,
     is_view: bool,
     has_row_filter: bool,
 }
@@ -35,13 +44,14 @@ struct Draft {
 pub(super) struct Relation {
     /// By name. Empty if the table is gone.
     columns: HashMap<String, Entry>,
+    unique_keys: Vec<Vec<String>>,
     is_view: bool,
-    pub has_row_filter: bool,
+    has_row_filter: bool,
 }
 
 impl Relation {
     pub async fn fetch(link: &Link, types: &Types, name: &TableName) -> anyhow::Result<Self> {
-        let Draft { mut columns, is_view, has_row_filter } =
+        let Draft { mut columns, unique_keys, is_view, has_row_filter } =
             BATCH.run_by_name(link, name, types).await?;
         if is_view {
             views::refresh(link, types, vec![(name, &mut columns)]).await?;
@@ -49,8 +59,13 @@ impl Relation {
         if let Some(reason) = &columns.breakage {
             return Err(advice::refused_rows(reason));
         }
-        let columns = columns.finish().into_values().map(|it| (it.column.name.clone(), it));
-        Ok(Self { columns: columns.collect(), is_view, has_row_filter })
+        let columns = columns.finish();
+        let names = |ids: Vec<i32>| {
+            ids.iter().map(|id| Some(columns.get(id)?.column.name.clone())).collect()
+        };
+        let unique_keys = unique_keys.into_values().filter_map(names).collect();
+        let columns = columns.into_values().map(|it| (it.column.name.clone(), it));
+        Ok(Self { columns: columns.collect(), unique_keys, is_view, has_row_filter })
     }
 
     pub fn definition(&self) -> Definition {
@@ -60,7 +75,11 @@ impl Relation {
             collation: collation.clone(),
             ..ColumnDefinition::default()
         };
-        self.columns.iter().map(|(name, entry)| (name.clone(), define(entry))).collect()
+        Definition {
+            columns: self.columns.iter().map(|(name, it)| (name.clone(), define(it))).collect(),
+            unique_keys: self.unique_keys.clone(),
+            caveats: self.has_row_filter.then_some(Definition::ROW_SECURITY).into_iter().collect(),
+        }
     }
 
     /// A new mask would pass for the true value. In a key, it would also end the read early.

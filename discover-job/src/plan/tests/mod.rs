@@ -58,7 +58,7 @@ fn binding(text: &str, envelope: &Arc<Envelope>) -> NamedBinding {
             "json" => ValueType::UNTYPED,
             _ => ValueType::TEXT,
         };
-        let ty = Arc::new(ColumnType { spelling: words[1].into(), base: words[1].into(), value });
+        let ty = Arc::new(ColumnType::new(words[1], words[1], value));
         Column {
             name: words[0].into(),
             ty,
