@@ -1,6 +1,7 @@
 //! Builds what is shipped: the package, and the images, which are driven as Flow's discover job does.
 
 use std::env;
+use std::path::Path;
 use std::process::Command;
 use std::sync::Mutex;
 
@@ -13,12 +14,13 @@ use crate::support::run::Run;
 use crate::support::server::{Engine, Server};
 
 const CONTAINER_ENGINE: &str = "TEST_CONTAINER_ENGINE";
-/// Set by `scripts/test --all`. The package needs a release build, which takes minutes.
-const ALL: &str = "TEST_ALL";
+/// A folder that `scripts/image-root` has filled.
+const IMAGE_ROOT: &str = "TEST_IMAGE_ROOT";
 const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    let suits = |_: &Server| env::var_os(CONTAINER_ENGINE).is_some();
+    let suits =
+        |_: &Server| [CONTAINER_ENGINE, IMAGE_ROOT].iter().all(|name| env::var_os(name).is_some());
     itertools::concat([
         on_servers(
             &name_of!(an_image_discovers_for_flow),
@@ -30,7 +32,9 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         on_servers(
             &name_of!(a_package_works_outside_the_checkout),
             &[Engine::Postgres],
-            |server| env::var_os(ALL).is_some() && server.url == Engine::Postgres.servers()[0].url,
+            |server| {
+                env::var_os(IMAGE_ROOT).is_some() && server.url == Engine::Postgres.servers()[0].url
+            },
             a_package_works_outside_the_checkout,
         ),
     ])
@@ -43,7 +47,9 @@ fn an_image_discovers_for_flow(db: &Database) {
     assert_eq!(details["Config"]["Labels"]["FLOW_RUNTIME_PROTOCOL"], "capture");
     assert_eq!(details["Config"]["Labels"]["FLOW_RUNTIME_CODEC"], "proto");
     assert_eq!(details["Config"]["User"], "65532:65532");
-    assert!(details["Size"].as_u64().unwrap() < 40 << 20);
+    // That binary is at least as large as the one that the Dockerfile compiles.
+    let binary = Path::new(&env::var(IMAGE_ROOT).unwrap()).join("usr/bin/sql-discover");
+    assert!(details["Size"].as_u64().unwrap() < binary.metadata().unwrap().len() + (2 << 20));
 
     db.run("CREATE TABLE orders (id int PRIMARY KEY, note varchar(9))");
     // A name, because a static binary has to resolve it without the system's libraries.
@@ -63,8 +69,8 @@ fn an_image_can_spool(db: &Database) {
 fn a_package_works_outside_the_checkout(db: &Database) {
     db.create_tables(2);
     let prefix = tempfile::tempdir().unwrap();
-    let packaged =
-        Run::of(Command::new(format!("{PROJECT}/scripts/package")).arg(prefix.path()), b"");
+    let mut package = Command::new(format!("{PROJECT}/scripts/package"));
+    let packaged = Run::of(package.arg(prefix.path()).arg(env::var(IMAGE_ROOT).unwrap()), b"");
     Run::of(Command::new("tar").args(["xf", packaged.text().trim()]).current_dir(&prefix), b"")
         .succeeded();
 
@@ -93,10 +99,7 @@ fn build(engine: Engine) -> String {
         if env::var("SERVERS").is_ok_and(|servers| servers == "compose") {
             command.arg(".");
         } else {
-            let root = concat!(env!("CARGO_TARGET_TMPDIR"), "/image-root");
-            Run::of(Command::new(format!("{PROJECT}/scripts/image-root")).arg(root), b"")
-                .succeeded();
-            command.args(["--build-arg", "ROOT=prebuilt", root]);
+            command.args(["--build-arg", "ROOT=prebuilt", &env::var(IMAGE_ROOT).unwrap()]);
         }
         Run::of(&mut command, b"").succeeded();
         built.push(engine);
