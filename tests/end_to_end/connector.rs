@@ -21,10 +21,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
                 validate_refuses_bad_resources,
             ]
         ),
-        on_servers!(
-            [Engine::Postgres],
-            [a_slow_discovery_logs_its_progress, only_json_carries_a_reply_past_64_mib]
-        ),
+        on_any_postgres![a_slow_discovery_logs_its_progress, only_json_carries_a_reply_past_64_mib],
     ])
 }
 

@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 
 use crate::support::database::Database;
 use crate::support::flow::{Codec, Request, discovered, logs};
-use crate::support::on_servers;
 use crate::support::run::Run;
 use crate::support::server::{Engine, Server};
+use crate::support::{on_servers, on_two_versions};
 
 const CONTAINER_ENGINE: &str = "TEST_CONTAINER_ENGINE";
 /// A folder that `scripts/image-root` has filled.
@@ -22,13 +22,18 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
     let suits =
         |_: &Server| [CONTAINER_ENGINE, IMAGE_ROOT].iter().all(|name| env::var_os(name).is_some());
     itertools::concat([
-        on_servers(
+        on_two_versions(on_servers(
             &name_of!(an_image_discovers_for_flow),
             &Engine::ALL,
             suits,
             an_image_discovers_for_flow,
-        ),
-        on_servers(&name_of!(an_image_can_spool), &[Engine::Postgres], suits, an_image_can_spool),
+        )),
+        on_two_versions(on_servers(
+            &name_of!(an_image_can_spool),
+            &[Engine::Postgres],
+            suits,
+            an_image_can_spool,
+        )),
         on_servers(
             &name_of!(a_package_works_outside_the_checkout),
             &[Engine::Postgres],

@@ -12,10 +12,11 @@ use crate::support::{assert_contains, overlay};
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     let trials = itertools::concat([
         on_servers!(Engine::ALL, [a_tunnel_changes_no_binding]),
-        on_servers!(
-            [Engine::Postgres],
-            [every_kind_of_key_logs_in, a_host_key_pins_the_bastion, failures_name_their_side]
-        ),
+        on_any_postgres![
+            every_kind_of_key_logs_in,
+            a_host_key_pins_the_bastion,
+            failures_name_their_side
+        ],
     ]);
     needing(&["sshd", "ssh-keygen"], trials)
 }

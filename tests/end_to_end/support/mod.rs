@@ -14,6 +14,7 @@ pub mod server;
 pub mod tap;
 pub mod tools;
 
+use itertools::Itertools;
 use libtest_mimic::Trial;
 use serde_json::Value;
 
@@ -84,6 +85,18 @@ pub fn on_servers(
         }
     }
     trials
+}
+
+/// Keeps the trials on the first and the last version of each product, for tests that are slow.
+pub fn on_two_versions(trials: Vec<Trial>) -> Vec<Trial> {
+    let is_of_version = |c: char| c.is_ascii_digit() || c == '.';
+    let products =
+        trials.into_iter().chunk_by(|it| it.name().trim_end_matches(is_of_version).to_owned());
+    products
+        .into_iter()
+        .flat_map(|(_, mut versions)| [versions.next(), versions.last()])
+        .flatten()
+        .collect()
 }
 
 /// A test that shows as skipped, and fails if it is forced to run.
