@@ -31,8 +31,11 @@ pub fn prepare(db: &Database) -> (Vec<Kind>, Vec<String>) {
             if db.try_run(&format!("CREATE COLLATION blind {blind}")).is_err() {
                 db.run("CREATE COLLATION blind FROM \"C\"");
             }
+            // A server that was built without ICU still lists one of its collations.
             let collations = "SELECT quote_ident(collname) FROM pg_collation
-                              WHERE collencoding IN (-1, pg_char_to_encoding('UTF8')) ORDER BY 1";
+                              WHERE collencoding IN (-1, pg_char_to_encoding('UTF8')) AND (collprovider <> 'i'
+                                 OR collprovider IN (SELECT collprovider FROM pg_collation WHERE collname = 'blind'))
+                              ORDER BY 1";
             (include_str!("../../keys/postgres.txt"), collations)
         }
         Engine::Mysql => {
