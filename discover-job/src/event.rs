@@ -53,6 +53,7 @@ impl Report {
 #[serde(rename_all = "snake_case")]
 pub enum Action {
     BindingAdded,
+    BindingUpdated,
     BindingRemoved,
     BindingBackfilled,
     BindingDisabled,

@@ -75,17 +75,10 @@ impl<'c> Capture<'c> {
 
 impl<'c> CaptureBinding<'c> {
     pub(super) fn new(place: Place, spec: &'c Value, resource: &'c Value) -> Self {
-        let text = |value: &Value| match value {
-            Value::String(text) => Some(text.clone()),
-            Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
-            _ => None,
+        let table = match resource["_meta"]["path"].as_array().map(Vec::as_slice) {
+            Some([schema, table]) => table_name(schema, table),
+            _ => table_name(&resource["namespace"], &resource["stream"]),
         };
-        let (schema, table) = match &resource["_meta"]["path"] {
-            Value::Array(path) if path.len() == 2 => (&path[0], &path[1]),
-            _ => (&resource["namespace"], &resource["stream"]),
-        };
-        let table =
-            text(schema).zip(text(table)).map(|(schema, table)| TableName::new(schema, table));
         let target = spec["target"].as_str();
         Self {
             place,
@@ -95,6 +88,11 @@ impl<'c> CaptureBinding<'c> {
             target,
             is_enabled: target.is_some() && !is_set(&spec["disable"]),
         }
+    }
+
+    /// The table that the connector will read, whatever the resource's `_meta.path` says.
+    pub fn named_table(&self) -> Option<TableName> {
+        table_name(&self.resource["namespace"], &self.resource["stream"])
     }
 
     pub fn fields(&self) -> anyhow::Result<Projections> {
@@ -162,6 +160,15 @@ impl<'c> MaterializationBinding<'c> {
         let is_enabled = !resource.is_null() && !is_set(&spec["disable"]);
         Self { place, spec, resource, source: source_name(&spec["source"]), is_enabled }
     }
+}
+
+fn table_name(schema: &Value, table: &Value) -> Option<TableName> {
+    let text = |value: &Value| match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    };
+    Some(TableName::new(text(schema)?, text(table)?))
 }
 
 pub(super) fn source_name(source: &Value) -> Option<&str> {

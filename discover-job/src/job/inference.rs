@@ -13,7 +13,7 @@ use crate::catalog::{CollectionDef, Edit, Model, Place};
 use crate::plan::schemas::{self, INFERRED};
 use crate::{Action, Event};
 
-/// A collection whose read schema refers to the inferred one.
+/// A collection whose read schema refers to the inferred one, and whose rows have something to teach it.
 pub(super) struct Inferring<'m> {
     pub name: &'m str,
     collection: &'m CollectionDef<'m>,
@@ -24,11 +24,11 @@ impl<'m> Inferring<'m> {
     pub fn all(model: &'m Model<'m>) -> impl Iterator<Item = Self> {
         model.collections.iter().filter_map(|(name, collection)| {
             let read_place = collection.read_place.as_ref()?;
-            schemas::refers_to(model.catalog.get(read_place), INFERRED).then_some(Self {
-                name,
-                collection,
-                read_place,
-            })
+            let read_schema = model.catalog.get(read_place);
+            let is_worth_reading = Inference::wrote(&read_schema["$defs"][INFERRED])
+                || schemas::connector_schema(collection.write_schema).is_none_or(has_untyped);
+            let is_wanted = is_worth_reading && schemas::refers_to(read_schema, INFERRED);
+            is_wanted.then_some(Self { name, collection, read_place })
         })
     }
 
@@ -106,6 +106,16 @@ impl<'m> Inferring<'m> {
             .values()
             .filter(|other| other.read_place.as_ref() == Some(self.read_place));
         self.collection.spec["readSchema"].is_string() && users.count() > 1
+    }
+}
+
+fn has_untyped(schema: &Value) -> bool {
+    match (schema["properties"].as_object(), schema.get("items")) {
+        (Some(properties), _) => {
+            properties.iter().any(|(name, it)| name != META && has_untyped(it))
+        }
+        (None, Some(items)) => has_untyped(items),
+        (None, None) => schema["type"].is_null(),
     }
 }
 

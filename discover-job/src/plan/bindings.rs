@@ -8,7 +8,7 @@ use discovery_core::binding::Binding;
 use serde_json::json;
 
 use super::names::CollectionNames;
-use super::{Found, Plan, Situation, prune};
+use super::{Found, Plan, Situation, paths, prune};
 use crate::Action;
 use crate::catalog::{Capture, CaptureBinding, Edit};
 
@@ -105,6 +105,7 @@ fn add(
             .then_some("addNewBindings is off")
     };
     let mut spec = json!({"resource": binding.resource(), "target": target});
+    spec["resource"]["_meta"] = json!({"path": paths::of(binding.name())});
     let mut detail = format!("binding added for {}, to {target}: the table is new", binding.name());
     if let Some(why) = why_disabled {
         spec["disable"] = true.into();

@@ -9,7 +9,7 @@ use super::feeds::Feeds;
 use super::fields::Fields;
 use super::names::CollectionNames;
 use super::origin;
-use super::schemas::{self, CONNECTOR};
+use super::schemas::{self, ASKS_FOR_INFERENCE, CONNECTOR};
 use super::{Plan, Situation};
 use crate::Action;
 use crate::catalog::{CollectionDef, Edit, is_set};
@@ -55,17 +55,14 @@ pub(super) fn plan(situation: Situation<'_>) -> Plan {
 
 fn create(name: &str, feeds: &mut Feeds<'_>, plan: &mut Plan) -> anyhow::Result<()> {
     let (key, connector_schema) = feeds.settle(None)?;
-    let wants_inference = schemas::wants_inference(&connector_schema);
     let mut schema = json!({"$defs": {CONNECTOR: null}, "$ref": CONNECTOR});
     schema["$defs"][CONNECTOR] = connector_schema;
     let first = &feeds.known[0];
     origin::note(&mut schema, first.capture.name, first.binding.name());
 
-    let mut spec = json!({"key": key});
-    spec[if wants_inference { "writeSchema" } else { "schema" }] = schema;
-    if wants_inference {
-        spec["readSchema"] = schemas::initial_read_schema();
-    }
+    let mut spec =
+        json!({"key": key, "writeSchema": null, "readSchema": schemas::initial_read_schema()});
+    spec["writeSchema"] = schema;
     plan.edits.push(Edit::Set(first.capture.place.collection_nearby(name), spec));
     let detail =
         format!("collection added for {}, with the key [{}]", feeds.tables(), key.join(", "));
@@ -114,13 +111,18 @@ impl Existing<'_> {
         if let Some(recreation) = Recreation::needed(collection, key, &before, &after) {
             return recreation.plan(situation, name, new, feeds, names, plan);
         }
+        let mut asking = old.clone();
+        asking[ASKS_FOR_INFERENCE] = true.into();
+        let only_asks_for_inference = asking == new;
         ensure!(
-            !self.shares_schema,
+            !self.shares_schema || only_asks_for_inference,
             "its schema must change, but another collection uses the same file; give each its own"
         );
 
         let changes = before.changes_to(&after).collect_vec();
-        let why = if changes.is_empty() {
+        let why = if only_asks_for_inference {
+            "it asks Flow to infer a read schema, so that old documents stay readable".into()
+        } else if changes.is_empty() {
             "a comment, a length, nullability or the metadata changed".into()
         } else {
             changes.iter().join(", ")
@@ -142,8 +144,6 @@ impl Existing<'_> {
 
     fn replace_schema(&self, situation: Situation<'_>, new: Value, plan: &mut Plan) {
         let CollectionDef { place, write_place, write_schema, read_place, .. } = self.collection;
-        let starts_inference =
-            read_place.is_none() && schemas::starts_inference(write_schema, &new);
         if let Some(read_place) = read_place {
             let (read_schema, mut write_schema) =
                 (situation.model.catalog.get(read_place), Value::clone(write_schema));
@@ -155,7 +155,7 @@ impl Existing<'_> {
             );
         }
         plan.edits.push(Edit::Set(write_place.join("$defs").join(CONNECTOR), new));
-        if starts_inference {
+        if read_place.is_none() && !schemas::has_asked_for_inference(write_schema) {
             plan.edits.push(Edit::Rename {
                 parent: place.clone(),
                 old: "schema",

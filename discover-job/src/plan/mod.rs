@@ -1,7 +1,7 @@
 //! Decides what a catalog must become, given what was discovered. Nothing here does any I/O.
 //!
 //! ```text
-//! bindings ─▶ collections, and the materializations that read them ─▶ linked materializations
+//! paths ─▶ bindings ─▶ collections, and the materializations that read them ─▶ linked materializations
 //! ```
 //!
 //! Each stage looks at the catalog as the previous stage left it, and returns a list of edits.
@@ -15,6 +15,7 @@ mod fields;
 mod linking;
 mod names;
 mod origin;
+mod paths;
 mod prune;
 pub(crate) mod schemas;
 mod situation;

@@ -6,6 +6,7 @@ use crate::catalog::is_relative_file;
 
 pub const CONNECTOR: &str = "flow://connector-schema";
 pub const INFERRED: &str = "flow://inferred-schema";
+pub const ASKS_FOR_INFERENCE: &str = "x-infer-schema";
 const WRITE: &str = "flow://write-schema";
 const RELAXED_WRITE: &str = "flow://relaxed-write-schema";
 
@@ -16,14 +17,9 @@ pub fn connector_schema(write_schema: &Value) -> Option<&Value> {
     write_schema["$defs"].get(CONNECTOR).filter(|schema| schema.is_object())
 }
 
-pub fn wants_inference(connector_schema: &Value) -> bool {
-    connector_schema["x-infer-schema"] == true
-}
-
-/// True only when `x-infer-schema` first appears, so that a read schema which the user removed stays removed.
-pub fn starts_inference(write_schema: &Value, new_connector_schema: &Value) -> bool {
-    wants_inference(new_connector_schema)
-        && !connector_schema(write_schema).is_some_and(wants_inference)
+/// Once it has, a collection without a read schema is one whose user took that away.
+pub fn has_asked_for_inference(write_schema: &Value) -> bool {
+    connector_schema(write_schema).is_some_and(|schema| schema[ASKS_FOR_INFERENCE] == true)
 }
 
 pub fn initial_read_schema() -> Value {

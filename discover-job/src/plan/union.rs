@@ -3,6 +3,8 @@
 use itertools::Itertools;
 use serde_json::{Map, Value};
 
+use super::schemas::ASKS_FOR_INFERENCE;
+
 /// The keywords that a discovery writes and that constrain a value, with the type that each is about.
 const CONSTRAINTS: [(&str, &str); 7] = [
     ("format", "string"),
@@ -37,8 +39,8 @@ pub(super) fn union(first: Value, second: &Value) -> Value {
     put(&mut schema, "enum", choices);
 
     put(&mut schema, "type", unite_types(&ours, &theirs));
-    if second["x-infer-schema"] == true {
-        put(&mut schema, "x-infer-schema", Some(true.into()));
+    if second[ASKS_FOR_INFERENCE] == true {
+        put(&mut schema, ASKS_FOR_INFERENCE, Some(true.into()));
     }
     schema.into()
 }

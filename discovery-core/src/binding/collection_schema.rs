@@ -16,7 +16,15 @@ pub enum Allowance {
     /// The schema does not mention the location, and so allows anything there.
     Open,
     Declared,
+    /// Declared, with an order to Flow to hash or drop the value.
+    Redacted,
     Forbidden,
+}
+
+impl Allowance {
+    pub fn is_declared(self) -> bool {
+        matches!(self, Self::Declared | Self::Redacted)
+    }
 }
 
 pub fn allowance(schema: &Value, pointer: &Pointer) -> Allowance {
@@ -36,7 +44,10 @@ impl<'s> Walk<'s> {
         if schema == false {
             return Allowance::Forbidden;
         }
-        let Some((name, rest)) = names.split_first() else { return Allowance::Declared };
+        let Some((name, rest)) = names.split_first() else {
+            let is_redacted = schema["redact"].is_object() || schema["items"]["redact"].is_object();
+            return if is_redacted { Allowance::Redacted } else { Allowance::Declared };
+        };
         if self.steps > MAX_STEPS || self.depth > MAX_DEPTH {
             return Allowance::Open;
         }

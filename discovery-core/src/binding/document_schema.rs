@@ -41,9 +41,8 @@ impl Serialize for DocumentSchema<'_> {
         for (keyword, schema) in &binding.envelope.reduction {
             map.serialize_entry(keyword, schema)?;
         }
-        if binding.table.columns().any(|(_, column)| column.ty.value.is_untyped()) {
-            map.serialize_entry("x-infer-schema", &true)?;
-        }
+        // Flow then reads with a schema that only widens, so old documents outlive any change here.
+        map.serialize_entry("x-infer-schema", &true)?;
         map.end()
     }
 }

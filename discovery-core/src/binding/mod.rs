@@ -19,6 +19,7 @@ mod naming;
 mod pointer;
 mod projection;
 mod rules;
+mod sourced_schema;
 mod table_binding;
 
 pub use connector::Connector;

@@ -25,6 +25,10 @@ impl Pointer {
         Self(vec![name.into()])
     }
 
+    pub(super) fn join(&self, name: &str) -> Self {
+        Self([&self.0[..], &[name.into()]].concat())
+    }
+
     /// Never empty.
     pub fn names(&self) -> &[String] {
         &self.0

@@ -81,7 +81,7 @@ impl Binding {
     fn inherited(&self, column: &Column, collection: &Collection) -> Option<Pointer> {
         let pointer = collection.projections.get(&column.name)?.parse().ok()?;
         let own_location = Pointer::to_property(self.property_name(column));
-        let has_own_location = allowance(&collection.schema, &own_location) == Allowance::Declared;
+        let has_own_location = allowance(&collection.schema, &own_location).is_declared();
         (!has_own_location && !is_reserved(&pointer)).then_some(pointer)
     }
 

@@ -128,7 +128,7 @@ impl ValueType {
     }
 
     /// Whether only the data can tell the shape of values.
-    pub(crate) fn is_untyped(&self) -> bool {
+    pub fn is_untyped(&self) -> bool {
         matches!(self.element(), Self::Untyped { .. })
     }
 }

@@ -1,8 +1,11 @@
 //! The bindings of a capture, checked against the tables as they are now.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use anyhow::{Context, bail, ensure};
-use discovery_core::binding::{Binding, Collection, Connector, is_row_number_key};
-use discovery_core::{Session, TableName, settings};
+use discovery_core::binding::{Binding, Collection, Connector, Envelope, is_row_number_key};
+use discovery_core::{Session, Table, TableName, settings};
 use itertools::Itertools;
 
 use crate::embedded_json;
@@ -50,6 +53,13 @@ impl<'r> Bound<'r> {
         Ok(all)
     }
 
+    /// The prefix of the collection's journals, which has a new ending each time that it is reset.
+    pub fn generation(&self) -> Option<&'r str> {
+        let spec = self.spec?;
+        let name = spec.partition_template.as_ref().map_or(&spec.name, |journal| &journal.name);
+        (!name.is_empty()).then_some(name)
+    }
+
     /// Parsed only when needed, since all of a capture's schemas together can be large.
     pub fn collection(&self) -> anyhow::Result<Collection> {
         let Some(spec) = self.spec else { return Ok(Collection::default()) };
@@ -64,37 +74,54 @@ impl<'r> Bound<'r> {
     }
 }
 
-/// Looks up each table, applies its projections and runs `check` on it, in the order given.
-/// One error names every table that fails.
-pub(crate) async fn resolve(
-    connector: &Connector,
-    session: &Session,
-    all: &[&Bound<'_>],
-    check: impl Fn(&mut Binding, &Collection) -> anyhow::Result<()>,
-) -> anyhow::Result<Vec<Binding>> {
-    let envelope = connector.envelope(session.source());
-    let mut found = session.look_up(all.iter().map(|bound| bound.table.clone())).await?;
-    let settle = |bound: &&Bound<'_>| {
+/// The bound tables, as the database has them now.
+pub(crate) struct Tables {
+    found: BTreeMap<TableName, Table>,
+    envelope: Arc<Envelope>,
+}
+
+impl Tables {
+    pub async fn look_up(
+        connector: &Connector,
+        session: &Session,
+        all: &[&Bound<'_>],
+    ) -> anyhow::Result<Self> {
+        let found = session.look_up(all.iter().map(|bound| bound.table.clone())).await?;
+        Ok(Self { found, envelope: connector.envelope(session.source()) })
+    }
+
+    /// Applies a table's projections, and runs `check` on it.
+    pub fn take(
+        &mut self,
+        bound: &Bound<'_>,
+        check: impl Fn(&mut Binding, &Collection) -> anyhow::Result<()>,
+    ) -> anyhow::Result<Binding> {
         let Bound { table, resource, .. } = bound;
-        let current = (found.remove(table))
+        let current = (self.found.remove(table))
             .with_context(|| format!("{table} does not exist, or is hidden from this login"))?;
         if let Some(denial) = &current.details.denial {
             bail!("{table} cannot be read: {denial}");
         }
-        let mut binding = Binding::new(current, envelope.clone());
+        let mut binding = Binding::new(current, self.envelope.clone());
         let fit = |collection| {
             binding.project(&resource.fields, &collection)?;
             check(&mut binding, &collection)
         };
         bound.collection().and_then(fit).with_context(|| table.to_string())?;
         Ok(binding)
-    };
-    let (bindings, problems): (Vec<_>, Vec<_>) = all.iter().map(settle).partition_result();
+    }
+}
+
+/// One error names every table that fails.
+pub(crate) fn all_or_none(
+    outcomes: impl Iterator<Item = anyhow::Result<Binding>>,
+) -> anyhow::Result<Vec<Binding>> {
+    let (bindings, problems): (Vec<_>, Vec<_>) = outcomes.partition_result();
     ensure!(
         problems.is_empty(),
         "{} of {} bound tables cannot be captured; fix them, or disable their bindings:\n- {}",
         problems.len(),
-        all.len(),
+        problems.len() + bindings.len(),
         problems.iter().map(|problem| format!("{problem:#}")).sorted().format("\n- ")
     );
     Ok(bindings)

@@ -1,29 +1,21 @@
-//! Answers `Open` with a snapshot of each table that has not had one.
+//! Answers `Open` with each table's schema, and a snapshot of each that has not had one.
 
 use std::io::Write;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{bail, ensure};
 use discovery_core::backend::{PageSize, Reader};
 use discovery_core::binding::{Binding, Collection, Connector, NO_KEY};
-use discovery_core::rows::{Bookmark, Scan, Step};
+use discovery_core::rows::{Scan, Step};
 use discovery_core::{Session, Setbacks, counted};
 use itertools::Itertools;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde_json::{Value, json};
+use serde_json::json;
 use tracing::{info, warn};
 
-use crate::bound::{self, Bound};
+use crate::agenda::{Agenda, Task};
+use crate::bound::{self, Tables};
 use crate::codec::Codec;
-use crate::messages::{CaptureBinding, Checkpoint, ConnectorState, Open, Response, Unread};
-use crate::resource::ONLY_CHANGES;
-use crate::state::{BOOKMARKS, State};
-
-struct Task<'r> {
-    index: u32,
-    bound: Bound<'r>,
-    state_key: String,
-    saved: Option<Bookmark>,
-}
+use crate::messages::Open;
+use crate::replies::Replies;
 
 pub(crate) async fn capture(
     connector: &Connector,
@@ -32,86 +24,57 @@ pub(crate) async fn capture(
     codec: Codec,
     output: &mut (impl Write + Send),
 ) -> anyhow::Result<()> {
-    let tasks = unfinished(open)?;
-    let mut replies = Replies { codec, output, has_uncommitted: false };
-    replies.send(&Response { opened: Some(Unread {}), ..Response::default() })?;
+    let Agenda { unfinished, resting, upkeep } = Agenda::of(open)?;
+    let mut replies = Replies::open(codec, output)?;
     info!(
         "{} left to read; this is a snapshot, not change capture, so a finished table \
          is read again only when its backfill changes",
-        counted(tasks.len(), "table")
+        counted(unfinished.len(), "table")
     );
-    if tasks.is_empty() {
-        return Ok(());
+    let bound = unfinished.iter().chain(&resting).map(|task| &task.bound).collect_vec();
+    if bound.is_empty() {
+        return upkeep.map_or(Ok(()), |patch| replies.checkpoint(&patch));
+    }
+    let mut tables = Tables::look_up(connector, session, &bound).await?;
+    let bindings = bound::all_or_none(unfinished.iter().map(|task| tables.take(&task.bound, fit)))?;
+
+    for (task, binding) in unfinished.iter().zip(&bindings) {
+        replies.sourced_schema(task.index, &binding.sourced_schema(&task.bound.collection()?)?)?;
+    }
+    for Task { index, bound, .. } in &resting {
+        match tables.take(bound, take_key) {
+            Ok(it) => replies.sourced_schema(*index, &it.sourced_schema(&bound.collection()?)?)?,
+            // It has nothing more to send, so it need not stop the others.
+            Err(error) => warn!("Flow is not told the schema of a table: {error:#}"),
+        }
+    }
+    // Otherwise the first page's checkpoint commits the schemas.
+    if upkeep.is_some() || unfinished.is_empty() {
+        replies.checkpoint(&upkeep.unwrap_or_else(|| json!({})))?;
     }
 
-    let bindings = bound::resolve(
-        connector,
-        session,
-        &tasks.iter().map(|task| &task.bound).collect_vec(),
-        fit,
-    )
-    .await?;
-    let (count, mut setbacks) = (tasks.len(), Setbacks::default());
-    for (number, (task, binding)) in (1..).zip(tasks.into_iter().zip(&bindings)) {
+    let (count, mut setbacks) = (unfinished.len(), Setbacks::default());
+    for (number, (task, binding)) in (1..).zip(unfinished.into_iter().zip(&bindings)) {
         let (reader, page_size) = (session.reader().await?, session.source().page_size);
         match read_table(task, binding, &*reader, page_size, &mut replies).await {
             // The next checkpoint would commit the rows of half a page, and a later run repeat them.
-            Err(error) if number < count && !replies.has_uncommitted => {
+            Err(error) if number < count && !replies.has_uncommitted() => {
                 setbacks.get_past(error, session).await?;
             }
             outcome => outcome?,
         }
     }
+    session.close().await;
     setbacks.finish()
 }
 
-fn unfinished(open: &Open) -> anyhow::Result<Vec<Task<'_>>> {
-    if open.range.as_ref().is_some_and(|range| range.key_begin > 0) {
-        warn!("this shard is idle, because the capture's first shard reads every table");
-        return Ok(Vec::new());
+/// A float is a string in a key, so the key decides the schema too.
+#[expect(clippy::unnecessary_wraps, reason = "it stands in for `fit`")]
+fn take_key(binding: &mut Binding, collection: &Collection) -> anyhow::Result<()> {
+    if !collection.key.is_empty() {
+        binding.impose_key(&collection.key);
     }
-    let spec = &open.capture;
-    let all = Bound::parse_all(spec.bindings.iter().map(|binding| {
-        let linked = spec.linked_collections.get(binding.collection_index as usize);
-        (&binding.resource_config[..], binding.collection.as_ref().or(linked))
-    }))?;
-    let keys = spec.bindings.iter().zip(&all).map(|(binding, bound)| state_key(binding, bound));
-    let state = State::parse(&open.state, keys).context("invalid state")?;
-
-    let mut tasks = Vec::new();
-    for ((index, binding), bound) in (0..).zip(&spec.bindings).zip(all) {
-        let state_key = state_key(binding, &bound);
-        let saved = state.bookmark(&state_key).with_context(|| {
-            format!(
-                "cannot go on from the checkpoint of {} (raise its backfill to start afresh)",
-                bound.table
-            )
-        })?;
-        if bound.resource.mode == ONLY_CHANGES {
-            warn!(
-                "{} is skipped: its mode is {ONLY_CHANGES:?}, and a snapshot has no changes",
-                bound.table
-            );
-        } else if saved.as_ref().is_none_or(|saved| !saved.done) {
-            tasks.push(Task { index, bound, state_key, saved });
-        }
-    }
-    Ok(tasks)
-}
-
-/// Flow sends a state key. A request written by hand may not, so this makes the one that Flow would.
-fn state_key(binding: &CaptureBinding, bound: &Bound<'_>) -> String {
-    const ESCAPED: &AsciiSet =
-        &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'+').remove(b'.').remove(b'=');
-    if !binding.state_key.is_empty() {
-        return binding.state_key.clone();
-    }
-    let path = format!("{}/{}", bound.table.schema, bound.table.table);
-    let path = utf8_percent_encode(&path, ESCAPED);
-    match binding.backfill {
-        0 => path.to_string(),
-        backfill => format!("{path}.v{backfill}"),
-    }
+    Ok(())
 }
 
 /// Refuses a table whose rows would not fit its collection, as when it has a new column.
@@ -139,7 +102,7 @@ fn fit(binding: &mut Binding, collection: &Collection) -> anyhow::Result<()> {
 }
 
 async fn read_table(
-    Task { index, bound, state_key, saved }: Task<'_>,
+    Task { index, bound, slot, saved }: Task<'_>,
     binding: &Binding,
     reader: &dyn Reader,
     page_size: PageSize,
@@ -156,37 +119,11 @@ async fn read_table(
     }
     let send = |step: Step<'_>| match step {
         Step::Row(document) => replies.document(index, document),
-        Step::Progress(Some(bookmark)) => {
-            replies.checkpoint(&json!({BOOKMARKS: {&state_key: bookmark}}))
-        }
+        Step::Progress(Some(bookmark)) => replies.checkpoint(&slot.patch(bookmark)),
         // There is no position to save, but Flow holds documents until a checkpoint comes.
         Step::Progress(None) => replies.checkpoint(&json!({})),
     };
     scan.follow(reader, None, send).await?;
     info!("{} is finished, with {}", bound.table, counted(scan.bookmark().rows, "row"));
     Ok(())
-}
-
-struct Replies<'o, W> {
-    codec: Codec,
-    output: &'o mut W,
-    has_uncommitted: bool,
-}
-
-impl<W: Write> Replies<'_, W> {
-    fn send(&mut self, response: &Response) -> anyhow::Result<()> {
-        self.codec.write(self.output, response)?;
-        Ok(self.output.flush()?)
-    }
-
-    fn document(&mut self, binding: u32, document: &[u8]) -> anyhow::Result<()> {
-        self.has_uncommitted = true;
-        self.codec.write_document(self.output, binding, document)
-    }
-
-    fn checkpoint(&mut self, patch: &Value) -> anyhow::Result<()> {
-        self.has_uncommitted = false;
-        let state = ConnectorState { updated: patch.to_string().into(), merge_patch: true };
-        self.send(&Response { checkpoint: Some(Checkpoint { state }), ..Response::default() })
-    }
 }

@@ -126,6 +126,15 @@ pub(crate) struct CollectionSpec {
     #[prost(bytes, tag = "8")]
     #[serde(with = "embedded_json")]
     pub write_schema: Vec<u8>,
+    #[prost(message, optional, tag = "9")]
+    pub partition_template: Option<JournalSpec>,
+}
+
+#[derive(Message, Deserialize)]
+#[serde(default)]
+pub(crate) struct JournalSpec {
+    #[prost(string, tag = "1")]
+    pub name: String,
 }
 
 #[derive(Message, Deserialize)]
@@ -142,6 +151,7 @@ pub(crate) struct Projection {
 /// Exactly one field is set. `discovered` is too large to build whole, and has a module of its own.
 /// The codec writes `captured` straight from a document.
 #[derive(Message, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Response {
     #[prost(message, optional, tag = "1")]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -158,6 +168,19 @@ pub(crate) struct Response {
     #[prost(message, optional, tag = "7")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checkpoint: Option<Checkpoint>,
+    #[prost(message, optional, tag = "8")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sourced_schema: Option<SourcedSchema>,
+}
+
+#[derive(Message, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct SourcedSchema {
+    #[prost(uint32, tag = "1")]
+    pub binding: u32,
+    #[prost(bytes, tag = "2")]
+    #[serde(with = "embedded_json")]
+    pub document_schema: Vec<u8>,
 }
 
 #[derive(Message, Serialize)]

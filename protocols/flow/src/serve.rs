@@ -9,7 +9,7 @@ use itertools::Itertools;
 use serde_json::Value;
 use tracing::{info, warn};
 
-use crate::bound::{self, Bound};
+use crate::bound::{self, Bound, Tables};
 use crate::capture::capture;
 use crate::codec::Codec;
 use crate::discovered::Discovered;
@@ -94,9 +94,9 @@ async fn validate(connector: &Connector, request: Validate) -> anyhow::Result<Va
         let linked = request.linked_collections.get(binding.collection_index as usize);
         (&binding.resource_config[..], binding.collection.as_ref().or(linked))
     }))?;
-    let bindings =
-        bound::resolve(connector, &session, &all.iter().collect_vec(), |_, _| Ok(())).await?;
+    let mut tables = Tables::look_up(connector, &session, &all.iter().collect_vec()).await?;
     session.close().await;
+    let bindings = bound::all_or_none(all.iter().map(|it| tables.take(it, |_, _| Ok(()))))?;
     let validated = |binding: &Binding| ValidatedBinding {
         resource_path: binding.resource_path().map(String::from).into(),
     };

@@ -1,19 +1,48 @@
-//! Picks bookmarks out of a capture's state, which may also hold those of any number of old bindings.
+//! A capture's state: a bookmark for each binding, and any that old bindings left behind.
 
 use std::collections::HashMap;
 use std::fmt;
 
 use anyhow::anyhow;
 use discovery_core::rows::Bookmark;
+use serde::Serialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
 
 use crate::{embedded_json, limits};
 
 /// The property of the state that holds a bookmark under each binding's state key.
-pub(crate) const BOOKMARKS: &str = "bindings";
+const BOOKMARKS: &str = "bindings";
+/// The rest are left for the next run, so that memory stays bounded.
+const MOST_CLEARED: usize = 100_000;
 
-pub(crate) struct State<'r>(Members<'r>);
+/// Where a binding's bookmark is kept, and what it was taken for.
+pub(crate) struct Slot<'r> {
+    pub state_key: String,
+    /// Changes when the collection is replaced or reset, which the state key need not do.
+    pub generation: Option<&'r str>,
+}
+
+impl Slot<'_> {
+    /// The merge patch that saves a bookmark here.
+    pub fn patch(&self, bookmark: &Bookmark) -> Value {
+        #[derive(Serialize)]
+        struct Stamped<'a> {
+            #[serde(flatten)]
+            bookmark: &'a Bookmark,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            generation: Option<&'a str>,
+        }
+        json!({BOOKMARKS: {&self.state_key: Stamped { bookmark, generation: self.generation }}})
+    }
+}
+
+pub(crate) struct State<'r> {
+    bookmarks: Members<'r>,
+    /// By state key, the patches that bring entries up to date.
+    upkeep: Map<String, Value>,
+}
 
 impl<'r> State<'r> {
     pub fn parse(json: &'r [u8], state_keys: impl Iterator<Item = String>) -> anyhow::Result<Self> {
@@ -26,28 +55,53 @@ impl<'r> State<'r> {
                 .and_then(|()| top.get(BOOKMARKS).map_or(Ok(()), |all| bookmarks.fill_from(all)))
                 .map_err(|error| anyhow!("it is not valid JSON: {error}"))?;
         }
-        Ok(Self(bookmarks))
+        // Or else a table that is bound again would count as finished.
+        let upkeep = bookmarks.others.drain(..).map(|key| (key, Value::Null)).collect();
+        Ok(Self { bookmarks, upkeep })
     }
 
-    pub fn bookmark(&self, state_key: &str) -> anyhow::Result<Option<Bookmark>> {
-        let Some(json) = self.0.get(state_key).map(|it| it.get().as_bytes()) else {
+    /// `None` too if the bookmark counts rows that went to another generation of the collection.
+    pub fn bookmark(&mut self, slot: &Slot<'_>) -> anyhow::Result<Option<Bookmark>> {
+        let Some(json) = self.bookmarks.get(&slot.state_key).map(|it| it.get().as_bytes()) else {
             return Ok(None);
         };
         limits::BOOKMARK.check(json)?;
-        Bookmark::parse(&embedded_json::parse(json)?).map(Some)
+        let saved = embedded_json::parse(json)?;
+        match (saved["generation"].as_str(), slot.generation) {
+            (Some(then), Some(now)) if then != now => {
+                self.upkeep.insert(slot.state_key.clone(), Value::Null);
+                return Ok(None);
+            }
+            // Bookmarks did not always name one, and an upgrade must not read every table again.
+            (None, Some(now)) => {
+                self.upkeep.insert(slot.state_key.clone(), json!({"generation": now}));
+            }
+            _ => {}
+        }
+        Bookmark::parse(&saved).map(Some)
+    }
+
+    /// The merge patch that clears and stamps old entries, if there are any.
+    pub fn into_upkeep(self) -> Option<Value> {
+        (!self.upkeep.is_empty()).then(|| json!({BOOKMARKS: self.upkeep}))
     }
 }
 
-/// The members of an object that are wanted, unparsed.
-struct Members<'r>(HashMap<String, Option<&'r RawValue>>);
+/// The members of an object.
+struct Members<'r> {
+    /// Unparsed.
+    wanted: HashMap<String, Option<&'r RawValue>>,
+    /// Only their names.
+    others: Vec<String>,
+}
 
 impl<'r> Members<'r> {
     fn named(names: impl IntoIterator<Item = String>) -> Self {
-        Self(names.into_iter().map(|name| (name, None)).collect())
+        Self { wanted: names.into_iter().map(|name| (name, None)).collect(), others: Vec::new() }
     }
 
     fn get(&self, name: &str) -> Option<&'r RawValue> {
-        *self.0.get(name)?
+        *self.wanted.get(name)?
     }
 
     /// Anything but an object has none.
@@ -64,9 +118,11 @@ impl<'r> Visitor<'r> for &mut Members<'r> {
     }
 
     fn visit_map<A: MapAccess<'r>>(self, mut members: A) -> Result<(), A::Error> {
-        while let Some((name, value)) = members.next_entry::<String, _>()? {
-            if let Some(wanted) = self.0.get_mut(&name) {
+        while let Some((name, value)) = members.next_entry::<String, Option<_>>()? {
+            if let Some(wanted) = self.wanted.get_mut(&name) {
                 *wanted = value;
+            } else if value.is_some() && self.others.len() < MOST_CLEARED {
+                self.others.push(name);
             }
         }
         Ok(())

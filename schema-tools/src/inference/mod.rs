@@ -22,6 +22,11 @@ const VERSION: u64 = 1;
 pub struct Inference(Shape);
 
 impl Inference {
+    /// Whether a schema is one that [`Self::to_schema`] wrote.
+    pub fn wrote(schema: &Value) -> bool {
+        schema[VERSION_KEYWORD].is_u64()
+    }
+
     /// Goes on from an earlier result, ours or Flow's.
     pub fn from_schema(schema: &Value) -> anyhow::Result<Self> {
         let version = schema[VERSION_KEYWORD].as_u64();

@@ -130,10 +130,7 @@ fn an_excluded_column_is_in_no_schema_or_key(db: &Database) {
     let binding = &run.bindings().0[0];
     assert_eq!(columns(binding), ["badge", "ssn_known"]);
     assert_eq!(binding["key"], json!(["/badge"]));
-    assert_eq!(
-        [binding.get("disable"), binding["documentSchema"].get("x-infer-schema")],
-        [None, None]
-    );
+    assert_eq!(binding.get("disable"), None);
     assert_eq!(run.stderr, "");
 
     let misspelt = db.command(&["discover", "--exclude-column-pattern", "SSN"]);

@@ -116,8 +116,7 @@ fn every_type_is_mapped(db: &Database) {
         let mut column = schema["properties"]["c"].clone();
         column.as_object_mut().unwrap().remove("x-source-type").unwrap();
         assert_eq!(column, *expected, "{name}");
-        let is_untyped = expected.get("items").unwrap_or(expected).get("type").is_none();
-        assert_eq!(schema["x-infer-schema"] == true, is_untyped, "{name}");
+        assert_eq!(schema["x-infer-schema"], true, "{name}");
     }
 }
 

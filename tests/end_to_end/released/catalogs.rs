@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use super::recording::{Recordings, is_recording};
+use super::recording::{Recordings, assert_holds, is_recording};
 use crate::support::assert_contains;
 use crate::support::database::Database;
 use crate::support::run::{Run, sql_discover};
@@ -56,7 +56,12 @@ fn a_synced_catalog_holds_and_goes_on(db: &Database) {
 
     let projects = restored(db, "first", &names);
     for project in &projects {
-        assert_contains(project.untouched(&[]).text(), &["no changes"]);
+        let before = project.catalog();
+        let report = project.sync(&[]);
+        assert!(!report.contains("backfill") && !report.contains("re-created"), "{report}");
+        assert_eq!(project.catalog()["materializations"], before["materializations"]);
+        let collections = project.catalog()["collections"].take();
+        assert!(collections.as_object().unwrap().values().all(|it| it["readSchema"].is_object()));
     }
     db.run("ALTER TABLE orders DROP CONSTRAINT orders_pkey, ADD PRIMARY KEY (id, note); DROP TABLE visits");
     for project in &projects {
@@ -84,7 +89,7 @@ fn a_journal_is_completed(db: &Database) {
         let draft = project.value(INTERRUPTED[2]);
         assert_ne!(project.catalog(), draft);
         assert_contains(project.run(&[]).text(), &["completed a run"]);
-        assert_eq!(project.catalog(), draft);
+        assert_holds(&draft, &project.catalog());
         assert!(INTERRUPTED[2..].iter().all(|name| !project.path(name).exists()));
     }
 }

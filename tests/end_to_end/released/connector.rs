@@ -37,7 +37,9 @@ fn replies_hold(shop: &Shop) {
         capture.request(),
     ];
     for codec in CODECS {
-        let replies = codec.decode(&codec.converse(shop.engine, &requests).succeeded().stdout);
+        let mut replies = codec.decode(&codec.converse(shop.engine, &requests).succeeded().stdout);
+        // The protocol has always allowed these between the others.
+        replies.retain(|reply| reply.get("sourcedSchema").is_none());
         shop.recordings.hold("replies.jsonl", &lines(&replies));
     }
 

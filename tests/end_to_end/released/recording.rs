@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::support::run::Run;
 
@@ -87,11 +87,19 @@ pub fn is_recording() -> bool {
     env::var_os("TEST_RECORD").is_some()
 }
 
+#[track_caller]
+pub fn assert_holds(released: &Value, current: &Value) {
+    assert_eq!(breaks(released, current, ""), [""; 0]);
+}
+
 /// The places at which a program that was written against `released` could go wrong on `current`.
 fn breaks(released: &Value, current: &Value, at: &str) -> Vec<String> {
     match (released, current) {
         (Value::Object(released), Value::Object(current)) => {
-            let field = |(name, old): (&String, &Value)| match current.get(name) {
+            let field = |(name, old): (&String, &Value)| match current
+                .get(name)
+                .or_else(|| moved(name, at, current))
+            {
                 None => vec![format!("{at}/{name} is gone")],
                 Some(new) if old.is_string() && new.is_string() && is_prose(at, name) => vec![],
                 // A new setting moves those below it in the form.
@@ -109,6 +117,11 @@ fn breaks(released: &Value, current: &Value, at: &str) -> Vec<String> {
         _ if released == current => Vec::new(),
         _ => vec![format!("{at} was {released}, and is {current}")],
     }
+}
+
+/// A collection's `schema` is called `writeSchema` once it has a read schema, as in every release.
+fn moved<'v>(name: &str, parent: &str, current: &'v Map<String, Value>) -> Option<&'v Value> {
+    current.get("writeSchema").filter(|_| name == "schema" && parent.starts_with("/collections/"))
 }
 
 /// In a binding a description is the database's comment, but in a form it is our own help text.

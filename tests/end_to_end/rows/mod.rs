@@ -2,6 +2,7 @@
 
 mod capture;
 mod changes;
+mod for_flow;
 mod infer;
 mod keys;
 mod large_values;
@@ -16,6 +17,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
     [
         capture::trials,
         changes::trials,
+        for_flow::trials,
         infer::trials,
         keys::trials,
         large_values::trials,

@@ -15,6 +15,8 @@ pub struct Capture {
     pub state: Value,
     /// Those committed, for each binding.
     pub documents: Vec<Vec<Value>>,
+    /// The last sourced schema that was committed for each binding, or null.
+    pub schemas: Vec<Value>,
 }
 
 impl Capture {
@@ -34,6 +36,7 @@ impl Capture {
             bindings: discovered.iter().map(binding).collect(),
             state: json!({}),
             documents: vec![Vec::new(); discovered.len()],
+            schemas: vec![Value::Null; discovered.len()],
         }
     }
 
@@ -50,6 +53,7 @@ impl Capture {
     }
 
     /// Runs the connector, and loses all that follows so many checkpoints. Returns how many it kept.
+    /// A checkpoint that commits only schemas does not count.
     #[track_caller]
     pub fn run(&mut self, checkpoints: usize) -> usize {
         self.commit(self.codec.decode(&self.open().succeeded().stdout), checkpoints)
@@ -59,20 +63,37 @@ impl Capture {
         assert_eq!(responses[0], json!({"opened": {}}));
         let (mut pending, mut kept) = (Vec::new(), 0);
         for mut response in responses.into_iter().skip(1) {
-            if let Some(captured) = response.get_mut("captured") {
-                pending.push(captured.take());
+            if response.get("checkpoint").is_none() {
+                pending.push(response);
             } else if kept < checkpoints {
                 assert_eq!(response["checkpoint"]["state"]["mergePatch"], true);
-                merge_patch(&mut self.state, response["checkpoint"]["state"]["updated"].take());
-                for mut captured in pending.drain(..) {
-                    let binding =
-                        usize::try_from(captured["binding"].as_u64().unwrap_or(0)).unwrap();
-                    self.documents[binding].push(captured["doc"].take());
-                }
-                kept += 1;
+                let patch = response["checkpoint"]["state"]["updated"].take();
+                let has_rows = pending.iter().any(|it: &Value| it.get("captured").is_some());
+                kept += usize::from(has_rows || patch != json!({}));
+                merge_patch(&mut self.state, patch);
+                pending.drain(..).for_each(|response| self.apply(response));
             }
         }
         kept
+    }
+
+    fn apply(&mut self, mut response: Value) {
+        let binding = |it: &Value| usize::try_from(it["binding"].as_u64().unwrap_or(0)).unwrap();
+        if let Some(captured) = response.get_mut("captured") {
+            self.documents[binding(captured)].push(captured["doc"].take());
+        } else {
+            let sourced = &mut response["sourcedSchema"];
+            assert_closed(&sourced["documentSchema"]);
+            self.schemas[binding(sourced)] = sourced["documentSchema"].take();
+        }
+    }
+}
+
+/// Flow stops a capture whose sourced schema names properties and allows others.
+fn assert_closed(schema: &Value) {
+    if let Some(properties) = schema["properties"].as_object() {
+        assert_eq!(schema["additionalProperties"], false, "{schema}");
+        properties.values().for_each(assert_closed);
     }
 }
 
@@ -80,7 +101,10 @@ impl Capture {
 fn merge_patch(target: &mut Value, patch: Value) {
     let Value::Object(patch) = patch else { return *target = patch };
     for (name, value) in patch {
-        assert!(!value.is_null(), "no patch deletes");
-        merge_patch(&mut target[name], value);
+        if !value.is_null() {
+            merge_patch(&mut target[name], value);
+        } else if let Some(entries) = target.as_object_mut() {
+            entries.remove(&name);
+        }
     }
 }

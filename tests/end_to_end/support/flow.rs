@@ -132,6 +132,7 @@ fn capture_binding(binding: &Value) -> Vec<u8> {
         list("key").flat_map(|pointer| text(3, pointer)).collect(),
         list("projections").flat_map(explicit).collect(),
         embedded(8, &collection["writeSchema"]),
+        collection.get("partitionTemplate").map_or(vec![], |it| field(9, &text(1, &it["name"]))),
     ];
     [
         embedded(1, &binding["resourceConfig"]),
@@ -180,6 +181,11 @@ const RESPONSE: Fields = &[
     (5, "opened", Shape::Message(&[])),
     (6, "captured", Shape::Message(&[(1, "binding", Shape::Number), (2, "doc", Shape::Json)])),
     (7, "checkpoint", Shape::Message(&[(1, "state", Shape::Message(STATE))])),
+    (
+        8,
+        "sourcedSchema",
+        Shape::Message(&[(1, "binding", Shape::Number), (2, "documentSchema", Shape::Json)]),
+    ),
 ];
 const STATE: Fields = &[(1, "updated", Shape::Json), (2, "mergePatch", Shape::Flag)];
 const SPEC: Fields = &[

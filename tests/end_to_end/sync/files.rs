@@ -141,13 +141,20 @@ fn each_change_goes_to_the_file_that_holds_it(db: &Database) {
         .into_iter()
         .filter(|(path, file)| before.get(path) != Some(file))
         .map(|(path, _)| path);
-    assert!(changed.eq(
-        ["in/a.schema.yaml", "in/capture.yaml", "real/capture.yaml"].map(|name| project.path(name))
-    ));
+    assert!(
+        changed.eq([
+            "in/a.resource.yaml",
+            "in/a.schema.yaml",
+            "in/capture.yaml",
+            "my collections.yaml",
+            "real/capture.yaml"
+        ]
+        .map(|name| project.path(name)))
+    );
 
     let edited = project.read("real/capture.yaml");
     assert!(edited.starts_with(capture) && !edited.replace("\r\n", "").contains('\n'), "{edited}");
-    assert_contains(&edited, &["        - resource: {namespace: public, stream: b}\r\n"]);
+    assert_contains(&edited, &["        - resource:\r\n", "{path: [public, b]}\r\n"]);
     assert_eq!(
         project.path("real/capture.yaml").metadata().unwrap().permissions().mode() & 0o777,
         0o640
@@ -165,7 +172,7 @@ fn each_change_goes_to_the_file_that_holds_it(db: &Database) {
     db.run("ALTER TABLE a ALTER id TYPE text");
     project.sync(&[]);
     let successor = project.value("my collections.yaml")["collections"]["acme/a_v2"].take();
-    assert_eq!(successor["schema"]["allOf"], json!([{"$ref": "in/common.yaml"}]));
+    assert_eq!(successor["writeSchema"]["allOf"], json!([{"$ref": "in/common.yaml"}]));
 }
 
 fn a_json_catalog_stays_json(db: &Database) {

@@ -3,9 +3,17 @@
 mod files;
 mod inference;
 pub mod project;
+mod published;
 mod running;
+mod runtime;
 mod story;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    itertools::concat([files::trials(), inference::trials(), running::trials(), story::trials()])
+    itertools::concat([
+        files::trials(),
+        inference::trials(),
+        published::trials(),
+        running::trials(),
+        story::trials(),
+    ])
 }

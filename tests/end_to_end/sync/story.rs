@@ -5,6 +5,7 @@ use std::env;
 use serde_json::{Value, json};
 
 use super::project::Project;
+use super::runtime::Runtime;
 use crate::support::bindings::validator;
 use crate::support::capture::Capture;
 use crate::support::database::Database;
@@ -39,15 +40,22 @@ fn sink(project: &Project) -> Value {
 }
 
 fn connector_schema(project: &Project, collection: &str) -> Value {
-    project.catalog()["collections"][collection]["schema"]["$defs"]["flow://connector-schema"]
+    project.catalog()["collections"][collection]["writeSchema"]["$defs"]["flow://connector-schema"]
         .take()
 }
 
 fn a_catalog_follows_postgres(db: &Database) {
     let project = Project::new(db);
+    let mut flow = Runtime::new(db);
+    let mut sync = |flags: &[&str]| {
+        let report = project.sync(flags);
+        flow.publish(&project);
+        report
+    };
     db.run("CREATE TABLE orders (id int PRIMARY KEY, region int NOT NULL, a text, b text, c text, d text)");
+    db.run("INSERT INTO orders VALUES (1, 1, 'a', 'b', 'c', NULL)");
     assert_contains(
-        &project.sync(&[]),
+        &sync(&[]),
         &["acme/source: binding added for public.orders", "acme/sink: binding added"],
     );
     let mut discovered = db.discover(&[]).0.remove(0)["documentSchema"].take();
@@ -55,7 +63,7 @@ fn a_catalog_follows_postgres(db: &Database) {
     assert_eq!(connector_schema(&project, "acme/public/orders"), discovered);
 
     db.run("CREATE TABLE secrets (id int PRIMARY KEY); CREATE TABLE visits (id int PRIMARY KEY)");
-    project.sync(&[]);
+    sync(&[]);
     assert_eq!(sink(&project)["bindings"][2]["resource"], json!({"table": "visits"}));
 
     project.edit(
@@ -68,8 +76,8 @@ fn a_catalog_follows_postgres(db: &Database) {
     }
 
     let before = project.read("flow.yaml");
-    db.run("ALTER TABLE orders ADD paid boolean NOT NULL; CREATE UNIQUE INDEX ON orders (region)");
-    assert_eq!(project.sync(&[]), "acme/public/orders: schema updated: paid is new\n");
+    db.run("ALTER TABLE orders ADD paid boolean NOT NULL DEFAULT true; CREATE UNIQUE INDEX ON orders (region)");
+    assert_eq!(sync(&[]), "acme/public/orders: schema updated: paid is new\n");
     assert_eq!(
         project
             .read("flow.yaml")
@@ -80,7 +88,7 @@ fn a_catalog_follows_postgres(db: &Database) {
     let retype = |column| db.run(&format!("ALTER TABLE orders ALTER {column} TYPE int USING 0"));
     let setting = |old, new| project.edit(&format!("Change: {old}"), &format!("Change: {new}"));
     retype("a");
-    project.sync(&[]);
+    sync(&[]);
     assert_eq!(sink(&project)["bindings"][0]["backfill"], 1);
 
     project.edit(
@@ -94,12 +102,12 @@ fn a_catalog_follows_postgres(db: &Database) {
     );
 
     setting("abort", "disableTask");
-    project.sync(&[]);
+    sync(&[]);
     assert_eq!(sink(&project)["shards"], json!({"disable": true}));
 
     setting("disableTask", "disableBinding");
     retype("c");
-    project.sync(&[]);
+    sync(&[]);
     assert_eq!(sink(&project)["bindings"][0]["disable"], true);
 
     for (key, name) in [("id, paid", "acme/public/orders_v2"), ("id, a", "acme/public/orders_v3")] {
@@ -107,7 +115,7 @@ fn a_catalog_follows_postgres(db: &Database) {
         project.edit("evolveIncompatibleCollections: true", "evolveIncompatibleCollections: false");
         assert_contains(&project.untouched(&[]).failure(), &["evolveIncompatibleCollections"]);
         project.edit("evolveIncompatibleCollections: false", "evolveIncompatibleCollections: true");
-        project.sync(&[]);
+        sync(&[]);
         assert_eq!(
             [&captured(&project)[0]["target"], &sink(&project)["bindings"][0]["source"]],
             [name; 2]
@@ -118,29 +126,37 @@ fn a_catalog_follows_postgres(db: &Database) {
         [2, 3]
     );
 
+    db.run("ALTER TABLE orders DROP d");
+    sync(&[]);
+
     db.run("DROP TABLE visits");
-    assert_eq!(
-        project.sync(&[]),
-        "acme/source: binding removed for public.visits: the table is gone\n"
-    );
+    assert_eq!(sync(&[]), "acme/source: binding removed for public.visits: the table is gone\n");
     assert_eq!(sink(&project)["bindings"][2]["source"], "acme/public/visits");
-    project.sync(&["--prune"]);
+    sync(&["--prune"]);
     assert!(!project.read("flow.yaml").contains("visits"));
     assert_contains(
         &project.read("flow.yaml"),
         &["# The shop.", "# kept by sync", "disable: true  # private", "'0011223344556677'"],
     );
+    assert_eq!(flow.documents("acme/public/orders_v3").len(), 1);
 }
 
 fn a_catalog_follows_mysql(db: &Database) {
     let (project, orders) = (Project::new(db), format!("acme/{}/orders", db.name));
+    let mut flow = Runtime::new(db);
+    let mut sync = |flags: &[&str]| {
+        let report = project.sync(flags);
+        flow.publish(&project);
+        report
+    };
     project.edit(
         "    autoDiscover: {addNewBindings: true, evolveIncompatibleCollections: true}\n",
         "",
     );
     db.run("CREATE TABLE orders (id int PRIMARY KEY, size enum('no','yes'), note text); CREATE TABLE visits (id int)");
+    db.run("INSERT INTO orders VALUES (1, 'no', '7')");
     assert_contains(project.untouched(&[]).text(), &["acme/source: skipped", "--capture"]);
-    project.sync(&["--capture", "acme/source"]);
+    sync(&["--capture", "acme/source"]);
     assert_eq!(
         connector_schema(&project, &orders)["properties"]["size"]["enum"],
         json!(["no", "yes", "", null])
@@ -151,7 +167,7 @@ fn a_catalog_follows_mysql(db: &Database) {
         "    autoDiscover: {evolveIncompatibleCollections: true}\n    bindings:  #",
     );
     db.run("ALTER TABLE orders MODIFY note int NOT NULL, ADD paid bool; CREATE TABLE fresh (id int); DROP TABLE visits");
-    project.sync(&[]);
+    sync(&[]);
     assert_eq!(sink(&project)["bindings"][0]["backfill"], 1);
     assert_eq!(
         [&captured(&project)[1]["resource"]["stream"], &captured(&project)[1]["disable"]],
@@ -159,7 +175,7 @@ fn a_catalog_follows_mysql(db: &Database) {
     );
 
     db.run("ALTER TABLE orders DROP PRIMARY KEY, ADD PRIMARY KEY (note)");
-    project.sync(&[]);
+    sync(&[]);
     assert_eq!(project.catalog()["collections"][format!("{orders}_v2")]["key"], json!(["/note"]));
 
     assert_contains(
@@ -191,10 +207,11 @@ fn a_projected_capture_writes_what_its_collection_admits(db: &Database) {
     {
         binding["resourceConfig"] = written["resource"].clone();
         binding["collection"] =
-            json!({"key": collection["key"], "writeSchema": collection["schema"]});
+            json!({"key": collection["key"], "writeSchema": collection["writeSchema"]});
     }
     capture.run(usize::MAX);
-    let (validator, mut documents) = (validator(&collection["schema"]), capture.documents.concat());
+    let (validator, mut documents) =
+        (validator(&collection["writeSchema"]), capture.documents.concat());
     assert_eq!(documents.iter().filter(|document| validator.is_valid(document)).count(), 2);
     documents[0]["start"]["other"] = 1.into();
     assert!(!validator.is_valid(&documents[0]));

@@ -141,7 +141,7 @@ impl<'a> Recreation<'a> {
     /// A copy with all that the user wrote, but with schemas of its own and nothing inferred.
     fn successor(&self, catalog: &Catalog, connector_schema: Value, feed: &Feed<'_>) -> Value {
         let CollectionDef { place, spec, write_place, write_schema, read_place } = self.collection;
-        let starts_inference = schemas::starts_inference(write_schema, &connector_schema);
+        let starts_inference = !schemas::has_asked_for_inference(write_schema);
         let mut write_schema = catalog.copy_schema(write_place, place);
         write_schema["$defs"][CONNECTOR] = connector_schema;
         origin::note(&mut write_schema, feed.capture.name, feed.binding.name());

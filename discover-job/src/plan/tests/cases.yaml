@@ -11,9 +11,10 @@ a new table gets a binding, a collection and a destination:
   after: &orders ["orders: id int pk, note text"]
   actions: binding_added collection_added binding_added
   expect:
-    capture bindings: [{resource: {namespace: public, stream: orders}, target: acme/public/orders}]
+    capture bindings: [{resource: &resource {namespace: public, stream: orders, _meta: {path: [public, orders]}}, target: acme/public/orders}]
+    acme/public/orders readSchema allOf 1 $ref: flow://inferred-schema
     acme/public/orders key: [/id]
-    acme/public/orders schema $ref: flow://connector-schema
+    acme/public/orders writeSchema $ref: flow://connector-schema
     sink bindings: [{source: acme/public/orders, resource: {table: orders}, fields: {recommended: true}}]
 without addNewBindings it is disabled, and not linked:
   catalog: {capture autoDiscover: {}}
@@ -74,7 +75,7 @@ and what other captures made:
   before: *orders
   edits:
     capture bindings: []
-    acme/public/orders schema x-source-table: {capture: acme/elsewhere, namespace: public, stream: orders}
+    acme/public/orders writeSchema x-source-table: {capture: acme/elsewhere, namespace: public, stream: orders}
     acme/stripe/charges: {key: [/id], schema: {$defs: {"flow://connector-schema": {properties: {id: {}}}}}}
   after: []
   flags: [prune]
@@ -85,7 +86,19 @@ losing every enabled binding is refused:
   after: ["gone: id int pk", "other: id int pk"]
   actions: failed
   says: [--prune]
-a published path wins over the resource:
+a resource gets its path:
+  before: *orders
+  edits: {capture bindings 0 resource: {namespace: public, stream: orders}}
+  after: *orders
+  actions: binding_updated
+  expect: {capture bindings 0 resource: *resource}
+the path follows when the user points a binding at a renamed table:
+  before: *orders
+  edits: {capture bindings 0 resource stream: sales}
+  after: ["sales: id int pk, note text"]
+  actions: binding_updated
+  expect: {capture bindings 0 resource _meta path: [public, sales], capture bindings 1: null}
+a path alone names the table:
   before: *orders
   edits: {capture bindings 0 resource: {_meta: {path: [public, orders]}}}
   after: *orders
@@ -149,27 +162,38 @@ names that differ in case collide:
 # Schemas
 an added column is compatible, and the user's keywords stay:
   before: *orders
-  edits: {acme/public/orders schema title: Mine, acme/public/orders projections: {Note: /note}}
+  edits: {acme/public/orders writeSchema title: Mine, acme/public/orders projections: {Note: /note}}
   after: ["orders: id int pk, note text, paid bool"]
   actions: collection_updated
   says: [paid is new]
-  expect: {acme/public/orders columns paid type: boolean, acme/public/orders schema title: Mine}
+  expect: {acme/public/orders columns paid type: boolean, acme/public/orders writeSchema title: Mine}
 a schema without the definition is never overwritten:
   before: *orders
-  edits: {acme/public/orders schema: {type: object}}
+  edits: {acme/public/orders writeSchema: {type: object}}
   after: *two
   actions: failed
   says: ["flow://connector-schema"]
-an untyped column sets inference up:
+a collection that never asked for inference gets it, with no backfill:
   before: *orders
-  after: &with_json ["orders: id int pk, note text, body json"]
+  edits:
+    acme/public/orders: &single
+      key: [/id]
+      schema: {$ref: "flow://connector-schema", $defs: {"flow://connector-schema": {properties: {id: {type: integer}}}}}
+  after: *orders
   actions: collection_updated
   expect:
     acme/public/orders schema: null
     acme/public/orders writeSchema $ref: flow://connector-schema
     acme/public/orders readSchema allOf 1 $ref: flow://inferred-schema
-a user who took the reference away is not overruled:
-  before: *with_json
+    sink bindings 0 backfill: null
+a user who went back to one schema is not overruled:
+  before: *orders
+  edits: {acme/public/orders: *single, "acme/public/orders schema $defs flow://connector-schema x-infer-schema": true}
+  after: *orders
+  actions: collection_updated
+  expect: {acme/public/orders readSchema: null}
+nor is one who took the reference away:
+  before: *orders
   edits: {acme/public/orders readSchema: {$ref: "flow://write-schema"}}
   after: ["orders: id int pk, note text, body json, more json"]
   actions: collection_updated
@@ -180,7 +204,7 @@ fields shape a schema, and shared collections get the union:
       - {target: acme/rides, resource: {namespace: public, stream: new, fields: {origin: /start/id}}}
       - {target: acme/rides, resource: {namespace: public, stream: old, fields: {ride: /id, dock: /start/id}}}
   after: &rides ["new: id int pk, origin int, a text", "old: ride int pk, dock int null, b bool"]
-  actions: collection_added binding_added
+  actions: binding_updated collection_added binding_added
   expect:
     acme/rides key: [/id]
     acme/rides columns start additionalProperties: false
@@ -190,8 +214,8 @@ fields shape a schema, and shared collections get the union:
 a nested key is required at each level:
   catalog: {capture bindings: [{target: acme/rides, resource: {namespace: public, stream: orders, fields: {id: /a/b}}}]}
   after: *orders
-  actions: collection_added binding_added
-  expect: {acme/rides key: [/a/b], acme/rides columns a required: [b], acme/rides schema $defs flow://connector-schema required: [a, _meta]}
+  actions: binding_updated collection_added binding_added
+  expect: {acme/rides key: [/a/b], acme/rides columns a required: [b], acme/rides writeSchema $defs flow://connector-schema required: [a, _meta]}
 keys that disagree are refused:
   catalog: *shared
   after: ["new: id int pk, origin int", "old: ride int, dock int pk"]
@@ -222,7 +246,7 @@ two captures can feed one collection:
   catalog: {captures acme/twin bindings: [{target: acme/public/orders, resource: {namespace: public, stream: orders}}]}
   edits: {capture bindings: [{target: acme/public/orders, resource: {namespace: public, stream: orders}}]}
   after: ["orders: id int pk, a int", "acme/twin > orders: id int pk, b int"]
-  actions: collection_added binding_added
+  actions: binding_updated binding_updated collection_added binding_added
   expect: {acme/public/orders columns a type: integer, acme/public/orders columns b type: integer}
 a collection's projection places a column that has no place of its own:
   before: *orders
@@ -291,7 +315,7 @@ a keyless table that gains a primary key takes it:
   before: ["orders: id int"]
   after: ["orders: id int pk"]
   actions: collection_recreated binding_backfilled binding_backfilled
-  expect: {capture bindings 0 resource: {namespace: public, stream: orders}}
+  expect: {capture bindings 0 resource: *resource}
 one that loses its key becomes keyless:
   before: ["orders: id int pk"]
   after: ["orders: id int"]

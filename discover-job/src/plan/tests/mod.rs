@@ -115,7 +115,7 @@ fn at<'v>(catalog: &'v mut Value, path: &str) -> &'v mut Value {
     let steps = path.split(' ').flat_map(|word| match word {
         "capture" => vec!["captures", CAPTURE],
         "sink" => vec!["materializations", "acme/sink"],
-        "columns" => vec!["schema", "$defs", schemas::CONNECTOR, "properties"],
+        "columns" => vec!["writeSchema", "$defs", schemas::CONNECTOR, "properties"],
         _ if word.starts_with("acme/") && path.starts_with(word) => vec!["collections", word],
         _ => vec![word],
     });

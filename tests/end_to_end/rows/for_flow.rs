@@ -1,0 +1,106 @@
+//! What Flow's runtime needs of a capture, beyond its rows.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::capture::capture;
+use crate::support::assert_contains;
+use crate::support::bindings::validator;
+use crate::support::capture::Capture;
+use crate::support::database::Database;
+use crate::support::flow::{CODECS, logs};
+use crate::support::server::Engine;
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    itertools::concat([
+        on_servers!(Engine::ALL, [every_open_sends_every_schema]),
+        on_any_postgres![
+            only_declared_types_are_sourced,
+            a_bookmark_holds_for_one_generation,
+            the_state_of_old_bindings_is_cleared,
+        ],
+    ])
+}
+
+fn warnings(capture: &Capture) -> String {
+    let logs = logs(capture.open().succeeded());
+    logs.into_iter().filter(|(level, _)| level == "warn").map(|(_, message)| message).join("\n")
+}
+
+fn counts(capture: &Capture) -> Vec<usize> {
+    capture.documents.iter().map(Vec::len).collect()
+}
+
+fn every_open_sends_every_schema(db: &Database) {
+    db.create_tables(3);
+    db.run("INSERT INTO t000 VALUES (1, '02134')");
+    for codec in CODECS {
+        let mut capture = Capture { codec, ..capture(db) };
+        capture.bindings[1]["resourceConfig"]["mode"] = "Only Changes".into();
+        for _ in 0..2 {
+            capture.schemas.fill(Value::Null);
+            capture.run(usize::MAX);
+            for schema in &capture.schemas {
+                assert_eq!(
+                    schema["properties"]["note"],
+                    json!({"type": ["string", "null"], "maxLength": 9})
+                );
+            }
+        }
+        assert!(validator(&capture.schemas[0]).is_valid(&capture.documents[0][0]));
+    }
+
+    let mut finished = capture(db);
+    finished.run(usize::MAX);
+    db.run("DROP TABLE t002");
+    assert_contains(&warnings(&finished), &["not told the schema", ".t002 does not exist"]);
+}
+
+fn only_declared_types_are_sourced(db: &Database) {
+    db.run("CREATE TABLE t (id real PRIMARY KEY, days date[], body jsonb, bodies json[], secret varchar(3), nested int)");
+    let mut capture = capture(db);
+    capture.bindings[0]["resourceConfig"]["fields"] = json!({"nested": "/a/b"});
+    let schema = &mut capture.bindings[0]["collection"]["writeSchema"];
+    schema["properties"]["a"] = json!({});
+    *schema =
+        json!({"allOf": [schema], "properties": {"secret": {"redact": {"strategy": "sha256"}}}});
+    capture.run(usize::MAX);
+
+    let sourced = &capture.schemas[0]["properties"];
+    assert_eq!(
+        sourced.as_object().unwrap().keys().collect_vec(),
+        ["id", "days", "secret", "a", "_meta"]
+    );
+    assert_eq!(sourced["id"], json!({"type": "string", "format": "number"}));
+    assert_eq!(sourced["days"]["items"], json!({"type": ["string", "null"], "format": "date"}));
+    assert_eq!(sourced["a"]["properties"], json!({"b": {"type": ["integer", "null"]}}));
+    assert_eq!(sourced["secret"]["allOf"], json!([false]));
+    assert_eq!(sourced["secret"]["anyOf"].as_array().unwrap().len(), 2);
+}
+
+fn a_bookmark_holds_for_one_generation(db: &Database) {
+    db.create_numbers(1);
+    for codec in CODECS {
+        let mut capture = Capture { codec, ..capture(db) };
+        let released = json!({"version": 1, "rows": 1, "key": [["n", "integer"]], "collations": [], "after": ["1"], "done": true});
+        capture.state = json!({"bindings": {"numbers": released}});
+        for (generation, rows) in [("a/1", 0), ("a/1", 0), ("a/2", 1), ("a/2", 1), ("a_v2/2", 2)] {
+            capture.bindings[0]["collection"]["partitionTemplate"] = json!({"name": generation});
+            capture.run(usize::MAX);
+            assert_eq!(counts(&capture), [rows], "{generation}");
+        }
+    }
+}
+
+fn the_state_of_old_bindings_is_cleared(db: &Database) {
+    db.create_tables(2);
+    let mut capture =
+        Capture { state: json!({"bindingStateV1": "another connector's"}), ..capture(db) };
+    capture.run(usize::MAX);
+    for left in [&["t000"][..], &[]] {
+        capture.bindings.pop();
+        capture.run(usize::MAX);
+        assert_eq!(capture.state["bindings"].as_object().unwrap().keys().collect_vec(), left);
+    }
+    assert_eq!(capture.state["bindingStateV1"], "another connector's");
+}
