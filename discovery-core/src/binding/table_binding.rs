@@ -147,7 +147,8 @@ impl Binding {
         })
     }
 
-    pub(super) fn location(&self, index: usize) -> Pointer {
+    /// Where documents hold the column with this index in the table.
+    pub fn location(&self, index: usize) -> Pointer {
         let by_name =
             || Pointer::to_property(self.property_name(&self.table.details.columns[index]));
         self.moved.get(&index).cloned().unwrap_or_else(by_name)

@@ -14,6 +14,7 @@ use tracing::{info, warn};
 use crate::agenda::{Agenda, Task};
 use crate::bound::{self, Tables};
 use crate::codec::Codec;
+use crate::intake::Intake;
 use crate::messages::Open;
 use crate::replies::Replies;
 
@@ -117,8 +118,9 @@ async fn read_table(
     if let Some(saved) = saved {
         scan.resume(saved);
     }
+    let mut intake = Intake::new(binding);
     let send = |step: Step<'_>| match step {
-        Step::Row(document) => replies.document(index, document),
+        Step::Row(document) => replies.document(index, &intake.admit(document)?),
         Step::Progress(Some(bookmark)) => replies.checkpoint(&slot.patch(bookmark)),
         // There is no position to save, but Flow holds documents until a checkpoint comes.
         Step::Progress(None) => replies.checkpoint(&json!({})),

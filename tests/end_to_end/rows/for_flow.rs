@@ -8,7 +8,7 @@ use crate::support::assert_contains;
 use crate::support::bindings::validator;
 use crate::support::capture::Capture;
 use crate::support::database::Database;
-use crate::support::flow::{CODECS, logs};
+use crate::support::flow::{CODECS, failure, logs};
 use crate::support::server::Engine;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
@@ -18,6 +18,8 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             only_declared_types_are_sourced,
             a_bookmark_holds_for_one_generation,
             the_state_of_old_bindings_is_cleared,
+            json_that_flow_refuses_is_mended,
+            a_document_that_is_too_large_names_its_column,
         ],
     ])
 }
@@ -103,4 +105,39 @@ fn the_state_of_old_bindings_is_cleared(db: &Database) {
         assert_eq!(capture.state["bindings"].as_object().unwrap().keys().collect_vec(), left);
     }
     assert_eq!(capture.state["bindingStateV1"], "another connector's");
+}
+
+fn json_that_flow_refuses_is_mended(db: &Database) {
+    let deep = "[".repeat(1100) + &"]".repeat(1100);
+    db.run(&format!(
+        r#"CREATE TABLE t (id int PRIMARY KEY, sound json, huge jsonb, halves json[], deep json);
+           INSERT INTO t SELECT n, '[1e308, "\ud83d\ude00"]', '1e400', ARRAY['"a\ud800"'::json], '{deep}' FROM generate_series(1, 2) n"#
+    ));
+    let mut capture = capture(db);
+    let said = warnings(&capture);
+    assert_eq!(said.lines().count(), 3, "{said}");
+    assert_contains(&said, &["\"huge\" of public.t", "\"halves\"", "\"deep\""]);
+
+    capture.run(usize::MAX);
+    let document = &capture.documents[0][1];
+    assert_eq!(document["sound"][1], "😀");
+    assert_eq!(document["huge"], format!("1{}", "0".repeat(400)));
+    assert_eq!(document["halves"], json!(["a\u{FFFD}"]));
+    assert_eq!(document["deep"].to_string().replace('"', ""), deep);
+    assert_contains(db.command(&["read"]).text(), &[r#"["a\ud800"]"#, &deep, r#""huge":10000"#]);
+}
+
+fn a_document_that_is_too_large_names_its_column(db: &Database) {
+    db.run(
+        "CREATE TABLE big (id int PRIMARY KEY, scan bytea, note text); CREATE TABLE small AS SELECT 1 AS n;
+         INSERT INTO big VALUES (1, repeat('x', 48 << 20)::bytea, 'a')",
+    );
+    let mut capture = capture(db);
+    let run = capture.open();
+    assert_contains(
+        &failure(&run),
+        &["public.big", "column \"scan\"", "64 MiB", "exclude_column_patterns"],
+    );
+    capture.commit(capture.codec.decode(&run.stdout), usize::MAX);
+    assert_eq!(counts(&capture), [0, 1]);
 }
