@@ -32,7 +32,7 @@ fn resource(db: &Database, table: &str) -> Value {
 fn a_conversation_gives_the_bindings_of_the_command_line(db: &Database) {
     db.run(
         "CREATE TABLE keyed (id int PRIMARY KEY); CREATE TABLE loose (v int);
-         CREATE TABLE reserved (id int PRIMARY KEY, flow_published_at date)",
+         CREATE TABLE renamed (id int PRIMARY KEY, _meta date)",
     );
     let expected = db.discover(&[]);
     let resources = expected.0.iter().map(|binding| binding["resourceConfig"].clone()).collect();
@@ -53,10 +53,7 @@ fn a_conversation_gives_the_bindings_of_the_command_line(db: &Database) {
         assert!(spec.get("spec").is_some() && applied.get("applied").is_some());
         assert_eq!(discovered(discovery), expected);
         assert_eq!(validation["validated"]["bindings"].as_array().unwrap().len(), 3);
-        assert_eq!(
-            logs(&run).into_iter().map(|(level, _)| level).unique().collect_vec(),
-            ["info", "warn"]
-        );
+        assert_eq!(logs(&run).into_iter().map(|(level, _)| level).unique().collect_vec(), ["info"]);
     }
 
     let mut quiet = sql_discover();

@@ -140,7 +140,7 @@ impl<'c> CollectionDef<'c> {
             .collect();
         // Only projections need the schema, and copying each would be slow.
         let schema = if projections.is_empty() { Value::Null } else { self.write_schema.clone() };
-        Collection { schema, key: self.key(), projections }
+        Collection { schema, key: self.key(), projections, is_published: false }
     }
 }
 

@@ -90,7 +90,8 @@ impl Configured {
         let mut listing = session.list(Coverage::IncludedSchemas).await?;
         let bound = capture.bindings.iter().filter_map(|binding| binding.table.as_ref());
         let filtered = session.confirm(&mut listing, bound).await?;
-        let mut discovery = Discovery::of(&session, listing, self.envelope.clone()).await?;
+        let mut discovery =
+            Discovery::of(&session, listing, self.envelope.clone()).await?.for_catalog();
         let mut found = Found { filtered, is_adopted: self.is_adopted, ..Found::default() };
         while let Some(named) = discovery.next().await? {
             found.tables.insert(named.binding.name().clone(), named);

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::{Context, ensure};
 use discovery_core::TableName;
-use discovery_core::binding::Binding;
+use discovery_core::binding::{Binding, META};
 use serde_json::json;
 
 use super::names::CollectionNames;
@@ -100,6 +100,10 @@ fn add(
 ) {
     let why_disabled = if binding.is_disabled() {
         Some("it cannot be captured as it stands")
+    } else if situation.discoveries[capture.name].is_adopted
+        && binding.renamed_columns().any(|it| it != META)
+    {
+        Some("Flow reserves a column's name, and Estuary's connector would not rename it")
     } else {
         (!situation.mode.is_manual && !capture.adds_enabled_bindings())
             .then_some("addNewBindings is off")

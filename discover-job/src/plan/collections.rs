@@ -108,7 +108,10 @@ impl Existing<'_> {
         }
 
         let (before, after) = (Fields::of(old), Fields::of(&new));
-        if let Some(recreation) = Recreation::needed(collection, key, &before, &after) {
+        if collection.as_target().has_refused_key() {
+            // A successor would leave this one in the catalog, where it would still block everything.
+            plan.edits.push(Edit::Set(collection.place.join("key"), key.into()));
+        } else if let Some(recreation) = Recreation::needed(collection, key, &before, &after) {
             return recreation.plan(situation, name, new, feeds, names, plan);
         }
         let mut asking = old.clone();

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, bail, ensure};
 use discovery_core::KeyKind;
-use discovery_core::binding::{Binding, Collection, META, is_row_number_key};
+use discovery_core::binding::{Binding, Collection, is_row_number_key};
 use itertools::Itertools;
 use serde_json::Value;
 
@@ -70,12 +70,6 @@ impl<'a> Feeds<'a> {
         for Feed { spec, binding, is_adopted, .. } in &mut self.known {
             project(binding, spec, &target, *is_adopted)
                 .with_context(|| binding.name().to_string())?;
-            if spec.is_enabled
-                && binding.table().details.denial.is_none()
-                && let Some(reason) = binding.why_disabled()
-            {
-                bail!("{} cannot be captured, because {reason}", binding.name());
-            }
         }
         let key = self.agree_on_key(target.key)?;
 
@@ -149,10 +143,12 @@ pub(crate) fn project(
         fields.is_empty(),
         "Estuary's connector would not honour its fields; remove them, or use the sql-discover connector"
     );
-    ensure!(
-        !spec.is_enabled || binding.table().columns().all(|(_, column)| column.name != META),
-        "Estuary's connector would not rename its column {META}; exclude the table or disable its \
-         binding, or use the sql-discover connector"
-    );
+    binding.avoid_reserved_names(target);
+    if let Some(column) = binding.renamed_columns().find(|_| spec.is_enabled) {
+        bail!(
+            "Estuary's connector would not rename its column {column}; exclude the table or disable \
+             its binding, or use the sql-discover connector"
+        );
+    }
     Ok(())
 }

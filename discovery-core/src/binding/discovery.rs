@@ -7,13 +7,14 @@ use serde::ser::SerializeMap;
 use tracing::warn;
 
 use super::naming::RecommendedNames;
-use super::{Binding, Envelope};
+use super::{Binding, Collection, Envelope};
 use crate::pipeline::{Coverage, Depth, Listing, Session, Tables, Tally};
 
 pub struct Discovery<'s> {
     tables: Tables<'s>,
     names: RecommendedNames,
     envelope: Arc<Envelope>,
+    is_for_catalog: bool,
 }
 
 impl<'s> Discovery<'s> {
@@ -29,7 +30,14 @@ impl<'s> Discovery<'s> {
     ) -> anyhow::Result<Self> {
         // Filtered-out tables count too, so that changing a pattern never gives one table another's name.
         let names = RecommendedNames::for_tables(listing.tables());
-        Ok(Self { tables: session.stream(listing, Depth::Details).await?, names, envelope })
+        let tables = session.stream(listing, Depth::Details).await?;
+        Ok(Self { tables, names, envelope, is_for_catalog: false })
+    }
+
+    /// Renames the columns that a catalog cannot hold. Without this, schemas fit the rows of `read`.
+    #[must_use]
+    pub fn for_catalog(self) -> Self {
+        Self { is_for_catalog: true, ..self }
     }
 
     pub fn tally(&self) -> &Tally {
@@ -40,7 +48,10 @@ impl<'s> Discovery<'s> {
     pub async fn next(&mut self) -> anyhow::Result<Option<NamedBinding>> {
         let Some(table) = self.tables.next().await? else { return Ok(None) };
         let recommended_name = self.names.recommend(&table.name);
-        let binding = Binding::new(table, self.envelope.clone());
+        let mut binding = Binding::new(table, self.envelope.clone());
+        if self.is_for_catalog {
+            binding.avoid_reserved_names(&Collection::default());
+        }
         if let Some(reason) = binding.why_disabled() {
             warn!("{} is disabled, because {reason}", binding.name());
         }

@@ -72,10 +72,19 @@ impl Properties<'_> {
             value => value,
         };
         ValueSchema {
-            description: description(column),
+            description: self.description(column),
             source_type: Some(&column.ty.spelling),
             ..ValueSchema::new(value, column.nullable)
         }
+    }
+
+    fn description<'c>(&self, column: &'c Column) -> Option<Cow<'c, str>> {
+        let (name, comment) = (&column.name, column.comment.as_deref());
+        if self.binding.property_name(column) == name {
+            return comment.map(Cow::Borrowed);
+        }
+        let renamed = format!("The source column is named {name}, which is reserved in documents.");
+        Some(comment.map(|comment| format!("{comment} ({renamed})")).unwrap_or(renamed).into())
     }
 
     fn object(&self, layout: &[Property<'_>]) -> serde_json::Value {
@@ -103,15 +112,6 @@ impl Serialize for Properties<'_> {
             map.serialize_entry(META, &self.binding.envelope.meta)?;
         }
         map.end()
-    }
-}
-
-fn description(column: &Column) -> Option<Cow<'_, str>> {
-    const RENAMED: &str = "The source column is named _meta, which is reserved in documents.";
-    match (column.comment.as_deref(), column.name == META) {
-        (comment, false) => comment.map(Cow::Borrowed),
-        (None, true) => Some(RENAMED.into()),
-        (Some(comment), true) => Some(format!("{comment} ({RENAMED})").into()),
     }
 }
 

@@ -21,6 +21,8 @@ pub struct Collection {
     pub key: Vec<String>,
     /// Only those that a user wrote.
     pub projections: Projections,
+    /// Whether Flow has accepted it as it is.
+    pub is_published: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -34,6 +36,7 @@ impl Binding {
         fields: &Projections,
         collection: &Collection,
     ) -> Result<(), ProjectionError> {
+        self.avoid_reserved_names(collection);
         let mut moved = BTreeMap::new();
         let mut problems = Vec::new();
         for (name, pointer) in fields {

@@ -6,6 +6,10 @@ use crate::model::ValueType;
 pub const META: &str = "_meta";
 /// Flow adds a field of this name itself, and refuses a collection that also declares one.
 pub(super) const FLOW_PUBLISHED_AT: &str = "flow_published_at";
+/// Flow's field for a whole document, which no part of a key may share a name with.
+pub(super) const FLOW_DOCUMENT: &str = "flow_document";
+/// Wherever a catalog file has this key, Flow takes it for YAML's order to merge, even in quotes.
+pub const MERGE_KEY: &str = "<<";
 /// The most bindings that Flow allows in a task, disabled ones included.
 pub const MAX_BINDINGS: usize = 10_000;
 /// The `mode` of a resource whose table has no usable key.

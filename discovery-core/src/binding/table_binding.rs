@@ -7,9 +7,10 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::envelope::is_origin;
+use super::reserved::Alias;
 use super::rules::{FLOW_PUBLISHED_AT, META, NO_KEY, can_be_key};
 use super::{Envelope, Pointer};
-use crate::model::{Column, Key, KeyKind, Table, TableName};
+use crate::model::{Key, KeyKind, Table, TableName};
 
 #[derive(Clone)]
 pub struct Binding {
@@ -18,8 +19,7 @@ pub struct Binding {
     key_kind: Option<KeyKind>,
     pub(super) key_columns: Vec<usize>,
     pub(super) envelope: Arc<Envelope>,
-    /// The name that documents use for a column called `_meta`, if the table has one.
-    meta_alias: Option<String>,
+    pub(super) aliases: Vec<Alias>,
     /// The columns that projections put elsewhere, by their index in the table.
     pub(super) moved: BTreeMap<usize, Pointer>,
 }
@@ -39,7 +39,7 @@ impl Binding {
         Self {
             key_kind: key.as_ref().map(|key| key.kind),
             key_columns: key.map(|key| key.columns).unwrap_or_default(),
-            meta_alias: meta_alias(&table.details.columns),
+            aliases: Alias::new(META, &table).into_iter().collect(),
             table,
             envelope,
             moved: BTreeMap::new(),
@@ -136,13 +136,11 @@ impl Binding {
         if let Some(denial) = &self.table.details.denial {
             return Some(format!("it cannot be read: {denial}"));
         }
-        let is_reserved = |(index, column): (usize, &Column)| {
-            column.name == FLOW_PUBLISHED_AT && !self.moved.contains_key(&index)
-        };
-        self.table.columns().any(is_reserved).then(|| {
+        let mut names = self.table.columns().map(|(_, column)| self.property_name(column));
+        names.contains(&FLOW_PUBLISHED_AT).then(|| {
             format!(
-                "Flow reserves the name of its column {FLOW_PUBLISHED_AT}; \
-                 rename the column, or add it to exclude_column_patterns"
+                "Flow reserves the name of its column {FLOW_PUBLISHED_AT}; exclude the column, or \
+                 bind the table with sync or the connector, which rename it"
             )
         })
     }
@@ -153,20 +151,4 @@ impl Binding {
             || Pointer::to_property(self.property_name(&self.table.details.columns[index]));
         self.moved.get(&index).cloned().unwrap_or_else(by_name)
     }
-
-    pub(super) fn property_name<'a>(&'a self, column: &'a Column) -> &'a str {
-        self.meta_alias.as_deref().filter(|_| column.name == META).unwrap_or(&column.name)
-    }
-}
-
-/// `_meta_`, with further underscores for as long as a real column has that name.
-fn meta_alias(columns: &[Column]) -> Option<String> {
-    let is_taken = |name: &str| columns.iter().any(|column| column.name == name);
-    is_taken(META).then(|| {
-        let mut alias = META.to_owned();
-        while is_taken(&alias) {
-            alias.push('_');
-        }
-        alias
-    })
 }

@@ -70,6 +70,7 @@ impl<'r> Bound<'r> {
             schema,
             key: spec.key.clone(),
             projections: explicit.map(|it| (it.field.clone(), it.ptr.clone())).collect(),
+            is_published: true,
         })
     }
 }

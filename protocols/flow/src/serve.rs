@@ -74,7 +74,8 @@ async fn discover(
     codec: Codec,
 ) -> anyhow::Result<Discovered> {
     let session = session_for(connector, config)?;
-    let mut discovery = Discovery::start(&session, connector.envelope(session.source())).await?;
+    let mut discovery =
+        Discovery::start(&session, connector.envelope(session.source())).await?.for_catalog();
     let tables = discovery.tally().included();
     info!("discovering {} ({})", counted(tables, "table"), discovery.tally());
     if tables > MAX_BINDINGS {

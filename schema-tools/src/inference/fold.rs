@@ -27,6 +27,22 @@ impl Shape {
         }
     }
 
+    /// Folds every property of this name, at any depth.
+    pub(super) fn fold_named(&mut self, name: &str) {
+        if let Some(Objects { properties, additional }) = self.object.as_deref_mut() {
+            if let Some(property) = properties.remove(name) {
+                additional.merge(property.shape);
+            }
+            for property in properties.values_mut() {
+                property.shape.fold_named(name);
+            }
+            additional.fold_named(name);
+        }
+        if let Some(array) = &mut self.array {
+            array.items.fold_named(name);
+        }
+    }
+
     fn locations(&self) -> usize {
         usize::from(!self.is_nothing()) + self.children().map(Self::locations).sum::<usize>()
     }

@@ -52,6 +52,11 @@ impl Inference {
         }
     }
 
+    /// Still admits the properties of this name, but as additional ones.
+    pub fn forget_name(&mut self, name: &str) {
+        self.0.fold_named(name);
+    }
+
     pub fn widen(&mut self, document: &Json<'_>) {
         if self.0.widen(document, 0) > 0 {
             self.0.fold_to_limit();

@@ -3,15 +3,19 @@
 use serde_json::json;
 
 use super::project::Project;
-use super::runtime::Runtime;
+use super::runtime::{Runtime, assert_publishable};
 use crate::support::database::Database;
+use crate::support::flow::{Codec, Request, discovered};
 use crate::support::server::Engine;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    on_servers!(
-        [Engine::Postgres, Engine::Mysql],
-        [old_documents_outlive_any_change_of_columns, a_table_that_returns_is_read_again]
-    )
+    itertools::concat([
+        on_servers!(
+            [Engine::Postgres, Engine::Mysql],
+            [old_documents_outlive_any_change_of_columns, a_table_that_returns_is_read_again]
+        ),
+        on_any_postgres![no_column_blocks_a_catalog],
+    ])
 }
 
 fn old_documents_outlive_any_change_of_columns(db: &Database) {
@@ -47,4 +51,26 @@ fn a_table_that_returns_is_read_again(db: &Database) {
         flow.publish(&project);
     }
     assert_eq!(flow.documents(&format!("acme/{}/t", db.schema())).len(), 2);
+}
+
+fn no_column_blocks_a_catalog(db: &Database) {
+    let (project, mut flow) = (Project::new(db), Runtime::new(db));
+    db.run(
+        r#"CREATE TABLE t (flow_document int PRIMARY KEY, flow_published_at int, flow_published_at_ int, "<<" int, body json);
+           INSERT INTO t VALUES (1, 2, 3, 4, '{"a": [{"<<": 5}]}');
+           CREATE TABLE plain (id int PRIMARY KEY, flow_document int); INSERT INTO plain VALUES (1, 6)"#,
+    );
+    project.sync(&[]);
+    flow.publish(&project);
+    let names = ["flow_document_", "flow_published_at__", "flow_published_at_", "<<_"];
+    assert_eq!(names.map(|name| &flow.documents("acme/public/t")[0][name]), [1, 2, 3, 4]);
+    assert_eq!(flow.documents("acme/public/plain")[0]["flow_document"], 6);
+    project.sync(&["--infer"]);
+    assert_publishable(&project.catalog());
+
+    let run = Codec::Json.converse(Engine::Postgres, &[Request::Discover(db.config(json!({})))]);
+    let binding = discovered(&run.json_lines()[0]).0.remove(1);
+    assert_eq!([&binding["key"], &binding["disable"]], [&json!(["/flow_document_"]), &json!(null)]);
+    let row = db.command(&["read", "--table-pattern", "t"]).json_lines().remove(0);
+    assert_eq!(["flow_document", "flow_published_at", "<<"].map(|name| &row[name]), [1, 2, 4]);
 }

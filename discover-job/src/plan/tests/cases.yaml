@@ -265,6 +265,44 @@ and a column named _meta:
   actions: failed
   says: [_meta]
 
+# Reserved names
+a collection that Flow refused for its key is mended in place:
+  before: ["orders: id int pk"]
+  edits:
+    acme/public/orders key: [/flow_document]
+    acme/public/orders columns: {flow_document: {type: integer}, flow_published_at: {type: string}}
+  after: &reserved ["orders: flow_document int pk, flow_published_at text"]
+  actions: collection_updated
+  expect:
+    acme/public/orders key: [/flow_document_]
+    acme/public/orders columns flow_published_at: null
+    acme/public/orders columns flow_published_at_ type: string
+one whose projections free the names keeps them:
+  before: ["orders: id int pk"]
+  edits:
+    acme/public/orders key: [/flow_document]
+    acme/public/orders projections: {whole: "", at: /_meta/uuid/date-time}
+    acme/public/orders columns: {flow_document: {type: integer}, flow_published_at: {type: string}}
+  after: *reserved
+  actions: collection_updated
+  expect: {acme/public/orders key: [/flow_document], acme/public/orders columns flow_published_at type: string}
+a later projection does not undo a renaming:
+  before: *reserved
+  edits: {acme/public/orders projections: {whole: "", at: /_meta/uuid/date-time}}
+  after: *reserved
+  actions: ""
+adoption disables such a table, and still renames its columns:
+  after: *reserved
+  flags: [adopt]
+  actions: binding_added collection_added
+  expect: {capture bindings 0 disable: true, acme/public/orders key: [/flow_document_]}
+and refuses it if it is enabled:
+  before: *reserved
+  after: *reserved
+  flags: [adopt]
+  actions: failed
+  says: [would not rename its column flow_document]
+
 # Keys and partitions
 a changed key re-creates the collection:
   before: *orders

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use discovery_core::binding::{Binding, Envelope, NamedBinding, RowStamp};
+use discovery_core::binding::{Binding, Collection, Envelope, NamedBinding, RowStamp};
 use discovery_core::{
     Column, ColumnType, Exposure, KeyOrigin, KeyPart, ListedTable, Table, TableDetails, TableName,
     UniqueKey, ValueType,
@@ -78,7 +78,9 @@ fn binding(text: &str, envelope: &Arc<Envelope>) -> NamedBinding {
     };
     let recommended_name = format!("{schema}/{table}").to_lowercase();
     let table = Table::new(ListedTable::new(TableName::new(schema, table), 0), details);
-    NamedBinding { recommended_name, binding: Binding::new(table, envelope.clone()) }
+    let mut binding = Binding::new(table, envelope.clone());
+    binding.avoid_reserved_names(&Collection::default());
+    NamedBinding { recommended_name, binding }
 }
 
 fn run(catalog: &Value, tables: &[String], flags: &[String]) -> (Value, Report) {
