@@ -67,6 +67,7 @@ fn create(name: &str, feeds: &mut Feeds<'_>, plan: &mut Plan) -> anyhow::Result<
     let detail =
         format!("collection added for {}, with the key [{}]", feeds.tables(), key.join(", "));
     plan.events.push(Action::CollectionAdded.on(name, detail));
+    plan.events.extend(feeds.sharing_warning(&key).map(|it| Action::Notice.on(name, it)));
     Ok(())
 }
 
@@ -103,6 +104,7 @@ impl Existing<'_> {
             return Ok(());
         }
         let (key, new) = feeds.settle(Some(collection))?;
+        plan.events.extend(feeds.sharing_warning(&key).map(|it| Action::Notice.on(name, it)));
         if new == *old && key == collection.key() {
             return Ok(());
         }

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, bail, ensure};
 use discovery_core::KeyKind;
-use discovery_core::binding::{Binding, Collection, is_row_number_key};
+use discovery_core::binding::{Binding, Collection, Origin, is_row_number_key};
 use itertools::Itertools;
 use serde_json::Value;
 
@@ -25,6 +25,8 @@ pub(super) struct Feeds<'a> {
     pub has_unknown: bool,
     /// If not, all of its bindings are disabled.
     pub is_live: bool,
+    /// Of each binding that names the collection, and whether that is enabled.
+    origins: Vec<(Origin<'a>, bool)>,
 }
 
 impl<'a> Feeds<'a> {
@@ -54,7 +56,20 @@ impl<'a> Feeds<'a> {
             .collect_vec();
         let has_unknown = all.iter().any(Option::is_none);
         let known = all.into_iter().flatten().collect_vec();
-        (!known.is_empty()).then_some(Self { known, has_unknown, is_live })
+        let origin = |(capture, spec): (&Capture<'_>, &'a CaptureBinding<'a>)| {
+            let table = spec.table.as_ref()?;
+            let named = discoveries.get(capture.name).and_then(|found| found.tables.get(table));
+            let origin = named.map_or(Origin { table, tag: None }, |it| it.binding.origin());
+            Some((origin, spec.is_enabled))
+        };
+        let origins = model.writers(collection).filter_map(origin).collect();
+        (!known.is_empty()).then_some(Self { known, has_unknown, is_live, origins })
+    }
+
+    /// What to tell the user if rows of different tables could have the same key.
+    pub fn sharing_warning(&self, key: &[String]) -> Option<String> {
+        let enabled = self.origins.iter().filter(|(_, is_enabled)| *is_enabled);
+        Origin::warning(&enabled.map(|(origin, _)| *origin).collect_vec(), key)
     }
 
     pub fn tables(&self) -> String {
@@ -103,14 +118,20 @@ impl<'a> Feeds<'a> {
         Ok((key, schema))
     }
 
-    /// The existing key, if it is still unique in every table. Otherwise one table's own key that is.
+    /// The existing key, if it is still unique in every table. Otherwise one table's own key that is,
+    /// after the origin if tables share the collection.
     fn agree_on_key(&mut self, existing: Vec<String>) -> anyhow::Result<Vec<String>> {
         let has_primary_keys =
             self.known.iter().all(|feed| feed.binding.key_kind() == Some(KeyKind::Primary));
         let is_outgrown = is_row_number_key(&existing) && has_primary_keys;
         let own_keys = self.known.iter().map(|feed| feed.binding.key()).collect_vec();
+        let origins = self.origins.iter().map(|(origin, _)| *origin).collect_vec();
+        let with_origin = |key: &Vec<String>| match origins.len() {
+            2.. if !is_row_number_key(key) => [Origin::pointers(&origins), key.clone()].concat(),
+            _ => key.clone(),
+        };
         let mut candidates =
-            [existing].into_iter().filter(|_| !is_outgrown).chain(own_keys.iter().cloned());
+            [existing].into_iter().filter(|_| !is_outgrown).chain(own_keys.iter().map(with_origin));
         let key =
             candidates.find(|key| self.known.iter_mut().all(|feed| feed.binding.keep_key(key)));
         key.filter(|key| self.known.len() == 1 || !is_row_number_key(key)).with_context(|| {

@@ -29,7 +29,7 @@ pub struct Envelope {
     pub(super) reduction: [(&'static str, Box<RawValue>); 3],
     pub(super) row_number_key: &'static [&'static str],
     write_stamp: WriteStamp,
-    tag: Option<String>,
+    pub(super) tag: Option<String>,
 }
 
 impl Envelope {
@@ -107,15 +107,4 @@ impl Envelope {
 
 fn render(schema: &Value) -> Box<RawValue> {
     to_raw_value(schema).expect("a JSON value can always be serialized")
-}
-
-/// Whether a pointer is to the name of the table that a document came from, or of its schema.
-pub(super) fn is_origin(pointer: &str) -> bool {
-    matches!(pointer, "/_meta/source/schema" | "/_meta/source/table")
-}
-
-/// Whether a key is only a row's number. Rows of different tables can then have the same key.
-pub fn is_row_number_key(key: &[String]) -> bool {
-    !key.is_empty()
-        && key.iter().all(|pointer| pointer.starts_with("/_meta/source/") && !is_origin(pointer))
 }

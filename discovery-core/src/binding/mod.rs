@@ -16,6 +16,7 @@ mod document_schema;
 mod documents;
 mod envelope;
 mod naming;
+mod origin;
 mod pointer;
 mod projection;
 mod reserved;
@@ -25,8 +26,9 @@ mod table_binding;
 
 pub use connector::Connector;
 pub use discovery::{Discovery, NamedBinding};
-pub use envelope::{Envelope, RowStamp, is_row_number_key};
+pub use envelope::{Envelope, RowStamp};
 pub use naming::fold_name;
+pub use origin::{Origin, is_row_number_key};
 pub use pointer::Pointer;
 pub use projection::{Collection, Projections};
 pub use rules::{MAX_BINDINGS, MERGE_KEY, META, NO_KEY, can_be_key};

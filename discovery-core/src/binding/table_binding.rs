@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::envelope::is_origin;
+use super::origin::is_origin;
 use super::reserved::Alias;
 use super::rules::{FLOW_PUBLISHED_AT, META, NO_KEY, can_be_key};
 use super::{Envelope, Pointer};

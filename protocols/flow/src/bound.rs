@@ -4,9 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Context, bail, ensure};
-use discovery_core::binding::{Binding, Collection, Connector, Envelope, is_row_number_key};
+use discovery_core::binding::{
+    Binding, Collection, Connector, Envelope, Origin, is_row_number_key,
+};
 use discovery_core::{Session, Table, TableName, settings};
 use itertools::Itertools;
+use tracing::warn;
 
 use crate::embedded_json;
 use crate::messages::CollectionSpec;
@@ -42,14 +45,7 @@ impl<'r> Bound<'r> {
             repeated.is_empty(),
             "a table can have only one binding, and these have more: {repeated}"
         );
-        let by_row_number =
-            all.iter().filter_map(|bound| bound.spec).filter(|spec| is_row_number_key(&spec.key));
-        let shared = by_row_number.map(|spec| &spec.name).duplicates().join(", ");
-        ensure!(
-            shared.is_empty(),
-            "several tables feed {shared}, whose key is only a row's number, so their rows would \
-             replace each other; give each table a collection of its own"
-        );
+        check_sharing(&all)?;
         Ok(all)
     }
 
@@ -73,6 +69,23 @@ impl<'r> Bound<'r> {
             is_published: true,
         })
     }
+}
+
+fn check_sharing(all: &[Bound<'_>]) -> anyhow::Result<()> {
+    let feeds = all.iter().filter_map(|bound| Some((bound.spec?, &bound.table)));
+    let feeds = feeds.filter(|(spec, _)| !spec.key.is_empty());
+    let origins = feeds.map(|(spec, table)| ((&spec.name, &spec.key), Origin { table, tag: None }));
+    for ((name, key), origins) in origins.into_group_map().into_iter().sorted_by_key(|it| it.0) {
+        ensure!(
+            origins.len() == 1 || !is_row_number_key(key),
+            "several tables feed {name}, whose key is only a row's number, so their rows would \
+             replace each other; give each table a collection of its own"
+        );
+        if let Some(warning) = Origin::warning(&origins, key) {
+            warn!("{name}: {warning}");
+        }
+    }
+    Ok(())
 }
 
 /// The bound tables, as the database has them now.

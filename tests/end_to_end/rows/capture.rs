@@ -32,7 +32,8 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             [
                 a_checkpoint_of_version_1_is_resumed,
                 a_foreign_checkpoint_is_refused,
-                tables_cannot_share_a_position_key
+                tables_cannot_share_a_position_key,
+                a_shared_key_without_the_origin_is_warned_of
             ]
         ),
     ])
@@ -171,4 +172,16 @@ fn tables_cannot_share_a_position_key(db: &Database) {
     let mut capture = capture(db);
     capture.bindings[1]["collection"] = capture.bindings[0]["collection"].clone();
     assert_contains(&failure(&capture.open()), &["public/a", "replace each other"]);
+}
+
+fn a_shared_key_without_the_origin_is_warned_of(db: &Database) {
+    db.create_tables(2);
+    let mut capture = capture(db);
+    for (key, is_warned_of) in
+        [(json!(["/id"]), true), (json!(["/_meta/source/table", "/id"]), false)]
+    {
+        capture.bindings[0]["collection"]["key"] = key;
+        capture.bindings[1]["collection"] = capture.bindings[0]["collection"].clone();
+        assert_eq!(capture.open().succeeded().stderr.contains("replace each other"), is_warned_of);
+    }
 }

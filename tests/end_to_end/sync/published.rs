@@ -4,6 +4,8 @@ use serde_json::json;
 
 use super::project::Project;
 use super::runtime::{Runtime, assert_publishable};
+use crate::support::assert_contains;
+use crate::support::bindings::strings;
 use crate::support::database::Database;
 use crate::support::flow::{Codec, Request, discovered};
 use crate::support::server::Engine;
@@ -14,7 +16,10 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             [Engine::Postgres, Engine::Mysql],
             [old_documents_outlive_any_change_of_columns, a_table_that_returns_is_read_again]
         ),
-        on_any_postgres![no_column_blocks_a_catalog],
+        on_any_postgres![
+            no_column_blocks_a_catalog,
+            tables_that_share_a_collection_keep_their_rows_apart
+        ],
     ])
 }
 
@@ -73,4 +78,35 @@ fn no_column_blocks_a_catalog(db: &Database) {
     assert_eq!([&binding["key"], &binding["disable"]], [&json!(["/flow_document_"]), &json!(null)]);
     let row = db.command(&["read", "--table-pattern", "t"]).json_lines().remove(0);
     assert_eq!(["flow_document", "flow_published_at", "<<"].map(|name| &row[name]), [1, 2, 4]);
+}
+
+fn tables_that_share_a_collection_keep_their_rows_apart(db: &Database) {
+    let (project, mut flow) = (Project::new(db), Runtime::new(db));
+    for schema in ["a", "b"] {
+        db.run(&format!(
+            "CREATE SCHEMA {schema}; CREATE TABLE {schema}.users (id int PRIMARY KEY); INSERT INTO {schema}.users VALUES (1)"
+        ));
+    }
+    project.edit(
+        "bindings: []  # kept by sync",
+        "bindings:
+      - {target: acme/users, resource: {namespace: a, stream: users}}
+      - {target: acme/users, resource: {namespace: b, stream: users}}",
+    );
+    project.sync(&[]);
+    flow.publish(&project);
+    let key = project.catalog()["collections"]["acme/users"]["key"].take();
+    let keys = flow.documents("acme/users").iter().map(|document| {
+        strings(&key).iter().map(|pointer| document.pointer(pointer).unwrap().clone()).collect()
+    });
+    assert_eq!(
+        keys.collect::<Vec<serde_json::Value>>(),
+        [json!(["a", "users", 1]), json!(["b", "users", 1])]
+    );
+
+    project.edit("/_meta/source/schema, ", "");
+    assert_contains(
+        project.untouched(&[]).text(),
+        &["acme/users: several tables feed it (a.users, b.users)"],
+    );
 }
