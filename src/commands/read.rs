@@ -45,6 +45,12 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let mut output = Output::file_or_stdout(args.output.as_deref()).await?;
     let writer = output.writer();
     let (connector, session) = args.source.connect().await?;
+    if session.source().capture_rules.are_any() {
+        warn!(
+            "skip_backfills, min_backfill_xid and feature_flags are settings for captures; read gives \
+             every row of each table that the filters select"
+        );
+    }
     let envelope = connector.envelope(session.source());
     let mut tables = ReadableTables::discover(&session).await?;
     args.emptying.check(args.output.as_deref(), tables.tally())?;

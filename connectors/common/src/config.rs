@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::Server;
+use crate::estuary::EstuarySettings;
 use crate::settings::{LoginSettings, TransportSettings, TunnelSettings};
 
 // Each parameter is a struct with the engine's own settings for that section.
@@ -75,6 +76,9 @@ pub struct Advanced<Own> {
     /// # Rows in a Page
     /// The most rows that one query reads from a table with a key. It is never more than 10,000.
     backfill_chunk_size: Option<u64>,
+
+    #[serde(flatten)]
+    estuary: EstuarySettings,
 }
 
 // For a section to which an engine adds nothing.
@@ -93,6 +97,7 @@ impl<Own, OwnFilters: Default, OwnAdvanced: Default> Config<Own, OwnFilters, Own
             page_size: PageSize::at_most(self.advanced.backfill_chunk_size.unwrap_or_default()),
             tag: self.advanced.source_tag,
             keeps_history: self.history_mode,
+            capture_rules: self.advanced.estuary.rules()?,
         })
     }
 }

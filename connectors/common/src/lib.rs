@@ -15,6 +15,7 @@
 mod address;
 pub mod advice;
 mod config;
+mod estuary;
 mod route;
 mod server;
 mod settings;

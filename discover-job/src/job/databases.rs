@@ -86,6 +86,9 @@ impl<'a> Database<'a> {
         inference: &mut Inference,
     ) -> anyhow::Result<u64> {
         let table = spec.table.as_ref().context("a binding names no table")?;
+        if self.configured.source.capture_rules.skips(table) {
+            return Ok(0);
+        }
         let current = (self.tables.get(table))
             .with_context(|| format!("{table} is gone; discover again, or disable its binding"))?;
         let mut binding = Binding::new(current.clone(), self.configured.envelope.clone());

@@ -54,7 +54,8 @@ impl Round<'_> {
             return Ok(sources);
         }
 
-        let mode = Mode { is_manual: self.options.capture.is_some(), prunes: self.options.prune };
+        let Options { capture, prune, adopt, .. } = self.options;
+        let mode = Mode { is_manual: capture.is_some(), prunes: *prune, adopts: *adopt };
         let refused = plan::synchronize(catalog, discoveries, mode, &mut self.notes.report);
         outcomes.extend(refused.into_iter().map(|name| (name, Outcome::Failed)));
         for (name, outcome) in outcomes {

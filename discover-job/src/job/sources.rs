@@ -78,6 +78,7 @@ impl Configured {
         };
         let source = source()
             .with_context(|| format!("{}: invalid configuration", catalog.locate(&place)))?;
+        source.capture_rules.check_encoding()?;
         ensure!(
             !(is_adopted && source.filter.excludes_any_column()),
             "Estuary's connector would not honour exclude_column_patterns; remove them, or use the sql-discover connector"

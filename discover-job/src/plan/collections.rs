@@ -55,8 +55,7 @@ pub(super) fn plan(situation: Situation<'_>) -> Plan {
 
 fn create(name: &str, feeds: &mut Feeds<'_>, plan: &mut Plan) -> anyhow::Result<()> {
     let (key, connector_schema) = feeds.settle(None)?;
-    let mut schema = json!({"$defs": {CONNECTOR: null}, "$ref": CONNECTOR});
-    schema["$defs"][CONNECTOR] = connector_schema;
+    let mut schema = schemas::around(connector_schema);
     let first = &feeds.known[0];
     origin::note(&mut schema, first.capture.name, first.binding.name());
 
@@ -90,8 +89,9 @@ impl Existing<'_> {
         let Some(old) = schemas::connector_schema(collection.write_schema) else {
             let file = catalog.file_of(&collection.write_place);
             bail!(
-                "its schema in {file} has no $defs[\"{CONNECTOR}\"], and is never overwritten; move the \
-                 table's part into that definition and $ref it, or disable the binding"
+                "its schema in {file} has no $defs[\"{CONNECTOR}\"], and is never overwritten; give \
+                 --adopt if flowctl raw discover wrote it, or else move the table's part into that \
+                 definition and $ref it, or disable the binding"
             );
         };
         if feeds.has_unknown && !old["properties"].is_object() {

@@ -1,11 +1,12 @@
 //! Decides what a catalog must become, given what was discovered. Nothing here does any I/O.
 //!
 //! ```text
-//! paths ─▶ bindings ─▶ collections, and the materializations that read them ─▶ linked materializations
+//! adoption ─▶ paths ─▶ bindings ─▶ collections, and their readers ─▶ linked materializations
 //! ```
 //!
 //! Each stage looks at the catalog as the previous stage left it, and returns a list of edits.
 
+mod adoption;
 mod bindings;
 mod collections;
 mod destination;

@@ -22,6 +22,13 @@ pub fn has_asked_for_inference(write_schema: &Value) -> bool {
     connector_schema(write_schema).is_some_and(|schema| schema[ASKS_FOR_INFERENCE] == true)
 }
 
+/// A write schema in which the user can add keywords beside the connector's.
+pub fn around(connector_schema: Value) -> Value {
+    let mut schema = json!({"$defs": {CONNECTOR: null}, "$ref": CONNECTOR});
+    schema["$defs"][CONNECTOR] = connector_schema;
+    schema
+}
+
 pub fn initial_read_schema() -> Value {
     json!({"allOf": [{"$ref": RELAXED_WRITE}, {"$ref": INFERRED}]})
 }

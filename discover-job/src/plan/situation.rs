@@ -28,6 +28,7 @@ pub(crate) type Discoveries = BTreeMap<String, Found>;
 pub(crate) struct Mode {
     pub is_manual: bool,
     pub prunes: bool,
+    pub adopts: bool,
 }
 
 #[derive(Clone, Copy)]

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::anyhow;
 
 use super::situation::Refusals;
-use super::{Discoveries, Mode, Situation, bindings, collections, linking, paths};
+use super::{Discoveries, Mode, Situation, adoption, bindings, collections, linking, paths};
 use crate::catalog::{Catalog, Model};
 use crate::{Event, Report};
 
@@ -45,7 +45,7 @@ fn attempt(
     mode: Mode,
 ) -> Result<Vec<Event>, Refusals> {
     let mut events = Vec::new();
-    for stage in [paths::plan, bindings::plan, collections::plan, linking::plan] {
+    for stage in [adoption::plan, paths::plan, bindings::plan, collections::plan, linking::plan] {
         let plan = stage(Situation { model: &Model::of(catalog), discoveries, mode });
         if !plan.refusals.is_empty() {
             return Err(plan.refusals);

@@ -8,6 +8,7 @@
 //! A backend reports facts and runs queries. Filtering, chunking, key choice and paging are done
 //! elsewhere in this crate, once for all engines.
 
+mod capture_rules;
 mod catalog;
 mod connection;
 mod encoder;
@@ -18,6 +19,7 @@ pub mod reread;
 mod source;
 mod zone;
 
+pub use capture_rules::CaptureRules;
 pub use catalog::{CHUNK_SIZE, Scope, SystemCatalog};
 pub use connection::Connection;
 pub use encoder::{Encoder, Limit};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::{PageSize, Reader, SystemCatalog};
+use super::{CaptureRules, PageSize, Reader, SystemCatalog};
 use crate::filter::Filter;
 
 pub struct Source {
@@ -15,6 +15,7 @@ pub struct Source {
     pub tag: Option<String>,
     /// Whether the user wants every version of a row kept, for outlets that can do so.
     pub keeps_history: bool,
+    pub capture_rules: CaptureRules,
 }
 
 /// Opens connections. Only a [`Session`](crate::Session) calls this.

@@ -110,6 +110,7 @@ pub fn session(catalog: &Arc<FakeCatalog>, settings: Value) -> Session {
         page_size: PageSize::default(),
         tag: None,
         keeps_history: false,
+        capture_rules: discovery_core::backend::CaptureRules::default(),
     })
 }
 

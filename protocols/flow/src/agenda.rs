@@ -1,6 +1,7 @@
 //! What one `Open` has to do for each binding, given the state that earlier runs saved.
 
 use anyhow::Context;
+use discovery_core::backend::CaptureRules;
 use discovery_core::rows::Bookmark;
 use itertools::{Itertools, izip};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -30,17 +31,18 @@ pub(crate) struct Task<'r> {
 }
 
 impl<'r> Agenda<'r> {
-    pub fn of(open: &'r Open) -> anyhow::Result<Self> {
+    pub fn of(open: &'r Open, rules: &CaptureRules) -> anyhow::Result<Self> {
         let mut agenda = Self::default();
         if open.range.as_ref().is_some_and(|range| range.key_begin > 0) {
             warn!("this shard is idle, because the capture's first shard reads every table");
             return Ok(agenda);
         }
         let spec = &open.capture;
-        let all = Bound::parse_all(spec.bindings.iter().map(|binding| {
+        let bindings = spec.bindings.iter().map(|binding| {
             let linked = spec.linked_collections.get(binding.collection_index as usize);
             (&binding.resource_config[..], binding.collection.as_ref().or(linked))
-        }))?;
+        });
+        let all = Bound::parse_all(bindings, rules)?;
         let keys =
             spec.bindings.iter().zip(&all).map(|(it, bound)| state_key(it, bound)).collect_vec();
         let mut state = State::parse(&open.state, keys.iter().cloned()).context("invalid state")?;
@@ -50,7 +52,8 @@ impl<'r> Agenda<'r> {
             let saved = state.bookmark(&slot).with_context(|| {
                 format!("cannot go on from the checkpoint of {table} (raise its backfill to start afresh)")
             })?;
-            let is_resting = saved.as_ref().is_some_and(|saved| saved.done) || is_skipped(&bound);
+            let is_resting =
+                saved.as_ref().is_some_and(|saved| saved.done) || is_skipped(&bound, rules);
             let list = if is_resting { &mut agenda.resting } else { &mut agenda.unfinished };
             list.push(Task { index, bound, slot, saved });
         }
@@ -58,9 +61,11 @@ impl<'r> Agenda<'r> {
     }
 }
 
-fn is_skipped(Bound { table, resource, .. }: &Bound<'_>) -> bool {
+fn is_skipped(Bound { table, resource, .. }: &Bound<'_>, rules: &CaptureRules) -> bool {
     if resource.mode == ONLY_CHANGES {
         warn!("{table} is skipped: its mode is {ONLY_CHANGES:?}, and a snapshot has no changes");
+    } else if rules.skips(table) {
+        warn!("{table} is skipped, because advanced.skip_backfills names it");
     } else {
         return false;
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Context, bail, ensure};
+use discovery_core::backend::CaptureRules;
 use discovery_core::binding::{
     Binding, Collection, Connector, Envelope, Origin, is_row_number_key,
 };
@@ -26,6 +27,7 @@ impl<'r> Bound<'r> {
     /// Takes each binding's resource and collection.
     pub fn parse_all(
         bindings: impl Iterator<Item = (&'r [u8], Option<&'r CollectionSpec>)>,
+        rules: &CaptureRules,
     ) -> anyhow::Result<Vec<Self>> {
         let schema = settings::schema_for::<ResourceConfig>();
         let parse = |(index, (resource, spec))| {
@@ -45,6 +47,7 @@ impl<'r> Bound<'r> {
             repeated.is_empty(),
             "a table can have only one binding, and these have more: {repeated}"
         );
+        check_row_filters(&all, rules)?;
         check_sharing(&all)?;
         Ok(all)
     }
@@ -69,6 +72,17 @@ impl<'r> Bound<'r> {
             is_published: true,
         })
     }
+}
+
+/// To ignore one would send rows that the user meant to withhold.
+fn check_row_filters(all: &[Bound<'_>], rules: &CaptureRules) -> anyhow::Result<()> {
+    let filtered = all.iter().find(|bound| bound.resource.has_row_filter());
+    let own = filtered.map(|it| format!("advanced.additional_backfill_filter of {}", it.table));
+    let Some(setting) = rules.unmet_row_filter.clone().or(own) else { return Ok(()) };
+    bail!(
+        "{setting} withholds rows in Estuary's connector, but this one can only read a whole table; \
+         remove the setting, or capture a view of the rows that you want"
+    )
 }
 
 fn check_sharing(all: &[Bound<'_>]) -> anyhow::Result<()> {

@@ -25,7 +25,7 @@ pub(crate) async fn capture(
     codec: Codec,
     output: &mut (impl Write + Send),
 ) -> anyhow::Result<()> {
-    let Agenda { unfinished, resting, upkeep } = Agenda::of(open)?;
+    let Agenda { unfinished, resting, upkeep } = Agenda::of(open, &session.source().capture_rules)?;
     let mut replies = Replies::open(codec, output)?;
     info!(
         "{} left to read; this is a snapshot, not change capture, so a finished table \

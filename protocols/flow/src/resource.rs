@@ -3,6 +3,7 @@
 use discovery_core::binding::{NO_KEY, Projections};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 
 pub(crate) const ONLY_CHANGES: &str = "Only Changes";
 pub(crate) const PATH_POINTERS: [&str; 2] = ["/namespace", "/stream"];
@@ -32,4 +33,16 @@ pub(crate) struct ResourceConfig {
     /// /start/station. Flow's auto-discover does not see this; keep such a capture with sql-discover sync.
     #[serde(default)]
     pub fields: Projections,
+
+    // Estuary's, and read only to be refused.
+    #[serde(default)]
+    #[schemars(skip)]
+    advanced: Value,
+}
+
+impl ResourceConfig {
+    pub fn has_row_filter(&self) -> bool {
+        let filter = &self.advanced["additional_backfill_filter"];
+        !filter.is_null() && filter != ""
+    }
 }

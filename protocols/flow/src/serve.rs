@@ -91,10 +91,11 @@ async fn discover(
 
 async fn validate(connector: &Connector, request: Validate) -> anyhow::Result<Validated> {
     let session = session_for(connector, &request.config)?;
-    let all = Bound::parse_all(request.bindings.iter().map(|binding| {
+    let bindings = request.bindings.iter().map(|binding| {
         let linked = request.linked_collections.get(binding.collection_index as usize);
         (&binding.resource_config[..], binding.collection.as_ref().or(linked))
-    }))?;
+    });
+    let all = Bound::parse_all(bindings, &session.source().capture_rules)?;
     let mut tables = Tables::look_up(connector, &session, &all.iter().collect_vec()).await?;
     session.close().await;
     let bindings = bound::all_or_none(all.iter().map(|it| tables.take(it, |_, _| Ok(()))))?;
@@ -110,7 +111,9 @@ fn session_for(connector: &Connector, config: &[u8]) -> anyhow::Result<Session> 
             !(config["sops"].is_object() && config.to_string().contains("ENC[")),
             "it is still encrypted with sops; Flow decrypts it first, and any other caller must too"
         );
-        connector.engine.configure(config).map(Session::new)
+        let source = connector.engine.configure(config)?;
+        source.capture_rules.check_encoding()?;
+        Ok(Session::new(source))
     };
     embedded_json::parse(config).and_then(configure).context("invalid configuration")
 }

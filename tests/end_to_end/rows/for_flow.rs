@@ -13,11 +13,12 @@ use crate::support::server::Engine;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
-        on_servers!(Engine::ALL, [every_open_sends_every_schema]),
+        on_servers!(Engine::ALL, [every_open_sends_every_schema, skip_backfills_withholds_rows]),
         on_any_postgres![
             only_declared_types_are_sourced,
             a_bookmark_holds_for_one_generation,
             the_state_of_old_bindings_is_cleared,
+            settings_that_cannot_be_honoured_are_refused,
             json_that_flow_refuses_is_mended,
             a_document_that_is_too_large_names_its_column,
         ],
@@ -140,4 +141,54 @@ fn a_document_that_is_too_large_names_its_column(db: &Database) {
     );
     capture.commit(capture.codec.decode(&run.stdout), usize::MAX);
     assert_eq!(counts(&capture), [0, 1]);
+}
+
+fn skip_backfills_withholds_rows(db: &Database) {
+    db.create_tables(2);
+    db.run("INSERT INTO t000 (id) VALUES (1); INSERT INTO t001 (id) VALUES (1)");
+    let mut capture = capture(db);
+    let named = format!("other.t000, {}.T001", db.schema());
+    for (skipped, rows) in [("*.*", [0, 0]), (&named, [1, 0]), ("", [1, 1])] {
+        capture.config["advanced"] = json!({"skip_backfills": skipped});
+        assert_eq!(warnings(&capture).contains("t001 is skipped"), rows[1] == 0);
+        capture.run(usize::MAX);
+        assert_eq!(counts(&capture), rows);
+    }
+    capture.config["advanced"] = json!({"skip_backfills": "t000"});
+    assert_contains(&failure(&capture.open()), &["skip_backfills", "schema.table"]);
+
+    let read = db.configured(json!({"advanced": {"skip_backfills": "*.*"}}), &["read"]);
+    assert_eq!(read.json_lines().len(), 2);
+    assert_contains(&read.stderr, &["warning: skip_backfills"]);
+}
+
+fn settings_that_cannot_be_honoured_are_refused(db: &Database) {
+    db.create_numbers(1);
+    let open = |advanced: Value, of_resource: Value| {
+        let mut capture = capture(db);
+        capture.config["advanced"] = advanced;
+        capture.bindings[0]["resourceConfig"]["advanced"] = of_resource;
+        capture.open()
+    };
+    let flags = [
+        "no_flatten_arrays",
+        "multidimensional_arrays",
+        "no_date_as_date",
+        "no_time_as_time",
+        "tinyint1_as_bool",
+    ];
+    for flag in flags {
+        let run = open(json!({"feature_flags": format!("other,{flag}")}), Value::Null);
+        assert_contains(&failure(&run), &[&format!("{flag} in advanced.feature_flags")]);
+    }
+    assert_contains(
+        &failure(&open(json!({"min_backfill_xid": "7"}), Value::Null)),
+        &["min_backfill_xid"],
+    );
+    let run = open(Value::Null, json!({"additional_backfill_filter": "n > 1"}));
+    assert_contains(&failure(&run), &["additional_backfill_filter of public.numbers", "view"]);
+    assert_eq!(run.stdout, b"");
+
+    let harmless = json!({"feature_flags": "tinyint1_as_bool,no_tinyint1_as_bool,flatten_arrays", "min_backfill_xid": ""});
+    open(harmless, json!({"additional_backfill_filter": ""})).succeeded();
 }

@@ -1,5 +1,6 @@
 //! `sql-discover sync`
 
+mod adoption;
 mod files;
 mod inference;
 pub mod project;
@@ -10,6 +11,7 @@ mod story;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
+        adoption::trials(),
         files::trials(),
         inference::trials(),
         published::trials(),

@@ -107,8 +107,10 @@ fn run(catalog: &Value, tables: &[String], flags: &[String]) -> (Value, Report) 
         }
     }
     let mut catalog = Catalog::of(catalog);
-    let (mode, mut report) =
-        (Mode { is_manual: has("manual"), prunes: has("prune") }, Report::default());
+    let (mode, mut report) = (
+        Mode { is_manual: has("manual"), prunes: has("prune"), adopts: has("adopt") },
+        Report::default(),
+    );
     synchronize(&mut catalog, discoveries, mode, &mut report);
     (catalog.into_value(), report)
 }

@@ -1,0 +1,40 @@
+//! What a configuration asks of captures, beyond the tables that they cover.
+
+use crate::model::TableName;
+
+#[derive(Default)]
+pub struct CaptureRules {
+    /// Tables whose rows are withheld: each is `schema.table` in lower case, or `*.*` for all.
+    skipped: Vec<String>,
+    /// A setting that withholds some rows in another connector, and that we cannot honour.
+    pub unmet_row_filter: Option<String>,
+    /// One that makes another connector write values in a way that we cannot.
+    pub unmet_encoding: Option<String>,
+}
+
+impl CaptureRules {
+    pub fn skipping<'n>(names: impl Iterator<Item = &'n str>) -> Self {
+        Self { skipped: names.map(str::to_lowercase).collect(), ..Self::default() }
+    }
+
+    /// Case is ignored, as it is by Estuary's connectors.
+    pub fn skips(&self, table: &TableName) -> bool {
+        let name = format!("{}.{}", table.schema, table.table).to_lowercase();
+        self.skipped.iter().any(|skipped| *skipped == name || skipped == "*.*")
+    }
+
+    /// Whether a capture would send other documents than the configuration's tables hold.
+    pub fn are_any(&self) -> bool {
+        !self.skipped.is_empty() || self.unmet_row_filter.is_some() || self.unmet_encoding.is_some()
+    }
+
+    /// For any use of our schemas or documents in place of that connector's.
+    pub fn check_encoding(&self) -> anyhow::Result<()> {
+        let Some(setting) = &self.unmet_encoding else { return Ok(()) };
+        anyhow::bail!(
+            "{setting} changes how Estuary's connector writes values, and our schemas and documents \
+             have only the usual form; remove it and backfill, or leave this capture to Estuary's \
+             connector and Flow's auto-discover"
+        )
+    }
+}
