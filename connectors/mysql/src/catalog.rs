@@ -9,6 +9,7 @@ use discovery_core::backend::{Connection, Endpoint, Reader, Scope, SystemCatalog
 use discovery_core::structure::Structure;
 use discovery_core::{ListedTable, TableDetails, TableName};
 use futures::TryFutureExt;
+use futures::future::try_join_all;
 
 use crate::connect::Dialer;
 use crate::pool::Pool;
@@ -83,6 +84,12 @@ impl SystemCatalog for MysqlCatalog {
 
     async fn schemas_resembling(&self, names: &[&str]) -> anyhow::Result<Vec<String>> {
         list::schemas_resembling(&self.pool, names).await
+    }
+
+    async fn obscured(&self, names: &[TableName]) -> anyhow::Result<Vec<TableName>> {
+        let verdicts =
+            try_join_all(names.iter().map(|it| details::is_obscured(&self.pool, it))).await?;
+        Ok(names.iter().zip(verdicts).filter(|(_, is)| *is).map(|(name, _)| name.clone()).collect())
     }
 
     fn chunks_in_flight(&self) -> usize {

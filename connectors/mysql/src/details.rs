@@ -14,6 +14,7 @@ use crate::errors::{BAD_VALUE, LOGIN_DENIED, QueryError, UNKNOWN_DATABASE};
 use crate::pool::Pool;
 use crate::targeting::{Targeting, identifier};
 
+const DATABASE_ACCESS_DENIED: u16 = 1044;
 const UNKNOWN_COLUMN: u16 = 1054;
 const TABLE_ACCESS_DENIED: u16 = 1142;
 const COLUMN_ACCESS_DENIED: u16 = 1143;
@@ -84,12 +85,7 @@ async fn settle(
         "" => "*",
         missing => missing,
     };
-    let probe = format!(
-        "SELECT {selected} FROM {}.{} LIMIT 0",
-        identifier(&name.schema),
-        identifier(&name.table)
-    );
-    let refusal = match pool.run(vec![probe], ()).await {
+    let refusal = match probe(pool, name, selected).await {
         Ok(()) if is_whole => return Ok(Reading::Whole(draft.finish(None))),
         Ok(()) => return Ok(Reading::Changing),
         Err(QueryError::Refused(refusal)) => refusal,
@@ -120,4 +116,22 @@ async fn settle(
             );
         }
     })
+}
+
+/// The catalog leaves out what a login has no right to, but a query is told that it is refused.
+pub(crate) async fn is_obscured(pool: &Pool, name: &TableName) -> anyhow::Result<bool> {
+    const DENIED: [u16; 3] = [DATABASE_ACCESS_DENIED, TABLE_ACCESS_DENIED, COLUMN_ACCESS_DENIED];
+    match probe(pool, name, "*").await {
+        Ok(()) => Ok(false),
+        Err(QueryError::Refused(refusal)) if INTERRUPTED.contains(&refusal.code) => {
+            Err(refusal.into())
+        }
+        Err(QueryError::Refused(refusal)) => Ok(DENIED.contains(&refusal.code)),
+        Err(QueryError::Fatal(error)) => Err(error),
+    }
+}
+
+async fn probe(pool: &Pool, name: &TableName, selected: &str) -> Result<(), QueryError> {
+    let table = format!("{}.{}", identifier(&name.schema), identifier(&name.table));
+    pool.run(vec![format!("SELECT {selected} FROM {table} LIMIT 0")], ()).await
 }

@@ -84,6 +84,10 @@ impl SystemCatalog for SqlServerCatalog {
         list::schemas_resembling(&self.link, names).await
     }
 
+    async fn obscured(&self, names: &[TableName]) -> anyhow::Result<Vec<TableName>> {
+        list::obscured(&self.link, names).await
+    }
+
     fn chunks_in_flight(&self) -> usize {
         CHUNKS_IN_FLIGHT
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::ensure;
 use discovery_core::backend::CHUNK_SIZE;
-use discovery_core::{ListedTable, Owner, Replication, TableKind, TableName};
+use discovery_core::{FailureKind, ListedTable, Owner, Replication, TableKind, TableName};
 use itertools::Itertools;
 use tiberius::ToSql;
 
@@ -114,4 +114,23 @@ fn decode(row: &Row, schema: Arc<str>, only_cdc_enabled: bool) -> anyhow::Result
         },
         ..ListedTable::new(TableName::new(schema, table), row.get::<i32>(0)?.cast_unsigned())
     })
+}
+
+/// The catalog leaves out a table that the login has no right to, but a query is told that it is
+/// refused. The columns of any other table all show.
+pub(crate) async fn obscured(link: &Link, names: &[TableName]) -> anyhow::Result<Vec<TableName>> {
+    let mut obscured = Vec::new();
+    let visible = named(link, names).await?;
+    for name in names.iter().filter(|&name| visible.iter().all(|table| table.name != *name)) {
+        let probe =
+            tiberius::Query::new(format!("SELECT TOP 0 1 FROM {}", crate::quote::table(name)));
+        let Err(error) = link.stream(probe, |_| Ok(())).await else { continue };
+        match FailureKind::of(&error) {
+            FailureKind::Permission => obscured.push(name.clone()),
+            // There is no such table.
+            FailureKind::Other => {}
+            _ => return Err(error),
+        }
+    }
+    Ok(obscured)
 }

@@ -45,7 +45,8 @@ impl Round<'_> {
         for (capture, is_due) in self.choose(&model)? {
             let source = Configured::new(catalog, capture, self.options, self.host);
             if is_due {
-                let outcome = self.ask_database(capture, source.as_ref(), &mut discoveries).await;
+                let outcome =
+                    self.ask_database(&model, capture, source.as_ref(), &mut discoveries).await;
                 outcomes.insert(capture.name.to_owned(), outcome);
             }
             sources.extend(source.ok().map(|source| (capture.name.to_owned(), source)));
@@ -94,13 +95,14 @@ impl Round<'_> {
     /// Adds the capture's tables to `discoveries`, or reports why it does not.
     async fn ask_database(
         &mut self,
+        model: &Model<'_>,
         capture: &Capture<'_>,
         source: Result<&Configured, &Unusable>,
         discoveries: &mut Discoveries,
     ) -> Outcome {
         let (report, name) = (&mut self.notes.report, capture.name);
         let found = match source {
-            Ok(source) if self.options.discovers(capture) => source.discover(capture).await,
+            Ok(source) if self.options.discovers(capture) => source.discover(model, capture).await,
             Ok(_) => return Outcome::Unchanged,
             Err(Unusable::Skipped(why)) if self.options.capture.is_none() => {
                 report.add([Action::Skipped.on(name, format!("skipped: {why}"))]);

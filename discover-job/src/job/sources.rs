@@ -8,8 +8,8 @@ use discovery_core::{Coverage, Session, Source};
 use itertools::Itertools;
 
 use super::{ConfigSource, Host, Options};
-use crate::catalog::{Capture, Catalog, Program, is_set};
-use crate::plan::Found;
+use crate::catalog::{Capture, Catalog, Model, Program, is_set};
+use crate::plan::{Found, suspects};
 
 /// A capture's database.
 pub(super) struct Configured {
@@ -86,7 +86,11 @@ impl Configured {
         Ok(Self { envelope: connector.envelope(&source), source: source.into(), is_adopted })
     }
 
-    pub async fn discover(&self, capture: &Capture<'_>) -> anyhow::Result<Found> {
+    pub async fn discover(
+        &self,
+        model: &Model<'_>,
+        capture: &Capture<'_>,
+    ) -> anyhow::Result<Found> {
         let session = Session::new(self.source.clone());
         let mut listing = session.list(Coverage::IncludedSchemas).await?;
         let bound = capture.bindings.iter().filter_map(|binding| binding.table.as_ref());
@@ -97,6 +101,7 @@ impl Configured {
         while let Some(named) = discovery.next().await? {
             found.tables.insert(named.binding.name().clone(), named);
         }
+        found.obscured = session.obscured(suspects(model, capture, &found)).await?;
         session.close().await;
         Ok(found)
     }

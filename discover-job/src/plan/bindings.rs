@@ -8,7 +8,7 @@ use discovery_core::binding::{Binding, META};
 use serde_json::json;
 
 use super::names::CollectionNames;
-use super::{Found, Plan, Situation, paths, prune};
+use super::{Found, Plan, Situation, grants, paths, prune};
 use crate::Action;
 use crate::catalog::{Capture, CaptureBinding, Edit};
 
@@ -37,6 +37,8 @@ pub(super) fn plan(situation: Situation<'_>) -> Plan {
 enum TableState {
     Discovered,
     FilteredOut,
+    /// Or else gone: the server will not say.
+    Hidden,
     Gone,
 }
 
@@ -49,7 +51,7 @@ fn review<'a>(
 ) -> anyhow::Result<HashSet<&'a TableName>> {
     let mut bound = HashSet::new();
     let (mut enabled, mut dropped) = (0, 0);
-    for CaptureBinding { place, table, is_enabled, .. } in &capture.bindings {
+    for spec @ CaptureBinding { place, table, is_enabled, .. } in &capture.bindings {
         let locate = || model.catalog.locate(place);
         let table = table.as_ref().with_context(|| {
             format!("{}: the resource must have a namespace and a stream", locate())
@@ -60,10 +62,12 @@ fn review<'a>(
         let state = match discovered {
             Some(_) => TableState::Discovered,
             None if found.filtered.contains(table) => TableState::FilteredOut,
+            None if found.obscured.contains(table) => TableState::Hidden,
             None => TableState::Gone,
         };
         enabled += usize::from(*is_enabled);
-        dropped += usize::from(*is_enabled && state == TableState::Gone);
+        dropped +=
+            usize::from(*is_enabled && matches!(state, TableState::Gone | TableState::Hidden));
 
         let mut remove = |why| {
             plan.edits.push(Edit::Remove(place.clone()));
@@ -76,8 +80,11 @@ fn review<'a>(
             TableState::Gone if *is_enabled || mode.prunes => remove("the table is gone"),
             TableState::FilteredOut if mode.prunes => remove("the table is filtered out"),
             TableState::FilteredOut => notice("is now filtered out; --prune removes it"),
-            _ => match discovered.and_then(|it| it.binding.table().details.denial.as_ref()) {
-                Some(denial) if *is_enabled => notice(&format!("cannot be read: {denial}")),
+            TableState::Hidden if *is_enabled || mode.prunes => notice(
+                "is hidden from this login, or gone; grant SELECT on it, or remove the binding yourself",
+            ),
+            _ => match discovered.and_then(|it| grants::remark(model, found, spec, &it.binding)) {
+                Some(remark) if *is_enabled => notice(&remark),
                 _ => continue,
             },
         };
@@ -85,7 +92,7 @@ fn review<'a>(
     }
     ensure!(
         mode.prunes || dropped == 0 || dropped < enabled,
-        "the discovery would remove every enabled binding ({dropped}); check the database's name and \
+        "the discovery lacks the table of every enabled binding ({dropped}); check the database's name and \
          the login's privileges, or give --prune if the tables really are gone"
     );
     Ok(bound)

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::fields::Fields;
 use super::union::union;
-use super::{Situation, schemas};
+use super::{Situation, grants, schemas};
 use crate::catalog::{Capture, CaptureBinding, CollectionDef};
 
 pub(super) struct Feed<'a> {
@@ -16,6 +16,7 @@ pub(super) struct Feed<'a> {
     pub spec: &'a CaptureBinding<'a>,
     pub binding: Binding,
     is_adopted: bool,
+    is_obscured: bool,
 }
 
 pub(super) struct Feeds<'a> {
@@ -36,17 +37,17 @@ impl<'a> Feeds<'a> {
         collection: &str,
     ) -> Option<Self> {
         let is_live = model.writers(collection).any(|(_, spec)| spec.is_enabled);
-        let is_new = !model.collections.contains_key(collection);
+        let existing = model.collections.get(collection);
         let feed = |(capture, spec): (&'a Capture<'a>, &'a CaptureBinding<'a>)| {
             let found = discoveries.get(capture.name)?;
             let binding = &found.tables.get(spec.table.as_ref()?)?.binding;
-            // Columns may be hidden from a login that cannot read the table.
-            let is_whole = is_new || binding.table().details.denial.is_none();
-            is_whole.then(|| Feed {
+            let is_held = |it| grants::why_held(found, spec, binding, it).is_some();
+            (!existing.is_some_and(is_held)).then(|| Feed {
                 capture,
                 spec,
                 binding: binding.clone(),
                 is_adopted: found.is_adopted,
+                is_obscured: found.obscured.contains(binding.name()),
             })
         };
         let all = model
@@ -102,7 +103,10 @@ impl<'a> Feeds<'a> {
                 None => own,
             });
         }
-        let schema = schema.unwrap_or_default();
+        let mut schema = schema.unwrap_or_default();
+        if let Some(old) = old.filter(|_| self.known.iter().any(|feed| feed.is_obscured)) {
+            grants::keep_hidden(old, &mut schema);
+        }
 
         if self.known.len() > 1 || self.has_unknown {
             let fields = Fields::of(&schema);

@@ -13,6 +13,7 @@ mod destination;
 mod evolution;
 mod feeds;
 mod fields;
+mod grants;
 mod linking;
 mod names;
 mod origin;
@@ -26,6 +27,7 @@ mod tests;
 mod union;
 
 pub(crate) use feeds::project;
+pub(crate) use grants::suspects;
 pub(crate) use situation::{Discoveries, Found, Mode};
 use situation::{Plan, Situation};
 pub(crate) use stages::synchronize;

@@ -28,6 +28,13 @@ pub trait SystemCatalog: Connection {
     /// The schemas whose names equal one of `names`, once case and surrounding spaces are ignored.
     async fn schemas_resembling(&self, names: &[&str]) -> anyhow::Result<Vec<String>>;
 
+    /// Those of one chunk of names that the login is refused, in whole or in part. If the catalog lacks
+    /// such a table, or one of its columns, that may be only hidden. The default is for a catalog that
+    /// shows everything to every login.
+    async fn obscured(&self, _names: &[TableName]) -> anyhow::Result<Vec<TableName>> {
+        Ok(Vec::new())
+    }
+
     /// How many chunks to request at a time, to keep the server busy and hide round trips.
     fn chunks_in_flight(&self) -> usize;
 }

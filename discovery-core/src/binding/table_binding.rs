@@ -95,11 +95,7 @@ impl Binding {
             (self.key_kind, self.key_columns) = (None, Vec::new());
             return true;
         }
-        let column_at = |pointer: &str| {
-            let pointer: Pointer = pointer.parse().ok()?;
-            self.table.columns().map(|(index, _)| index).find(|&it| self.location(it) == pointer)
-        };
-        let columns: Option<_> = pointers.into_iter().map(column_at).collect();
+        let columns: Option<_> = pointers.into_iter().map(|it| self.column_at(it)).collect();
         let key = columns.and_then(|it| Key::guaranteed(&self.table.details, it, can_be_key));
         let Some(Key { kind, columns }) = key else { return false };
         (self.key_kind, self.key_columns) = (Some(kind), columns);
@@ -143,6 +139,12 @@ impl Binding {
                  bind the table with sync or the connector, which rename it"
             )
         })
+    }
+
+    /// The index in the table of the column that documents hold at this pointer.
+    pub fn column_at(&self, pointer: &str) -> Option<usize> {
+        let pointer: Pointer = pointer.parse().ok()?;
+        self.table.columns().map(|(index, _)| index).find(|&it| self.location(it) == pointer)
     }
 
     /// Where documents hold the column with this index in the table.

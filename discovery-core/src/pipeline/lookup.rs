@@ -23,6 +23,15 @@ pub(super) async fn existing(
         .await
 }
 
+pub(super) async fn obscured(
+    catalog: Arc<dyn SystemCatalog>,
+    names: Vec<TableName>,
+) -> anyhow::Result<BTreeSet<TableName>> {
+    chunks::map(catalog, names, |catalog, chunk| async move { catalog.obscured(&chunk).await })
+        .try_collect()
+        .await
+}
+
 pub(super) async fn by_name(
     catalog: Arc<dyn SystemCatalog>,
     filter: &Filter,

@@ -57,6 +57,12 @@ impl Session {
         Ok(filtered)
     }
 
+    /// For a caller that misses these tables, or some of their columns. Returns those of which the
+    /// server may be hiding that from this login.
+    pub async fn obscured(&self, names: Vec<TableName>) -> anyhow::Result<BTreeSet<TableName>> {
+        lookup::obscured(self.catalog().await?, names).await
+    }
+
     /// Starts to fetch the details of the tables that a listing includes.
     pub async fn stream<'s>(
         &self,

@@ -2,6 +2,7 @@
 
 mod adoption;
 mod files;
+mod grants;
 mod inference;
 pub mod project;
 mod published;
@@ -13,6 +14,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
         adoption::trials(),
         files::trials(),
+        grants::trials(),
         inference::trials(),
         published::trials(),
         running::trials(),
