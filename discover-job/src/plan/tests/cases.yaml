@@ -206,7 +206,7 @@ fields shape a schema, and shared collections get the union:
   after: &rides ["new: id int pk, origin int, a text", "old: ride int pk, dock int null, b bool"]
   actions: binding_updated collection_added binding_added
   expect:
-    acme/rides key: [/id]
+    acme/rides key: [/_meta/source/schema, /_meta/source/table, /id]
     acme/rides columns start additionalProperties: false
     acme/rides columns start properties id type: [integer, "null"]
     acme/rides columns a type: string
@@ -230,7 +230,21 @@ and keyless tables:
   catalog: *shared
   after: ["new: id int, origin int", "old: ride int, dock int"]
   actions: failed
-a key may also name the table:
+an existing key that does not say the table is kept, and reported:
+  catalog: *shared
+  before: *rides
+  edits: {acme/rides key: [/id]}
+  after: *rides
+  actions: notice
+  says: ["(public.new, public.old)", "starts with [/_meta/source/schema, /_meta/source/table]"]
+its successor says it:
+  catalog: *shared
+  before: *rides
+  edits: {acme/rides key: [/id]}
+  after: ["new: id int pk, origin int pk", "old: ride int pk, dock int pk"]
+  actions: collection_recreated binding_backfilled binding_backfilled binding_backfilled
+  expect: {acme/rides_v2 key: [/_meta/source/schema, /_meta/source/table, /id, /start/id]}
+the table's name alone may be enough:
   catalog: *shared
   before: *rides
   edits: {acme/rides key: [/_meta/source/table, /id]}
@@ -243,11 +257,19 @@ a table that was not discovered keeps its columns in the union:
   actions: notice collection_updated
   expect: {acme/rides columns b type: boolean, acme/rides columns c type: string}
 two captures can feed one collection:
-  catalog: {captures acme/twin bindings: [{target: acme/public/orders, resource: {namespace: public, stream: orders}}]}
-  edits: {capture bindings: [{target: acme/public/orders, resource: {namespace: public, stream: orders}}]}
-  after: ["orders: id int pk, a int", "acme/twin > orders: id int pk, b int"]
-  actions: binding_updated binding_updated collection_added binding_added
+  catalog: &twins
+    capture bindings: &to_orders [{target: acme/public/orders, resource: *resource}]
+    captures acme/twin bindings: *to_orders
+  after: &in_both ["orders: id int pk, a int", "acme/twin > orders: id int pk, b int"]
+  actions: collection_added notice binding_added
+  says: [source_tag]
   expect: {acme/public/orders columns a type: integer, acme/public/orders columns b type: integer}
+their tags keep tables of one name apart:
+  catalog: *twins
+  after: *in_both
+  flags: [tagged]
+  actions: collection_added binding_added
+  expect: {acme/public/orders key: [/_meta/source/tag, /_meta/source/schema, /_meta/source/table, /id]}
 a collection's projection places a column that has no place of its own:
   before: *orders
   edits: {acme/public/orders projections: {remark: /note}}

@@ -84,14 +84,16 @@ fn binding(text: &str, envelope: &Arc<Envelope>) -> NamedBinding {
 }
 
 fn run(catalog: &Value, tables: &[String], flags: &[String]) -> (Value, Report) {
-    let stamp = RowStamp {
-        properties: vec![],
-        required: &[],
-        key: &["/_meta/source/n"],
-        write: |_, _| Ok(()),
-    };
-    let envelope = Arc::new(Envelope::new(stamp, false, None));
     let has = |flag: &str| flags.iter().any(|given| given == flag);
+    let envelope = |capture: &str| {
+        let stamp = RowStamp {
+            properties: vec![],
+            required: &[],
+            key: &["/_meta/source/n"],
+            write: |_, _| Ok(()),
+        };
+        Arc::new(Envelope::new(stamp, false, has("tagged").then(|| capture.into())))
+    };
     let mut discoveries = Discoveries::from([(
         CAPTURE.into(),
         Found { is_adopted: has("adopt"), ..Found::default() },
@@ -99,7 +101,7 @@ fn run(catalog: &Value, tables: &[String], flags: &[String]) -> (Value, Report) 
     for text in tables {
         let (capture, text) = text.split_once(" > ").unwrap_or((CAPTURE, text));
         let (found, named) =
-            (discoveries.entry(capture.into()).or_default(), binding(text, &envelope));
+            (discoveries.entry(capture.into()).or_default(), binding(text, &envelope(capture)));
         if text.ends_with(" filtered") {
             found.filtered.insert(named.binding.name().clone());
         } else {
