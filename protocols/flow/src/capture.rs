@@ -32,25 +32,17 @@ pub(crate) async fn capture(
          is read again only when its backfill changes",
         counted(unfinished.len(), "table")
     );
-    let bound = unfinished.iter().chain(&resting).map(|task| &task.bound).collect_vec();
-    if bound.is_empty() {
-        return upkeep.map_or(Ok(()), |patch| replies.checkpoint(&patch));
-    }
-    let mut tables = Tables::look_up(connector, session, &bound).await?;
-    let bindings = bound::all_or_none(unfinished.iter().map(|task| tables.take(&task.bound, fit)))?;
-
-    for (task, binding) in unfinished.iter().zip(&bindings) {
-        replies.sourced_schema(task.index, &binding.sourced_schema(&task.bound.collection()?)?)?;
-    }
-    for Task { index, bound, .. } in &resting {
-        match tables.take(bound, take_key) {
-            Ok(it) => replies.sourced_schema(*index, &it.sourced_schema(&bound.collection()?)?)?,
-            // It has nothing more to send, so it need not stop the others.
-            Err(error) => warn!("Flow is not told the schema of a table: {error:#}"),
+    let bindings = match send_schemas(connector, session, &unfinished, &resting, &mut replies).await
+    {
+        // With no rows to send, a capture need not fail because its database is away.
+        Err(error) if unfinished.is_empty() => {
+            warn!("Flow is not told the tables' schemas this time: {error:#}");
+            Vec::new()
         }
-    }
+        outcome => outcome?,
+    };
     // Otherwise the first page's checkpoint commits the schemas.
-    if upkeep.is_some() || unfinished.is_empty() {
+    if upkeep.is_some() || unfinished.is_empty() && !resting.is_empty() {
         replies.checkpoint(&upkeep.unwrap_or_else(|| json!({})))?;
     }
 
@@ -67,6 +59,33 @@ pub(crate) async fn capture(
     }
     session.close().await;
     setbacks.finish()
+}
+
+/// Returns the bindings of the unfinished tasks. It sends nothing unless all of those are fit to be read.
+async fn send_schemas(
+    connector: &Connector,
+    session: &Session,
+    unfinished: &[Task<'_>],
+    resting: &[Task<'_>],
+    replies: &mut Replies<'_, impl Write>,
+) -> anyhow::Result<Vec<Binding>> {
+    let bound = unfinished.iter().chain(resting).map(|task| &task.bound).collect_vec();
+    if bound.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut tables = Tables::look_up(connector, session, &bound).await?;
+    let bindings = bound::all_or_none(unfinished.iter().map(|task| tables.take(&task.bound, fit)))?;
+    let mut send = |Task { index, bound, .. }: &Task<'_>, binding: &Binding| {
+        replies.sourced_schema(*index, &binding.sourced_schema(&bound.collection()?)?)
+    };
+    unfinished.iter().zip(&bindings).try_for_each(|(task, binding)| send(task, binding))?;
+    for task in resting {
+        match tables.take(&task.bound, take_key) {
+            Ok(binding) => send(task, &binding)?,
+            Err(error) => warn!("Flow is not told the schema of a table: {error:#}"),
+        }
+    }
+    Ok(bindings)
 }
 
 /// A float is a string in a key, so the key decides the schema too.
