@@ -1,6 +1,6 @@
 # One image for each engine:
 #
-#   docker build --target postgres --tag sql-discover-postgres .
+#   docker build --target postgres --tag sql-discover-postgres:local .
 #
 # Where no base image can be pulled, build the binary first:
 #

@@ -17,7 +17,8 @@ jobs:
       matrix:
         include:
           - { postgres: "13", mysql: "8.4", sqlserver: "2019" }
-          - { postgres: "18", mysql: "9", sqlserver: "2022" }
+          - { postgres: "16", mysql: "8.0", sqlserver: "2022" }
+          - { postgres: "18", mysql: "9", sqlserver: "2025" }
     env:
       SERVERS: compose
       POSTGRES_VERSION: ${{ matrix.postgres }}

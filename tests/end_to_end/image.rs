@@ -1,53 +1,63 @@
-//! Builds what is shipped: the package, and the images, which are driven as Flow's discover job does.
+//! Builds what is shipped: the package, and the images, which are driven as Flow drives them.
 
 use std::env;
 use std::path::Path;
 use std::process::Command;
 use std::sync::Mutex;
 
+use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
+use crate::sqlserver::stand_in::StandIn;
+use crate::support::assert_contains;
+use crate::support::capture::Capture;
 use crate::support::database::Database;
 use crate::support::flow::{Codec, Request, discovered, logs};
+use crate::support::on_servers;
 use crate::support::run::Run;
 use crate::support::server::{Engine, Server};
-use crate::support::{on_servers, on_two_versions};
 
 const CONTAINER_ENGINE: &str = "TEST_CONTAINER_ENGINE";
 /// A folder that `scripts/image-root` has filled.
 const IMAGE_ROOT: &str = "TEST_IMAGE_ROOT";
+const COMPOSE: &str = "TEST_COMPOSE";
+const NETWORK: &str = "TEST_NETWORK";
+const SERVICES: &str = "TEST_SERVICES";
 const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
 
-pub fn trials() -> Vec<libtest_mimic::Trial> {
-    let suits =
-        |_: &Server| [CONTAINER_ENGINE, IMAGE_ROOT].iter().all(|name| env::var_os(name).is_some());
+pub fn trials() -> Vec<Trial> {
+    let is_set = |name| env::var_os(name).is_some();
+    let has_images = is_set(CONTAINER_ENGINE) && is_set(IMAGE_ROOT);
+    let only_if = |is_possible: bool, trials: Vec<Trial>| {
+        let mark = |trial: Trial| {
+            let is_skipped = trial.has_ignored_flag() || !is_possible;
+            trial.with_ignored_flag(is_skipped)
+        };
+        trials.into_iter().map(mark).collect()
+    };
     itertools::concat([
-        on_two_versions(on_servers(
-            &name_of!(an_image_discovers_for_flow),
-            &Engine::ALL,
-            suits,
-            an_image_discovers_for_flow,
-        )),
-        on_two_versions(on_servers(
-            &name_of!(an_image_can_spool),
-            &[Engine::Postgres],
-            suits,
-            an_image_can_spool,
-        )),
         on_servers(
-            &name_of!(a_package_works_outside_the_checkout),
-            &[Engine::Postgres],
-            |server| {
-                env::var_os(IMAGE_ROOT).is_some() && server.url == Engine::Postgres.servers()[0].url
-            },
-            a_package_works_outside_the_checkout,
+            &name_of!(an_image_serves_flow_on_the_compose_network),
+            &Engine::ALL,
+            |server| has_images && service_of(server).is_some(),
+            an_image_serves_flow_on_the_compose_network,
         ),
+        only_if(has_images, on_stand_in![the_sql_server_image_discovers]),
+        only_if(has_images, on_any_postgres![an_image_can_spool]),
+        only_if(has_images && is_set(COMPOSE), offline![the_demo_needs_only_compose]),
+        only_if(is_set(IMAGE_ROOT), on_any_postgres![a_package_works_outside_the_checkout]),
     ])
 }
 
-fn an_image_discovers_for_flow(db: &Database) {
+/// The server's name on the compose network, if it is there.
+fn service_of(server: &Server) -> Option<String> {
+    let (services, prefix) = (env::var(SERVICES).ok()?, format!("{}=", server.url.port()?));
+    services.split_whitespace().find_map(|it| it.strip_prefix(&prefix)).map(String::from)
+}
+
+fn an_image_serves_flow_on_the_compose_network(db: &Database) {
     let image = build(db.server.engine);
-    let inspected = Run::of(container_engine().args(["image", "inspect", &image]), b"");
+    let inspected = Run::of(command_in(CONTAINER_ENGINE).args(["image", "inspect", &image]), b"");
     let details = serde_json::from_str::<Value>(inspected.text()).unwrap()[0].take();
     assert_eq!(details["Config"]["Labels"]["FLOW_RUNTIME_PROTOCOL"], "capture");
     assert_eq!(details["Config"]["Labels"]["FLOW_RUNTIME_CODEC"], "proto");
@@ -56,19 +66,50 @@ fn an_image_discovers_for_flow(db: &Database) {
     let binary = Path::new(&env::var(IMAGE_ROOT).unwrap()).join("usr/bin/sql-discover");
     assert!(details["Size"].as_u64().unwrap() < binary.metadata().unwrap().len() + (2 << 20));
 
-    db.run("CREATE TABLE orders (id int PRIMARY KEY, note varchar(9))");
-    // A name, because a static binary has to resolve it without the system's libraries.
-    let config = db.config(json!({"address": format!("localhost:{}", db.port())}));
-    let replies = converse(&image, Codec::Protobuf, &[Request::Spec, Request::Discover(config)]);
+    db.create_numbers(12_000);
+    let (config, expected) =
+        (db.config(json!({"address": service_of(&db.server)})), db.discover(&[]));
+    let mut capture = Capture::new(db.server.engine, config.clone(), &expected.0);
+    let requests = [
+        Request::Spec,
+        Request::Discover(config.clone()),
+        Request::Validate(config, vec![expected.0[0]["resourceConfig"].clone()]),
+        capture.request(),
+    ];
+    let mut replies = converse(&image, &env::var(NETWORK).unwrap(), Codec::Protobuf, &requests);
     assert_eq!(replies[0]["spec"]["protocol"], 3_032_023);
-    assert_eq!(discovered(&replies[1]), db.discover(&[]));
+    assert_eq!(discovered(&replies[1]), expected);
+    assert_eq!(
+        replies[2]["validated"]["bindings"],
+        json!([{"resourcePath": [db.schema(), "numbers"]}])
+    );
+    capture.commit(replies.split_off(3), usize::MAX);
+    assert!(capture.documents[0] == db.command(&["read"]).json_lines());
+}
+
+/// For machines whose compose network has no SQL Server.
+fn the_sql_server_image_discovers() {
+    let server = StandIn::from_json(
+        json!([{"name": "dbo", "objects": [{"name": "t", "columns": [{"name": "id"}]}]}]),
+    );
+    let requests = [Request::Discover(server.config(json!({})))];
+    let replies = converse(&build(Engine::SqlServer), "host", Codec::Protobuf, &requests);
+    assert_eq!(discovered(&replies[0]).tables(), ["dbo.t"]);
 }
 
 fn an_image_can_spool(db: &Database) {
     db.run(&format!("CREATE TABLE t (); COMMENT ON TABLE t IS '{}'", "x".repeat(5 << 20)));
-    let replies =
-        converse(&build(db.server.engine), Codec::Json, &[Request::Discover(db.config(json!({})))]);
+    let requests = [Request::Discover(db.config(json!({})))];
+    let replies = converse(&build(db.server.engine), "host", Codec::Json, &requests);
     assert_eq!(discovered(&replies[0]).tables(), ["public.t"]);
+}
+
+fn the_demo_needs_only_compose() {
+    let mut compose = command_in(COMPOSE);
+    compose.env("DEMO_IMAGE", build(Engine::Postgres)).args(["run", "--rm", "demo"]);
+    let run = Run::of(&mut compose, b"");
+    assert_contains(include_str!("../../README.md"), &[run.text(), "docker compose run --rm demo"]);
+    assert_contains(run.text(), &["shop.orders"]);
 }
 
 fn a_package_works_outside_the_checkout(db: &Database) {
@@ -84,8 +125,8 @@ fn a_package_works_outside_the_checkout(db: &Database) {
     assert_eq!(Run::of(&mut installed, b"").bindings(), db.discover(&[]));
 }
 
-fn container_engine() -> Command {
-    let setting = env::var(CONTAINER_ENGINE).unwrap();
+fn command_in(variable: &str) -> Command {
+    let setting = env::var(variable).unwrap();
     let mut words = setting.split_whitespace();
     let mut command = Command::new(words.next().unwrap());
     command.args(words).current_dir(PROJECT);
@@ -98,10 +139,9 @@ fn build(engine: Engine) -> String {
     let tag = format!("localhost/sql-discover-{}:test", engine.name());
     let mut built = BUILT.lock().unwrap();
     if !built.contains(&engine) {
-        let mut command = container_engine();
+        let mut command = command_in(CONTAINER_ENGINE);
         command.args(["build", "--file", "Dockerfile", "--target", engine.name(), "--tag", &tag]);
-        // Compose servers prove that base images can be pulled.
-        if env::var("SERVERS").is_ok_and(|servers| servers == "compose") {
+        if env::var_os("TEST_CAN_PULL").is_some() {
             command.arg(".");
         } else {
             command.args(["--build-arg", "ROOT=prebuilt", &env::var(IMAGE_ROOT).unwrap()]);
@@ -112,11 +152,10 @@ fn build(engine: Engine) -> String {
     tag
 }
 
-fn converse(image: &str, codec: Codec, requests: &[Request]) -> Vec<Value> {
-    let mut command = container_engine();
+fn converse(image: &str, network: &str, codec: Codec, requests: &[Request]) -> Vec<Value> {
+    let mut command = command_in(CONTAINER_ENGINE);
     command
-        .args(["run", "--rm", "--interactive", "--network", "host", "--memory", "256m"])
-        .args(["--ulimit", "nofile=1024:1024", "--ulimit", "nproc=1024:1024"])
+        .args(["run", "--rm", "--interactive", "--network", network, "--memory", "256m"])
         .args(["--env", "LOG_FORMAT=json", "--env", "LOG_LEVEL=info", image]);
     let run = Run::of(&mut command, &codec.encode(requests));
     assert_eq!(logs(run.succeeded())[0].0, "info");
