@@ -3,7 +3,7 @@ captures:
   acme/source:
     endpoint:
       connector:
-        image: sql-discover-postgres:latest
+        image: sql-discover-postgres:local
         # sync takes the password from PGPASSWORD. For Flow, add it here and encrypt it with sops.
         config: {address: "localhost:5432", user: reader, database: shop}
     autoDiscover: {addNewBindings: true, evolveIncompatibleCollections: true}

@@ -126,7 +126,7 @@ impl Existing<'_> {
 
         let changes = before.changes_to(&after).collect_vec();
         let why = if only_asks_for_inference {
-            "it asks Flow to infer a read schema, so that old documents stay readable".into()
+            "it asks Flow to infer a read schema; let the capture run once on this version before you publish".into()
         } else if changes.is_empty() {
             "a comment, a length, nullability or the metadata changed".into()
         } else {
