@@ -6,7 +6,7 @@
 #
 #   scripts/image-root target/image-root
 #   docker build --target postgres --build-arg ROOT=prebuilt --file Dockerfile target/image-root
-ARG ROOT=compiled
+ARG ROOT
 
 FROM rust:1.95-bookworm AS builder
 WORKDIR /source
@@ -19,7 +19,8 @@ COPY --from=builder /image-root/ /
 FROM scratch AS prebuilt
 COPY . /
 
-FROM ${ROOT} AS connector
+# Podman 4 would skip the stages that a default on the ARG names.
+FROM ${ROOT:-compiled} AS connector
 USER 65532:65532
 # Protobuf, because Flow's JSON reader rescans a long line on every read.
 LABEL FLOW_RUNTIME_PROTOCOL=capture \
