@@ -1,7 +1,7 @@
 //! Widens the inferred schemas of collections with their tables' rows.
 
 use anyhow::{Context, ensure};
-use discovery_core::binding::{MERGE_KEY, META};
+use discovery_core::binding::{MERGE_KEY, META, Pointer, redacts_within};
 use discovery_core::counted;
 use discovery_core::rows::Bookmark;
 use schema_tools::Inference;
@@ -67,6 +67,9 @@ impl<'m> Inferring<'m> {
         // Flow adds properties to `_meta` later, and the write schema already says what it may hold.
         inference.admit_anything_at(META);
         inference.forget_name(MERGE_KEY);
+        // Names and bounds would give away what Flow is to hide, and not fit what it leaves.
+        let write_schema = self.collection.write_schema;
+        inference.withhold(|name| redacts_within(write_schema, &Pointer::to_property(name)));
 
         let is_wider = inference != before;
         let mut definitions = schemas::write_definitions(read_schema, self.collection.write_schema);

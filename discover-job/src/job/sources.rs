@@ -98,7 +98,7 @@ impl Configured {
         let mut discovery =
             Discovery::of(&session, listing, self.envelope.clone()).await?.for_catalog();
         let mut found = Found { filtered, is_adopted: self.is_adopted, ..Found::default() };
-        while let Some(named) = discovery.next().await? {
+        while let Some(named) = discovery.next_without_warning().await? {
             found.tables.insert(named.binding.name().clone(), named);
         }
         found.obscured = session.obscured(suspects(model, capture, &found)).await?;

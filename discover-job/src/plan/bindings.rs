@@ -50,7 +50,7 @@ fn review<'a>(
     plan: &mut Plan,
 ) -> anyhow::Result<HashSet<&'a TableName>> {
     let mut bound = HashSet::new();
-    let (mut enabled, mut dropped) = (0, 0);
+    let mut enabled = Vec::new();
     for spec @ CaptureBinding { place, table, is_enabled, .. } in &capture.bindings {
         let locate = || model.catalog.locate(place);
         let table = table.as_ref().with_context(|| {
@@ -65,9 +65,7 @@ fn review<'a>(
             None if found.obscured.contains(table) => TableState::Hidden,
             None => TableState::Gone,
         };
-        enabled += usize::from(*is_enabled);
-        dropped +=
-            usize::from(*is_enabled && matches!(state, TableState::Gone | TableState::Hidden));
+        enabled.extend(is_enabled.then_some(state));
 
         let mut remove = |why| {
             plan.edits.push(Edit::Remove(place.clone()));
@@ -90,12 +88,27 @@ fn review<'a>(
         };
         plan.events.push(event);
     }
-    ensure!(
-        mode.prunes || dropped == 0 || dropped < enabled,
-        "the discovery lacks the table of every enabled binding ({dropped}); check the database's name and \
-         the login's privileges, or give --prune if the tables really are gone"
-    );
+    if !mode.prunes {
+        check_some_are_left(&enabled)?;
+    }
     Ok(bound)
+}
+
+/// To lose every table at once is more likely a mistake than a migration.
+fn check_some_are_left(enabled: &[TableState]) -> anyhow::Result<()> {
+    let is_left = |state| matches!(state, &(TableState::Discovered | TableState::FilteredOut));
+    let or_prune = if enabled.contains(&TableState::Gone) {
+        ", or give --prune if the tables really are gone"
+    } else {
+        ""
+    };
+    ensure!(
+        enabled.is_empty() || enabled.iter().any(is_left),
+        "the discovery lacks the table of every enabled binding ({}); check the database's name and \
+         the login's privileges{or_prune}",
+        enabled.len()
+    );
+    Ok(())
 }
 
 fn add(
@@ -105,15 +118,15 @@ fn add(
     target: &str,
     plan: &mut Plan,
 ) {
-    let why_disabled = if binding.is_disabled() {
-        Some("it cannot be captured as it stands")
+    let why_disabled = if let Some(reason) = binding.why_disabled() {
+        Some(format!("{reason}; then enable the binding"))
     } else if situation.discoveries[capture.name].is_adopted
         && binding.renamed_columns().any(|it| it != META)
     {
-        Some("Flow reserves a column's name, and Estuary's connector would not rename it")
+        Some("Flow reserves a column's name, and Estuary's connector would not rename it".into())
     } else {
         (!situation.mode.is_manual && !capture.adds_enabled_bindings())
-            .then_some("addNewBindings is off")
+            .then(|| "addNewBindings is off".into())
     };
     let mut spec = json!({"resource": binding.resource(), "target": target});
     spec["resource"]["_meta"] = json!({"path": paths::of(binding.name())});

@@ -1,18 +1,19 @@
 //! Creates each binding's collection, or brings it up to date.
 
 use anyhow::{Context, bail, ensure};
+use discovery_core::binding::redacts_within;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::evolution::{self, Recreation};
 use super::feeds::Feeds;
-use super::fields::Fields;
+use super::fields::{Fields, lesser_change};
 use super::names::CollectionNames;
 use super::origin;
 use super::schemas::{self, ASKS_FOR_INFERENCE, CONNECTOR};
 use super::{Plan, Situation};
-use crate::Action;
 use crate::catalog::{CollectionDef, Edit, is_set};
+use crate::{Action, Event};
 
 pub(super) fn plan(situation: Situation<'_>) -> Plan {
     let Situation { model, discoveries, .. } = situation;
@@ -110,6 +111,7 @@ impl Existing<'_> {
         }
 
         let (before, after) = (Fields::of(old), Fields::of(&new));
+        plan.events.extend(self.lost_redactions(&before, &after));
         if collection.as_target().has_refused_key() {
             // A successor would leave this one in the catalog, where it would still block everything.
             plan.edits.push(Edit::Set(collection.place.join("key"), key.into()));
@@ -128,7 +130,7 @@ impl Existing<'_> {
         let why = if only_asks_for_inference {
             "it asks Flow to infer a read schema; let the capture run once on this version before you publish".into()
         } else if changes.is_empty() {
-            "a comment, a length, nullability or the metadata changed".into()
+            lesser_change(old, &new)
         } else {
             changes.iter().join(", ")
         };
@@ -145,6 +147,21 @@ impl Existing<'_> {
         evolution::protect_readers(situation, name, &changes, feeds.is_live, plan)?;
         self.replace_schema(situation, new, plan);
         Ok(())
+    }
+
+    /// A renamed column looks like one that is gone and one that is new, and the new one is not redacted.
+    fn lost_redactions(&self, before: &Fields, after: &Fields) -> Vec<Event> {
+        let gone = before.changes_to(after).filter(|change| change.new.is_none());
+        let gone = gone.filter_map(|change| change.location.parse().ok());
+        let notice = |location| {
+            format!(
+                "its redact at {location} now matches no column; if that column was renamed, move \
+                 the redact before publishing"
+            )
+        };
+        let redacted =
+            gone.filter(|location| redacts_within(self.collection.write_schema, location));
+        redacted.map(|location| Action::Notice.on(self.name, notice(location))).collect()
     }
 
     fn replace_schema(&self, situation: Situation<'_>, new: Value, plan: &mut Plan) {

@@ -68,15 +68,28 @@ impl FieldChange<'_> {
 impl fmt::Display for FieldChange<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = &self.location[1..];
-        let spelling = |shape: &ColumnShape| match shape.source_type.as_str() {
-            "" => shape.types.join(" or "),
-            spelling => spelling.into(),
+        let (Some(old), Some(new)) = (self.old, self.new) else {
+            return write!(f, "{name} is {}", if self.old.is_none() { "new" } else { "gone" });
         };
-        match (self.old.map(spelling), self.new.map(spelling)) {
-            (None, _) => write!(f, "{name} is new"),
-            (_, None) => write!(f, "{name} is gone"),
-            (Some(old), Some(new)) if old == new => write!(f, "{name} has another schema"),
-            (Some(old), Some(new)) => write!(f, "{name} went from {old} to {new}"),
+        let is_same_in_sql = old.source_type == new.source_type;
+        let spelling = |shape: &ColumnShape| match (shape.source_type.as_str(), &shape.types[..]) {
+            (spelling, _) if !is_same_in_sql && !spelling.is_empty() => spelling.into(),
+            (_, []) => "untyped".into(),
+            (_, types) => types.join(" or "),
+        };
+        match (spelling(old), spelling(new)) {
+            (old, new) if old == new => write!(f, "{name} has another format or length"),
+            (old, new) => write!(f, "{name} went from {old} to {new}"),
         }
+    }
+}
+
+/// Says what changed between two connector schemas whose columns have the same shapes.
+pub(super) fn lesser_change(old: &Value, new: &Value) -> String {
+    let properties = new["properties"].as_object().into_iter().flatten();
+    let changed = properties.filter(|&(name, it)| name != META && old["properties"][name] != *it);
+    match changed.map(|(name, _)| name).join(", ").as_str() {
+        "" => "the table's comment or the metadata changed".into(),
+        names => format!("nullability, a comment or the allowed values changed for {names}"),
     }
 }

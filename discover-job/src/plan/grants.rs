@@ -1,6 +1,6 @@
 //! Tells a change of grants from a change of schema, so that nothing is undone for want of a right.
 
-use discovery_core::binding::{Binding, META};
+use discovery_core::binding::Binding;
 use discovery_core::{Exposure, TableName};
 use serde_json::Value;
 
@@ -13,18 +13,14 @@ pub(crate) fn suspects(model: &Model<'_>, capture: &Capture<'_>, found: &Found) 
         let table = spec.table.as_ref()?;
         let is_suspect = match found.tables.get(table) {
             None => !found.filtered.contains(table),
-            Some(named) => lacks_a_column(&named.binding, model.collections.get(spec.target?)?),
+            Some(named) => {
+                let write_schema = model.collections.get(spec.target?)?.write_schema;
+                named.binding.may_lack_a_column_of(schemas::connector_schema(write_schema)?)
+            }
         };
         is_suspect.then(|| table.clone())
     };
     capture.bindings.iter().filter_map(suspect).collect()
-}
-
-fn lacks_a_column(binding: &Binding, collection: &CollectionDef<'_>) -> bool {
-    let Some(schema) = schemas::connector_schema(collection.write_schema) else { return false };
-    let Some(properties) = schema["properties"].as_object() else { return true };
-    let has = |name: &String| binding.table().details.columns.iter().any(|it| it.name == *name);
-    !properties.keys().all(|name| name == META || has(name))
 }
 
 /// Why what the login sees of a table must not shape its collection, as words to follow "but".

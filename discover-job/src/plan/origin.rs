@@ -5,7 +5,7 @@ use discovery_core::TableName;
 use serde_json::{Value, json};
 
 use super::schemas::connector_schema;
-use crate::catalog::CollectionDef;
+use crate::catalog::{CollectionDef, Edit};
 
 /// In a collection's schema, beside the reference to the connector's.
 const KEYWORD: &str = "x-source-table";
@@ -29,8 +29,15 @@ impl<'c> Origin<'c> {
 }
 
 pub(super) fn note(write_schema: &mut Value, capture: &str, table: &TableName) {
-    write_schema[KEYWORD] =
-        json!({"capture": capture, "namespace": &*table.schema, "stream": table.table});
+    write_schema[KEYWORD] = record(capture, table);
+}
+
+pub(super) fn renote(collection: &CollectionDef<'_>, capture: &str, table: &TableName) -> Edit {
+    Edit::Set(collection.write_place.join(KEYWORD), record(capture, table))
+}
+
+fn record(capture: &str, table: &TableName) -> Value {
+    json!({"capture": capture, "namespace": &*table.schema, "stream": table.table})
 }
 
 /// The parts of a collection's name that usually stand for a schema and a table.

@@ -1,6 +1,10 @@
 //! What a configuration asks of captures, beyond the tables that they cover.
 
+use std::collections::HashSet;
+
 use crate::model::TableName;
+
+const EVERY_TABLE: &str = "*.*";
 
 #[derive(Default)]
 pub struct CaptureRules {
@@ -17,10 +21,15 @@ impl CaptureRules {
         Self { skipped: names.map(str::to_lowercase).collect(), ..Self::default() }
     }
 
-    /// Case is ignored, as it is by Estuary's connectors.
     pub fn skips(&self, table: &TableName) -> bool {
-        let name = format!("{}.{}", table.schema, table.table).to_lowercase();
-        self.skipped.iter().any(|skipped| *skipped == name || skipped == "*.*")
+        let name = spelling(table);
+        self.skipped.iter().any(|skipped| *skipped == name || skipped == EVERY_TABLE)
+    }
+
+    /// The names to skip that fit none of these tables.
+    pub fn idle_skips<'t>(&self, tables: impl Iterator<Item = &'t TableName>) -> Vec<&String> {
+        let names: HashSet<_> = tables.map(spelling).collect();
+        self.skipped.iter().filter(|it| *it != EVERY_TABLE && !names.contains(*it)).collect()
     }
 
     /// Whether a capture would send other documents than the configuration's tables hold.
@@ -37,4 +46,9 @@ impl CaptureRules {
              connector and Flow's auto-discover"
         )
     }
+}
+
+/// Case is ignored, as it is by Estuary's connectors.
+fn spelling(table: &TableName) -> String {
+    format!("{}.{}", table.schema, table.table).to_lowercase()
 }

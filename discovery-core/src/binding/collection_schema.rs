@@ -28,37 +28,61 @@ impl Allowance {
 }
 
 pub fn allowance(schema: &Value, pointer: &Pointer) -> Allowance {
-    Walk { root: schema, steps: 0, depth: 0 }.allowance(schema, schema, pointer.names())
+    Walk::through(schema, pointer, &["items"])
+}
+
+/// Whether Flow hashes or drops the value at a location, or any part of it.
+pub fn redacts_within(schema: &Value, pointer: &Pointer) -> bool {
+    let parts = ["items", "properties", "patternProperties", "additionalProperties"];
+    Walk::through(schema, pointer, &parts) == Allowance::Redacted
 }
 
 struct Walk<'s> {
     root: &'s Value,
+    /// The keywords for those parts of a value whose `redact` counts as the value's own.
+    parts: &'s [&'s str],
     steps: usize,
     depth: usize,
 }
 
 impl<'s> Walk<'s> {
+    fn through(root: &'s Value, pointer: &Pointer, parts: &'s [&'s str]) -> Allowance {
+        Self { root, parts, steps: 0, depth: 0 }.allowance(root, root, pointer.names())
+    }
+
     /// `base` is the nearest schema with an `$id`, which a reference by fragment starts from.
     fn allowance(&mut self, schema: &'s Value, base: &'s Value, names: &[String]) -> Allowance {
         self.steps += 1;
         if schema == false {
             return Allowance::Forbidden;
         }
-        let Some((name, rest)) = names.split_first() else {
-            let is_redacted = schema["redact"].is_object() || schema["items"]["redact"].is_object();
-            return if is_redacted { Allowance::Redacted } else { Allowance::Declared };
-        };
         if self.steps > MAX_STEPS || self.depth > MAX_DEPTH {
             return Allowance::Open;
         }
         let base = if schema["$id"].is_string() { schema } else { base };
         self.depth += 1;
-        let allowance = self.own(schema, base, name, rest).max(self.combined(schema, base, names));
+        let own = match names.split_first() {
+            Some((name, rest)) => self.own(schema, base, name, rest),
+            None if self.redacts(schema, base) => Allowance::Redacted,
+            None => Allowance::Declared,
+        };
+        let allowance = own.max(self.combined(schema, base, names));
         self.depth -= 1;
         match allowance {
             Allowance::Open if schema["unevaluatedProperties"] == false => Allowance::Forbidden,
             allowance => allowance,
         }
+    }
+
+    fn redacts(&mut self, schema: &'s Value, base: &'s Value) -> bool {
+        let subschemas = |&keyword: &&str| match (keyword, &schema[keyword]) {
+            (_, Value::Null) => Vec::new(),
+            ("properties" | "patternProperties", Value::Object(named)) => named.values().collect(),
+            (_, subschema) => vec![subschema],
+        };
+        let mut parts = self.parts.iter().flat_map(subschemas);
+        schema["redact"].is_object()
+            || parts.any(|part| self.allowance(part, base, &[]) == Allowance::Redacted)
     }
 
     fn own(
@@ -144,6 +168,24 @@ mod tests {
             assert_eq!([declared, other], [Allowance::Declared, Allowance::Forbidden], "{schema}");
         }
         assert_eq!(allowances(&closed)[1], Allowance::Open);
+    }
+
+    #[test]
+    fn a_redaction_is_seen_behind_a_reference_and_inside_a_value() {
+        let hashed = json!({"$ref": "#/$defs/hashed"});
+        let schema = json!({
+            "$defs": {"hashed": {"redact": {"strategy": "sha256"}}},
+            "properties": {
+                "whole": hashed,
+                "list": {"items": hashed},
+                "part": {"properties": {"a": {"additionalProperties": hashed}}},
+                "plain": {"properties": {"redact": {}}, "additionalProperties": false},
+            },
+        });
+        let verdicts = ["whole", "list", "part", "plain"].map(Pointer::to_property).map(|it| {
+            (allowance(&schema, &it) == Allowance::Redacted, redacts_within(&schema, &it))
+        });
+        assert_eq!(verdicts, [(true, true), (true, true), (false, true), (false, false)]);
     }
 
     #[test]

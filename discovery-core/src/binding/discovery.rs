@@ -46,14 +46,22 @@ impl<'s> Discovery<'s> {
 
     /// The next binding, in byte order of schema and then table.
     pub async fn next(&mut self) -> anyhow::Result<Option<NamedBinding>> {
+        let next = self.next_without_warning().await?;
+        if let Some(NamedBinding { binding, .. }) = &next
+            && let Some(reason) = binding.why_disabled()
+        {
+            warn!("{} is disabled, because {reason}", binding.name());
+        }
+        Ok(next)
+    }
+
+    /// For a caller that decides for itself which bindings are disabled.
+    pub async fn next_without_warning(&mut self) -> anyhow::Result<Option<NamedBinding>> {
         let Some(table) = self.tables.next().await? else { return Ok(None) };
         let recommended_name = self.names.recommend(&table.name);
         let mut binding = Binding::new(table, self.envelope.clone());
         if self.is_for_catalog {
             binding.avoid_reserved_names(&Collection::default());
-        }
-        if let Some(reason) = binding.why_disabled() {
-            warn!("{} is disabled, because {reason}", binding.name());
         }
         Ok(Some(NamedBinding { recommended_name, binding }))
     }

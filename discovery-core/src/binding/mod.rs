@@ -24,6 +24,7 @@ mod rules;
 mod sourced_schema;
 mod table_binding;
 
+pub use collection_schema::redacts_within;
 pub use connector::Connector;
 pub use discovery::{Discovery, NamedBinding};
 pub use envelope::{Envelope, RowStamp};

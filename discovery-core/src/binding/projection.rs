@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::collection_schema::{Allowance, allowance};
 use super::rules::{FLOW_PUBLISHED_AT, META};
@@ -62,6 +62,15 @@ impl Binding {
             .filter(|&(index, _)| allowance(schema, &self.location(index)) == Allowance::Forbidden)
             .map(|(_, column)| column.name.as_str())
             .collect()
+    }
+
+    /// Whether a collection's schema may have been made for a column that the table no longer shows.
+    pub fn may_lack_a_column_of(&self, schema: &Value) -> bool {
+        let definitions = schema["$defs"].as_object().into_iter().flat_map(Map::values);
+        let lists = definitions.chain([schema]).filter_map(|it| it["properties"].as_object());
+        let names = lists.flat_map(Map::keys).filter(|name| *name != META).collect_vec();
+        let has = |name: &&String| self.table.details.columns.iter().any(|it| it.name == **name);
+        names.is_empty() || !names.iter().all(has)
     }
 
     fn check_field(&self, name: &str, pointer: &str) -> Result<(usize, Pointer), String> {

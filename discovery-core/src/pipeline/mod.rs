@@ -16,5 +16,5 @@ pub use listing::{Coverage, Listing};
 pub use readable::ReadableTables;
 pub use session::Session;
 pub use setbacks::Setbacks;
-pub use tables::Tables;
+pub use tables::{Tables, warn_of_hidden_values};
 pub use tally::Tally;

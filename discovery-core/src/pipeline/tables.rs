@@ -51,7 +51,8 @@ impl<'f> Tables<'f> {
     }
 }
 
-fn warn_of_hidden_values(table: &Table) {
+/// A discovery calls this itself. A lookup leaves it to a caller that will read the rows.
+pub fn warn_of_hidden_values(table: &Table) {
     if table.columns().all(|(_, column)| column.exposure == Exposure::Readable) {
         return;
     }

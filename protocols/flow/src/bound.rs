@@ -76,6 +76,12 @@ impl<'r> Bound<'r> {
 
 /// To ignore one would send rows that the user meant to withhold.
 fn check_row_filters(all: &[Bound<'_>], rules: &CaptureRules) -> anyhow::Result<()> {
+    for name in rules.idle_skips(all.iter().map(|bound| &bound.table)) {
+        warn!(
+            "{name:?} in advanced.skip_backfills names no bound table, so it withholds nothing; write \
+             schema.table, without quotes or patterns"
+        );
+    }
     let filtered = all.iter().find(|bound| bound.resource.has_row_filter());
     let own = filtered.map(|it| format!("advanced.additional_backfill_filter of {}", it.table));
     let Some(setting) = rules.unmet_row_filter.clone().or(own) else { return Ok(()) };

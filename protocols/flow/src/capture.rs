@@ -6,7 +6,7 @@ use anyhow::{bail, ensure};
 use discovery_core::backend::{PageSize, Reader};
 use discovery_core::binding::{Binding, Collection, Connector, NO_KEY};
 use discovery_core::rows::{Scan, Step};
-use discovery_core::{Session, Setbacks, counted};
+use discovery_core::{Session, Setbacks, counted, warn_of_hidden_values};
 use itertools::Itertools;
 use serde_json::json;
 use tracing::{info, warn};
@@ -75,6 +75,7 @@ async fn send_schemas(
     }
     let mut tables = Tables::look_up(connector, session, &bound).await?;
     let bindings = bound::all_or_none(unfinished.iter().map(|task| tables.take(&task.bound, fit)))?;
+    warn_of_withheld_columns(session, unfinished, &bindings).await?;
     let mut send = |Task { index, bound, .. }: &Task<'_>, binding: &Binding| {
         replies.sourced_schema(*index, &binding.sourced_schema(&bound.collection()?)?)
     };
@@ -86,6 +87,28 @@ async fn send_schemas(
         }
     }
     Ok(bindings)
+}
+
+/// A finished table is not read again after a grant, so the user has to know now.
+async fn warn_of_withheld_columns(
+    session: &Session,
+    tasks: &[Task<'_>],
+    bindings: &[Binding],
+) -> anyhow::Result<()> {
+    let mut suspects = Vec::new();
+    for (task, binding) in tasks.iter().zip(bindings) {
+        warn_of_hidden_values(binding.table());
+        if binding.may_lack_a_column_of(&task.bound.collection()?.schema) {
+            suspects.push(binding.name().clone());
+        }
+    }
+    for table in session.obscured(suspects).await? {
+        warn!(
+            "{table} has columns that this login cannot see, so its documents lack them; to get \
+             them, grant SELECT on the whole table and raise its backfill"
+        );
+    }
+    Ok(())
 }
 
 /// A float is a string in a key, so the key decides the schema too.
@@ -109,8 +132,8 @@ fn fit(binding: &mut Binding, collection: &Collection) -> anyhow::Result<()> {
     if !collection.key.is_empty() && !binding.keep_key(&collection.key) {
         if let Some(pointer) = binding.impose_key(&collection.key) {
             bail!(
-                "no readable column goes to {pointer}, which is in its collection's key; check fields \
-                 and exclude_column_patterns, or discover again"
+                "no readable column goes to {pointer}, which is in its collection's key; grant SELECT \
+                 on that column, check fields and exclude_column_patterns, or discover again"
             );
         }
         warn!(

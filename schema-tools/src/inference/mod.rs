@@ -10,7 +10,7 @@ use anyhow::ensure;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use self::shape::Shape;
+use self::shape::{Property, Shape};
 use crate::Json;
 
 const HASH_KEYWORD: &str = "x-schema-hash";
@@ -49,6 +49,14 @@ impl Inference {
             self.0.object.as_mut().and_then(|object| object.properties.get_mut(name))
         {
             property.shape = Shape::anything();
+        }
+    }
+
+    /// Forgets all that was seen of the top-level properties with these names, even their presence.
+    pub fn withhold(&mut self, is_withheld: impl Fn(&str) -> bool) {
+        let properties = self.0.object.iter_mut().flat_map(|object| &mut object.properties);
+        for (_, property) in properties.filter(|(name, _)| is_withheld(name)) {
+            *property = Property { shape: Shape::anything(), is_required: false };
         }
     }
 

@@ -13,7 +13,14 @@ use crate::support::server::Engine;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
-        on_servers!(Engine::ALL, [every_open_sends_every_schema, skip_backfills_withholds_rows]),
+        on_servers!(
+            Engine::ALL,
+            [
+                every_open_sends_every_schema,
+                skip_backfills_withholds_rows,
+                a_revoked_column_is_not_left_out_silently
+            ]
+        ),
         on_any_postgres![
             only_declared_types_are_sourced,
             a_bookmark_holds_for_one_generation,
@@ -57,6 +64,25 @@ fn every_open_sends_every_schema(db: &Database) {
     finished.run(usize::MAX);
     db.run("DROP TABLE t002");
     assert_contains(&warnings(&finished), &["not told the schema", ".t002 does not exist"]);
+}
+
+fn a_revoked_column_is_not_left_out_silently(db: &Database) {
+    db.create_tables(1);
+    let (mut capture, login) = (capture(db), db.create_login());
+    capture.config = db.config(json!({"user": login, "password": login}));
+    db.run(&format!("GRANT SELECT (note) ON t000 TO {login}"));
+    assert_contains(&failure(&capture.open()), &["/id", "grant SELECT"]);
+
+    db.run(&format!(
+        "REVOKE SELECT (note) ON t000 FROM {login}; GRANT SELECT (id) ON t000 TO {login}"
+    ));
+    assert_contains(
+        &warnings(&capture),
+        &[".t000 has columns that this login cannot", "grant SELECT"],
+    );
+
+    db.run("ALTER TABLE t000 DROP COLUMN note");
+    assert_eq!(warnings(&capture), "");
 }
 
 fn only_declared_types_are_sourced(db: &Database) {
@@ -154,6 +180,8 @@ fn skip_backfills_withholds_rows(db: &Database) {
         capture.run(usize::MAX);
         assert_eq!(counts(&capture), rows);
     }
+    capture.config["advanced"] = json!({"skip_backfills": "*.*, shop.*"});
+    assert_eq!(warnings(&capture).matches("names no bound table").count(), 1);
     capture.config["advanced"] = json!({"skip_backfills": "t000"});
     assert_contains(&failure(&capture.open()), &["skip_backfills", "schema.table"]);
 

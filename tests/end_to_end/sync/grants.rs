@@ -35,7 +35,9 @@ fn a_revoked_table_keeps_everything(db: &Database) {
     let (project, login) = granted(db);
     db.run(&format!("REVOKE SELECT ON t FROM {login}"));
     for flags in [&[][..], &["--prune"]] {
-        assert_contains(project.untouched(flags).text(), &[".t keeps its binding", "SELECT"]);
+        let run = project.untouched(flags);
+        assert_contains(run.text(), &[".t keeps its binding", "SELECT"]);
+        assert!(!run.stderr.contains("disabled"), "{}", run.stderr);
     }
 }
 

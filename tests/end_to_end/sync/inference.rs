@@ -13,7 +13,8 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
     on_any_postgres![
         rows_widen_the_read_schema,
         a_large_table_is_read_over_several_runs,
-        one_unreadable_table_costs_only_itself
+        one_unreadable_table_costs_only_itself,
+        nothing_is_learnt_of_what_is_redacted,
     ]
 }
 
@@ -105,4 +106,23 @@ fn one_unreadable_table_costs_only_itself(db: &Database) {
     db.run("DROP TABLE a; CREATE VIEW a AS SELECT 1 / (id - 1) AS id, body FROM b");
     assert_contains(&project.run(&["--infer"]).failure(), &["public.a", "22012"]);
     assert_eq!(body(&project, "acme/public/b")["type"], "boolean");
+}
+
+fn nothing_is_learnt_of_what_is_redacted(db: &Database) {
+    let (project, name) = (Project::new(db), "acme/public/t");
+    db.run(
+        r#"CREATE TABLE t (id int PRIMARY KEY, body jsonb, whole jsonb, part jsonb);
+           INSERT INTO t VALUES (1, 'true', '{"marker": 1}', '{"inner": {"marker": 1}}')"#,
+    );
+    project.sync(&[]);
+    let block = json!({"redact": {"strategy": "block"}});
+    let redacted = json!({"whole": block, "part": {"properties": {"inner": block}}});
+    project
+        .edit("    writeSchema:\n", &format!("    writeSchema:\n      properties: {redacted}\n"));
+    project.sync(&["--infer"]);
+
+    assert!(!project.read("flow.yaml").contains("marker"));
+    assert_eq!(body(&project, name)["type"], "boolean");
+    let left = json!({"id": 1, "body": true, "part": {}, "_meta": {}});
+    assert!(validator(&read_schema(&project, name)).is_valid(&left));
 }

@@ -30,6 +30,7 @@ a manual discovery enables it:
 an unreadable table is added disabled:
   after: ["orders: id int pk denied"]
   actions: binding_added collection_added
+  says: [the login needs SELECT on it; then enable the binding]
   expect: {capture bindings 0 disable: true}
 a table that becomes unreadable keeps its schema:
   before: *orders
@@ -97,7 +98,16 @@ the path follows when the user points a binding at a renamed table:
   edits: {capture bindings 0 resource stream: sales}
   after: ["sales: id int pk, note text"]
   actions: binding_updated
-  expect: {capture bindings 0 resource _meta path: [public, sales], capture bindings 1: null}
+  expect:
+    capture bindings 0 resource _meta path: [public, sales]
+    capture bindings 1: null
+    acme/public/orders writeSchema x-source-table stream: sales
+a binding that is pointed at no table is reported:
+  before: *orders
+  edits: {capture bindings 0 resource stream: misspelt}
+  after: *orders
+  actions: notice
+  says: ["public.misspelt, which was not discovered"]
 a path alone names the table:
   before: *orders
   edits: {capture bindings 0 resource: {_meta: {path: [public, orders]}}}
@@ -167,6 +177,17 @@ an added column is compatible, and the user's keywords stay:
   actions: collection_updated
   says: [paid is new]
   expect: {acme/public/orders columns paid type: boolean, acme/public/orders writeSchema title: Mine}
+a redact that has lost its column is reported:
+  before: *orders
+  edits: {acme/public/orders writeSchema properties: {note: {redact: {strategy: block}}}}
+  after: ["orders: id int pk, remark text"]
+  actions: notice collection_updated
+  says: [redact at /note]
+a change of nullability names its column:
+  before: *orders
+  after: ["orders: id int pk, note text null"]
+  actions: collection_updated
+  says: [changed for note]
 a schema without the definition is never overwritten:
   before: *orders
   edits: {acme/public/orders writeSchema: {type: object}}
