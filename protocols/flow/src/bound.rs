@@ -128,7 +128,7 @@ impl Tables {
     pub fn take(
         &mut self,
         bound: &Bound<'_>,
-        check: impl Fn(&mut Binding, &Collection) -> anyhow::Result<()>,
+        check: impl FnOnce(&mut Binding, &Collection) -> anyhow::Result<()>,
     ) -> anyhow::Result<Binding> {
         let Bound { table, resource, .. } = bound;
         let current = (self.found.remove(table))

@@ -6,7 +6,7 @@ use anyhow::{bail, ensure};
 use discovery_core::backend::{PageSize, Reader};
 use discovery_core::binding::{Binding, Collection, Connector, NO_KEY};
 use discovery_core::rows::{Scan, Step};
-use discovery_core::{Session, Setbacks, counted, warn_of_hidden_values};
+use discovery_core::{Session, Setbacks, TableName, counted, warn_of_hidden_values};
 use itertools::Itertools;
 use serde_json::json;
 use tracing::{info, warn};
@@ -74,8 +74,16 @@ async fn send_schemas(
         return Ok(Vec::new());
     }
     let mut tables = Tables::look_up(connector, session, &bound).await?;
-    let bindings = bound::all_or_none(unfinished.iter().map(|task| tables.take(&task.bound, fit)))?;
-    warn_of_withheld_columns(session, unfinished, &bindings).await?;
+    let mut suspects = Vec::new();
+    let mut examine = |binding: &mut Binding, collection: &Collection| {
+        if binding.may_lack_a_column_of(&collection.schema) {
+            suspects.push(binding.name().clone());
+        }
+        fit(binding, collection)
+    };
+    let bindings =
+        bound::all_or_none(unfinished.iter().map(|task| tables.take(&task.bound, &mut examine)))?;
+    warn_of_withheld_columns(session, &bindings, suspects).await?;
     let mut send = |Task { index, bound, .. }: &Task<'_>, binding: &Binding| {
         replies.sourced_schema(*index, &binding.sourced_schema(&bound.collection()?)?)
     };
@@ -92,15 +100,11 @@ async fn send_schemas(
 /// A finished table is not read again after a grant, so the user has to know now.
 async fn warn_of_withheld_columns(
     session: &Session,
-    tasks: &[Task<'_>],
     bindings: &[Binding],
+    suspects: Vec<TableName>,
 ) -> anyhow::Result<()> {
-    let mut suspects = Vec::new();
-    for (task, binding) in tasks.iter().zip(bindings) {
+    for binding in bindings {
         warn_of_hidden_values(binding.table());
-        if binding.may_lack_a_column_of(&task.bound.collection()?.schema) {
-            suspects.push(binding.name().clone());
-        }
     }
     for table in session.obscured(suspects).await? {
         warn!(
