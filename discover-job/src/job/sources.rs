@@ -97,7 +97,12 @@ impl Configured {
         let filtered = session.confirm(&mut listing, bound).await?;
         let mut discovery =
             Discovery::of(&session, listing, self.envelope.clone()).await?.for_catalog();
-        let mut found = Found { filtered, is_adopted: self.is_adopted, ..Found::default() };
+        let mut found = Found {
+            filtered,
+            is_empty_by_mistake: discovery.tally().is_empty_by_mistake(),
+            is_adopted: self.is_adopted,
+            ..Found::default()
+        };
         while let Some(named) = discovery.next_without_warning().await? {
             found.tables.insert(named.binding.name().clone(), named);
         }

@@ -88,10 +88,22 @@ fn review<'a>(
         };
         plan.events.push(event);
     }
-    if !mode.prunes {
+    if mode.prunes {
+        check_filters_are_meant(found)?;
+    } else {
         check_some_are_left(&enabled)?;
     }
     Ok(bound)
+}
+
+/// Keeps a typo in a filter from pruning every binding, with all that the user wrote in it.
+fn check_filters_are_meant(found: &Found) -> anyhow::Result<()> {
+    ensure!(
+        !found.is_empty_by_mistake || found.filtered.is_empty(),
+        "a filter matches nothing and no table is left, so nothing is pruned; correct the filter, or \
+         remove the bindings yourself"
+    );
+    Ok(())
 }
 
 /// To lose every table at once is more likely a mistake than a migration.

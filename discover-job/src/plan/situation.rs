@@ -14,6 +14,8 @@ pub(crate) struct Found {
     pub tables: BTreeMap<TableName, NamedBinding>,
     /// Bound tables that exist, but that the filters leave out.
     pub filtered: BTreeSet<TableName>,
+    /// Whether the filters leave no table, and a typo is the likely cause.
+    pub is_empty_by_mistake: bool,
     /// Bound tables that the server may be hiding from the login, or some of whose columns it may.
     pub obscured: BTreeSet<TableName>,
     /// Whether Estuary's connector runs the capture.

@@ -19,7 +19,11 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
         on_servers!(
             [Engine::Postgres],
-            [a_catalog_follows_postgres, a_projected_capture_writes_what_its_collection_admits]
+            [
+                a_catalog_follows_postgres,
+                a_mistyped_filter_prunes_nothing,
+                a_projected_capture_writes_what_its_collection_admits
+            ]
         ),
         on_servers!([Engine::Mysql], [a_catalog_follows_mysql]),
         on_servers(
@@ -184,6 +188,24 @@ fn a_catalog_follows_mysql(db: &Database) {
     );
     db.run("DROP TABLE orders");
     assert_contains(&project.untouched(&[]).failure(), &["every enabled binding", "--prune"]);
+}
+
+fn a_mistyped_filter_prunes_nothing(db: &Database) {
+    let project = Project::new(db);
+    let filter = |filters: Value| {
+        project.write("config.json", &db.config(json!({"discoveryFilters": filters})).to_string());
+    };
+    db.run("CREATE TABLE orders (id int PRIMARY KEY)");
+    project.sync(&[]);
+    for typo in [json!({"include_schemas": ["pubilc"]}), json!({"table_patterns": ["odrers"]})] {
+        filter(typo);
+        assert_contains(&project.untouched(&["--prune"]).failure(), &["nothing is pruned"]);
+    }
+
+    // This filter matches nothing either, but the table really is gone.
+    filter(json!({"table_patterns": ["orders"]}));
+    db.run("DROP TABLE orders");
+    assert_contains(&project.sync(&["--prune"]), &["the table is gone"]);
 }
 
 fn a_projected_capture_writes_what_its_collection_admits(db: &Database) {
