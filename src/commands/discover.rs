@@ -55,7 +55,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
 
     let (connector, session) = args.source.connect().await?;
     let mut discovery = Discovery::start(&session, connector.envelope(session.source())).await?;
-    args.emptying.check(args.output.as_deref(), discovery.tally())?;
+    args.emptying.check_selected(args.output.as_deref(), discovery.tally())?;
     let streams_to_screen = screen_width.is_some() && format != Format::Table;
     let mut progress = Progress::new(discovery.tally(), streams_to_screen);
     let mut grid = Grid::new(["TABLE", "BINDING", "COLUMNS", "KEY", "NOTES"]);

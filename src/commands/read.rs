@@ -53,7 +53,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     }
     let envelope = connector.envelope(session.source());
     let mut tables = ReadableTables::discover(&session).await?;
-    args.emptying.check(args.output.as_deref(), tables.tally())?;
+    args.emptying.check_readable(args.output.as_deref(), &tables)?;
     let mut setbacks = Setbacks::default();
     while let Some(table) = tables.next().await? {
         let (binding, reader) = (Binding::new(table, envelope.clone()), session.reader().await?);

@@ -114,6 +114,9 @@ async fn verify(args: Args, report: &mut Report) -> anyhow::Result<()> {
             )?;
         }
     }
+    if table_count == 0 {
+        warn!("no table was checked; check the filters and the login's privileges");
+    }
     info!(
         "checked {} of {}: {}",
         counted(row_count, "row"),

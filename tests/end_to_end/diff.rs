@@ -72,6 +72,8 @@ fn every_kind_of_change_is_found_and_marked(db: &Database) {
         &["breaking    ", ".t: key changed from /a to /b", "8 changes, 2 breaking"],
     );
     db.command(&["diff", &old, "--table-pattern", "same"]).succeeded();
+    let mistyped = diff(&[&old, &new, "--table-pattern", "smae"]);
+    assert_contains(&mistyped.succeeded().stderr, &["warning: nothing was compared"]);
     db.command(&["diff", db.url.as_str()]).succeeded();
 }
 

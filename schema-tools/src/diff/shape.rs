@@ -51,6 +51,10 @@ impl DatabaseShape {
         self.tables.insert(name, TableShape { key, columns }).is_none()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.tables.is_empty()
+    }
+
     /// Drops what a filter rules out by name.
     pub fn narrow(&mut self, filter: &Filter) {
         self.tables.retain(|name, table| {

@@ -5,6 +5,7 @@ mod text;
 use anyhow::Context;
 use discovery_core::binding::{Discovery, NamedBinding};
 use schema_tools::diff::{self, DatabaseShape};
+use tracing::warn;
 
 use crate::exit::Ending;
 use crate::input;
@@ -50,6 +51,9 @@ enum Format {
 pub async fn run(args: Args) -> anyhow::Result<Ending> {
     let old = load(Some(&args.old), &args.source).await.context("OLD")?;
     let new = load(args.new.as_deref(), &args.source).await.context("NEW")?;
+    if old.is_empty() && new.is_empty() {
+        warn!("nothing was compared, because neither side has a table; check the filters");
+    }
     let mut changes = diff::changes(&old, &new).peekable();
     let ending = if changes.peek().is_some() { Ending::Findings } else { Ending::Success };
 

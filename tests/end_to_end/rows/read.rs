@@ -1,5 +1,6 @@
 //! `sql-discover read`
 
+use std::fs;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -19,6 +20,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             [Engine::Postgres, Engine::Mysql],
             [
                 excluded_and_unreadable_columns_are_never_selected,
+                a_read_that_skips_every_table_keeps_the_old_file,
                 odd_names_stay_names,
                 a_slow_reader_is_not_a_timeout,
                 a_locked_table_is_a_timeout,
@@ -89,6 +91,21 @@ fn excluded_and_unreadable_columns_are_never_selected(db: &Database) {
         columns(&db.configured(settings, &["read", "--exclude-column-pattern", ".*"])),
         [json!({})]
     );
+}
+
+fn a_read_that_skips_every_table_keeps_the_old_file(db: &Database) {
+    let login = db.create_login();
+    db.run(&format!("CREATE TABLE locked (id int); GRANT INSERT ON locked TO {login}"));
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, "old").unwrap();
+    let read = |flags: &[&str]| {
+        let args = [&["read", "-o", file.path().to_str().unwrap()], flags].concat();
+        db.configured(json!({"user": login, "password": login}), &args)
+    };
+    assert_contains(read(&[]).error(), &["locked is skipped", "is kept", "--allow-empty"]);
+    assert_eq!(fs::read_to_string(&file).unwrap(), "old");
+    read(&["--allow-empty"]).succeeded();
+    assert_eq!(fs::read_to_string(&file).unwrap(), "");
 }
 
 fn odd_names_stay_names(db: &Database) {

@@ -60,6 +60,8 @@ fn violations_name_the_table_column_and_rule_but_no_value(db: &Database) {
             json!({"schema": db.schema(), "table": "t", "column": "n", "rule": "type", "rows": 1})
         );
     }
+    let mistyped = db.command(&["verify", "--table-pattern", "tt"]);
+    assert_contains(&mistyped.succeeded().stderr, &["warning: no table was checked"]);
     assert_contains(db.command(&["verify", "--against", "/dev/null"]).error(), &["it is empty"]);
 }
 
