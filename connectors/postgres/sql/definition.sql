@@ -7,7 +7,8 @@ SELECT attname, format_type(atttypid, atttypmod), NOT attnotnull,
        base.typname = 'citext' AND NOT has_schema_privilege(base.typnamespace, 'USAGE'),
        atttypid,
        -- Lower OIDs are the server's own.
-       concat_ws(' ', CASE WHEN atttypid >= 16384 THEN base.typname END, locale.facts) AS meaning
+       concat_ws(' ', CASE WHEN atttypid >= 16384 THEN base.typname END, locale.facts) AS meaning,
+       attnum::int
 FROM pg_attribute,
 -- The type beneath any domains.
 LATERAL (

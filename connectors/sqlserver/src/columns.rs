@@ -23,6 +23,7 @@ pub(crate) struct Columns {
 }
 
 pub(crate) struct Entry {
+    pub id: i32,
     pub column: Column,
     /// Empty for a type that has none.
     pub collation: String,
@@ -66,7 +67,8 @@ impl Columns {
             exposure,
             comment: None,
         };
-        self.by_id.insert(row.get(1)?, Entry { column, collation, is_computed: row.flag(10)? });
+        let id = row.get(1)?;
+        self.by_id.insert(id, Entry { id, column, collation, is_computed: row.flag(10)? });
         Ok(())
     }
 

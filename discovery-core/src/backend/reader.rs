@@ -49,6 +49,8 @@ pub struct ColumnDefinition {
     /// As in [`ColumnType`](crate::ColumnType).
     pub spelling: String,
     pub type_id: Option<u32>,
+    /// Tells it from an earlier column of the same name, if the engine never renumbers columns.
+    pub number: Option<i32>,
     pub nullable: bool,
     /// Empty for a type that has none.
     pub collation: String,

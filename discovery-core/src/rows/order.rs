@@ -10,6 +10,8 @@ pub(super) struct Order {
     pub collations: Vec<String>,
     // The first release did not write the fields below.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    numbers: Vec<i32>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     meanings: Vec<String>,
     /// Those of enums.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -18,7 +20,8 @@ pub(super) struct Order {
 
 impl Order {
     pub fn of(key: &[&ColumnDefinition], has_text: bool) -> Self {
-        let mut order = Self::default();
+        let numbers = key.iter().filter_map(|part| part.number).collect();
+        let mut order = Self { numbers, ..Self::default() };
         if has_text {
             order.collations = key.iter().map(|part| part.collation.clone()).collect();
         }
@@ -33,10 +36,13 @@ impl Order {
 
     /// Says what has changed, if a position taken in this order is wrong in the `current` one.
     pub fn change_to(&self, current: &Self) -> Option<&'static str> {
+        let mut numbers = self.numbers.iter().zip(&current.numbers);
         let mut collations = self.collations.iter().zip(&current.collations);
         let mut meanings = self.meanings.iter().zip(&current.meanings);
         let mut labels = self.labels.iter().zip(&current.labels);
-        if collations.any(|(before, now)| before != now) {
+        if numbers.any(|(before, now)| before != now) {
+            Some("another column has taken the name of one in its key")
+        } else if collations.any(|(before, now)| before != now) {
             Some("its key's collation has changed")
         } else if meanings.any(|(before, now)| before != now) {
             Some("a type or collation in its key has been redefined")

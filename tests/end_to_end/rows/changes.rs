@@ -28,6 +28,10 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
                 row_security_that_begins_under_a_read_gets_a_warning,
             ]
         ),
+        on_servers!(
+            [Engine::Postgres, Engine::SqlServer],
+            [a_replaced_key_column_restarts_the_table]
+        ),
         on_servers!([Engine::Mysql], [labels_that_the_catalog_cannot_show_may_change_places]),
     ])
 }
@@ -99,6 +103,23 @@ fn a_new_collation_restarts_the_table(db: &Database) {
         _ => "ALTER TABLE t MODIFY a varchar(9) COLLATE utf16_bin NOT NULL",
     };
     assert_eq!(captured_around(db, change), 1000 + 1500);
+}
+
+fn a_replaced_key_column_restarts_the_table(db: &Database) {
+    db.create_numbers(1500);
+    db.run(
+        "CREATE TABLE t (id int NOT NULL CONSTRAINT old_key PRIMARY KEY, new_id int NOT NULL);
+         INSERT INTO t SELECT n, -n FROM numbers",
+    );
+    let rename = match db.server.engine {
+        Engine::Postgres => "ALTER TABLE t RENAME new_id TO id",
+        _ => "EXEC sp_rename 't.new_id', 'id', 'COLUMN'",
+    };
+    let change = format!(
+        "ALTER TABLE t DROP CONSTRAINT old_key; ALTER TABLE t DROP COLUMN id;
+         ALTER TABLE t ADD PRIMARY KEY (new_id); {rename}"
+    );
+    assert_eq!(captured_around(db, &change), 1000 + 1500);
 }
 
 fn only_an_enum_in_another_order_restarts_the_table(db: &Database) {

@@ -73,6 +73,7 @@ fn column_definition(row: &Row) -> anyhow::Result<ColumnDefinition> {
     Ok(ColumnDefinition {
         spelling: row.text(1)?.into(),
         type_id: Some(row.get(7)?),
+        number: Some(row.get(9)?),
         meaning: row.text(8)?.into(),
         nullable: row.get(2)?,
         collation: row.text(3)?.into(),

@@ -69,7 +69,8 @@ impl Relation {
     }
 
     pub fn definition(&self) -> Definition {
-        let define = |Entry { column, collation, .. }: &Entry| ColumnDefinition {
+        let define = |Entry { id, column, collation, .. }: &Entry| ColumnDefinition {
+            number: Some(*id),
             spelling: column.ty.spelling.clone(),
             nullable: column.nullable,
             collation: collation.clone(),
