@@ -24,7 +24,8 @@ start_mysql() {
     folder=$(server_folder mysql)
     port=$(free_port)
     as_server "$folder" "$programs"
-    local options=(--no-defaults --basedir="${programs%/bin}" --datadir="$folder/data")
+    # A server that starts deletes the temporary tables that it finds, even those of another server.
+    local options=(--no-defaults --basedir="${programs%/bin}" --datadir="$folder/data" --tmpdir="$folder")
 
     if [[ -e $programs/mariadb ]]; then
         daemon=${programs%/bin}/sbin/mariadbd client=$programs/mariadb
