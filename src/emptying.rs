@@ -15,14 +15,12 @@ pub struct EmptyingArgs {
 
 impl EmptyingArgs {
     pub fn check_selected(&self, output: Option<&Path>, tally: &Tally) -> anyhow::Result<()> {
-        if let Some(path) = self.guarded(output)
-            && tally.is_empty_by_mistake()
-        {
-            bail!(
-                "a filter matches nothing and no table is left, so {} is kept as it was; correct the \
-                 filter, or use --allow-empty",
-                path.display()
-            );
+        if tally.is_empty_by_mistake() {
+            self.keep(
+                output,
+                "a filter matches nothing and no table is left",
+                "correct the filter",
+            )?;
         }
         Ok(())
     }
@@ -32,20 +30,26 @@ impl EmptyingArgs {
         output: Option<&Path>,
         tables: &ReadableTables<'_>,
     ) -> anyhow::Result<()> {
-        if let Some(path) = self.guarded(output)
-            && tables.tally().included() > 0
-            && !tables.has_more()
-        {
-            bail!(
-                "none of the selected tables can be read, so {} is kept as it was; check the login's \
-                 privileges, or use --allow-empty",
-                path.display()
-            );
+        if tables.tally().included() > 0 && !tables.has_more() {
+            self.keep(
+                output,
+                "none of the selected tables can be read",
+                "check the login's privileges",
+            )?;
         }
         self.check_selected(output, tables.tally())
     }
 
-    fn guarded<'p>(&self, output: Option<&'p Path>) -> Option<&'p Path> {
-        output.filter(|path| !self.allow_empty && path.is_file())
+    /// Fails if there is a file to lose.
+    fn keep(&self, output: Option<&Path>, cause: &str, fix: &str) -> anyhow::Result<()> {
+        match output {
+            Some(path) if !self.allow_empty && path.is_file() => {
+                bail!(
+                    "{cause}, so {} is kept as it was; {fix}, or use --allow-empty",
+                    path.display()
+                )
+            }
+            _ => Ok(()),
+        }
     }
 }

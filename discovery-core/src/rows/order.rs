@@ -36,15 +36,12 @@ impl Order {
 
     /// Says what has changed, if a position taken in this order is wrong in the `current` one.
     pub fn change_to(&self, current: &Self) -> Option<&'static str> {
-        let mut numbers = self.numbers.iter().zip(&current.numbers);
-        let mut collations = self.collations.iter().zip(&current.collations);
-        let mut meanings = self.meanings.iter().zip(&current.meanings);
         let mut labels = self.labels.iter().zip(&current.labels);
-        if numbers.any(|(before, now)| before != now) {
+        if differ(&self.numbers, &current.numbers) {
             Some("another column has taken the name of one in its key")
-        } else if collations.any(|(before, now)| before != now) {
+        } else if differ(&self.collations, &current.collations) {
             Some("its key's collation has changed")
-        } else if meanings.any(|(before, now)| before != now) {
+        } else if differ(&self.meanings, &current.meanings) {
             Some("a type or collation in its key has been redefined")
         } else if labels.any(|(before, now)| !keeps_order(before, now)) {
             Some("the labels of an enum in its key have changed")
@@ -52,6 +49,11 @@ impl Order {
             None
         }
     }
+}
+
+/// An empty list was not recorded, so it differs from no other.
+fn differ<T: PartialEq>(before: &[T], now: &[T]) -> bool {
+    before.iter().zip(now).any(|(before, now)| before != now)
 }
 
 /// A label that was added, even between two others, moves no row.
