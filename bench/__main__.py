@@ -7,7 +7,7 @@ from . import report
 from .engines import Engine, MariaDb, Mysql, Postgres
 from .suite import Suite
 
-PARTS = ["speed", "peers", "memory", "shapes", "rows", "hosts", "sync", "huge"]
+PARTS = ["speed", "peers", "memory", "drift", "shapes", "rows", "hosts", "sync", "huge"]
 
 
 def main() -> None:

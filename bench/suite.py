@@ -13,7 +13,7 @@ from .catalogs import Catalog, Shape
 from .delay import delayed
 from .engines import Engine, Postgres, Server
 from .hosts import Hosts
-from .measure import Run, medians, memory_growth, run
+from .measure import MIB, Run, medians, memory_growth, run
 from .rows import Rows
 from .sync import sync_runs
 
@@ -36,7 +36,7 @@ class Suite:
         self.results = Results(engine.name)
 
     def run(self, parts: list[str]) -> Results:
-        if {"speed", "peers", "memory"} & set(parts):
+        if {"speed", "peers", "memory", "drift"} & set(parts):
             with self.engine.serve(self.full, self.data) as server:
                 self.results.title = f"{self.engine.name} {self.engine.version(server)}, {self.full.size:,} tables"
                 # First, while the server's caches are still empty.
@@ -46,6 +46,8 @@ class Suite:
                     self.speed(server)
                 if "peers" in parts:
                     self.peers(server)
+                if "drift" in parts:
+                    self.drift(server)
         if "shapes" in parts:
             self.shapes()
         if "rows" in parts:
@@ -129,6 +131,18 @@ class Suite:
         bindings = [{"resourceConfig": {"namespace": table.schema, "stream": table.name}} for table in tables]
         validation = run(connector, json.dumps({"validate": {"config": config, "bindings": bindings}}).encode())
         self.note(f"`validate`, {len(bindings):,} bindings", f"{validation.seconds:.2f} s")
+
+    def drift(self, server: Server) -> None:
+        url, saved = server.url.geturl(), server.folder / "baseline.json"
+        describe = partial(run, [self.binary, "describe", url, "--format", "json"])
+        self.note("Growth of the server's memory for a baseline", f"{memory_growth(server.pid, describe):.0f} MiB")
+        discovery, baseline = medians(self.runs, partial(self.discover, server.url, self.full.size), describe)
+        self.note("A baseline, over a discovery", f"{baseline / discovery:.2f} ({baseline:.2f} s)")
+        saving = run([self.binary, "describe", url, "--format", "json", "--output", str(saved)])
+        self.note("… its peak memory, and its size", f"{saving.peak_mib:.0f} MiB, {saved.stat().st_size / MIB:.0f} MiB")
+        comparison = run([self.binary, "diff", str(saved), url])
+        saved.unlink()
+        self.note("`diff` of that and the database", f"{comparison.seconds:.1f} s, {comparison.peak_mib:.0f} MiB")
 
     def shapes(self) -> None:
         size = self.shape_size

@@ -51,3 +51,4 @@ VALUES ('MUG-1', 'Mug', 9.50, '{"colour": "blue", "litres": 0.3}'),
        ('TEE-1', 'T-shirt', 19.00, '{"colour": "red", "sizes": ["S", "M"]}');
 INSERT INTO shop.orders VALUES ('5f0c9d1e-7a42-4b6e-9c3d-2e8f1a6b4c70', '2026-03-01 09:30Z', 1, 'placed');
 INSERT INTO shop.coupons VALUES ('WELCOME', NULL);
+ANALYZE;

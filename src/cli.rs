@@ -21,7 +21,7 @@ const EXAMPLES: &str = "Examples:
   sql-discover discover postgres://me@localhost/shop -o bindings.json
   sql-discover tables mysql://me@localhost/shop --explain
   sql-discover describe sqlserver://me@localhost/shop --table-glob 'sales.*'
-  sql-discover diff bindings.json postgres://me@localhost/shop";
+  sql-discover diff baseline.json postgres://me@localhost/shop";
 
 /// Finds out what is in a PostgreSQL, MySQL or SQL Server database, and reads its rows.
 #[derive(Parser)]
@@ -40,9 +40,9 @@ pub enum Command {
     Discover(discover::Args),
     /// List the tables that a discovery would cover, without fetching their details
     Tables(tables::Args),
-    /// Show columns, keys, indexes, foreign keys, comments and row estimates
+    /// Show all that is known of each table, or save it as a baseline, a dictionary or schemas
     Describe(describe::Args),
-    /// Compare two discoveries, saved or live, and mark the breaking changes
+    /// Compare two databases, saved or live, and mark the breaking changes
     Diff(diff::Args),
     /// Print rows as documents, one on each line
     Read(read::Args),

@@ -7,7 +7,7 @@ use discovery_core::{ReadableTables, Tally};
 
 #[derive(clap::Args)]
 pub struct EmptyingArgs {
-    /// With -o: replace the file even if no table is left, because a filter matches nothing or
+    /// Replace an earlier result even if no table is left, because a filter matches nothing or
     /// all tables are skipped
     #[arg(long, requires = "output")]
     allow_empty: bool,
@@ -43,7 +43,7 @@ impl EmptyingArgs {
     /// Fails if there is a file to lose.
     fn keep(&self, output: Option<&Path>, cause: &str, fix: &str) -> anyhow::Result<()> {
         match output {
-            Some(path) if !self.allow_empty && path.is_file() => {
+            Some(path) if !self.allow_empty && (path.is_file() || path.is_dir()) => {
                 bail!(
                     "{cause}, so {} is kept as it was; {fix}, or use --allow-empty",
                     path.display()

@@ -8,8 +8,14 @@ pub const FAILURE: u8 = 2;
 #[derive(Clone, Copy)]
 pub enum Ending {
     Success,
-    /// `diff` found differences, or `verify` found violations.
+    /// `diff` found differences, `verify` found violations, or `sync --check` found work to do.
     Findings,
+}
+
+impl Ending {
+    pub fn findings_if(has_findings: bool) -> Self {
+        if has_findings { Self::Findings } else { Self::Success }
+    }
 }
 
 impl From<Ending> for ExitCode {

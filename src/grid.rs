@@ -2,38 +2,44 @@
 
 use std::borrow::Cow;
 use std::io::{self, Write};
+use std::iter;
 
 use console::{Alignment, Style, measure_text_width, pad_str, truncate_str};
 
 const GAP: usize = 2;
 const NARROWEST: usize = 4;
 
-pub struct Grid<const COLUMNS: usize> {
-    rows: Vec<[String; COLUMNS]>,
+pub struct Grid {
+    rows: Vec<Vec<String>>,
 }
 
-impl<const COLUMNS: usize> Grid<COLUMNS> {
-    pub fn new(headings: [&str; COLUMNS]) -> Self {
-        Self { rows: vec![headings.map(String::from)] }
+impl Grid {
+    pub fn new(headings: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { rows: vec![headings.into_iter().map(Into::into).collect()] }
     }
 
-    pub fn push(&mut self, cells: [&str; COLUMNS]) {
-        self.rows.push(cells.map(|cell| printable(cell).into_owned()));
+    /// Takes one cell for each heading.
+    pub fn push(&mut self, cells: &[impl AsRef<str>]) {
+        self.rows.push(cells.iter().map(|cell| printable(cell.as_ref()).into_owned()).collect());
     }
 
-    /// With a width to fit, the widest columns are cut short.
+    /// With a width to fit, the widest columns are cut short. The first names its row, so it is never
+    /// cut: a name that is too long gets a line of its own.
     pub fn write(&self, fit: Option<usize>, output: &mut impl Write) -> io::Result<()> {
         let widths = self.widths(fit);
         for (index, row) in self.rows.iter().enumerate() {
-            let cells = row.iter().zip(widths).map(|(cell, width)| {
-                let cell = if measure_text_width(cell) > width {
-                    truncate_str(cell, width, "…")
-                } else {
-                    cell.into()
+            let mut line = String::new();
+            for (column, (cell, &width)) in row.iter().zip(&widths).enumerate() {
+                let cell = match measure_text_width(cell) > width {
+                    true if column == 0 => {
+                        writeln!(output, "{cell}")?;
+                        "".into()
+                    }
+                    true => truncate_str(cell, width, "…"),
+                    false => cell.into(),
                 };
-                pad_str(&cell, width + GAP, Alignment::Left, None).into_owned()
-            });
-            let line: String = cells.collect();
+                line.push_str(&pad_str(&cell, width + GAP, Alignment::Left, None));
+            }
             let style =
                 if index == 0 && fit.is_some() { Style::new().bold() } else { Style::new() };
             writeln!(output, "{}", style.apply_to(line.trim_end()))?;
@@ -41,15 +47,18 @@ impl<const COLUMNS: usize> Grid<COLUMNS> {
         Ok(())
     }
 
-    fn widths(&self, fit: Option<usize>) -> [usize; COLUMNS] {
-        let natural: [usize; COLUMNS] = std::array::from_fn(|column| {
-            self.rows.iter().map(|row| measure_text_width(&row[column])).max().unwrap_or(0)
-        });
+    fn widths(&self, fit: Option<usize>) -> Vec<usize> {
+        let widest =
+            |column: usize| self.rows.iter().map(|row| measure_text_width(&row[column])).max();
+        let natural: Vec<_> = (0..self.rows[0].len()).filter_map(widest).collect();
         let Some(fit) = fit else { return natural };
-        let capped = |cap: usize| natural.map(|width| width.min(cap));
+        let capped = |cap: usize| {
+            let caps = iter::once(cap.max(fit / 2)).chain(iter::repeat(cap));
+            natural.iter().zip(caps).map(|(&width, cap)| width.min(cap)).collect::<Vec<_>>()
+        };
         let fits =
-            |widths: &[usize; COLUMNS]| widths.iter().sum::<usize>() + GAP * (COLUMNS - 1) <= fit;
-        (NARROWEST..=fit).rev().map(capped).find(fits).unwrap_or(capped(NARROWEST))
+            |widths: &Vec<_>| widths.iter().map(|width| width + GAP).sum::<usize>() <= fit + GAP;
+        (NARROWEST..=fit).rev().map(capped).find(fits).unwrap_or_else(|| capped(NARROWEST))
     }
 }
 
@@ -78,15 +87,15 @@ mod tests {
     #[test]
     fn the_widest_column_gives_way() {
         let mut grid = Grid::new(["A", "B"]);
-        grid.push(["a very long name", "short"]);
+        grid.push(&["a very long name", "short"]);
         assert_eq!([grid.widths(Some(80)), grid.widths(Some(15))], [[16, 5], [8, 5]]);
     }
 
     #[test]
     fn columns_align_by_display_width_and_stay_text() {
         let mut grid = Grid::new(["A", "B"]);
-        grid.push(["表格", "x"]);
-        grid.push(["\x1b\n", ""]);
+        grid.push(&["表格", "x"]);
+        grid.push(&["\x1b\n", ""]);
         let mut text = Vec::new();
         grid.write(None, &mut text).unwrap();
         assert_eq!(String::from_utf8(text).unwrap(), "A         B\n表格      x\n\\u{1b}\\n\n");

@@ -13,10 +13,13 @@ mod commands;
 mod emptying;
 mod engines;
 mod exit;
+mod file_names;
+mod folder;
 mod grid;
 mod input;
 mod interrupt;
 mod logging;
+mod markdown;
 mod output;
 mod redact;
 mod source;
@@ -81,7 +84,7 @@ async fn dispatch(command: Command) -> anyhow::Result<Ending> {
         Command::Read(args) => commands::read::run(args).await?,
         Command::Verify(args) => return commands::verify::run(args).await,
         Command::Infer(args) => commands::infer::run(args).await?,
-        Command::Sync(args) => commands::sync::run(args).await?,
+        Command::Sync(args) => return commands::sync::run(args).await,
         Command::MigrateConfig(args) => commands::migrate::run(args).await?,
         Command::Completions(args) => commands::completions::run(&args, Cli::command())?,
         Command::Connector(args) => commands::connector::run(args).await?,

@@ -61,6 +61,18 @@ from_pypi() {
     echo "$root/bin"
 }
 
+# from_npm NAME PACKAGE...: prints the folder that holds these Node.js packages.
+from_npm() {
+    local root=$cache/$1
+    shift
+    if [[ $(cat "$root/.complete" 2>/dev/null) != "$*" ]]; then
+        say "Fetching $* from npm"
+        logged "$cache/log" npm install --prefix "$root" --ignore-scripts --no-audit --no-fund --no-update-notifier "$@"
+        echo "$*" >"$root/.complete"
+    fi
+    echo "$root/node_modules"
+}
+
 # from_cargo NAME CRATE@VERSION: prints the folder that holds a crate's programs.
 from_cargo() {
     local root=$cache/$1

@@ -95,8 +95,8 @@ async fn write(
     Ok(summarize)
 }
 
-fn add_row(grid: &mut Grid<5>, NamedBinding { recommended_name, binding }: &NamedBinding) {
-    grid.push([
+fn add_row(grid: &mut Grid, NamedBinding { recommended_name, binding }: &NamedBinding) {
+    grid.push(&[
         &binding.name().to_string(),
         recommended_name,
         &binding.table().columns().count().to_string(),

@@ -1,10 +1,12 @@
 //! `sql-discover tables`
 
+use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use discovery_core::filter::Verdict;
-use discovery_core::{Coverage, ListedTable, Listing, Retries};
-use serde_json::json;
+use discovery_core::{Coverage, ListedTable, Listing, Retries, Session, TableName, counted};
+use indicatif::{HumanBytes, HumanCount};
+use serde_json::{Value, json};
 use tracing::info;
 
 use crate::grid::Grid;
@@ -14,7 +16,8 @@ use crate::terminal;
 
 const EXAMPLES: &str = "Examples:
   sql-discover tables postgres://me@localhost/shop --table-glob 'order*'
-  sql-discover tables postgres://me@localhost/shop --explain";
+  sql-discover tables postgres://me@localhost/shop --explain
+  sql-discover tables postgres://me@localhost/shop --sizes";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -22,6 +25,10 @@ pub struct Args {
     /// List every table and view, in or out, with the rule that decided
     #[arg(long)]
     explain: bool,
+
+    /// Add row estimates and bytes from the server's statistics, largest first
+    #[arg(long, conflicts_with = "explain")]
+    sizes: bool,
 
     /// How to print the tables
     #[arg(long, default_value = "table")]
@@ -41,6 +48,9 @@ enum Format {
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let (_, session) = args.source.connect().await?;
+    if args.sizes {
+        return run_with_sizes(args.format, &session).await;
+    }
     let coverage = if args.explain { Coverage::Everything } else { Coverage::IncludedSchemas };
     let listing = Retries::persist(&session, async || session.list(coverage).await).await?;
     session.close().await;
@@ -53,9 +63,8 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
             shown.try_for_each(|(table, _)| writeln!(writer, "{}", table.name))?
         }
         (Format::Table, true) => write_explanations(&listing, writer)?,
-        (Format::Jsonl, _) => {
-            shown.try_for_each(|(table, verdict)| write_row(table, verdict, writer))?
-        }
+        (Format::Jsonl, _) => shown
+            .try_for_each(|(table, verdict)| write_json_line(writer, &row(&table.name, verdict)))?,
     }
     output.finish()?;
     if let (Format::Jsonl, true) = (args.format, args.explain) {
@@ -67,19 +76,55 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
 fn write_explanations(listing: &Listing<'_>, output: &mut impl Write) -> io::Result<()> {
     let mut grid = Grid::new(["TABLE", "REASON", "DETAIL"]);
     for (table, verdict) in listing.verdicts() {
-        grid.push([&table.name.to_string(), verdict.reason.code(), &verdict.to_string()]);
+        grid.push(&[&table.name.to_string(), verdict.reason.code(), &verdict.to_string()]);
     }
     grid.write(terminal::width(), output)?;
     writeln!(output, "\n{}", listing.tally())
 }
 
-fn write_row(table: &ListedTable, verdict: Verdict<'_>, output: &mut impl Write) -> io::Result<()> {
-    let row = json!({
-        "schema": *table.name.schema,
-        "table": table.name.table,
+async fn run_with_sizes(format: Format, session: &Session) -> anyhow::Result<()> {
+    let measure = async || session.sizes(&session.list(Coverage::IncludedSchemas).await?).await;
+    let mut sizes = Retries::persist(session, measure).await?;
+    session.close().await;
+    sizes.sort_by_key(|(_, size)| Reverse((size.bytes, size.rows)));
+
+    let mut output = Output::stdout()?;
+    let mut grid = Grid::new(["TABLE", "ROWS", "SIZE"]);
+    for (name, size) in &sizes {
+        match format {
+            Format::Table => grid.push(&[
+                name.to_string(),
+                size.rows.map_or("-".into(), |rows| HumanCount(rows).to_string()),
+                size.bytes.map_or("-".into(), |bytes| HumanBytes(bytes).to_string()),
+            ]),
+            Format::Jsonl => {
+                let mut row =
+                    row(name, session.source().filter.judge(&ListedTable::new(name.clone(), 0)));
+                (row["rowEstimate"], row["bytes"]) = (size.rows.into(), size.bytes.into());
+                write_json_line(output.writer(), &row)?;
+            }
+        }
+    }
+    if let Format::Table = format {
+        grid.write(terminal::width(), output.writer())?;
+    }
+    output.finish()?;
+    let unmeasured = sizes.iter().filter(|(_, size)| size.bytes.is_none()).count();
+    if unmeasured > 0 {
+        info!(
+            "the server has no size for {}, listed last; a stored table gets one from ANALYZE",
+            counted(unmeasured, "table")
+        );
+    }
+    Ok(())
+}
+
+fn row(table: &TableName, verdict: Verdict<'_>) -> Value {
+    json!({
+        "schema": table.schema,
+        "table": table.table,
         "included": verdict.is_included(),
         "reason": verdict.reason.code(),
         "detail": verdict.to_string(),
-    });
-    write_json_line(output, &row)
+    })
 }

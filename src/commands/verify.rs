@@ -99,10 +99,10 @@ async fn verify(args: Args, report: &mut Report) -> anyhow::Result<()> {
         }
     }
     session.close().await;
-    for table in saved.into_iter().flat_map(SavedBindings::into_tables) {
-        if session.source().filter.includes_name(&table) {
+    for table in saved.iter().flat_map(SavedBindings::tables) {
+        if session.source().filter.includes_name(table) {
             report.add(
-                &table,
+                table,
                 &Violation { column: String::new(), rule: READABLE_TABLE.into() },
                 0,
             )?;

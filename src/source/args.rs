@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use anyhow::{Context, bail};
 use discovery_core::backend::PasswordCommand;
 use discovery_core::binding::Connector;
-use discovery_core::filter::Filter;
+use discovery_core::filter::{Filter, FilterSettings};
 use discovery_core::settings::RawSettings;
-use discovery_core::{Engine, FailureKind, Session};
+use discovery_core::{Engine, FailureKind, Session, Source};
+use schema_tools::saved::Coverage;
 
 use super::filter_flags::FilterFlags;
-use super::{naming, password};
+use super::{coverage, naming, password};
 use crate::engines;
 
 #[derive(clap::Args)]
@@ -30,6 +31,17 @@ impl SourceArgs {
     pub async fn connect(&self) -> anyhow::Result<(&'static Connector, Session)> {
         self.options.connect(self.source.as_deref()).await
     }
+
+    pub async fn connect_covering(&self) -> anyhow::Result<Connected> {
+        self.options.connect_covering(self.source.as_deref(), Coverage::clone).await
+    }
+}
+
+pub struct Connected {
+    pub connector: &'static Connector,
+    pub session: Session,
+    /// What the configuration and the flags select.
+    pub asked: Coverage,
 }
 
 /// Everything about a source but the SOURCE itself.
@@ -52,9 +64,9 @@ pub struct SourceOptions {
 }
 
 impl SourceOptions {
-    /// The filter that the flags alone make.
-    pub fn filter(&self) -> anyhow::Result<Filter> {
-        Ok(Filter::new(self.filters.common(), Vec::new())?)
+    /// What the flags alone select.
+    pub fn filter_flags(&self) -> FilterSettings {
+        self.filters.common()
     }
 
     pub fn has_config(&self) -> bool {
@@ -70,27 +82,55 @@ impl SourceOptions {
         &self,
         source: Option<&str>,
     ) -> anyhow::Result<(&'static Connector, Session)> {
+        let Connected { connector, session, .. } =
+            self.connect_covering(source, Coverage::clone).await?;
+        Ok((connector, session))
+    }
+
+    /// `choose` gets what the configuration and the flags select, and says what to select instead.
+    pub async fn connect_covering(
+        &self,
+        source: Option<&str>,
+        choose: impl Fn(&Coverage) -> Coverage,
+    ) -> anyhow::Result<Connected> {
         let (connector, mut config) = naming::resolve(source, self.config.as_deref(), self.engine)?;
         let engine = &connector.engine;
         self.filters.clone().add_to(engine, &mut config)?;
 
-        let session = match self.open(engine, &config).await {
+        match self.open(connector, &config, &choose).await {
             Err(error) if FailureKind::of(&error) == FailureKind::NoPassword => {
                 if !password::prompt(&mut config)? {
                     bail!("{error:#}; {}", password::where_to_put_one(engine));
                 }
-                self.open(engine, &config).await
+                self.open(connector, &config, &choose).await
             }
             outcome => outcome,
-        };
-        Ok((connector, session?))
+        }
     }
 
-    async fn open(&self, engine: &Engine, config: &RawSettings) -> anyhow::Result<Session> {
-        let command = self.password_command.clone().map(PasswordCommand);
-        let source = engine.configure_with(config.clone().into(), command);
-        let session = Session::new(source.context("invalid configuration")?);
+    async fn open(
+        &self,
+        connector: &'static Connector,
+        config: &RawSettings,
+        choose: impl Fn(&Coverage) -> Coverage,
+    ) -> anyhow::Result<Connected> {
+        let engine = &connector.engine;
+        let mut source = self.configure(engine, config.clone())?;
+        let asked = coverage::of(engine, config, &source);
+        let chosen = choose(&asked);
+        if chosen.advanced != asked.advanced {
+            source = self.configure(engine, coverage::impose(engine, config.clone(), &chosen))?;
+        }
+        if chosen.filters != asked.filters {
+            source.filter = Filter::new(chosen.filters, Vec::new())?;
+        }
+        let session = Session::new(source);
         session.connect().await?;
-        Ok(session)
+        Ok(Connected { connector, session, asked })
+    }
+
+    fn configure(&self, engine: &Engine, config: RawSettings) -> anyhow::Result<Source> {
+        let command = self.password_command.clone().map(PasswordCommand);
+        engine.configure_with(config.into(), command).context("invalid configuration")
     }
 }

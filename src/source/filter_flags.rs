@@ -11,6 +11,7 @@ use crate::engines::CONNECTORS;
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Filters (repeatable; they add to those of --config)")]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent flags")]
 pub struct FilterFlags {
     /// Only this schema, by exact name
     #[arg(long, value_name = "NAME")]
@@ -40,6 +41,14 @@ pub struct FilterFlags {
     #[arg(long)]
     include_views: bool,
 
+    /// Also include unlogged tables
+    #[arg(long)]
+    include_unlogged: bool,
+
+    /// Also include foreign and external tables
+    #[arg(long)]
+    include_foreign: bool,
+
     /// PostgreSQL: also include tables outside the publication
     #[arg(long)]
     discover_unpublished_tables: bool,
@@ -61,12 +70,16 @@ impl FilterFlags {
             exclude_table_patterns: flags.exclude_table_pattern,
             exclude_column_patterns: flags.exclude_column_pattern,
             include_views: flags.include_views,
+            include_unlogged: flags.include_unlogged,
+            include_foreign: flags.include_foreign,
         }
     }
 
     pub fn add_to(self, engine: &Engine, config: &mut RawSettings) -> anyhow::Result<()> {
         let switches = [
             ("include_views", self.include_views),
+            ("include_unlogged", self.include_unlogged),
+            ("include_foreign", self.include_foreign),
             ("discover_unpublished_tables", self.discover_unpublished_tables),
             ("discover_only_enabled", self.discover_only_enabled),
         ];

@@ -3,10 +3,11 @@
 
 mod args;
 pub mod config_file;
+mod coverage;
 mod filter_flags;
 mod naming;
 mod password;
 mod sops;
 
-pub use args::{SourceArgs, SourceOptions};
+pub use args::{Connected, SourceArgs, SourceOptions};
 pub use naming::names_a_database;

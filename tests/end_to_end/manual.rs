@@ -10,7 +10,20 @@ use crate::support::run::{Run, sql_discover};
 use crate::support::tools::{self, needing};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    needing(&["psql"], on_any_postgres![the_sync_guide_can_be_followed, the_requests_can_be_pasted])
+    needing(
+        &["psql"],
+        on_any_postgres![
+            the_sync_guide_can_be_followed,
+            the_requests_can_be_pasted,
+            the_guides_to_the_shop_can_be_followed
+        ],
+    )
+}
+
+fn the_guides_to_the_shop_can_be_followed(db: &Database) {
+    db.run(include_str!("../../examples/shop.sql"));
+    assert_eq!(follow(include_str!("../../docs/explore-guide.md"), db), 5);
+    assert_eq!(follow(include_str!("../../docs/drift-guide.md"), db), 4);
 }
 
 fn the_sync_guide_can_be_followed(db: &Database) {
@@ -47,6 +60,7 @@ fn follow(page: &str, db: &Database) -> usize {
         ("PGUSER", db.url.username()),
         ("PGPASSWORD", db.url.password().unwrap()),
         ("PGDATABASE", &db.name),
+        ("DATABASE_URL", db.url.as_str()),
     ]);
 
     let run = Run::of(&mut bash, b"");

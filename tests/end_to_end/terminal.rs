@@ -48,7 +48,8 @@ fn a_terminal_gets_a_fitted_table_and_a_summary(db: &Database) {
 
     let quiet = on_terminal("NO_COLOR=1", &format!("{discover} -q"));
     assert!(quiet.contains('…') && !quiet.contains(['\x1b', '{']), "{quiet}");
-    assert_eq!(quiet.lines().filter(|line| line.chars().count() <= 50).count(), 3, "{quiet}");
+    let name = "public.a_name_that_is_far_too_long_for_this_terminal";
+    assert_eq!(quiet.lines().filter(|line| line.chars().count() > 50).collect::<Vec<_>>(), [name]);
 
     let piped = db.command(&["discover", "--format", "table"]);
     assert!(!piped.text().contains(['\x1b', '…']) && piped.stderr.is_empty());

@@ -129,6 +129,7 @@ impl<Own, OwnFilters: Default, OwnAdvanced: Default> Config<Own, OwnFilters, Own
             patience: server::patience(&self.advanced.transport)?,
             endpoint: Box::new(endpoint),
             filter: Filter::new(self.discovery_filters.common, self.advanced.discover_schemas)?,
+            implied_schema: None,
             page_size: PageSize::at_most(self.advanced.backfill_chunk_size.unwrap_or_default()),
             tag: self.advanced.source_tag,
             keeps_history: self.history_mode,

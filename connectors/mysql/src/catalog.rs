@@ -5,12 +5,13 @@ use std::sync::{Arc, OnceLock};
 use async_trait::async_trait;
 use connector_common::Server;
 use discovery_core::backend::{Connection, Endpoint, Reader, Scope, SystemCatalog, parse_zone};
-use discovery_core::structure::Structure;
+use discovery_core::structure::{Reference, Size, Structure};
 use discovery_core::{ListedTable, TableDetails, TableName};
 use futures::TryFutureExt;
 use futures::future::try_join_all;
 
 use crate::connect::Dialer;
+use crate::dialect::Dialect;
 use crate::pool::Pool;
 use crate::rows::MysqlReader;
 use crate::targeting::{SchemaSizes, Targeting};
@@ -81,6 +82,17 @@ impl SystemCatalog for MysqlCatalog {
         structure::chunk(&self.pool, self.targeting(), chunk).await
     }
 
+    async fn sizes(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Size>> {
+        structure::sizes(&self.pool, self.targeting(), chunk).await
+    }
+
+    async fn references(
+        &self,
+        targets: &[ListedTable],
+    ) -> anyhow::Result<Vec<(TableName, Reference)>> {
+        structure::references(&self.pool, self.targeting(), targets).await
+    }
+
     async fn schemas_resembling(&self, names: &[&str]) -> anyhow::Result<Vec<String>> {
         list::schemas_resembling(&self.pool, names).await
     }
@@ -98,6 +110,10 @@ impl SystemCatalog for MysqlCatalog {
             _ => format!("the {} databases of include_schemas", schemas.len()),
         };
         Ok(format!("{databases} at {}", self.pool.dialer.server.address))
+    }
+
+    fn product(&self) -> &'static str {
+        if self.pool.dialect == Dialect::MariaDb { "MariaDB" } else { "MySQL" }
     }
 
     fn chunks_in_flight(&self) -> usize {

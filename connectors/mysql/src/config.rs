@@ -25,11 +25,15 @@ pub(crate) fn read(config: Value, command: Option<PasswordCommand>) -> anyhow::R
     );
     let Own { database, timezone } = config.own.clone();
     let included = &mut config.discovery_filters.common.include_schemas;
-    if included.iter().chain(&config.advanced.discover_schemas).all(|name| name.trim().is_empty()) {
-        included.extend(database.clone());
-    }
+    let names_none =
+        included.iter().chain(&config.advanced.discover_schemas).all(|name| name.trim().is_empty());
+    let implied_schema = database.clone().filter(|_| names_none);
+    included.extend(implied_schema.clone());
     let database = database.or(config.advanced.own.dbname.take());
-    config.into_source(MysqlEndpoint { server, database, timezone })
+    Ok(Source {
+        implied_schema,
+        ..config.into_source(MysqlEndpoint { server, database, timezone })?
+    })
 }
 
 /// # MySQL or MariaDB Connection

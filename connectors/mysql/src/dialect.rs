@@ -1,7 +1,12 @@
 //! Which kind of server this is, decided once for a session.
 
+use std::iter;
+
 use anyhow::{Context, ensure};
 use connector_common::advice;
+use discovery_core::sql::unescape;
+
+use crate::grammar::QUOTING;
 
 /// Each has its name in its version.
 const LOOK_ALIKES: [(&str, &str); 3] =
@@ -12,6 +17,7 @@ pub(crate) enum Dialect {
     /// MySQL 8 and later, whose catalog is indexed tables.
     Dictionary {
         ignores_case: bool,
+        has_checks: bool,
     },
     /// MySQL 5.7. Like MariaDB, it answers catalog queries by reading a file for each table.
     Mysql57,
@@ -34,8 +40,26 @@ impl Dialect {
         );
         Ok(match release {
             (5, _) => Self::Mysql57,
-            _ => Self::Dictionary { ignores_case: lower_case_table_names != 0 },
+            _ => Self::Dictionary {
+                ignores_case: lower_case_table_names != 0,
+                has_checks: release > (8, 0) || numbers.next().is_none_or(|patch| patch >= 16),
+            },
         })
+    }
+
+    /// An expression from the catalog, as SQL. MySQL 8 escapes it once more, and takes its bytes for characters.
+    pub fn expression(self, stored: &str) -> String {
+        if !matches!(self, Self::Dictionary { .. }) {
+            return QUOTING.without_parentheses(stored).into();
+        }
+        let mut chars = stored.chars();
+        let next = || {
+            chars.next().and_then(|c| if c == '\\' { chars.next().map(unescape) } else { Some(c) })
+        };
+        let text: String = iter::from_fn(next).collect();
+        let bytes = text.chars().map(|c| u8::try_from(c).ok()).collect::<Option<_>>();
+        let text = bytes.and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or(text);
+        QUOTING.without_parentheses(&text).into()
     }
 }
 
@@ -57,7 +81,7 @@ mod tests {
         assert_eq!(detect("5.7.44-log"), Some(Dialect::Mysql57));
         assert_eq!(
             detect("8.0.mysql_aurora.3.05.2"),
-            Some(Dialect::Dictionary { ignores_case: true })
+            Some(Dialect::Dictionary { ignores_case: true, has_checks: true })
         );
         assert_eq!([detect("5.6.51"), detect("")], [None, None]);
     }

@@ -47,7 +47,7 @@ pub(crate) fn is_garbled(text: &str) -> bool {
     text.contains(['?', char::REPLACEMENT_CHARACTER])
 }
 
-fn declared(definition: &str) -> Option<Vec<String>> {
+pub(crate) fn declared(definition: &str) -> Option<Vec<String>> {
     let mut chars = definition.strip_prefix('(')?.strip_suffix(')')?.chars();
     let mut labels = vec![label(&mut chars)?];
     while let Some(separator) = chars.next() {

@@ -23,6 +23,7 @@ mod dialect;
 mod engine;
 mod enum_labels;
 mod errors;
+mod grammar;
 mod list;
 mod listed;
 mod pool;

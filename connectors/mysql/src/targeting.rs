@@ -78,7 +78,9 @@ impl Targeting<'_> {
     /// Servers compare names loosely, so the query can also return tables that were not asked for.
     pub fn query(self, template: Template, tables: &[&TableName]) -> String {
         match self.dialect {
-            Dialect::Dictionary { ignores_case } => join_dictionary(template, tables, ignores_case),
+            Dialect::Dictionary { ignores_case, .. } => {
+                join_dictionary(template, tables, ignores_case)
+            }
             Dialect::Mysql57 | Dialect::MariaDb => {
                 let by_schema = tables.chunk_by(|a, b| a.schema == b.schema);
                 template.union(by_schema.flat_map(|tables| self.conditions(template, tables)))

@@ -1,8 +1,11 @@
 -- Every index. $1: the OIDs of one chunk of tables.
-SELECT indrelid, (SELECT relname FROM pg_class WHERE oid = indexrelid),
+SELECT indrelid, indexrelid, relname,
        ARRAY(SELECT (SELECT attname FROM pg_attribute WHERE attrelid = indrelid AND attnum = number)
-             FROM unnest(indkey::int2[]) WITH ORDINALITY AS part (number, position)
-             WHERE position <= indnkeyatts ORDER BY position),
-       indisunique, indisprimary, indpred IS NOT NULL
-FROM pg_index
+             FROM unnest(indkey::int2[]) WITH ORDINALITY AS part (number, position) ORDER BY position),
+       -- There is one for each part of the key, and none for the included columns that follow.
+       indoption::int2[],
+       indisunique, indisprimary, indisexclusion, {indnullsnotdistinct}, indisvalid,
+       -- 403 is the B-tree.
+       CASE WHEN relam <> 403 THEN (SELECT amname FROM pg_am WHERE oid = relam) END
+FROM pg_index, LATERAL (SELECT relname, relam FROM pg_class WHERE oid = indexrelid OFFSET 0) AS index
 WHERE indrelid = ANY ($1::oid[])

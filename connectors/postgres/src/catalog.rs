@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use discovery_core::backend::{Connection, Endpoint, Reader, Scope, SystemCatalog};
-use discovery_core::structure::Structure;
+use discovery_core::structure::{Reference, Size, Structure};
 use discovery_core::{ListedTable, TableDetails, TableName};
 use tokio::sync::OnceCell;
 
@@ -12,6 +12,7 @@ use crate::connect::Target;
 use crate::list::{self, ListOptions};
 use crate::oddities::Oddities;
 use crate::rows::PostgresReader;
+use crate::structure::Printer;
 use crate::transaction::Transaction;
 use crate::type_cache::TypeCache;
 use crate::{details, structure};
@@ -33,6 +34,7 @@ impl Endpoint for PostgresEndpoint {
             options: self.options.clone(),
             types: TypeCache::default(),
             oddities: OnceCell::new(),
+            printer: Printer::default(),
         }))
     }
 
@@ -47,6 +49,7 @@ struct PostgresCatalog {
     options: ListOptions,
     types: TypeCache,
     oddities: OnceCell<Oddities>,
+    printer: Printer,
 }
 
 #[async_trait]
@@ -72,7 +75,18 @@ impl SystemCatalog for PostgresCatalog {
     }
 
     async fn structure(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Structure>> {
-        structure::chunk(&self.transaction, chunk).await
+        structure::chunk(&self.transaction, &self.printer, chunk).await
+    }
+
+    async fn sizes(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Size>> {
+        structure::sizes(&self.transaction, chunk).await
+    }
+
+    async fn references(
+        &self,
+        targets: &[ListedTable],
+    ) -> anyhow::Result<Vec<(TableName, Reference)>> {
+        structure::references(&self.transaction, targets, self.options.capture_as_partitions).await
     }
 
     async fn schemas_resembling(&self, names: &[&str]) -> anyhow::Result<Vec<String>> {
@@ -81,6 +95,10 @@ impl SystemCatalog for PostgresCatalog {
 
     async fn whereabouts(&self, _: &[String]) -> anyhow::Result<String> {
         Ok(format!("the database {:?} at {}", self.database, self.transaction.link.server.address))
+    }
+
+    fn product(&self) -> &'static str {
+        "PostgreSQL"
     }
 
     fn chunks_in_flight(&self) -> usize {

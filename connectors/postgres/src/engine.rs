@@ -8,6 +8,7 @@ use serde_json::json;
 
 use crate::client::CLIENT;
 use crate::config;
+use crate::grammar::GRAMMAR;
 
 pub static POSTGRES: Connector = Connector {
     engine: Engine {
@@ -17,6 +18,7 @@ pub static POSTGRES: Connector = Connector {
         config_schema: config::schema,
         read_config: config::read,
         client: CLIENT,
+        grammar: GRAMMAR,
     },
     estuary_images: &["postgres", "alloydb"],
     row_stamp,

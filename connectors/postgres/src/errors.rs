@@ -4,7 +4,8 @@ use std::error::Error as _;
 
 use anyhow::anyhow;
 use connector_common::{Server, advice};
-use discovery_core::FailureKind::{Configuration, Login, Permission, Transient};
+use discovery_core::FailureKind::{Configuration, Login, Permission, TimedOut, Transient};
+use discovery_core::TableName;
 use tokio_postgres::Error;
 use tokio_postgres::error::SqlState;
 
@@ -54,6 +55,16 @@ pub(crate) fn of_query(error: &Error) -> anyhow::Error {
         _ if is_transient(error) => advice::lost_connection(&cause),
         _ => anyhow!("a catalog query failed: {cause}"),
     }
+}
+
+pub(crate) fn of_opening(error: &Error, table: &TableName) -> anyhow::Error {
+    if error.code() != Some(&SqlState::LOCK_NOT_AVAILABLE) {
+        return of_query(error);
+    }
+    TimedOut.with_fix(
+        format!("{table} is locked by another session, and one of its expressions cannot be read until that ends"),
+        "try again later, or exclude the table",
+    )
 }
 
 pub(crate) fn of_rows(error: &Error) -> anyhow::Error {

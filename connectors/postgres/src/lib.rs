@@ -20,6 +20,7 @@ mod connect;
 mod details;
 mod engine;
 mod errors;
+mod grammar;
 mod link;
 mod list;
 mod oddities;

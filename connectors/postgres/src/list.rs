@@ -139,13 +139,12 @@ fn is_system_schema(name: &str) -> bool {
 
 /// Reads `relkind`, `relpersistence` and `relispartition`, which both listings select alike.
 fn kind(row: &Row, options: &ListOptions) -> anyhow::Result<TableKind> {
-    let letter = |index: usize| row.get::<i8>(index).map(i8::cast_unsigned);
     let is_partition: bool = row.get(5)?;
-    Ok(match (letter(3)?, letter(4)?) {
+    Ok(match (row.letter(3)?, row.letter(4)?) {
         (_, b't') => TableKind::Temporary,
-        (b'f', _) => TableKind::Foreign,
         (b'v' | b'm', _) => TableKind::View,
         _ if is_partition && !options.capture_as_partitions => TableKind::Partition,
+        (b'f', _) => TableKind::Foreign,
         (b'p', _) if options.capture_as_partitions => TableKind::PartitionedParent,
         (_, b'u') => TableKind::Unlogged,
         _ => TableKind::Table,

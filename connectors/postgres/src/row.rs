@@ -19,6 +19,11 @@ impl Row {
         Ok(self.fields.try_get(index)?)
     }
 
+    /// For the type `"char"`, in which the catalog writes kinds.
+    pub fn letter(&self, index: usize) -> anyhow::Result<u8> {
+        self.get(index).map(i8::cast_unsigned)
+    }
+
     pub fn text(&self, index: usize) -> anyhow::Result<Cow<'_, str>> {
         Ok(self.decode(self.get(index)?))
     }

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use anyhow::ensure;
-use discovery_core::Failure;
+use discovery_core::{Failure, TableName};
 use tokio_postgres::types::Type;
 
 use crate::errors;
@@ -11,6 +11,8 @@ use crate::link::{Link, Parameter};
 use crate::row::Row;
 
 const OLDEST_MAJOR_VERSION: i32 = 13;
+/// Most DDL is done by then.
+const LOCK_TIMEOUT: &str = "5s";
 
 pub(crate) struct Transaction {
     pub link: Link,
@@ -50,12 +52,40 @@ impl Transaction {
         parameters: &[Parameter<'_>],
         decode: impl FnMut(&Row) -> anyhow::Result<T>,
     ) -> anyhow::Result<C> {
-        self.link.query(sql, parameters, decode, |error| self.explain(error)).await
+        self.link
+            .query(sql, parameters, decode, |error| self.explain(error, errors::of_query(error)))
+            .await
+    }
+
+    /// For a query whose one parameter is a list of OIDs.
+    pub async fn query_chunk<T, C: Default + Extend<T>>(
+        &self,
+        sql: &str,
+        ids: &[u32],
+        decode: impl FnMut(&Row) -> anyhow::Result<T>,
+    ) -> anyhow::Result<C> {
+        self.query(sql, &[(&ids, Type::OID_ARRAY)], decode).await
+    }
+
+    /// For a query that has to open a table.
+    pub async fn query_locking<T, C: Default + Extend<T>>(
+        &self,
+        table: &TableName,
+        sql: &str,
+        parameters: &[Parameter<'_>],
+        decode: impl FnMut(&Row) -> anyhow::Result<T>,
+    ) -> anyhow::Result<C> {
+        let explain = |error: &_| self.explain(error, errors::of_opening(error, table));
+        self.link.query(sql, parameters, decode, explain).await
+    }
+
+    pub async fn limit_waits_for_locks(&self) -> anyhow::Result<()> {
+        let sql = "SELECT set_config('lock_timeout', $1, true)";
+        self.query(sql, &[(&LOCK_TIMEOUT, Type::TEXT)], |_| Ok(())).await
     }
 
     /// After one query fails, all later ones do too. Each of them reports the first failure.
-    fn explain(&self, error: &tokio_postgres::Error) -> anyhow::Error {
-        let explanation = errors::of_query(error);
+    fn explain(&self, error: &tokio_postgres::Error, explanation: anyhow::Error) -> anyhow::Error {
         if errors::is_knock_on(error) {
             return self.failure.get().map_or(explanation, |first| first.clone().into());
         }

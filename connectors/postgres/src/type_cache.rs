@@ -64,7 +64,7 @@ fn decode(row: &Row) -> anyhow::Result<(TypeId, Arc<ColumnType>)> {
         arrays: row.get(3)?,
         qualified_name: &qualified_name,
         name: &name,
-        class: row.get::<i8>(5)?.cast_unsigned(),
+        class: row.letter(5)?,
         built_in: row.get(6)?,
         modifier: row.get(7)?,
     };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use connector_common::Address;
 use discovery_core::backend::{Connection, Endpoint, Reader, Scope, SystemCatalog, parse_zone};
-use discovery_core::structure::Structure;
+use discovery_core::structure::{Reference, Size, Structure};
 use discovery_core::{ListedTable, TableDetails, TableName};
 use tokio::sync::OnceCell;
 
@@ -13,7 +13,7 @@ use crate::connect::Target;
 use crate::link::Link;
 use crate::rows::SqlServerReader;
 use crate::types::Types;
-use crate::{details, list, structure};
+use crate::{details, list, sizes, structure};
 
 /// The connection runs one at a time. The others keep it busy while bindings are written.
 const CHUNKS_IN_FLIGHT: usize = 3;
@@ -80,6 +80,17 @@ impl SystemCatalog for SqlServerCatalog {
         structure::chunk(&self.link, self.types().await?, chunk).await
     }
 
+    async fn sizes(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Size>> {
+        sizes::chunk(&self.link, self.types().await?, chunk).await
+    }
+
+    async fn references(
+        &self,
+        targets: &[ListedTable],
+    ) -> anyhow::Result<Vec<(TableName, Reference)>> {
+        structure::references(&self.link, targets).await
+    }
+
     async fn schemas_resembling(&self, names: &[&str]) -> anyhow::Result<Vec<String>> {
         list::schemas_resembling(&self.link, names).await
     }
@@ -92,6 +103,10 @@ impl SystemCatalog for SqlServerCatalog {
         let names =
             self.link.rows("SELECT DB_NAME()", &[], |row| Ok(row.get::<&str>(0)?.to_owned()));
         Ok(format!("the database {:?} at {}", names.await?.concat(), self.address))
+    }
+
+    fn product(&self) -> &'static str {
+        "SQL Server"
     }
 
     fn chunks_in_flight(&self) -> usize {

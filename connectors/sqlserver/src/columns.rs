@@ -30,10 +30,10 @@ pub(crate) struct Entry {
     is_computed: bool,
 }
 
-/// A column's type and collation, which `columns.sql` and `view_columns.sql` give in the same places.
+/// A column's type and collation, which every query for columns gives in the same places.
 pub(crate) struct Typing {
-    ty: ColumnType,
-    collation: String,
+    pub ty: ColumnType,
+    pub collation: String,
 }
 
 impl Typing {

@@ -10,6 +10,7 @@ use serde_json::json;
 
 use crate::client::CLIENT;
 use crate::config;
+use crate::grammar::GRAMMAR;
 
 pub static SQL_SERVER: Connector = Connector {
     engine: Engine {
@@ -19,6 +20,7 @@ pub static SQL_SERVER: Connector = Connector {
         config_schema: config::schema,
         read_config: config::read,
         client: CLIENT,
+        grammar: GRAMMAR,
     },
     estuary_images: &["sqlserver"],
     row_stamp,

@@ -1,20 +1,28 @@
 //! Fetches the structure of one chunk of tables.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use discovery_core::structure::{ForeignKey, Index, Structure};
+use discovery_core::structure::{
+    Action, Check, ColumnTraits, ForeignKey, HIDDEN, Identity, Index, IndexPart, Kind, Lapse,
+    Reference, Structure, TableColumns,
+};
 use discovery_core::{ListedTable, TableName};
 use itertools::Itertools;
 
 use crate::batch::Batch;
+use crate::columns::Typing;
+use crate::grammar::QUOTING;
 use crate::link::{Link, Row};
 use crate::types::Types;
 
 static BATCH: LazyLock<Batch<Structure>> = LazyLock::new(|| {
     Batch::new(&[
+        (include_str!("../sql/kinds.sql"), kind),
+        (include_str!("../sql/column_traits.sql"), column),
         (include_str!("../sql/indexes.sql"), index_part),
         (include_str!("../sql/foreign_keys.sql"), foreign_key_part),
-        (include_str!("../sql/row_estimates.sql"), partition),
+        (include_str!("../sql/checks.sql"), check),
     ])
 });
 
@@ -26,34 +34,149 @@ pub(crate) async fn chunk(
     BATCH.run(link, &tables.iter().collect_vec(), types).await
 }
 
-fn name(row: &Row, index: usize) -> anyhow::Result<Option<String>> {
+pub(crate) async fn references(
+    link: &Link,
+    targets: &[ListedTable],
+) -> anyhow::Result<Vec<(TableName, Reference)>> {
+    let targets: HashMap<_, _> = targets.iter().map(|it| (it.id.cast_signed(), &it.name)).collect();
+    let accept = |found: &mut Vec<(TableName, Reference)>, _, row: &Row| {
+        let Some(&target) = targets.get(&row.get(0)?) else { return Ok(()) };
+        let (name, table) = (row.get::<&str>(1)?, table_name(row, 2)?);
+        let known = found.pop_if(|(_, last)| last.name == name && last.from.table == table);
+        let from = TableColumns { table, columns: Vec::new() };
+        let mut reference = known.map_or(Reference { from, name: name.into() }, |(_, it)| it);
+        reference.from.columns.push(text(row, 4)?);
+        found.push((target.clone(), reference));
+        Ok(())
+    };
+    link.query(include_str!("../sql/references.sql"), &[], accept).await
+}
+
+fn text(row: &Row, index: usize) -> anyhow::Result<Option<String>> {
     Ok(row.optional::<&str>(index)?.map(Into::into))
 }
 
+fn table_name(row: &Row, index: usize) -> anyhow::Result<TableName> {
+    Ok(TableName::new(row.get::<&str>(index)?, row.get::<&str>(index + 1)?))
+}
+
+fn definition(structure: &mut Structure, row: &Row, index: usize) -> anyhow::Result<String> {
+    let text = row.optional::<&str>(index)?;
+    structure.hides_definitions |= text.is_none();
+    Ok(text.map_or(HIDDEN, |text| QUOTING.without_parentheses(text)).into())
+}
+
+/// Reads a flag that says whether there is a definition, and then that definition.
+fn definition_if(
+    structure: &mut Structure,
+    row: &Row,
+    index: usize,
+) -> anyhow::Result<Option<String>> {
+    row.flag(index)?.then(|| definition(structure, row, index + 1)).transpose()
+}
+
+/// Reads `is_disabled` and `is_not_trusted`.
+fn lapse(row: &Row, index: usize) -> anyhow::Result<Option<Lapse>> {
+    Ok(match (row.flag(index)?, row.flag(index + 1)?) {
+        (true, _) => Some(Lapse::Disabled),
+        (false, true) => Some(Lapse::NotValid),
+        (false, false) => None,
+    })
+}
+
+fn kind(structure: &mut Structure, row: &Row, _: &Types) -> anyhow::Result<()> {
+    let (is_view, is_external, is_versioned) = (row.flag(1)?, row.flag(2)?, row.flag(3)?);
+    structure.kind = match row.get::<i32>(4)? {
+        0 if is_view => Kind::View,
+        _ if is_view => Kind::MaterializedView,
+        _ if is_external => Kind::Foreign,
+        _ if is_versioned => Kind::SystemVersioned,
+        2.. => Kind::Partitioned,
+        _ => Kind::Table,
+    };
+    Ok(())
+}
+
+fn column(structure: &mut Structure, row: &Row, types: &Types) -> anyhow::Result<()> {
+    let Typing { ty, collation } = Typing::decode(row, None, types)?;
+    let by_the_server = match row.get::<i32>(10)? {
+        0 => (ty.base == "timestamp").then_some("rowversion"),
+        1 => Some("ROW START"),
+        2 => Some("ROW END"),
+        _ => Some("ledger"),
+    };
+    let traits = ColumnTraits {
+        base_type: (ty.base != ty.spelling).then_some(ty.base),
+        collation: Some(collation).filter(|name| !name.is_empty()),
+        identity: row.flag(9)?.then_some(Identity::Always),
+        default: definition_if(structure, row, 11)?,
+        generated: definition_if(structure, row, 13)?.or(by_the_server.map(Into::into)),
+        is_virtual: row.flag(13)? && !row.flag(15)?,
+        ..ColumnTraits::default()
+    };
+    structure.traits.insert(row.get::<&str>(2)?.into(), traits);
+    Ok(())
+}
+
 fn index_part(structure: &mut Structure, row: &Row, _: &Types) -> anyhow::Result<()> {
-    structure.add_index_part(Index {
-        name: row.get::<&str>(1)?.into(),
-        columns: vec![name(row, 2)?],
-        is_unique: row.flag(3)?,
-        is_primary: row.flag(4)?,
-        is_partial: row.flag(5)?,
-    });
+    let name: &str = row.get(1)?;
+    let method = match row.get::<i32>(8)? {
+        3 => Some("xml"),
+        4 => Some("spatial"),
+        5 | 6 => Some("columnstore"),
+        7 => Some("hash"),
+        _ => None,
+    };
+    let mut index = match structure.constraints.indexes.pop_if(|last| last.name == name) {
+        Some(known) => known,
+        None => Index {
+            name: name.into(),
+            unique: row.flag(3)?,
+            primary: row.flag(4)?,
+            partial: row.flag(5)?,
+            predicate: definition_if(structure, row, 5)?,
+            lapse: row.flag(7)?.then_some(Lapse::Disabled),
+            method: method.map(Into::into),
+            ..Index::default()
+        },
+    };
+    let column = text(row, 2)?;
+    if row.flag(10)? || method.is_some() {
+        index.push(IndexPart { column, is_descending: row.flag(9)?, ..IndexPart::default() });
+    } else {
+        index.included.push(column);
+    }
+    structure.constraints.indexes.push(index);
     Ok(())
 }
 
 fn foreign_key_part(structure: &mut Structure, row: &Row, _: &Types) -> anyhow::Result<()> {
-    structure.add_foreign_key_part(ForeignKey {
-        name: row.get::<&str>(1)?.into(),
-        columns: vec![name(row, 2)?],
-        target: TableName::new(row.get::<&str>(3)?, row.get::<&str>(4)?),
-        target_columns: vec![name(row, 5)?],
-    });
+    let action = |index| {
+        row.get::<i32>(index).map(|code| match code {
+            1 => Action::Cascade,
+            2 => Action::SetNull,
+            3 => Action::SetDefault,
+            _ => Action::NoAction,
+        })
+    };
+    let (keys, name) = (&mut structure.constraints.foreign_keys, row.get::<&str>(1)?);
+    let mut key = match keys.pop_if(|last| last.name == name) {
+        Some(known) => known,
+        None => ForeignKey {
+            on_update: Some(action(6)?),
+            on_delete: Some(action(7)?),
+            lapse: lapse(row, 8)?,
+            ..ForeignKey::new(name.into(), table_name(row, 3)?)
+        },
+    };
+    key.push(text(row, 2)?, text(row, 5)?);
+    keys.push(key);
     Ok(())
 }
 
-fn partition(structure: &mut Structure, row: &Row, _: &Types) -> anyhow::Result<()> {
-    if let Some(rows) = row.optional::<i64>(1)?.and_then(|rows| u64::try_from(rows).ok()) {
-        *structure.row_estimate.get_or_insert(0) += rows;
-    }
+fn check(structure: &mut Structure, row: &Row, _: &Types) -> anyhow::Result<()> {
+    let expression = definition(structure, row, 2)?;
+    let check = Check { name: row.get::<&str>(1)?.into(), expression, lapse: lapse(row, 3)? };
+    structure.constraints.checks.push(check);
     Ok(())
 }

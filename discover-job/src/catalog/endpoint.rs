@@ -61,7 +61,8 @@ fn local_engine(endpoint: &Value) -> Option<&str> {
 #[cfg(test)]
 mod tests {
     use discovery_core::Engine;
-    use discovery_core::backend::Client;
+    use discovery_core::backend::{Client, Grammar};
+    use discovery_core::sql::Quoting;
     use serde_json::json;
 
     use super::*;
@@ -79,6 +80,14 @@ mod tests {
                 names_a_database: || false,
                 password_variable: "",
                 complete: |_, _| unreachable!(),
+            },
+            grammar: Grammar {
+                quoting: Quoting { name: ['"', '"'], has_backslash_escapes: false },
+                capacity: |_| unreachable!(),
+                plain_type: |_, _| unreachable!(),
+                plain_expression: |_| unreachable!(),
+                is_made_up: |_, _| unreachable!(),
+                widens_collation: |_, _| unreachable!(),
             },
         },
         estuary_images: &["imitation"],

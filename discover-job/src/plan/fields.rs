@@ -5,7 +5,7 @@ use std::fmt;
 
 use discovery_core::binding::{META, Pointer};
 use itertools::{EitherOrBoth, Itertools};
-use schema_tools::diff::{Change, ColumnShape, is_breaking};
+use schema_tools::diff::flow::{Change, ColumnShape, is_breaking};
 use serde_json::Value;
 
 pub(super) struct Fields(BTreeMap<String, ColumnShape>);

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 
 use super::Connection;
-use crate::model::structure::Structure;
+use crate::model::structure::{Reference, Size, Structure};
 use crate::model::{ListedTable, TableDetails, TableName};
 
 /// The most tables that one detail query covers.
@@ -22,8 +22,18 @@ pub trait SystemCatalog: Connection {
     /// The columns and keys of one chunk of tables, in the order given. A table that no longer exists is `None`.
     async fn details(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Option<TableDetails>>>;
 
-    /// The indexes, foreign keys and row estimates of one chunk of tables, in the order given.
+    /// One for each table of a chunk, in the order given. It must not wait for a locked table.
     async fn structure(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Structure>>;
+
+    /// Like [`Self::structure`].
+    async fn sizes(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Size>>;
+
+    /// The foreign keys that refer to any of these tables, each with the name of its target. It is asked
+    /// once for all tables, since no catalog has an index for it. It may also give keys to other tables.
+    async fn references(
+        &self,
+        targets: &[ListedTable],
+    ) -> anyhow::Result<Vec<(TableName, Reference)>>;
 
     /// The schemas whose names equal one of `names`, once case and surrounding spaces are ignored.
     async fn schemas_resembling(&self, names: &[&str]) -> anyhow::Result<Vec<String>>;
@@ -37,6 +47,9 @@ pub trait SystemCatalog: Connection {
 
     /// Says what a listing of these schemas looks at, as in `the database "shop" at db:5432`.
     async fn whereabouts(&self, schemas: &[String]) -> anyhow::Result<String>;
+
+    /// The server's own name, where one engine serves several, as in `MariaDB`.
+    fn product(&self) -> &'static str;
 
     /// How many chunks to request at a time, to keep the server busy and hide round trips.
     fn chunks_in_flight(&self) -> usize;

@@ -4,7 +4,7 @@ use std::iter;
 
 use serde_json::Value;
 
-use super::{Client, PasswordCommand, Source};
+use super::{Client, Grammar, PasswordCommand, Source};
 use crate::model::FailureKind;
 
 /// Each engine fills this in once, so one that leaves something out does not compile.
@@ -20,6 +20,7 @@ pub struct Engine {
     /// Checks an endpoint configuration, without connecting. Callers use [`Self::configure`].
     pub read_config: fn(Value, Option<PasswordCommand>) -> anyhow::Result<Source>,
     pub client: Client,
+    pub grammar: Grammar,
 }
 
 impl Engine {
@@ -45,8 +46,11 @@ impl Engine {
         self.spellings().any(|spelling| spelling.eq_ignore_ascii_case(name))
     }
 
-    /// Whether this setting exists under `discoveryFilters`.
     pub fn has_filter(&self, setting: &str) -> bool {
-        (self.config_schema)()["properties"]["discoveryFilters"]["properties"][setting].is_object()
+        self.has_setting("discoveryFilters", setting)
+    }
+
+    pub fn has_setting(&self, section: &str, setting: &str) -> bool {
+        (self.config_schema)()["properties"][section]["properties"][setting].is_object()
     }
 }

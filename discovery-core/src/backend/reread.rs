@@ -7,6 +7,7 @@ use crate::model::{FailureKind, ListedTable, TableDetails};
 const ATTEMPTS: usize = 20;
 
 /// What one attempt found of a table.
+#[expect(clippy::large_enum_variant, reason = "nearly every reading is whole")]
 pub enum Reading {
     Whole(TableDetails),
     Vanished,

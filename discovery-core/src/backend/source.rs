@@ -11,6 +11,8 @@ use crate::filter::Filter;
 pub struct Source {
     pub endpoint: Box<dyn Endpoint>,
     pub filter: Filter,
+    /// The schema that the filter includes only because the connection names it.
+    pub implied_schema: Option<String>,
     pub page_size: PageSize,
     /// The user's label for this source, for outlets whose documents can carry one.
     pub tag: Option<String>,

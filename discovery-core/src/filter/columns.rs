@@ -1,6 +1,6 @@
 //! Applies `exclude_column_patterns` as tables stream past.
 
-use super::rules::{Rules, Usage, unused};
+use super::rules::{Rules, Usage};
 use crate::model::{Exposure, FailureKind, TableDetails, TableName};
 
 pub(crate) struct ColumnFilter<'f> {
@@ -13,12 +13,13 @@ impl<'f> ColumnFilter<'f> {
     }
 
     pub fn apply(&mut self, table: &TableName, details: &mut TableDetails) -> anyhow::Result<()> {
-        details.structure.tidy(|name| self.usage.rules.first_match(name.as_bytes()).is_some());
+        let mut excluded = Vec::new();
         for column in &mut details.columns {
             let name = column.name.as_bytes();
             self.usage.observe(name, || format!("{:?}", column.name));
             if self.usage.rules.first_match(name).is_some() {
                 column.exposure = Exposure::Excluded;
+                excluded.push(column.name.clone());
             } else if column.exposure == Exposure::Misnamed {
                 return Err(FailureKind::Other.with_fix(
                     format!(
@@ -29,13 +30,23 @@ impl<'f> ColumnFilter<'f> {
                 ));
             }
         }
+        if !self.usage.rules.is_empty() {
+            self.hide_uses_of(&excluded, details);
+        }
         Ok(())
+    }
+
+    fn hide_uses_of(&self, excluded: &[String], details: &mut TableDetails) {
+        let is_excluded = |name: &str| self.usage.rules.first_match(name.as_bytes()).is_some();
+        details.structure.constraints.hide_uses_of(excluded, is_excluded);
+        details.structure.traits.values_mut().for_each(|traits| traits.hide_uses_of(excluded));
+        for name in details.referenced_by.iter_mut().flat_map(|it| &mut it.from.columns) {
+            name.take_if(|name| is_excluded(name));
+        }
     }
 
     /// A warning for each pattern that has excluded nothing so far.
     pub fn unused_rules(&self) -> impl Iterator<Item = String> {
-        self.usage.unmatched().map(|(index, entry)| {
-            unused(self.usage.rules.setting, entry, "column", self.usage.near_misses[index].clone())
-        })
+        self.usage.warnings("column")
     }
 }

@@ -13,6 +13,7 @@ const FLOW_BOOKKEEPING_TABLES: [&str; 3] =
 
 /// Compiled [`FilterSettings`]. Matching is exact and case-sensitive on every engine.
 #[derive(Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent settings")]
 pub struct Filter {
     /// Sorted, as is `exclude_schemas`.
     pub(super) include_schemas: Vec<String>,
@@ -22,6 +23,8 @@ pub struct Filter {
     pub(super) exclude_table_patterns: Rules,
     exclude_column_patterns: Rules,
     include_views: bool,
+    include_unlogged: bool,
+    include_foreign: bool,
     include_flows_tables: bool,
 }
 
@@ -51,8 +54,25 @@ impl Filter {
                 settings.exclude_column_patterns,
             )?,
             include_views: settings.include_views,
+            include_unlogged: settings.include_unlogged,
+            include_foreign: settings.include_foreign,
             include_flows_tables: false,
         })
+    }
+
+    /// Settings that make this filter, in a form that does not depend on how they were written.
+    pub fn settings(&self) -> FilterSettings {
+        FilterSettings {
+            include_schemas: self.include_schemas.clone(),
+            exclude_schemas: self.exclude_schemas.clone(),
+            table_patterns: self.table_patterns.entries.clone(),
+            table_globs: self.table_globs.entries.clone(),
+            exclude_table_patterns: self.exclude_table_patterns.entries.clone(),
+            exclude_column_patterns: self.exclude_column_patterns.entries.clone(),
+            include_views: self.include_views,
+            include_unlogged: self.include_unlogged,
+            include_foreign: self.include_foreign,
+        }
     }
 
     /// For other hosts, to which the tables that Flow keeps for itself are tables like any other.
@@ -104,8 +124,8 @@ impl Filter {
             return Some(Verdict { reason: Reason::ExclusionPattern, rule });
         }
         match table.replication {
-            // No view can be replicated, so asking for views waives the condition.
-            _ if table.kind == TableKind::View => None,
+            // Only an ordinary table can be replicated, so asking for another kind waives the condition.
+            _ if table.kind != TableKind::Table => None,
             Replication::Ready => None,
             Replication::Unpublished => Some(Reason::NotInPublication.into()),
             Replication::CdcNotEnabled => Some(Reason::CdcNotEnabled.into()),
@@ -136,8 +156,8 @@ impl Filter {
             TableKind::Partition => Some(Reason::Partition),
             TableKind::PartitionedParent => Some(Reason::PartitionedParent),
             TableKind::Temporary => Some(Reason::Temporary),
-            TableKind::Unlogged => Some(Reason::Unlogged),
-            TableKind::Foreign => Some(Reason::Foreign),
+            TableKind::Unlogged => (!self.include_unlogged).then_some(Reason::Unlogged),
+            TableKind::Foreign => (!self.include_foreign).then_some(Reason::Foreign),
         }
     }
 

@@ -9,11 +9,13 @@ mod cost;
 mod glob;
 mod judge;
 mod rules;
+mod search;
 mod settings;
 mod verdict;
 
 pub(crate) use columns::ColumnFilter;
 pub use judge::Filter;
 pub use rules::FilterError;
+pub(crate) use search::ColumnSearch;
 pub use settings::FilterSettings;
 pub use verdict::{Reason, Verdict};

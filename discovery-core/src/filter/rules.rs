@@ -195,6 +195,15 @@ impl<'r, T: Clone> Usage<'r, T> {
     }
 }
 
+impl Usage<'_, String> {
+    /// One for each entry that has matched no `noun` so far.
+    pub fn warnings(&self, noun: &'static str) -> impl Iterator<Item = String> {
+        self.unmatched().map(move |(index, entry)| {
+            unused(self.rules.setting, entry, noun, self.near_misses[index].clone())
+        })
+    }
+}
+
 /// The warning for a rule that matched no `noun`.
 pub(super) fn unused(setting: &str, entry: &str, noun: &str, near_miss: Option<String>) -> String {
     let hint = near_miss.map(|name| format!("; {name} differs only in case or spaces"));

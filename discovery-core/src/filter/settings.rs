@@ -1,9 +1,9 @@
 //! The filters that all engines share, as users write them.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct FilterSettings {
     /// # Include Schemas
     /// Discover only these schemas, by exact name. Leave it empty for all of them.
@@ -42,4 +42,22 @@ pub struct FilterSettings {
     /// Discover views and materialized views too.
     #[serde(default)]
     pub include_views: bool,
+
+    /// # Include Unlogged Tables
+    /// Discover unlogged tables too. A crash empties them, and no standby has their rows.
+    #[serde(default)]
+    pub include_unlogged: bool,
+
+    /// # Include Foreign Tables
+    /// Discover foreign and external tables too, whose rows are stored elsewhere.
+    #[serde(default)]
+    pub include_foreign: bool,
+}
+
+impl FilterSettings {
+    /// Whether the other settings include views, or another kind of table, that these do not.
+    pub fn lacks_kinds_of(&self, other: &Self) -> bool {
+        let kinds = |it: &Self| [it.include_views, it.include_unlogged, it.include_foreign];
+        kinds(self).into_iter().zip(kinds(other)).any(|(ours, theirs)| theirs && !ours)
+    }
 }

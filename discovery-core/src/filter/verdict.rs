@@ -82,8 +82,8 @@ impl Reason {
                 ("partitioned_parent", "a partitioned table; its partitions are discovered instead")
             }
             Self::Temporary => ("temporary", "a temporary table"),
-            Self::Unlogged => ("unlogged", "an unlogged table, which cannot be replicated"),
-            Self::Foreign => ("foreign", "a foreign table, whose rows are stored elsewhere"),
+            Self::Unlogged => ("unlogged", "an unlogged table; set include_unlogged"),
+            Self::Foreign => ("foreign", "a foreign table; set include_foreign"),
             Self::ExclusionPattern => ("exclusion_pattern", "it matches exclude_table_patterns"),
             Self::NotInPublication => (
                 "not_in_publication",

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::structure::Structure;
+use super::structure::{Reference, Size, Structure};
 
 #[derive(Clone, Debug, Default)]
 pub struct TableDetails {
@@ -15,8 +15,10 @@ pub struct TableDetails {
     pub denial: Option<String>,
     /// The name of a hidden column that tells when each row was written, such as `xmin`.
     pub hidden_cursor: Option<&'static str>,
-    /// Empty unless the discovery asked for it.
+    /// Empty unless the discovery asked for it, as are the next two.
     pub structure: Structure,
+    pub size: Size,
+    pub referenced_by: Vec<Reference>,
 }
 
 #[derive(Clone, Debug)]

@@ -1,14 +1,17 @@
 //! Plain data about tables, which every other folder shares.
 
+mod capacity;
 mod counted;
 mod details;
 mod failure;
 mod key;
 mod listed;
 mod name;
+pub mod sql;
 pub mod structure;
 mod table;
 
+pub use capacity::Capacity;
 pub use counted::counted;
 pub use details::{
     Column, ColumnType, Exposure, KeyFlaw, KeyOrigin, KeyPart, Protection, TableDetails, UniqueKey,

@@ -14,8 +14,8 @@ pub struct Table {
 
 impl Table {
     pub fn new(listed: ListedTable, mut details: TableDetails) -> Self {
-        if listed.kind == TableKind::View {
-            // The server only guesses at a view's nulls. Outer joins and later DDL can prove it wrong.
+        if matches!(listed.kind, TableKind::View | TableKind::Foreign) {
+            // The server only guesses at a view's nulls, and does not check a foreign table's.
             details.columns.iter_mut().for_each(|column| column.nullable = true);
         }
         let key = Key::choose(&details, |_| true);

@@ -20,8 +20,12 @@ const SWAPS: usize = 3;
 pub enum Depth {
     /// Columns, comments and unique keys.
     Details,
-    /// Also indexes, foreign keys and a row estimate.
+    /// The details, and a size.
+    Size,
+    /// The details, and all else that DDL declares.
     Structure,
+    /// The structure, a size, and the foreign keys that refer to the table.
+    Everything,
 }
 
 /// Yields each table with its details, in the order given.
@@ -33,10 +37,18 @@ pub(super) fn details(
     map(catalog, tables, move |catalog, mut chunk| async move {
         let mut details = fetch(&*catalog, &chunk).await?;
         follow_swaps(&*catalog, &mut chunk, &mut details).await?;
-        if depth == Depth::Structure {
+        if matches!(depth, Depth::Structure | Depth::Everything) {
             for (details, structure) in details.iter_mut().zip(catalog.structure(&chunk).await?) {
                 if let Some(details) = details {
                     details.structure = structure;
+                    details.structure.constraints.sort();
+                }
+            }
+        }
+        if matches!(depth, Depth::Size | Depth::Everything) {
+            for (details, size) in details.iter_mut().zip(catalog.sizes(&chunk).await?) {
+                if let Some(details) = details {
+                    details.size = size;
                 }
             }
         }

@@ -82,6 +82,26 @@ impl<'f> Listing<'f> {
         self.tables.iter().filter(|it| self.filter.judge(it).is_included()).map(|it| &it.name)
     }
 
+    pub(super) fn included_tables(&self) -> Vec<ListedTable> {
+        self.tables.iter().filter(|it| self.filter.judge(it).is_included()).cloned().collect()
+    }
+
+    /// Leaves out more tables than the filter does.
+    pub fn retain(&mut self, is_wanted: impl Fn(&TableName) -> bool) {
+        self.tables.retain(|table| {
+            let is_dropped = !is_wanted(&table.name) && self.filter.judge(table).is_included();
+            if is_dropped {
+                self.tally.set_aside(table);
+            }
+            !is_dropped
+        });
+    }
+
+    /// Notes that a rule from outside the filter matched nothing.
+    pub(super) fn doubt(&mut self) {
+        self.tally.has_doubtful_rule = true;
+    }
+
     pub fn tally(&self) -> &Tally {
         &self.tally
     }

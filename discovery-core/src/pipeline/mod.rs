@@ -2,6 +2,7 @@
 
 mod chunks;
 mod connections;
+mod focus;
 mod listing;
 mod lookup;
 mod readable;
@@ -13,6 +14,7 @@ mod tally;
 
 pub use chunks::Depth;
 pub use connections::{cancel_all_queries, wait_for_closing};
+pub use focus::Focus;
 pub use listing::{Coverage, Listing};
 pub use readable::{ReadableTables, TABLES_IN_MEMORY};
 pub use retries::Retries;

@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
+use futures::TryStreamExt;
 use itertools::Itertools;
 use tokio::sync::Mutex;
 
-use super::{Coverage, Depth, Listing, Tables, connections, lookup};
+use super::{Coverage, Depth, Focus, Listing, Tables, chunks, connections, lookup};
 use crate::backend::{Connection, Reader, Source, SystemCatalog};
+use crate::model::structure::Size;
 use crate::model::{ListedTable, Table, TableName};
 
 /// A server keeps what it has learnt of each table for as long as the connection lasts.
@@ -56,6 +58,26 @@ impl Session {
         Listing::fetch(&*self.catalog().await?, &self.source.filter, coverage).await
     }
 
+    /// Lists the tables that pass both the source's filter and the focus.
+    pub async fn list_focused(&self, focus: &Focus) -> anyhow::Result<Listing<'_>> {
+        let mut listing = self.list(Coverage::IncludedSchemas).await?;
+        focus.apply(self.catalog().await?, &mut listing).await?;
+        Ok(listing)
+    }
+
+    /// The size of each table that a listing includes, in order of name.
+    pub async fn sizes(&self, listing: &Listing<'_>) -> anyhow::Result<Vec<(TableName, Size)>> {
+        let measure = |catalog: Arc<dyn SystemCatalog>, chunk: Vec<ListedTable>| async move {
+            let sizes = catalog.sizes(&chunk).await?;
+            Ok(chunk.into_iter().map(|table| table.name).zip(sizes))
+        };
+        chunks::map(self.catalog().await?, listing.included_tables(), measure).try_collect().await
+    }
+
+    pub async fn product(&self) -> anyhow::Result<&'static str> {
+        Ok(self.catalog().await?.product())
+    }
+
     /// For a caller that acts on a table's absence. Looks up by name the `expected` tables that the
     /// listing lacks, and adds those that belong in it. Returns the ones that are filtered out.
     pub async fn confirm(
@@ -86,7 +108,7 @@ impl Session {
         listing: Listing<'s>,
         depth: Depth,
     ) -> anyhow::Result<Tables<'s>> {
-        Ok(Tables::new(self.catalog().await?, listing, depth))
+        Tables::new(self.catalog().await?, listing, depth).await
     }
 
     /// Lists and streams, for a caller that does not need the listing itself.

@@ -1,5 +1,6 @@
 //! The tables of a listing, with their details, one at a time.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures::stream::BoxStream;
@@ -10,22 +11,34 @@ use tracing::warn;
 use super::{Depth, Listing, Tally, chunks};
 use crate::backend::SystemCatalog;
 use crate::filter::ColumnFilter;
+use crate::model::structure::Reference;
 use crate::model::{
-    Exposure, ListedTable, Objection, Protection, Table, TableDetails, review_keys,
+    Exposure, ListedTable, Objection, Protection, Table, TableDetails, TableName, review_keys,
 };
 
 /// Holds all names, but the details of only the chunks in flight.
 pub struct Tables<'f> {
     fetched: BoxStream<'static, anyhow::Result<(ListedTable, Option<TableDetails>)>>,
     columns: ColumnFilter<'f>,
+    references: HashMap<TableName, Vec<Reference>>,
     tally: Tally,
+    has_warned_of_definitions: bool,
 }
 
 impl<'f> Tables<'f> {
-    pub(super) fn new(catalog: Arc<dyn SystemCatalog>, listing: Listing<'f>, depth: Depth) -> Self {
+    pub(super) async fn new(
+        catalog: Arc<dyn SystemCatalog>,
+        listing: Listing<'f>,
+        depth: Depth,
+    ) -> anyhow::Result<Self> {
         let columns = listing.filter.columns();
         let (tables, tally) = listing.into_included();
-        Self { fetched: chunks::details(catalog, tables, depth).boxed(), columns, tally }
+        let references = match depth {
+            Depth::Everything => catalog.references(&tables).await?.into_iter().into_group_map(),
+            _ => HashMap::new(),
+        };
+        let fetched = chunks::details(catalog, tables, depth).boxed();
+        Ok(Self { fetched, columns, references, tally, has_warned_of_definitions: false })
     }
 
     pub fn tally(&self) -> &Tally {
@@ -39,7 +52,17 @@ impl<'f> Tables<'f> {
                 warn!("{} is skipped: it was dropped or renamed during the discovery", listed.name);
                 continue;
             };
+            details.referenced_by = self.references.remove(&listed.name).unwrap_or_default();
+            details.referenced_by.sort_unstable();
             self.columns.apply(&listed.name, &mut details)?;
+            if details.structure.hides_definitions && !self.has_warned_of_definitions {
+                self.has_warned_of_definitions = true;
+                warn!(
+                    "this login may not see some expressions or foreign-key actions, as in {}; grant it \
+                     VIEW DEFINITION on SQL Server, or SELECT on whole tables on MySQL",
+                    listed.name
+                );
+            }
             let table = Table::new(listed, details);
             warn_of_hidden_values(&table);
             return Ok(Some(table));

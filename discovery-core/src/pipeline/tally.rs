@@ -25,6 +25,13 @@ impl Tally {
         }
     }
 
+    /// Takes back the count of a table as included.
+    pub(super) fn set_aside(&mut self, table: &ListedTable) {
+        self.by_reason.entry(Reason::Included).and_modify(|count| *count -= 1);
+        self.included_by_schema.entry(table.name.schema.clone()).and_modify(|count| *count -= 1);
+        self.count(table, Reason::NoPatternMatched);
+    }
+
     pub fn listed(&self) -> usize {
         self.by_reason.values().sum()
     }

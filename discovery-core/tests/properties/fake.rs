@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use discovery_core::backend::{Connection, Endpoint, PageSize, Reader, Scope, SystemCatalog};
 use discovery_core::binding::{Discovery, Envelope, RowStamp};
 use discovery_core::filter::Filter;
-use discovery_core::structure::Structure;
+use discovery_core::structure::{Reference, Size, Structure};
 use discovery_core::{ListedTable, Session, Source, TableDetails, TableName};
 use serde_json::Value;
 
@@ -74,6 +74,18 @@ impl SystemCatalog for FakeCatalog {
         anyhow::bail!("a discovery must not pay for what only `describe` shows")
     }
 
+    async fn sizes(&self, _: &[ListedTable]) -> anyhow::Result<Vec<Size>> {
+        anyhow::bail!("a discovery must not pay for sizes")
+    }
+
+    async fn references(&self, _: &[ListedTable]) -> anyhow::Result<Vec<(TableName, Reference)>> {
+        anyhow::bail!("a discovery must not pay for references")
+    }
+
+    fn product(&self) -> &'static str {
+        "Fake"
+    }
+
     async fn schemas_resembling(&self, _: &[&str]) -> anyhow::Result<Vec<String>> {
         Ok(Vec::new())
     }
@@ -116,6 +128,7 @@ pub fn session(catalog: &Arc<FakeCatalog>, settings: Value) -> Session {
         tag: None,
         cursors: discovery_core::backend::CursorSettings::default(),
         patience: std::time::Duration::ZERO,
+        implied_schema: None,
         keeps_history: false,
         capture_rules: discovery_core::backend::CaptureRules::default(),
     })

@@ -68,7 +68,7 @@ impl Current {
 impl<W: Write + Send> Outlet for Records<'_, W> {
     type Entry = ConfiguredStream;
     const DIALECT: Dialect = AIRBYTE;
-    const DEPTH: Depth = Depth::Structure;
+    const DEPTH: Depth = Depth::Size;
 
     fn bookmark(&self, entry: &Self::Entry, has_cursor: bool) -> anyhow::Result<Option<Bookmark>> {
         self.state.bookmark(entry, has_cursor)
@@ -83,7 +83,7 @@ impl<W: Write + Send> Outlet for Records<'_, W> {
         self.current.insert(Current::default()).stamp(&entry.descriptor);
         self.messages.status(&entry.descriptor, "STARTED")?;
         // The server knows the size of a whole table, but not of what is left or has changed.
-        let rows = stream.table.details.structure.row_estimate;
+        let rows = stream.table.details.size.rows;
         let Some(rows) = rows.filter(|_| !scan.is_resumed()) else { return Ok(()) };
         let Descriptor { name, namespace } = &entry.descriptor;
         let estimate =

@@ -1,14 +1,14 @@
-//! Compares two discoveries, saved or live.
+//! Compares two databases, saved or live.
+//!
+//! [`flow`] compares bindings, and asks whether Flow's destinations can follow. [`strict`] compares
+//! descriptions, and asks whether an application could fail. Both give [`Difference`]s.
 
-mod changes;
-mod column_schema;
-mod compatibility;
+mod difference;
+pub mod flow;
 mod json;
-mod load;
-mod shape;
+mod schema_map;
+pub mod strict;
 
-pub use changes::{Change, changes};
-pub use column_schema::ColumnShape;
-pub use compatibility::is_breaking;
+pub use difference::{ChangeKind, Difference};
 pub use json::write_json;
-pub use shape::DatabaseShape;
+pub use schema_map::SchemaMap;

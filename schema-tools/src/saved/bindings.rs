@@ -1,34 +1,22 @@
-//! Saved bindings, whole and by table. They wait in a temporary file, since there may be gigabytes.
+//! Saved bindings, whole and by table.
 
-use std::collections::BTreeMap;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read};
 
 use discovery_core::TableName;
 use discovery_core::settings::has_more_values;
 use serde_json::Value;
 use serde_json::value::RawValue;
-use tempfile::SpooledTempFile;
 
-use super::{Gather, ReadError, read};
+use super::read::{Gather, ReadError, Saved, read};
+use crate::spool::Spool;
 
-const MAX_BYTES_IN_MEMORY: usize = 16 << 20;
 const MAX_SCHEMA_VALUES: usize = 2_000_000;
 
+#[derive(Default)]
 pub struct SavedBindings {
-    /// The offset and length of each table's key and schema.
-    index: BTreeMap<TableName, (u64, usize)>,
-    spool: SpooledTempFile,
+    /// Each table's key and schema.
+    spool: Spool<TableName>,
     failure: Option<io::Error>,
-}
-
-impl Default for SavedBindings {
-    fn default() -> Self {
-        Self {
-            index: BTreeMap::new(),
-            spool: SpooledTempFile::new(MAX_BYTES_IN_MEMORY),
-            failure: None,
-        }
-    }
 }
 
 impl Gather for SavedBindings {
@@ -43,28 +31,23 @@ impl Gather for SavedBindings {
         if has_more_values(document_schema.get().as_bytes(), MAX_SCHEMA_VALUES) {
             return false;
         }
-        let mut store = || {
-            let json = serde_json::to_vec(&(key, &document_schema))?;
-            let offset = self.spool.stream_position()?;
-            self.spool.write_all(&json).map(|()| (offset, json.len()))
-        };
-        let extent = store().map_err(|error| self.failure = Some(error)).unwrap_or_default();
-        self.index.insert(TableName::new(schema, table), extent).is_none()
+        let stored = self.spool.insert(TableName::new(schema, table), &(key, &document_schema));
+        stored.map_err(|error| self.failure = Some(error)).unwrap_or(true)
     }
 }
 
 impl SavedBindings {
     pub fn read(input: impl Read) -> Result<Self, ReadError> {
-        let mut bindings: Self = read(input)?;
-        bindings.failure.take().map_or(Ok(bindings), |error| Err(ReadError::NoRoom(error)))
+        let Saved::Bindings(mut bindings) = read::<Self>(input)? else {
+            return Err(ReadError::NotBindings);
+        };
+        bindings.failure.take().map_or(Ok(bindings), |error| Err(ReadError::Io(error)))
     }
 
     /// Removes a table's binding, and returns its key and schema.
     pub fn take(&mut self, table: &TableName) -> io::Result<Option<(Vec<String>, Value)>> {
-        let Some((offset, length)) = self.index.remove(table) else { return Ok(None) };
-        let mut json = vec![0; length];
-        self.spool.seek(SeekFrom::Start(offset))?;
-        self.spool.read_exact(&mut json)?;
+        let Some(json) = self.spool.bytes(table)? else { return Ok(None) };
+        self.spool.remove(table);
         // Serde's message would give a line of the temporary file.
         let unreadable = |_| {
             io::Error::other(format!(
@@ -74,7 +57,8 @@ impl SavedBindings {
         serde_json::from_slice(&json).map(Some).map_err(unreadable)
     }
 
-    pub fn into_tables(self) -> impl Iterator<Item = TableName> {
-        self.index.into_keys()
+    /// Those that were not taken.
+    pub fn tables(&self) -> impl Iterator<Item = &TableName> {
+        self.spool.keys()
     }
 }

@@ -1,12 +1,15 @@
-//! The files that `discover` saves, in both of their JSON forms.
+//! The files that users save: bindings, in both of their JSON forms, and baselines.
 
+mod baseline;
 mod bindings;
+mod indented;
 mod read;
 mod texts;
 mod write;
 
+pub use baseline::{Baseline, BaselineWriter, Coverage, Heading};
 pub use bindings::SavedBindings;
-pub use read::ReadError;
 pub(crate) use read::{Gather, MAX_COLUMNS, read};
+pub use read::{ReadError, Saved};
 pub(crate) use texts::Texts;
 pub use write::{Form, Writer};

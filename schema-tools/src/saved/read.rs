@@ -1,4 +1,4 @@
-//! Reads what `discover` writes, in either JSON format, one binding at a time.
+//! Reads a saved file of any kind, one table at a time.
 
 use std::fmt;
 use std::io::Read;
@@ -10,6 +10,7 @@ use serde::de::{
 };
 
 use super::Texts;
+use super::baseline::{Baseline, Coverage, Heading, Tables};
 use super::write::FORMAT_VERSION;
 
 /// More than any server allows in a table.
@@ -17,19 +18,20 @@ pub(crate) const MAX_COLUMNS: usize = 100_000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
-    #[error("it ends early, at line {0}, as the output of a failed discovery does; discover again")]
+    #[error("it ends early, at line {0}, as the output of a failed run does; save it again")]
     Truncated(usize),
-    #[error("it is empty; discover again, with --format json")]
+    #[error("it is empty; save it again, with --format json")]
     Empty,
     #[error("it has format version {0}, which is newer than this program; upgrade sql-discover")]
     TooNew(u32),
     /// Serde's own message would quote the file, which might be a configuration with a password.
     #[error(
-        "line {0} is not what `sql-discover discover` writes; for a configuration, use --config"
+        "line {0} is not what `sql-discover discover` writes, or `describe --format json`; save it \
+         again, or for a configuration, use --config"
     )]
     Foreign(usize),
-    #[error("cannot hold it in a temporary file ({0}); make room there, or set TMPDIR")]
-    NoRoom(std::io::Error),
+    #[error("it is a baseline, which has no JSON Schemas; give a file that discover wrote")]
+    NotBindings,
     #[error(transparent)]
     Io(std::io::Error),
 }
@@ -52,7 +54,12 @@ pub(crate) trait Gather: Default {
     fn gather(&mut self, path: [String; 2], key: &[String], schema: Self::Schema) -> bool;
 }
 
-pub(crate) fn read<G: Gather>(input: impl Read) -> Result<G, ReadError> {
+pub enum Saved<B> {
+    Bindings(B),
+    Baseline(Box<Baseline>),
+}
+
+pub(crate) fn read<G: Gather>(input: impl Read) -> Result<Saved<G>, ReadError> {
     let mut json = serde_json::Deserializer::from_reader(input);
     let mut gathered = None;
     // Where the input does not end, the error has the line on which the next entry starts.
@@ -64,6 +71,19 @@ pub(crate) fn read<G: Gather>(input: impl Read) -> Result<G, ReadError> {
             Entry { format_version: Some(version), .. } if version > FORMAT_VERSION => {
                 return Err(ReadError::TooNew(version));
             }
+            Entry {
+                format_version: Some(_),
+                engine: Some(engine),
+                product: Some(product),
+                filters: Some(coverage),
+                tables: Some(Tables(tables)),
+                ..
+            } if gathered.is_none() => {
+                json.end()?;
+                let heading = Heading { engine, product, coverage };
+                let baseline = Baseline { heading, tables: tables.map_err(ReadError::Io)? };
+                return Ok(Saved::Baseline(baseline.into()));
+            }
             Entry { bindings: Some(Bindings(whole)), .. } if gathered.is_none() => {
                 gathered = Some(whole)
             }
@@ -72,15 +92,19 @@ pub(crate) fn read<G: Gather>(input: impl Read) -> Result<G, ReadError> {
                 .ok_or(ReadError::Foreign(more.line()))?,
         }
     }
-    gathered.ok_or(ReadError::Empty)
+    gathered.map(Saved::Bindings).ok_or(ReadError::Empty)
 }
 
-/// A top-level object: a whole document, or one binding.
+/// A top-level object: a document of bindings, a baseline, or one binding.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", bound = "")]
 struct Entry<G: Gather> {
     format_version: Option<u32>,
     bindings: Option<Bindings<G>>,
+    engine: Option<String>,
+    product: Option<String>,
+    filters: Option<Coverage>,
+    tables: Option<Tables>,
     resource_path: Option<[String; 2]>,
     key: Option<Texts<MAX_COLUMNS>>,
     document_schema: Option<G::Schema>,

@@ -1,61 +1,38 @@
-//! A table, as a section of a data dictionary.
+//! A table, as a part of a data dictionary.
 
 use std::io::{self, Write};
 
+use discovery_core::TableName;
 use itertools::Itertools;
 
-use super::report::{Column, Report};
-use crate::grid::printable;
+use super::facts::{self, Fact};
+use super::report::Report;
+use crate::markdown::{escape, paragraph, write_headings, write_row};
 
-pub fn write(report: &Report<'_>, output: &mut impl Write) -> io::Result<()> {
-    writeln!(output, "\n## {}\n", escape(&report.name.to_string()))?;
-    if let Some(comment) = report.comment {
+pub fn write_section(report: &Report, output: &mut impl Write) -> io::Result<()> {
+    let name = |table: &TableName| escape(&table.to_string());
+    writeln!(output, "\n## {}\n", name(&report.table.name))?;
+    write_body(report, name, output)
+}
+
+/// `mention` gives the Markdown for another table.
+pub fn write_body(
+    report: &Report,
+    mention: impl Fn(&TableName) -> String,
+    output: &mut impl Write,
+) -> io::Result<()> {
+    if let Some(comment) = &report.table.comment {
         writeln!(output, "{}\n", paragraph(comment))?;
     }
-    writeln!(output, "| {} |\n|---|---|---|---|", Column::HEADINGS.join(" | "))?;
-    for column in &report.columns {
-        writeln!(output, "| {} |", column.cells().map(escape).join(" | "))?;
+    let (headings, rows) = facts::columns(&report.table);
+    write_headings(output, &headings)?;
+    for row in rows {
+        write_row(output, &row.iter().map(|cell| escape(cell)).collect_vec())?;
     }
     writeln!(output)?;
-    for (heading, text) in report.facts() {
-        writeln!(output, "- **{heading}:** {}", escape(&text))?;
+    for Fact { heading, text, link } in facts::facts(report) {
+        let link = link.map(|(table, rest)| mention(table) + &escape(&rest));
+        writeln!(output, "- **{heading}:** {}{}", escape(&text), link.unwrap_or_default())?;
     }
     Ok(())
-}
-
-/// Text on one line, in which nothing is markup: no HTML, link, emphasis, cell boundary or maths.
-fn escape(text: &str) -> String {
-    let text = printable(&text.lines().join(" ")).into_owned();
-    let mut escaped = String::with_capacity(text.len());
-    for (index, c) in text.char_indices() {
-        let (before, after) = (&text[..index], &text[index + c.len_utf8()..]);
-        let is_markup = match c {
-            '\\' | '`' | '*' | '[' | ']' | '|' | '~' | '#' | '$' | '@' => true,
-            // Inside a word it makes no emphasis, and names are full of it.
-            '_' => {
-                !(before.ends_with(char::is_alphanumeric)
-                    && after.starts_with(char::is_alphanumeric))
-            }
-            ':' => after.starts_with("//"),
-            '.' => before.ends_with("www"),
-            _ => false,
-        };
-        match c {
-            '<' => escaped.push_str("&lt;"),
-            '>' => escaped.push_str("&gt;"),
-            '&' => escaped.push_str("&amp;"),
-            _ => escaped.extend(is_markup.then_some('\\').into_iter().chain([c])),
-        }
-    }
-    escaped
-}
-
-/// At the start of a line, more can be markup: a list, a rule, or indented code.
-fn paragraph(text: &str) -> String {
-    let mut escaped = escape(text.trim());
-    let after_number = escaped.trim_start_matches(|c: char| c.is_ascii_digit());
-    if after_number.starts_with(['-', '+', '.', ')']) {
-        escaped.insert(escaped.len() - after_number.len(), '\\');
-    }
-    escaped
 }

@@ -1,68 +1,119 @@
-//! A table, as an entity and its relationships in a Mermaid diagram.
+//! Tables and their foreign keys, as Mermaid diagrams.
 
+use std::fmt;
 use std::io::{self, Write};
 
+use discovery_core::TableName;
+use discovery_core::structure::{ColumnNames, ForeignKey, Index, list};
 use itertools::Itertools;
+use schema_tools::description::{Column, Description};
+use tracing::warn;
 
-use super::report::{Column, ForeignKey, Report, list};
 use crate::grid::printable;
 
+pub const OPENING: &str = "erDiagram\n";
+/// Mermaid's default `maxTextSize`, in UTF-16 units. Past it, Mermaid shows an error in place of the diagram.
+const MAX_TEXT_SIZE: usize = 50_000;
 /// An enum's type would otherwise make its box as wide as all its labels.
 const MAX_TYPE_CHARS: usize = 40;
 
-pub fn write(report: &Report<'_>, output: &mut impl Write) -> io::Result<()> {
-    let entity = quoted(&report.name.to_string());
-    writeln!(output, "  {entity} {{")?;
-    for column in &report.columns {
-        writeln!(output, "    {}", attribute(report, column))?;
-    }
-    writeln!(output, "  }}")?;
-
-    for key in &report.foreign_keys {
-        let parents = if is_optional(report, key) { "|o" } else { "||" };
-        let children = if is_unique(report, key) { "o|" } else { "o{" };
-        let parent = quoted(&key.references.name.to_string());
-        writeln!(
-            output,
-            "  {parent} {parents}--{children} {entity} : {}",
-            quoted(&list(key.columns))
-        )?;
-    }
-    Ok(())
+/// A diagram of all the tables that it is given.
+pub struct Diagram {
+    size: usize,
 }
 
-fn attribute(report: &Report<'_>, column: &Column<'_>) -> String {
-    let in_key = report.key.as_ref().filter(|key| key.columns.contains(&column.name));
-    let own = in_key.map(|key| if key.index.is_none() { "PK" } else { "UK" });
-    let foreign = report.foreign_keys.iter().any(|key| has(key, column)).then_some("FK");
+impl Diagram {
+    pub fn start(output: &mut impl Write) -> io::Result<Self> {
+        output.write_all(OPENING.as_bytes())?;
+        Ok(Self { size: OPENING.len() })
+    }
 
+    pub fn add(&mut self, table: &Description, output: &mut impl Write) -> io::Result<()> {
+        let keys = table.constraints.foreign_keys.iter();
+        let text = entity(table, |_| true) + &keys.map(|key| Relationship::of(table, key)).join("");
+        self.size += text.encode_utf16().count();
+        output.write_all(text.as_bytes())
+    }
+
+    pub fn warn_if_too_large(&self) {
+        if self.size > MAX_TEXT_SIZE {
+            warn!(
+                "the diagram has {} characters, and by default Mermaid draws none of more than \
+                 {MAX_TEXT_SIZE}; choose fewer tables with --around or a filter, or get a small \
+                 diagram for each with --format markdown --output-dir",
+                self.size
+            );
+        }
+    }
+}
+
+pub fn entity(table: &Description, is_shown: impl Fn(&Column) -> bool) -> String {
+    let attributes = table.columns.iter().filter(|it| is_shown(it));
+    let attributes =
+        attributes.map(|column| format!("    {}\n", attribute(table, column))).join("");
+    format!("  {} {{\n{attributes}  }}\n", quoted(&table.name.to_string()))
+}
+
+pub struct Relationship<'a> {
+    pub parent: &'a TableName,
+    pub child: &'a TableName,
+    pub columns: &'a ColumnNames,
+    pub cardinality: Cardinality,
+}
+
+/// The default claims the least.
+#[derive(Clone, Copy, Default)]
+pub struct Cardinality {
+    needs_a_parent: bool,
+    is_only_child: bool,
+}
+
+impl<'a> Relationship<'a> {
+    pub fn of(table: &'a Description, key: &'a ForeignKey) -> Self {
+        let is_in_key = |name: &str| key.columns.iter().flatten().any(|it| it == name);
+        let is_required = |name: &Option<String>| {
+            name.as_ref().and_then(|name| table.column(name)).is_some_and(|it| !it.nullable)
+        };
+        let mut unique = table.constraints.indexes.iter().filter_map(Index::unique_columns);
+        let cardinality = Cardinality {
+            needs_a_parent: key.columns.iter().all(is_required),
+            is_only_child: unique.any(|columns| columns.into_iter().all(is_in_key)),
+        };
+        Self {
+            parent: &key.references.table,
+            child: &table.name,
+            columns: &key.columns,
+            cardinality,
+        }
+    }
+}
+
+impl fmt::Display for Relationship<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parents = if self.cardinality.needs_a_parent { "||" } else { "|o" };
+        let children = if self.cardinality.is_only_child { "o|" } else { "o{" };
+        let [parent, child] = [self.parent, self.child].map(|name| quoted(&name.to_string()));
+        writeln!(f, "  {parent} {parents}--{children} {child} : {}", quoted(&list(self.columns)))
+    }
+}
+
+/// `PK`, `UK` and `FK`, as far as they apply.
+pub fn roles(table: &Description, column: &Column) -> String {
+    let key = table.key.as_ref().filter(|key| key.columns.contains(&column.name));
+    let own = key.map(|key| if key.index.is_none() { "PK" } else { "UK" });
+    let mut foreign =
+        table.constraints.foreign_keys.iter().flat_map(|key| key.columns.iter().flatten());
+    own.into_iter().chain(foreign.contains(&column.name).then_some("FK")).join(", ")
+}
+
+fn attribute(table: &Description, column: &Column) -> String {
     let source_type: String = column.source_type.chars().take(MAX_TYPE_CHARS).collect();
-    let name = word(column.name, "");
+    let name = word(&column.name, "");
     // A name that had to be changed is given in full as the comment.
-    let comment = (name != column.name).then(|| quoted(column.name));
-    let parts = [
-        word(&source_type, "()[]"),
-        name,
-        own.into_iter().chain(foreign).join(", "),
-        comment.unwrap_or_default(),
-    ];
+    let comment = (name != column.name).then(|| quoted(&column.name));
+    let parts =
+        [word(&source_type, "()[]"), name, roles(table, column), comment.unwrap_or_default()];
     parts.iter().filter(|part| !part.is_empty()).join(" ")
-}
-
-fn has(key: &ForeignKey<'_>, column: &Column<'_>) -> bool {
-    key.columns.iter().flatten().any(|name| name == column.name)
-}
-
-fn is_optional(report: &Report<'_>, key: &ForeignKey<'_>) -> bool {
-    report.columns.iter().any(|column| column.nullable && has(key, column))
-}
-
-fn is_unique(report: &Report<'_>, key: &ForeignKey<'_>) -> bool {
-    let is_in_key = |name: &Option<String>| name.is_some() && key.columns.contains(name);
-    report
-        .indexes
-        .iter()
-        .any(|index| index.unique && !index.partial && index.columns.iter().all(is_in_key))
 }
 
 /// Types and names of attributes cannot be quoted, so whatever Mermaid's grammar lacks is replaced.

@@ -1,24 +1,36 @@
 //! `sql-discover describe`
 
+mod dbt;
+mod dictionary;
+mod document;
+mod facts;
+mod json_schema;
 mod markdown;
 mod mermaid;
 mod report;
 mod text;
 
-use std::io::Write;
+use std::path::{Path, PathBuf};
 
-use discovery_core::{Depth, Session};
-use tracing::warn;
+use discovery_core::{Focus, Retries, Table, Tables, counted};
+use schema_tools::saved::{Coverage, Heading};
+use tracing::{info, warn};
 
-use self::report::Report;
-use crate::output::{Output, write_json_line};
-use crate::source::SourceArgs;
+use self::dictionary::Dictionary;
+use self::document::{Context, Document, Format};
+use crate::emptying::EmptyingArgs;
+use crate::file_names::FileNames;
+use crate::folder::Folder;
+use crate::interrupt;
+use crate::output::Output;
+use crate::source::{Connected, SourceArgs};
 use crate::terminal::{self, Progress};
 
 const EXAMPLES: &str = "Examples:
-  sql-discover describe postgres://me@localhost/shop --table-pattern orders
-  sql-discover describe postgres://me@localhost/shop --format markdown > dictionary.md
-  sql-discover describe mysql://me@localhost/shop --format mermaid > shop.mmd";
+  sql-discover describe postgres://me@localhost/shop --around orders
+  sql-discover describe postgres://me@localhost/shop --with-column '.*email.*'
+  sql-discover describe postgres://me@localhost/shop --format json -o baseline.json
+  sql-discover describe mysql://me@localhost/shop --format markdown --output-dir dictionary";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -27,61 +39,127 @@ pub struct Args {
     #[arg(long, default_value = "text")]
     format: Format,
 
+    /// Write to this file, which is replaced only on success
+    #[arg(short = 'o', long = "output", value_name = "FILE", group = "output")]
+    file: Option<PathBuf>,
+
+    /// Write one file for each table into this folder, and for Markdown an index
+    #[arg(long, value_name = "DIR", group = "output")]
+    output_dir: Option<PathBuf>,
+
+    /// Only tables that have a column whose whole name matches; repeat it for any of several
+    #[arg(long, value_name = "REGEX")]
+    with_column: Vec<String>,
+
+    /// Only this table, as NAME or SCHEMA.NAME, and its neighbours by foreign key; repeatable
+    #[arg(long, value_name = "TABLE")]
+    around: Vec<String>,
+
+    #[command(flatten)]
+    emptying: EmptyingArgs,
+
     #[command(flatten)]
     source: SourceArgs,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    /// Text for people
-    Text,
-    /// One JSON object for each table
-    Jsonl,
-    /// A data dictionary
-    Markdown,
-    /// An entity-relationship diagram
-    Mermaid,
+pub async fn run(args: Args) -> anyhow::Result<()> {
+    match &args.output_dir {
+        Some(root) => to_folder(&args, root).await,
+        None => to_stream(&args).await,
+    }
 }
 
-pub async fn run(args: Args) -> anyhow::Result<()> {
-    let (_, session) = args.source.connect().await?;
-    let mut output = Output::stdout()?;
-    let summarize =
-        output.persist(&session, async |output| write(&args, &session, output).await).await?;
+async fn to_stream(args: &Args) -> anyhow::Result<()> {
+    let mut output = Output::file_or_stdout(args.file.as_deref()).await?;
+    let source = args.source.connect_covering().await?;
+    let write = async |output: &mut Output| {
+        let (context, mut tables) = start(args, &source, args.file.as_deref()).await?;
+        let mut document =
+            Document::start(args.format, &context, context.tables.len(), output.writer())?;
+        while let Some(table) = tables.next().await? {
+            document.add(table, output.writer())?;
+        }
+        document.finish(output.writer())?;
+        Ok(tables.progress.finish())
+    };
+    let summarize = output.persist(&source.session, write).await?;
+    source.session.close().await;
     output.finish()?;
     summarize();
     Ok(())
 }
 
-/// Returns a function that prints the summary.
-async fn write(
-    args: &Args,
-    session: &Session,
-    output: &mut Output,
-) -> anyhow::Result<impl FnOnce() + use<>> {
-    let mut tables = session.discover(Depth::Structure).await?;
-    let width = terminal::width();
-    let mut progress = Progress::new(tables.tally(), width.is_some());
-    let writer = output.writer();
+async fn to_folder(args: &Args, root: &Path) -> anyhow::Result<()> {
+    let open = || Folder::open(root, &args.format.name());
+    let has_earlier_result = open()?.files().next().is_some();
+    let source = args.source.connect_covering().await?;
+    let stage = async || {
+        let (context, mut tables) =
+            start(args, &source, has_earlier_result.then_some(root)).await?;
+        let (mut folder, names) = (open()?, FileNames::new(context.tables.iter()));
+        let mut dictionary = (args.format == Format::Markdown).then(Dictionary::default);
+        while let Some(table) = tables.next().await? {
+            if let Some(dictionary) = &mut dictionary {
+                dictionary.add(table)?;
+                continue;
+            }
+            let (name, mut text) = (names.of(&table.name, args.format.extension()), Vec::new());
+            let mut document = Document::start(args.format, &context, 1, &mut text)?;
+            document.add(table, &mut text)?;
+            document.finish(&mut text)?;
+            folder.stage(name, &text)?;
+        }
+        dictionary.into_iter().try_for_each(|it| it.write(&names, &mut folder))?;
+        Ok((folder, context.tables.len()))
+    };
+    let (folder, count) = Retries::persist(&source.session, stage).await?;
+    source.session.close().await;
+    interrupt::without_interruption(|| folder.commit()).await?;
+    info!("{} now describes {}", root.display(), counted(count, "table"));
+    Ok(())
+}
 
-    writer.write_all(match args.format {
-        Format::Markdown => b"# Data dictionary\n",
-        Format::Mermaid => b"erDiagram\n",
-        Format::Text | Format::Jsonl => b"",
-    })?;
-    while let Some(table) = tables.next().await? {
-        if let Some(denial) = &table.details.denial {
-            warn!("the rows of {} cannot be read: {denial}", table.name);
-        }
-        let report = Report::of(&table);
-        progress.count(report.key.is_some());
-        match args.format {
-            Format::Text => text::write(&report, width, writer)?,
-            Format::Jsonl => write_json_line(writer, &report)?,
-            Format::Markdown => markdown::write(&report, writer)?,
-            Format::Mermaid => mermaid::write(&report, writer)?,
-        }
+/// `earlier` is the result that this run would replace.
+async fn start<'s>(
+    args: &Args,
+    source: &'s Connected,
+    earlier: Option<&Path>,
+) -> anyhow::Result<(Context, Watched<'s>)> {
+    let Connected { connector, session, asked } = source;
+    let focus = Focus {
+        with_column: args.with_column.clone(),
+        around: args.around.clone(),
+        allows_absence: false,
+    };
+    let listing = session.list_focused(&focus).await?;
+    args.emptying.check_selected(earlier, listing.tally())?;
+    let context = Context {
+        engine: &connector.engine,
+        heading: Heading {
+            engine: connector.engine.name.into(),
+            product: session.product().await?.into(),
+            coverage: Coverage { focus, ..asked.clone() },
+        },
+        tables: listing.included().cloned().collect(),
+        width: terminal::width().filter(|_| args.file.is_none() && args.output_dir.is_none()),
+    };
+    let progress = Progress::new(listing.tally(), context.width.is_some());
+    let tables = session.stream(listing, args.format.depth()).await?;
+    Ok((context, Watched { tables, progress }))
+}
+
+struct Watched<'s> {
+    tables: Tables<'s>,
+    progress: Progress,
+}
+
+impl Watched<'_> {
+    async fn next(&mut self) -> anyhow::Result<Option<Table>> {
+        Ok(self.tables.next().await?.inspect(|table| {
+            if let Some(denial) = &table.details.denial {
+                warn!("the rows of {} cannot be read: {denial}", table.name);
+            }
+            self.progress.count(table.key.is_some());
+        }))
     }
-    session.close().await;
-    Ok(progress.finish())
 }

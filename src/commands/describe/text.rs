@@ -3,33 +3,39 @@
 use std::io::{self, Write};
 use std::iter;
 
-use console::style;
+use console::Style;
 
-use super::report::{Column, Report};
+use super::facts::{self, Fact};
+use super::report::Report;
 use crate::grid::{Grid, printable};
 
-const HEADING_WIDTH: usize = 13;
+const HEADING_WIDTH: usize = 15;
 
-pub fn write(report: &Report<'_>, width: Option<usize>, output: &mut impl Write) -> io::Result<()> {
-    writeln!(output, "{}", style(report.name).bold().cyan())?;
-    for line in report.comment.into_iter().flat_map(str::lines) {
+/// Colours go with a width, since only a terminal has one.
+pub fn write(report: &Report, width: Option<usize>, output: &mut impl Write) -> io::Result<()> {
+    let styled = |style: Style| if width.is_some() { style } else { Style::new() };
+    writeln!(output, "{}", styled(Style::new().bold().cyan()).apply_to(&report.table.name))?;
+    for line in report.table.comment.iter().flat_map(|comment| comment.lines()) {
         writeln!(output, "{}", printable(line))?;
     }
     writeln!(output)?;
 
-    let headings = Column::HEADINGS.map(str::to_uppercase);
-    let mut grid = Grid::new(headings.each_ref().map(String::as_str));
-    for column in &report.columns {
-        grid.push(column.cells());
+    let (headings, rows) = facts::columns(&report.table);
+    let mut grid = Grid::new(headings.into_iter().map(str::to_uppercase));
+    for row in &rows {
+        grid.push(row);
     }
     grid.write(width, output)?;
     writeln!(output)?;
 
-    for (heading, text) in report.facts() {
-        let room = width.map_or(usize::MAX, |width| width.saturating_sub(HEADING_WIDTH));
+    let room = width.map_or(usize::MAX, |width| width.saturating_sub(HEADING_WIDTH));
+    for Fact { heading, text, link } in facts::facts(report) {
+        let text =
+            link.map_or_else(|| text.clone(), |(table, rest)| format!("{text}{table}{rest}"));
         let headings = iter::once(heading).chain(iter::repeat(""));
         for (heading, line) in headings.zip(textwrap::wrap(&printable(&text), room)) {
-            writeln!(output, "{:<HEADING_WIDTH$}{line}", style(heading).dim())?;
+            let heading = styled(Style::new().dim()).apply_to(heading);
+            writeln!(output, "{heading:<HEADING_WIDTH$}{line}")?;
         }
     }
     writeln!(output)

@@ -1,34 +1,48 @@
 //! `sql-discover diff`
 
+mod bindings;
+mod descriptions;
+mod markdown;
+mod report;
+mod sides;
 mod text;
 
-use anyhow::{Context, ensure};
-use discovery_core::binding::{Connector, Discovery, NamedBinding};
-use discovery_core::{Retries, Session};
-use schema_tools::diff::{self, DatabaseShape};
-use tracing::warn;
+use anyhow::{Context, bail, ensure};
+use schema_tools::diff::SchemaMap;
+use schema_tools::diff::strict::Policy;
 
+use self::report::{FailOn, Format, Report};
+use self::sides::{Input, Place};
 use crate::exit::Ending;
-use crate::input;
-use crate::output::{self, Output};
 use crate::source::{SourceOptions, names_a_database};
-use crate::terminal::Progress;
 
-const EXAMPLES: &str = "Exits with 1 if there are differences.
+const EXAMPLES: &str = "Exits with 1 if there are differences, or as --fail-on says.
 
 Examples:
-  sql-discover diff yesterday.json today.json
-  sql-discover diff bindings.json postgres://me@localhost/shop
+  sql-discover diff baseline.json postgres://me@localhost/shop --fail-on breaking
+  sql-discover diff $STAGING_URL $PRODUCTION_URL --policy strict --map-schema staging=public
   sql-discover diff bindings.json --config shop.yaml --engine postgres --format json";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A file that discover wrote, or a database's URL or connection string
+    /// A baseline from describe, bindings from discover, or a database's URL or connection string
     old: String,
 
     #[arg(help = "A file or a database, like OLD [default: --config, $DATABASE_URL or $PGHOST]")]
     new: Option<String>,
+
+    /// What to compare, and what counts as breaking [default: strict with a baseline, otherwise flow]
+    #[arg(long)]
+    policy: Option<PolicyName>,
+
+    /// Which differences make the exit code 1
+    #[arg(long, default_value = "any")]
+    fail_on: FailOn,
+
+    /// Compare a schema of OLD with one of another name in NEW; repeatable
+    #[arg(long, value_name = "OLD=NEW", value_parser = parse_pair)]
+    map_schema: Vec<(String, String)>,
 
     /// How to print the changes
     #[arg(long, default_value = "text")]
@@ -39,11 +53,17 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    /// Text for people
-    Text,
-    /// One document that holds all changes
-    Json,
+enum PolicyName {
+    /// Columns and keys; breaking means that a destination of Flow's must be loaded afresh
+    Flow,
+    /// All that describe knows; breaking means that an application could fail
+    Strict,
+}
+
+fn parse_pair(text: &str) -> anyhow::Result<(String, String)> {
+    let pair = text.split_once('=').filter(|(old, new)| !old.is_empty() && !new.is_empty());
+    let (old, new) = pair.context("give two names of schemas, as in staging=public")?;
+    Ok((old.into(), new.into()))
 }
 
 pub async fn run(args: Args) -> anyhow::Result<Ending> {
@@ -52,47 +72,30 @@ pub async fn run(args: Args) -> anyhow::Result<Ending> {
         is_any_live || args.new.is_none() || !args.source.has_config(),
         "--config has no use between two files; filter them with flags"
     );
+    let schemas = SchemaMap::new(args.map_schema)?;
     // Without NEW, the file is that side, and says nothing about the other.
-    let for_old = if args.new.is_none() { &args.source.without_config() } else { &args.source };
-    let old = load(Some(&args.old), for_old).await.context("OLD")?;
-    let new = load(args.new.as_deref(), &args.source).await.context("NEW")?;
-    if old.is_empty() && new.is_empty() {
-        warn!("nothing was compared, because neither side has a table; check the filters");
-    }
-    let mut changes = diff::changes(&old, &new).peekable();
-    let ending = if changes.peek().is_some() { Ending::Findings } else { Ending::Success };
+    let for_old =
+        if args.new.is_none() { args.source.without_config() } else { args.source.clone() };
+    let old = Input::open(Place::Old, Some(args.old), for_old)?;
+    let new = Input::open(Place::New, args.new, args.source.clone())?;
 
-    let mut output = Output::stdout()?;
-    let written = match args.format {
-        Format::Text => text::write(changes, output.writer()),
-        Format::Json => diff::write_json(changes, output.writer()),
+    let has_baseline = old.baseline().is_some() || new.baseline().is_some();
+    let has_bindings = old.is_bindings() || new.is_bindings();
+    let policy = match args.policy {
+        Some(PolicyName::Strict) => Policy::Strict,
+        None if has_baseline => Policy::Strict,
+        Some(PolicyName::Flow) | None => Policy::Flow,
     };
-    output::despite_closed_pipe(written.and_then(|()| output.finish()))?;
-    Ok(ending)
-}
-
-async fn load(side: Option<&str>, options: &SourceOptions) -> anyhow::Result<DatabaseShape> {
-    if let Some(path) = side.filter(|side| !names_a_database(side)) {
-        let mut shape = read(path).with_context(|| format!("cannot read {path}"))?;
-        shape.narrow(&options.filter()?);
-        return Ok(shape);
+    let report = Report { format: args.format, fail_on: args.fail_on, policy };
+    let flags = args.source.filter_flags();
+    match (has_baseline, has_bindings) {
+        (true, true) => bail!(
+            "one file is a baseline and the other has bindings; save both with `describe --format \
+             json`, or both with `discover`"
+        ),
+        (false, _) if has_bindings || policy == Policy::Flow => {
+            bindings::compare([old, new], &schemas, flags, &report).await
+        }
+        _ => descriptions::compare([old, new], schemas, flags, &report).await,
     }
-    let (connector, session) = options.connect(side).await?;
-    Retries::persist(&session, async || discover(connector, &session).await).await
-}
-
-async fn discover(connector: &Connector, session: &Session) -> anyhow::Result<DatabaseShape> {
-    let mut discovery = Discovery::start(session, connector.envelope(session.source())).await?;
-    let mut progress = Progress::new(discovery.tally(), false);
-    let mut shape = DatabaseShape::default();
-    while let Some(NamedBinding { binding, .. }) = discovery.next().await? {
-        progress.count(binding.key_kind().is_some());
-        shape.add(&binding)?;
-    }
-    session.close().await;
-    Ok(shape)
-}
-
-fn read(path: &str) -> anyhow::Result<DatabaseShape> {
-    Ok(DatabaseShape::read(input::open(path.as_ref())?)?)
 }

@@ -9,16 +9,27 @@ use discovery_core::TableName;
 use discovery_core::rows::{Bookmark, Step};
 use itertools::Itertools;
 
-use super::file_names::FileNames;
 use super::state::State;
+use crate::file_names::FileNames;
 use crate::output::Output;
 
 pub(super) struct Destination {
     /// `None` for one stream.
-    files: Option<FileNames>,
+    files: Option<Files>,
     /// The output that is open, and its path unless it is standard output.
     current: Option<(Output, Option<PathBuf>)>,
     state: Option<State>,
+}
+
+struct Files {
+    folder: PathBuf,
+    names: FileNames,
+}
+
+impl Files {
+    fn of(&self, table: &TableName) -> PathBuf {
+        self.folder.join(self.names.of(table, "jsonl"))
+    }
 }
 
 impl Destination {
@@ -45,7 +56,7 @@ impl Destination {
     ) -> anyhow::Result<Self> {
         fs::create_dir_all(path)
             .with_context(|| format!("cannot make the folder {}", path.display()))?;
-        let files = FileNames::new(path, tables.clone());
+        let files = Files { folder: path.into(), names: FileNames::new(tables.clone()) };
         if let Some(state) = &mut state {
             for table in tables {
                 state.reconcile(&files.of(table), state.bookmark(table)?.is_some())?;

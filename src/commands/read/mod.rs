@@ -1,7 +1,6 @@
 //! `sql-discover read`
 
 mod destination;
-mod file_names;
 mod state;
 
 use std::path::{Path, PathBuf};

@@ -14,6 +14,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use self::report::Reporter;
 use crate::engines::CONNECTORS;
+use crate::exit::Ending;
 use crate::interrupt;
 use crate::source::config_file;
 
@@ -25,6 +26,7 @@ const EXAMPLES: &str =
 Examples:
   sql-discover sync flow.yaml --capture acme/shop/source
   sql-discover sync flow.yaml --dry-run
+  sql-discover sync flow.yaml --check
   sql-discover sync flow.yaml --infer --every 2h --log sync.jsonl";
 
 #[derive(clap::Args)]
@@ -41,6 +43,10 @@ pub struct Args {
     /// Print the plan, and change nothing
     #[arg(long)]
     dry_run: bool,
+
+    /// A dry run that exits with 1 if anything would change
+    #[arg(long, conflicts_with = "every")]
+    check: bool,
 
     /// Remove the bindings and collections of tables that are gone or filtered out
     #[arg(long)]
@@ -78,9 +84,20 @@ fn parse_interval(text: &str) -> anyhow::Result<Duration> {
     Ok(interval)
 }
 
-pub async fn run(args: Args) -> anyhow::Result<()> {
-    let Args { catalog, capture, dry_run, prune, adopt, infer, every, log, password_command } =
-        args;
+pub async fn run(args: Args) -> anyhow::Result<Ending> {
+    let Args {
+        catalog,
+        capture,
+        dry_run,
+        check,
+        prune,
+        adopt,
+        infer,
+        every,
+        log,
+        password_command,
+    } = args;
+    let dry_run = dry_run || check;
     let mut hangups = every.map(|_| signal(SignalKind::hangup())).transpose()?;
     let reporter = Reporter::new(log, dry_run, every.is_some())?;
     let subject = catalog.display().to_string();
@@ -113,7 +130,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
                 "the sync had {failures} failure{}",
                 if failures == 1 { "" } else { "s" }
             );
-            return Ok(());
+            return Ok(Ending::findings_if(check && report.has_changes()));
         };
         while Instant::now() < job.next_run() {
             let wake = job.next_run().min(Instant::now() + LOCK_INTERVAL);

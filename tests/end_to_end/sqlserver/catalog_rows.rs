@@ -197,7 +197,7 @@ impl Catalog {
             ]),
         );
         if object.kind != Kind::View {
-            self.add("tables", &json!([id, object.kind == Kind::External, object.cdc]));
+            self.add("tables", &json!([id, object.kind == Kind::External, object.cdc, 0]));
         }
         self.add_properties(id, 0, &object.properties);
 
@@ -235,13 +235,17 @@ impl Catalog {
                     filtered,
                     disabled,
                     hypothetical,
-                    NONCLUSTERED
+                    NONCLUSTERED,
+                    filtered.then_some("([id]>(0))")
                 ]),
             );
             for (ordinal, name) in
                 (1..).zip(&index.key).chain(index.include.iter().map(|name| (0, name)))
             {
-                self.add("index_columns", &json!([id, index_id, column_id(name), ordinal, false]));
+                self.add(
+                    "index_columns",
+                    &json!([id, index_id, column_id(name), ordinal, false, ordinal == 0]),
+                );
             }
         }
     }
@@ -269,7 +273,9 @@ impl Catalog {
                 column.collation,
                 column.computed,
                 column.masked,
-                column.encryption_type
+                column.encryption_type,
+                false,
+                0
             ]),
         );
         self.add_properties(object_id, id, &column.properties);

@@ -5,7 +5,7 @@ CREATE TABLE sim.databases (name nvarchar(128), is_cdc_enabled bit);
 CREATE TABLE sim.schemas (schema_id int, name nvarchar(128));
 CREATE TABLE sim.objects (
     object_id int, schema_id int, name nvarchar(128), type varchar(2), is_ms_shipped bit, modify_date datetime);
-CREATE TABLE sim.tables (object_id int, is_external bit, is_tracked_by_cdc bit);
+CREATE TABLE sim.tables (object_id int, is_external bit, is_tracked_by_cdc bit, temporal_type tinyint);
 CREATE TABLE sim.types (
     user_type_id int, schema_id int, name nvarchar(128), is_user_defined bit, is_assembly_type bit,
     is_table_type bit);
@@ -13,17 +13,26 @@ CREATE TABLE sim.columns (
     object_id int, column_id int, name nvarchar(128), user_type_id int, system_type_id tinyint,
     max_length smallint, precision tinyint, scale tinyint, is_nullable bit, is_hidden bit,
     generated_always_type tinyint, collation_name nvarchar(128), is_computed bit, is_masked bit,
-    encryption_type int);
+    encryption_type int, is_identity bit, default_object_id int);
+CREATE TABLE sim.default_constraints (object_id int, definition nvarchar(4000));
+CREATE TABLE sim.computed_columns (object_id int, column_id int, definition nvarchar(4000), is_persisted bit);
+CREATE TABLE sim.check_constraints (
+    parent_object_id int, name nvarchar(128), definition nvarchar(4000), is_disabled bit, is_not_trusted bit);
 CREATE TABLE sim.indexes (
     object_id int, index_id int, name nvarchar(128), is_unique bit, is_primary_key bit, has_filter bit,
-    is_disabled bit, is_hypothetical bit, type tinyint);
-CREATE TABLE sim.index_columns (object_id int, index_id int, column_id int, key_ordinal tinyint, is_descending_key bit);
+    is_disabled bit, is_hypothetical bit, type tinyint, filter_definition nvarchar(4000));
+CREATE TABLE sim.index_columns (
+    object_id int, index_id int, column_id int, key_ordinal tinyint, is_descending_key bit, is_included_column bit);
 CREATE TABLE sim.extended_properties (
     class tinyint, major_id int, minor_id int, name nvarchar(128), value nvarchar(4000));
 CREATE TABLE sim.foreign_key_columns (
     constraint_object_id int, constraint_column_id int, parent_object_id int, parent_column_id int,
     referenced_object_id int, referenced_column_id int);
-CREATE TABLE sim.partitions (object_id int, index_id int, [rows] bigint);
+CREATE TABLE sim.foreign_keys (
+    object_id int, name nvarchar(128), update_referential_action tinyint, delete_referential_action tinyint,
+    is_disabled bit, is_not_trusted bit);
+CREATE TABLE sim.partitions (object_id int, index_id int, [rows] bigint, partition_id bigint, hobt_id bigint);
+CREATE TABLE sim.allocation_units (container_id bigint, type tinyint, total_pages bigint);
 CREATE TABLE sim.security_policies (object_id int, is_enabled bit);
 CREATE TABLE sim.security_predicates (object_id int, target_object_id int, predicate_type int);
 

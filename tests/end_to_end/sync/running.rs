@@ -9,9 +9,11 @@ use super::project::Project;
 use crate::support::assert_contains;
 use crate::support::database::Database;
 use crate::support::process::{Process, send_signal, wait_until};
+use crate::support::run::Run;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     on_any_postgres![
+        a_check_fails_until_the_catalog_is_in_step,
         one_failure_stops_no_other_capture_and_is_logged,
         a_hangup_runs_it_now_and_a_second_job_is_refused,
         it_repeats_and_outlives_a_failure
@@ -32,6 +34,21 @@ fn wait_for(project: &Project, words: &str) {
     wait_until(words, || {
         log(project).iter().any(|line| line["detail"].as_str().unwrap().contains(words))
     });
+}
+
+fn a_check_fails_until_the_catalog_is_in_step(db: &Database) {
+    let project = Project::new(db);
+    db.create_tables(1);
+    let (before, run) =
+        (project.read("flow.yaml"), |flags: &[&str]| Run::of(&mut project.command(flags), b""));
+    assert_contains(run(&["--check"]).findings(), &["t000", "none of it was written"]);
+    assert_eq!(project.read("flow.yaml"), before);
+    run(&[]).succeeded();
+    run(&["--check"]).succeeded();
+    db.run("ALTER TABLE t000 ADD more int");
+    run(&["--check"]).findings();
+    project.write("config.json", "{}");
+    run(&["--check"]).failure();
 }
 
 fn one_failure_stops_no_other_capture_and_is_logged(db: &Database) {

@@ -16,7 +16,7 @@ use crate::row::Row;
 
 const SMALL_BYTES: i64 = 256 << 10;
 const OVERLOOKED_HEIRS: &str =
-    "has foreign or unlogged tables that inherit from it, and their rows are not read";
+    "has foreign or unlogged tables that inherit from it, and their rows are not read with its own";
 
 pub(super) struct Relation {
     pub id: u32,
@@ -31,7 +31,7 @@ pub(super) struct Relation {
 pub(super) enum Heirs {
     /// There are none, or each is a table in its own right. A parent's key does not cover them.
     Separate,
-    /// The same, but some are of a kind that is never discovered.
+    /// The same, but some are of a kind that is discovered only on request.
     Overlooked,
     /// They are its partitions, or a hypertable's chunks, and hold all its rows.
     Parts,

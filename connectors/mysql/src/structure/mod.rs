@@ -1,0 +1,128 @@
+//! Fetches the structure of one chunk of tables.
+
+mod actions;
+mod columns;
+mod references;
+mod sizes;
+
+use std::collections::{BTreeMap, HashMap};
+
+use discovery_core::structure::{Check, ForeignKey, Index, IndexPart, Kind, Lapse, Structure};
+use discovery_core::{ListedTable, TableName};
+use itertools::Itertools;
+
+pub(crate) use self::references::references;
+pub(crate) use self::sizes::sizes;
+use crate::dialect::Dialect;
+use crate::pool::Pool;
+use crate::row::Row;
+use crate::targeting::{Targeting, Template, identifier};
+use crate::worker::Sink;
+
+/// Each selects a table's schema and name, then a part's position, then what it is a part of.
+type Statement = (Template, fn(&mut Structure, &Row, Dialect));
+
+const STATEMENTS: [Statement; 4] = [
+    (Template::new(include_str!("../../sql/table_traits.sql")), kind),
+    (Template::new(include_str!("../../sql/column_traits.sql")).with_long_text(), columns::add),
+    (Template::new(include_str!("../../sql/indexes.sql")), index_part),
+    (references::FOREIGN_KEYS, foreign_key_part),
+];
+
+pub(crate) async fn chunk(
+    pool: &Pool,
+    targeting: Targeting<'_>,
+    tables: &[ListedTable],
+) -> anyhow::Result<Vec<Structure>> {
+    let checks = match pool.dialect {
+        Dialect::MariaDb => Some(
+            Template::new(include_str!("../../sql/mariadb_checks.sql"))
+                .with_schema_column("constraint_schema")
+                .with_long_text(),
+        ),
+        Dialect::Dictionary { has_checks: true, .. } => {
+            Some(Template::new(include_str!("../../sql/checks.sql")))
+        }
+        Dialect::Dictionary { .. } | Dialect::Mysql57 => None,
+    };
+    let checks = checks.map(|template| -> Statement { (template, check) });
+    let statements = STATEMENTS.into_iter().chain(checks).collect_vec();
+    let names = tables.iter().map(|table| &table.name).collect_vec();
+    let queries = statements.iter().map(|&(template, _)| targeting.query(template, &names));
+    let Parts(mut parts) = pool.run(queries.collect(), Parts::default()).await?;
+
+    let assemble = |&name: &&TableName| {
+        let mut structure = Structure::default();
+        for ((statement, ..), row) in parts.remove(name).unwrap_or_default() {
+            statements[statement].1(&mut structure, &row, pool.dialect);
+        }
+        structure
+    };
+    let mut structures = names.iter().map(assemble).collect_vec();
+    actions::add(pool, names.into_iter().zip(&mut structures)).await?;
+    Ok(structures)
+}
+
+/// Each table's rows, put in order and rid of repeats.
+#[derive(Default)]
+struct Parts(HashMap<TableName, BTreeMap<(usize, String, u32), Row>>);
+
+impl Sink for Parts {
+    fn accept(&mut self, statement: usize, row: &Row) -> anyhow::Result<()> {
+        let rows = self.0.entry(TableName::new(row.text(0), row.text(1))).or_default();
+        rows.insert((statement, row.text(3).into(), row.number(2)?), row.clone());
+        Ok(())
+    }
+}
+
+fn kind(structure: &mut Structure, row: &Row, _: Dialect) {
+    structure.kind = match &*row.text(4) {
+        "VIEW" | "SYSTEM VIEW" => Kind::View,
+        "SYSTEM VERSIONED" => Kind::SystemVersioned,
+        _ if row.flag(5) => Kind::Partitioned,
+        _ => Kind::Table,
+    };
+}
+
+fn index_part(structure: &mut Structure, row: &Row, dialect: Dialect) {
+    let (indexes, name) = (&mut structure.constraints.indexes, row.text(3));
+    let mut index = indexes.pop_if(|last| last.name == name).unwrap_or_else(|| Index {
+        name: name.to_string(),
+        unique: row.flag(5),
+        primary: name == "PRIMARY",
+        method: Some(row.text(8).to_lowercase()).filter(|method| method != "btree"),
+        ..Index::default()
+    });
+    // The servers report a spatial index as having a prefix, though none can be declared.
+    let has_prefixes = index.method.as_deref() != Some("spatial");
+    index.push(IndexPart {
+        column: row.optional_text(4),
+        expression: row.optional_text(9).map(|text| dialect.expression(&text)),
+        prefix_length: row.text(6).parse().ok().filter(|_| has_prefixes),
+        is_descending: row.flag(7),
+    });
+    indexes.push(index);
+}
+
+fn foreign_key_part(structure: &mut Structure, row: &Row, _: Dialect) {
+    let (keys, name) = (&mut structure.constraints.foreign_keys, row.text(3));
+    let mut key = keys
+        .pop_if(|last| last.name == name)
+        .unwrap_or_else(|| ForeignKey::new(name.into(), TableName::new(row.text(5), row.text(6))));
+    key.push(row.optional_text(4), row.optional_text(7));
+    keys.push(key);
+}
+
+fn check(structure: &mut Structure, row: &Row, dialect: Dialect) {
+    let (name, expression) = (row.text(3).into_owned(), dialect.expression(&row.text(4)));
+    // MariaDB's JSON type is longtext with such a check, named after the column.
+    if dialect == Dialect::MariaDb
+        && expression == format!("json_valid({})", identifier(&name))
+        && let Some(traits) = structure.traits.get_mut(&name)
+    {
+        traits.base_type = Some("json".into());
+        return;
+    }
+    let lapse = row.flag(5).then_some(Lapse::Disabled);
+    structure.constraints.checks.push(Check { name, expression, lapse });
+}

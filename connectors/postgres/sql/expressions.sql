@@ -1,0 +1,21 @@
+-- $1: the OIDs of some tables. $2: the stand-in, or null. $3: whether to open the tables themselves.
+-- The text is null where only the table itself would do.
+SELECT relid, role, id,
+       CASE WHEN NOT has_columns THEN pg_get_expr(tree, 0, true)
+            WHEN $3 THEN pg_get_expr(tree, relid, true)
+            -- The whole row, a system column, or a column after the 79th.
+            WHEN tree::text !~ ':varattno (0|-\d+|[89]\d|\d{3,}) ' THEN pg_get_expr(tree, $2, true)
+       END,
+       CASE WHEN has_columns AND NOT $3
+            THEN ARRAY(SELECT quote_ident(attname) FROM pg_attribute WHERE attrelid = relid AND attnum > 0 ORDER BY attnum)
+            ELSE '{}' END
+FROM (
+    SELECT adrelid, 0, adnum::int4::oid, adbin FROM pg_attrdef WHERE adrelid = ANY ($1::oid[])
+  UNION ALL
+    SELECT conrelid, 1, oid, conbin FROM pg_constraint WHERE conrelid = ANY ($1::oid[]) AND contype = 'c'
+  UNION ALL
+    SELECT indrelid, role, indexrelid, tree
+    FROM pg_index, LATERAL (VALUES (2, indexprs), (3, indpred)) AS trees (role, tree)
+    WHERE indrelid = ANY ($1::oid[]) AND tree IS NOT NULL
+) AS expression (relid, role, id, tree),
+LATERAL (SELECT strpos(tree::text, '{VAR ') > 0) AS contents (has_columns)

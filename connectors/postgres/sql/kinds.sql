@@ -1,0 +1,4 @@
+-- Of the tables that are not ordinary ones. $1: the OIDs of one chunk of tables.
+SELECT oid, relkind, relpersistence = 'u', relispartition
+FROM pg_class
+WHERE oid = ANY ($1::oid[]) AND (relkind <> 'r' OR relpersistence = 'u' OR relispartition)

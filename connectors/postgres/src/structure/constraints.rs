@@ -1,0 +1,163 @@
+//! Indexes, foreign keys and checks.
+
+use std::collections::HashMap;
+
+use discovery_core::structure::{
+    Action, Check, Constraints, ForeignKey, Index, IndexPart, Lapse, Reference, TableColumns,
+};
+use discovery_core::{ListedTable, TableName};
+use itertools::Itertools;
+use tokio_postgres::types::Type;
+
+use super::expressions::{Expressions, Role, split_list};
+use crate::link::Parameter;
+use crate::row::Row;
+use crate::transaction::Transaction;
+
+/// A bit of `pg_index.indoption`.
+const DESCENDING: i16 = 1;
+
+type IndexRow = (u32, Index, Vec<IndexPart>);
+
+/// By table. Indexes and checks come with their own OIDs, and still lack their expressions.
+pub(super) struct Rows {
+    indexes: HashMap<u32, Vec<IndexRow>>,
+    foreign_keys: HashMap<u32, Vec<ForeignKey>>,
+    checks: HashMap<u32, Vec<(u32, Check)>>,
+}
+
+impl Rows {
+    pub async fn fetch(transaction: &Transaction, ids: &[u32]) -> anyhow::Result<Self> {
+        let since = |version, column, before| {
+            if transaction.major_version >= version { column } else { before }
+        };
+        let [indexes, foreign_keys, checks] = [
+            include_str!("../../sql/indexes.sql"),
+            include_str!("../../sql/foreign_keys.sql"),
+            include_str!("../../sql/checks.sql"),
+        ]
+        .map(|sql| {
+            sql.replace("{indnullsnotdistinct}", since(15, "indnullsnotdistinct", "false"))
+                .replace("{conenforced}", since(18, "conenforced", "true"))
+        });
+        let (indexes, foreign_keys, checks): (Vec<_>, Vec<_>, Vec<_>) = futures::try_join!(
+            transaction.query_chunk(&indexes, ids, index),
+            transaction.query_chunk(&foreign_keys, ids, foreign_key),
+            transaction.query_chunk(&checks, ids, check),
+        )?;
+        Ok(Self {
+            indexes: indexes.into_iter().into_group_map(),
+            foreign_keys: foreign_keys.into_iter().into_group_map(),
+            checks: checks.into_iter().into_group_map(),
+        })
+    }
+
+    pub fn take(&mut self, table: u32, expressions: &mut Expressions) -> Constraints {
+        let mut constraints = Constraints::default();
+        for (id, mut index, parts) in self.indexes.remove(&table).into_iter().flatten() {
+            let list = expressions.take(table, Role::IndexParts, id);
+            let mut texts = list.as_deref().map(split_list).into_iter().flatten();
+            for part in parts {
+                let expression = if part.column.is_none() { texts.next() } else { None };
+                index.push(IndexPart { expression, ..part });
+            }
+            index.predicate = expressions.take(table, Role::IndexPredicate, id);
+            index.partial = index.predicate.is_some();
+            constraints.indexes.push(index);
+        }
+        for (id, check) in self.checks.remove(&table).into_iter().flatten() {
+            let expression = expressions.take(table, Role::Check, id).unwrap_or_default();
+            constraints.checks.push(Check { expression, ..check });
+        }
+        let keys = self.foreign_keys.remove(&table).into_iter().flatten();
+        for key in keys.sorted_by_key(|key| (key.on_partitions, key.name.clone())) {
+            // Each partition has its own copy, under a name of its own.
+            let is_alike =
+                |it: &ForeignKey| (&it.columns, &it.references) == (&key.columns, &key.references);
+            if !(key.on_partitions && constraints.foreign_keys.iter().any(is_alike)) {
+                constraints.foreign_keys.push(key);
+            }
+        }
+        constraints
+    }
+}
+
+pub(crate) async fn references(
+    transaction: &Transaction,
+    targets: &[ListedTable],
+    partitions_are_tables: bool,
+) -> anyhow::Result<Vec<(TableName, Reference)>> {
+    let ids = targets.iter().map(|table| table.id).collect_vec();
+    let parameters: [Parameter; 2] =
+        [(&ids, Type::OID_ARRAY), (&partitions_are_tables, Type::BOOL)];
+    let decode = |row: &Row| {
+        let from = TableColumns { table: table_name(row, 2)?, columns: row.optional_texts(5)? };
+        Ok((table_name(row, 0)?, Reference { from, name: row.text(4)?.into() }))
+    };
+    transaction.query(include_str!("../../sql/references.sql"), &parameters, decode).await
+}
+
+fn table_name(row: &Row, index: usize) -> anyhow::Result<TableName> {
+    Ok(TableName::new(row.text(index)?, row.text(index + 1)?))
+}
+
+fn index(row: &Row) -> anyhow::Result<(u32, IndexRow)> {
+    let mut columns = row.optional_texts(3)?.into_iter();
+    let part = |(option, column): (i16, _)| IndexPart {
+        column,
+        is_descending: option & DESCENDING != 0,
+        ..IndexPart::default()
+    };
+    let parts = row.get::<Vec<_>>(4)?.into_iter().zip(&mut columns).map(part).collect();
+    let index = Index {
+        name: row.text(2)?.into(),
+        included: columns.collect(),
+        unique: row.get(5)?,
+        primary: row.get(6)?,
+        exclusion: row.get(7)?,
+        nulls_not_distinct: row.get(8)?,
+        lapse: (!row.get::<bool>(9)?).then_some(Lapse::NotValid),
+        method: row.optional_text(10)?,
+        ..Index::default()
+    };
+    Ok((row.get(0)?, (row.get(1)?, index, parts)))
+}
+
+fn foreign_key(row: &Row) -> anyhow::Result<(u32, ForeignKey)> {
+    let key = ForeignKey {
+        name: row.text(1)?.into(),
+        columns: row.optional_texts(4)?,
+        references: TableColumns { table: table_name(row, 2)?, columns: row.optional_texts(5)? },
+        on_update: Some(action(row.letter(6)?)),
+        on_delete: Some(action(row.letter(7)?)),
+        deferrable: row.get(8)?,
+        on_partitions: row.get(9)?,
+        lapse: lapse(row, 10)?,
+    };
+    Ok((row.get(0)?, key))
+}
+
+fn action(letter: u8) -> Action {
+    match letter {
+        b'r' => Action::Restrict,
+        b'c' => Action::Cascade,
+        b'n' => Action::SetNull,
+        b'd' => Action::SetDefault,
+        _ => Action::NoAction,
+    }
+}
+
+fn check(row: &Row) -> anyhow::Result<(u32, (u32, Check))> {
+    let check =
+        Check { name: row.text(2)?.into(), expression: String::new(), lapse: lapse(row, 3)? };
+    Ok((row.get(0)?, (row.get(1)?, check)))
+}
+
+/// Reads `convalidated` and `conenforced`.
+fn lapse(row: &Row, index: usize) -> anyhow::Result<Option<Lapse>> {
+    Ok(match (row.get(index)?, row.get(index + 1)?) {
+        (_, false) => Some(Lapse::Disabled),
+        (false, true) => Some(Lapse::NotValid),
+        (true, true) => None,
+    })
+}

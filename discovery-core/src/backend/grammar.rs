@@ -1,0 +1,19 @@
+//! How to read the types, expressions and names that an engine's catalog holds.
+
+use crate::model::Capacity;
+use crate::model::sql::{Quoting, Token};
+
+/// It needs no connection, so it serves saved baselines as well.
+pub struct Grammar {
+    pub quoting: Quoting,
+    /// Takes the spelling of a built-in type.
+    pub capacity: fn(&str) -> Capacity,
+    /// Takes a column's type and base type, and gives one spelling for all that mean the same.
+    pub plain_type: fn(&str, Option<&str>) -> String,
+    /// Does the same for an expression.
+    pub plain_expression: for<'s> fn(&[Token<'s>]) -> Vec<Token<'s>>,
+    /// Whether the server would give this name to an index or constraint of a table with these columns.
+    pub is_made_up: fn(&str, &[&str]) -> bool,
+    /// Whether a change from one collation to the other only admits more characters.
+    pub widens_collation: fn(&str, &str) -> bool,
+}

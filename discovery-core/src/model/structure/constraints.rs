@@ -1,0 +1,163 @@
+//! A table's indexes, foreign keys and checks.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::index::Index;
+use super::terms::{ColumnNames, Lapse, hide_if_it_mentions, is_default, list, mentions};
+use crate::model::TableName;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Constraints {
+    pub indexes: Vec<Index>,
+    pub foreign_keys: Vec<ForeignKey>,
+    pub checks: Vec<Check>,
+}
+
+impl Constraints {
+    pub(crate) fn sort(&mut self) {
+        self.indexes.sort_by(|a, b| (!a.primary, &a.name).cmp(&(!b.primary, &b.name)));
+        self.foreign_keys.sort_by(|a, b| (&a.name, &a.columns).cmp(&(&b.name, &b.columns)));
+        self.checks.sort_by(|a, b| a.name.cmp(&b.name));
+    }
+
+    /// `excluded` are the table's own columns of which `is_excluded` is true.
+    pub fn hide_uses_of(&mut self, excluded: &[String], is_excluded: impl Fn(&str) -> bool) {
+        let in_indexes =
+            self.indexes.iter_mut().flat_map(|it| it.columns.iter_mut().chain(&mut it.included));
+        let in_keys = (self.foreign_keys.iter_mut())
+            .flat_map(|key| key.columns.iter_mut().chain(&mut key.references.columns));
+        for name in in_indexes.chain(in_keys) {
+            name.take_if(|name| is_excluded(name));
+        }
+        for index in &mut self.indexes {
+            for expression in index.expressions.iter_mut().chain([&mut index.predicate]) {
+                hide_if_it_mentions(expression, excluded);
+            }
+        }
+        self.checks.retain(|check| !mentions(&check.expression, excluded));
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ForeignKey {
+    pub name: String,
+    pub columns: ColumnNames,
+    pub references: TableColumns,
+    /// `None` if the login may not see it, here and below.
+    pub on_update: Option<Action>,
+    pub on_delete: Option<Action>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub deferrable: bool,
+    /// Whether it is declared on some or all of the table's partitions, and not on the table.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub on_partitions: bool,
+    #[serde(default, rename = "state", skip_serializing_if = "is_default")]
+    pub lapse: Option<Lapse>,
+}
+
+impl ForeignKey {
+    /// A key that has no columns yet, and whose actions are not known.
+    pub fn new(name: String, target: TableName) -> Self {
+        Self {
+            name,
+            columns: Vec::new(),
+            references: TableColumns { table: target, columns: Vec::new() },
+            on_update: None,
+            on_delete: None,
+            deferrable: false,
+            on_partitions: false,
+            lapse: None,
+        }
+    }
+
+    pub fn push(&mut self, column: Option<String>, target_column: Option<String>) {
+        self.columns.push(column);
+        self.references.columns.push(target_column);
+    }
+
+    /// What follows its columns and target in a sentence, each after a comma.
+    pub fn traits(&self) -> String {
+        let action = |event, action: Option<Action>| {
+            action.filter(|&it| it != Action::NoAction).map(|it| format!("on {event} {it}"))
+        };
+        let traits = [
+            action("update", self.on_update),
+            action("delete", self.on_delete),
+            self.deferrable.then(|| "deferrable".into()),
+            self.on_partitions.then(|| "declared on partitions".into()),
+            self.lapse.map(|lapse| lapse.to_string()),
+        ];
+        traits.iter().flatten().flat_map(|text| [", ", text]).collect()
+    }
+}
+
+/// All of it but its name.
+impl fmt::Display for ForeignKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "({}) references {}{}", list(&self.columns), self.references, self.traits())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct TableColumns {
+    #[serde(flatten)]
+    pub table: TableName,
+    pub columns: ColumnNames,
+}
+
+impl fmt::Display for TableColumns {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.table, list(&self.columns))
+    }
+}
+
+/// What happens to a row when the one that it refers to changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    NoAction,
+    Restrict,
+    Cascade,
+    SetNull,
+    SetDefault,
+}
+
+impl fmt::Display for Action {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::NoAction => "no action",
+            Self::Restrict => "restrict",
+            Self::Cascade => "cascade",
+            Self::SetNull => "set null",
+            Self::SetDefault => "set default",
+        })
+    }
+}
+
+/// A foreign key, as the table that it refers to sees it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Reference {
+    #[serde(flatten)]
+    pub from: TableColumns,
+    pub name: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Check {
+    pub name: String,
+    pub expression: String,
+    #[serde(default, rename = "state", skip_serializing_if = "is_default")]
+    pub lapse: Option<Lapse>,
+}
+
+/// All of it but its name.
+impl fmt::Display for Check {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "({})", self.expression)?;
+        self.lapse.iter().try_for_each(|lapse| write!(f, ", {lapse}"))
+    }
+}

@@ -1,0 +1,98 @@
+//! An index, unique or not.
+
+use std::fmt;
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::terms::{ColumnNames, HIDDEN, Lapse, is_default, list};
+
+/// The lists after `columns` run beside it, and end after their last entry that says something.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+#[expect(clippy::struct_excessive_bools, reason = "they are the catalog's own flags")]
+pub struct Index {
+    pub name: String,
+    pub columns: ColumnNames,
+    #[serde(skip_serializing_if = "is_default")]
+    pub expressions: Vec<Option<String>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub prefix_lengths: Vec<Option<u32>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub descending: Vec<bool>,
+    pub unique: bool,
+    pub primary: bool,
+    pub partial: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub predicate: Option<String>,
+    /// The columns that it only carries along.
+    #[serde(skip_serializing_if = "is_default")]
+    pub included: ColumnNames,
+    /// `None` for the usual B-tree.
+    #[serde(skip_serializing_if = "is_default")]
+    pub method: Option<String>,
+    /// Whether it refuses rows that overlap or otherwise conflict.
+    #[serde(skip_serializing_if = "is_default")]
+    pub exclusion: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub nulls_not_distinct: bool,
+    #[serde(rename = "state", skip_serializing_if = "is_default")]
+    pub lapse: Option<Lapse>,
+}
+
+#[derive(Default)]
+pub struct IndexPart {
+    pub column: Option<String>,
+    pub expression: Option<String>,
+    pub prefix_length: Option<u32>,
+    pub is_descending: bool,
+}
+
+impl Index {
+    pub fn push(&mut self, part: IndexPart) {
+        fn set<T: Default + PartialEq>(list: &mut Vec<T>, position: usize, value: T) {
+            if !is_default(&value) {
+                list.resize_with(position, T::default);
+                list.push(value);
+            }
+        }
+        let position = self.columns.len();
+        self.columns.push(part.column);
+        set(&mut self.expressions, position, part.expression);
+        set(&mut self.prefix_lengths, position, part.prefix_length);
+        set(&mut self.descending, position, part.is_descending);
+    }
+
+    /// Its columns, if no two rows can have the same values in them, nulls aside.
+    pub fn unique_columns(&self) -> Option<Vec<&str>> {
+        let is_guarantee = self.unique && !self.partial && self.lapse.is_none();
+        self.columns.iter().map(Option::as_deref).collect::<Option<_>>().filter(|_| is_guarantee)
+    }
+
+    fn part(&self, position: usize) -> String {
+        let expression = self.expressions.get(position).and_then(Option::as_ref);
+        let subject = self.columns[position].as_ref().or(expression).map_or(HIDDEN, |it| it);
+        let prefix = self.prefix_lengths.get(position).copied().flatten();
+        let prefix = prefix.map(|length| format!("({length})")).unwrap_or_default();
+        let order = if self.descending.get(position) == Some(&true) { " desc" } else { "" };
+        format!("{subject}{prefix}{order}")
+    }
+}
+
+/// All of it but its name.
+impl fmt::Display for Index {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "({})", (0..self.columns.len()).map(|it| self.part(it)).format(", "))?;
+        let traits = [
+            self.primary.then(|| "primary".into()),
+            (self.unique && !self.primary).then(|| "unique".into()),
+            self.nulls_not_distinct.then(|| "nulls not distinct".into()),
+            self.exclusion.then(|| "exclusion".into()),
+            self.method.clone(),
+            (!self.included.is_empty()).then(|| format!("includes {}", list(&self.included))),
+            self.predicate.as_ref().map(|predicate| format!("partial, where {predicate}")),
+            self.lapse.map(|lapse| lapse.to_string()),
+        ];
+        traits.iter().flatten().try_for_each(|text| write!(f, ", {text}"))
+    }
+}

@@ -1,0 +1,77 @@
+//! What columns, indexes and constraints are described with.
+
+use std::fmt;
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+/// Stands for an expression that the login may not see, or that uses an excluded column.
+pub const HIDDEN: &str = "…";
+
+/// `None` stands for an expression, or a column that is excluded or hidden.
+pub type ColumnNames = Vec<Option<String>>;
+
+pub fn list(columns: &ColumnNames) -> String {
+    columns.iter().map(|name| name.as_deref().unwrap_or(HIDDEN)).join(", ")
+}
+
+/// Why rows may break an index or a constraint.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Lapse {
+    /// The rows that were there before it have not been checked.
+    NotValid,
+    Disabled,
+}
+
+impl fmt::Display for Lapse {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::NotValid => "not valid",
+            Self::Disabled => "disabled",
+        })
+    }
+}
+
+/// Whether an expression has one of these names as a whole word, even if only within a string.
+pub fn mentions(expression: &str, names: &[String]) -> bool {
+    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+    // A quote within a name is doubled.
+    let unquoted = |text: &str| text.replace(['"', '`', ']'], "");
+    names.iter().map(|name| unquoted(name)).any(|name| {
+        let expression = unquoted(expression);
+        expression.match_indices(&name).any(|(start, _)| {
+            !expression[..start].ends_with(is_in_word)
+                && !expression[start + name.len()..].starts_with(is_in_word)
+        })
+    })
+}
+
+pub(super) fn hide_if_it_mentions(expression: &mut Option<String>, names: &[String]) {
+    if expression.as_ref().is_some_and(|text| mentions(text, names)) {
+        *expression = Some(HIDDEN.into());
+    }
+}
+
+/// For `skip_serializing_if`, so that files hold only what is out of the ordinary.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mention_is_a_whole_word() {
+        for (expression, name, expected) in [
+            ("length(ssn) = 9", "ssn", true),
+            ("[ssn]>(0)", "ssn", true),
+            ("ssn_kind > 0", "ssn", false),
+            (r#""a""b" > 0"#, r#"a"b"#, true),
+            ("`a``b` > 0", "a`b", true),
+        ] {
+            assert_eq!(mentions(expression, &[name.into()]), expected, "{name} in {expression}");
+        }
+    }
+}

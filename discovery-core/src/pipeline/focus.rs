@@ -1,0 +1,115 @@
+//! Narrows a listing by what its tables have in them, which the names alone do not tell.
+
+use std::collections::HashSet;
+use std::pin::pin;
+use std::sync::Arc;
+
+use futures::TryStreamExt;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use tracing::warn;
+
+use super::{Depth, Listing, chunks};
+use crate::backend::SystemCatalog;
+use crate::filter::ColumnSearch;
+use crate::model::structure::is_default;
+use crate::model::{FailureKind, TableName};
+
+const EXAMPLES: usize = 3;
+
+/// A table must meet each list that is not empty, by any one entry.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Focus {
+    /// Regular expressions for the whole name of a column.
+    #[serde(skip_serializing_if = "is_default")]
+    pub with_column: Vec<String>,
+    /// Tables, as `schema.table` or by name alone, that are wanted with their neighbours by foreign key.
+    #[serde(skip_serializing_if = "is_default")]
+    pub around: Vec<String>,
+    /// For a comparison, in which it is a finding and no mistake that one of those is gone.
+    #[serde(skip)]
+    pub allows_absence: bool,
+}
+
+impl Focus {
+    pub(super) async fn apply(
+        &self,
+        catalog: Arc<dyn SystemCatalog>,
+        listing: &mut Listing<'_>,
+    ) -> anyhow::Result<()> {
+        if !self.around.is_empty() {
+            self.keep_neighbours(&*catalog, listing).await?;
+        }
+        if !self.with_column.is_empty() {
+            self.keep_those_with_column(catalog, listing).await?;
+        }
+        Ok(())
+    }
+
+    async fn keep_neighbours(
+        &self,
+        catalog: &dyn SystemCatalog,
+        listing: &mut Listing<'_>,
+    ) -> anyhow::Result<()> {
+        let found = self.around.iter().map(|text| find(text, listing));
+        let centres: HashSet<_> =
+            found.filter(|it| it.is_ok() || !self.allows_absence).try_collect()?;
+        let mut wanted = centres.clone();
+        for (target, reference) in catalog.references(&listing.included_tables()).await? {
+            if centres.contains(&target) || centres.contains(&reference.from.table) {
+                wanted.extend([target, reference.from.table]);
+            }
+        }
+        listing.retain(|name| wanted.contains(name));
+        Ok(())
+    }
+
+    async fn keep_those_with_column(
+        &self,
+        catalog: Arc<dyn SystemCatalog>,
+        listing: &mut Listing<'_>,
+    ) -> anyhow::Result<()> {
+        let patterns = ColumnSearch::compile(self.with_column.clone())?;
+        let mut search = patterns.start(listing.filter);
+        let mut wanted = HashSet::new();
+        let mut tables = pin!(chunks::details(catalog, listing.included_tables(), Depth::Details));
+        while let Some((table, details)) = tables.try_next().await? {
+            if details.is_some_and(|details| search.finds_one_in(&details)) {
+                wanted.insert(table.name);
+            }
+        }
+        for warning in search.unused_rules() {
+            warn!("{warning}");
+            listing.doubt();
+        }
+        listing.retain(|name| wanted.contains(name));
+        Ok(())
+    }
+}
+
+fn find(text: &str, listing: &Listing<'_>) -> anyhow::Result<TableName> {
+    let spellings = |name: &TableName| {
+        [name.to_string(), format!("{}.{}", name.schema, name.table), name.table.to_string()]
+    };
+    let is_it = |name: &TableName| spellings(name).iter().any(|it| it == text);
+    let (cause, fix) = match &listing.included().filter(|it| is_it(it)).collect_vec()[..] {
+        [only] => return Ok((*only).clone()),
+        [] => {
+            let is_near = |name| spellings(name).iter().any(|it| it.eq_ignore_ascii_case(text));
+            let fix = match listing.verdicts().find(|(table, _)| is_near(&table.name)) {
+                Some((table, verdict)) if is_it(&table.name) => {
+                    format!("it is left out: {verdict}")
+                }
+                Some((table, _)) => format!("{} differs only in case", table.name),
+                None => "`sql-discover tables` lists them".into(),
+            };
+            (format!("--around: {text:?} is not one of the selected tables"), fix)
+        }
+        several => (
+            format!("--around: {} tables are named {text:?}", several.len()),
+            format!("add the schema, as in {}", several.iter().take(EXAMPLES).format(" or ")),
+        ),
+    };
+    Err(FailureKind::Configuration.with_fix(cause, fix))
+}

@@ -1,0 +1,139 @@
+//! All that DDL declares of a table. It is what a baseline stores, and what a strict comparison compares.
+
+use discovery_core::binding::can_be_key;
+use discovery_core::filter::Filter;
+use discovery_core::structure::{ColumnTraits, Constraints, HIDDEN, Kind, is_default};
+use discovery_core::{Exposure, KeyOrigin, Table, TableName, review_keys};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Description {
+    #[serde(flatten)]
+    pub name: TableName,
+    pub kind: Kind,
+    pub comment: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unreadable: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub hides_definitions: bool,
+    pub columns: Vec<Column>,
+    /// The one that `discover` gives.
+    pub key: Option<Key>,
+    #[serde(flatten)]
+    pub constraints: Constraints,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Column {
+    pub name: String,
+    pub source_type: String,
+    pub nullable: bool,
+    #[serde(flatten)]
+    pub traits: ColumnTraits,
+    pub comment: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub protection: Option<Protection>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unreadable: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Protection {
+    Masked,
+    Encrypted,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Key {
+    pub columns: Vec<String>,
+    /// `None` for the primary key.
+    pub index: Option<String>,
+}
+
+impl From<Table> for Description {
+    fn from(Table { name, details, .. }: Table) -> Self {
+        let key = review_keys(&details, can_be_key).find_map(|(origin, verdict)| {
+            let columns = verdict.ok()?.into_iter().map(|it| details.columns[it].name.clone());
+            let index = if let KeyOrigin::Index(name) = origin { Some(name.clone()) } else { None };
+            Some(Key { columns: columns.collect(), index })
+        });
+        let mut structure = details.structure;
+        let columns = details.columns.into_iter().filter(|it| it.exposure != Exposure::Excluded);
+        let columns = columns.map(|column| Column {
+            traits: structure.traits.remove(&column.name).unwrap_or_default(),
+            name: column.name,
+            source_type: column.ty.spelling.clone(),
+            nullable: column.nullable,
+            comment: column.comment,
+            protection: protection(column.exposure),
+            unreadable: column.exposure == Exposure::Unreadable,
+        });
+        Self {
+            name,
+            kind: structure.kind,
+            comment: details.comment,
+            unreadable: details.denial.is_some(),
+            hides_definitions: structure.hides_definitions,
+            columns: columns.collect(),
+            key,
+            constraints: structure.constraints,
+        }
+    }
+}
+
+fn protection(exposure: Exposure) -> Option<Protection> {
+    use discovery_core::Protection::{Encrypted, Masked, Unmasked};
+    match exposure {
+        Exposure::Protected(Masked | Unmasked) => Some(Protection::Masked),
+        Exposure::Protected(Encrypted) => Some(Protection::Encrypted),
+        _ => None,
+    }
+}
+
+impl Description {
+    pub fn column(&self, name: &str) -> Option<&Column> {
+        self.columns.iter().find(|column| column.name == name)
+    }
+
+    pub fn exclude_columns(&mut self, filter: &Filter) {
+        let excluded = self.columns.extract_if(.., |column| filter.excludes_column(&column.name));
+        let excluded: Vec<_> = excluded.map(|column| column.name).collect();
+        self.columns.iter_mut().for_each(|column| column.traits.hide_uses_of(&excluded));
+        self.key.take_if(|key| key.columns.iter().any(|name| excluded.contains(name)));
+        self.constraints.hide_uses_of(&excluded, |name| filter.excludes_column(name));
+    }
+
+    /// Forgets whatever a server can keep from a login.
+    pub(crate) fn without_definitions(&self) -> Self {
+        let mut table = self.clone();
+        let Constraints { indexes, foreign_keys, checks } = &mut table.constraints;
+        let traits = table.columns.iter_mut().map(|column| &mut column.traits);
+        let expressions = (traits.flat_map(|it| [&mut it.default, &mut it.generated]).flatten())
+            .chain(indexes.iter_mut().filter_map(|index| index.predicate.as_mut()))
+            .chain(checks.iter_mut().map(|check| &mut check.expression));
+        expressions.for_each(|expression| *expression = HIDDEN.into());
+        for key in foreign_keys {
+            (key.on_update, key.on_delete) = (None, None);
+        }
+        table
+    }
+}
+
+impl Column {
+    pub fn refuses_null(&self) -> bool {
+        !self.nullable || self.traits.domain_checks.iter().any(|it| it == ColumnTraits::NOT_NULL)
+    }
+
+    /// Whether an insert that does not name it fails.
+    pub fn is_required(&self) -> bool {
+        self.refuses_null() && !self.traits.fills_itself()
+    }
+
+    /// The type beneath any domain or alias.
+    pub fn underlying_type(&self) -> &str {
+        self.traits.base_type.as_ref().unwrap_or(&self.source_type)
+    }
+}

@@ -1,0 +1,120 @@
+//! Tells a difference of meaning from one of mere spelling.
+
+use discovery_core::backend::Grammar;
+use discovery_core::sql::{Token, TokenKind};
+use discovery_core::structure::{Check, ForeignKey, Index, TableColumns};
+
+use crate::description::{Column, Description};
+use crate::diff::SchemaMap;
+
+#[derive(Clone, Copy)]
+pub struct Likeness<'a> {
+    pub old: &'a Grammar,
+    pub new: &'a Grammar,
+    pub schemas: &'a SchemaMap,
+    /// Each product has collations of its own, so the same DDL gets different ones.
+    pub is_same_product: bool,
+}
+
+impl Likeness<'_> {
+    pub(super) fn of_types(self, old: &Column, new: &Column) -> bool {
+        // Labels are compared one by one, also where the type's spelling lists them.
+        let lists_labels =
+            |it: &Column| it.traits.labels.is_some() && it.source_type.ends_with("')");
+        if lists_labels(old) && lists_labels(new) {
+            return old.traits.is_set == new.traits.is_set;
+        }
+        let is_plain =
+            |it: &Column| it.traits.base_type.is_none() && !self.schemas.bears_on(&it.source_type);
+        if old.source_type == new.source_type && is_plain(old) && is_plain(new) {
+            return true;
+        }
+        let plain = |grammar: &Grammar, column: &Column| {
+            [&*column.source_type, column.underlying_type()]
+                .map(|spelling| (grammar.plain_type)(spelling, column.traits.base_type.as_deref()))
+        };
+        let mut pairs = plain(self.old, old).into_iter().zip(plain(self.new, new));
+        pairs.all(|(old, new)| self.of_expressions(&old, &new))
+    }
+
+    pub(super) fn of_optional(self, old: Option<&String>, new: Option<&String>) -> bool {
+        old.zip(new).map_or(old == new, |(old, new)| self.of_expressions(old, new))
+    }
+
+    pub(super) fn of_expressions(self, old: &str, new: &str) -> bool {
+        if old == new && !self.schemas.bears_on(old) {
+            return true;
+        }
+        let old = (self.old.plain_expression)(&self.old.quoting.read(old));
+        self.of_tokens(&old, &(self.new.plain_expression)(&self.new.quoting.read(new)))
+    }
+
+    fn of_tokens(self, old: &[Token<'_>], new: &[Token<'_>]) -> bool {
+        let is_alike = |(at, (a, b)): (usize, (&Token<'_>, &Token<'_>))| {
+            let is_renamed = || self.schemas.schema(&a.text) == b.text;
+            match (a.kind, b.kind, &old[at + 1..]) {
+                // Whether a schema's name needs quotes depends on the name.
+                (
+                    TokenKind::Word | TokenKind::Name,
+                    TokenKind::Word | TokenKind::Name,
+                    [dot, ..],
+                ) if dot.is(".") => is_renamed(),
+                // PostgreSQL names a sequence in a string.
+                (TokenKind::Text, TokenKind::Text, [_, cast, ..]) if cast.is("regclass") => {
+                    self.of_tokens(&self.old.quoting.read(&a.text), &self.new.quoting.read(&b.text))
+                }
+                (TokenKind::Text, TokenKind::Text, _) => a == b || is_renamed(),
+                _ => a == b,
+            }
+        };
+        old.len() == new.len() && old.iter().zip(new).enumerate().all(is_alike)
+    }
+
+    /// Names aside, here and below.
+    pub(super) fn of_indexes(self, old: &Index, new: &Index) -> bool {
+        let rest = |it: &Index| Index {
+            name: String::new(),
+            expressions: Vec::new(),
+            predicate: None,
+            ..it.clone()
+        };
+        let mut expressions = old.expressions.iter().zip(&new.expressions);
+        old.columns == new.columns
+            && old.expressions.len() == new.expressions.len()
+            && expressions.all(|(old, new)| self.of_optional(old.as_ref(), new.as_ref()))
+            && self.of_optional(old.predicate.as_ref(), new.predicate.as_ref())
+            && rest(old) == rest(new)
+    }
+
+    pub(super) fn of_foreign_keys(self, old: &ForeignKey, new: &ForeignKey) -> bool {
+        let rest = |it: &ForeignKey| {
+            (it.on_update, it.on_delete, it.deferrable, it.on_partitions, it.lapse)
+        };
+        self.of_links(old, new) && rest(old) == rest(new)
+    }
+
+    /// Whether two keys join the same columns.
+    pub(super) fn of_links(self, old: &ForeignKey, new: &ForeignKey) -> bool {
+        let TableColumns { table, columns } = &old.references;
+        old.columns == new.columns
+            && *columns == new.references.columns
+            && table.table == new.references.table.table
+            && self.schemas.schema(&table.schema) == &*new.references.table.schema
+    }
+
+    pub(super) fn of_checks(self, old: &Check, new: &Check) -> bool {
+        old.lapse == new.lapse && self.of_expressions(&old.expression, &new.expression)
+    }
+
+    /// For names of indexes and constraints, into which people often put the schema's.
+    pub(super) fn of_names(self, old: &str, new: &str) -> bool {
+        old == new || self.schemas.pairs().iter().any(|(from, to)| old.replace(from, to) == new)
+    }
+
+    pub(super) fn are_both_made_up(self, names: [&str; 2], tables: [&Description; 2]) -> bool {
+        [self.old, self.new].into_iter().zip(names).zip(tables).all(|((grammar, name), table)| {
+            let columns: Vec<_> = table.columns.iter().map(|column| &*column.name).collect();
+            (grammar.is_made_up)(name, &columns)
+        })
+    }
+}

@@ -1,0 +1,15 @@
+# shellcheck shell=bash
+# The real tools that the tests give our JSON Schemas and dbt sources to.
+
+# find_consumers FOLDER: puts their programs there.
+find_consumers() {
+    local python modules
+    python=$(from_pypi consumers dbt-core==1.11.17 dbt-postgres==1.11.0 datamodel-code-generator==0.117.0) || exit
+    wrap "$python/dbt" "$1"
+    wrap "$python/datamodel-codegen" "$1"
+    wrap "$python/python" "$1" codegen-python
+    if ! have npm; then return; fi
+    modules=$(from_npm ajv ajv@8.21.0 ajv-formats@3.0.1) || exit
+    printf '#!/usr/bin/env bash\nNODE_PATH=%q exec %q "$@"\n' "$modules" "$(command -v node)" >"$1/node-with-ajv"
+    chmod 755 "$1/node-with-ajv"
+}

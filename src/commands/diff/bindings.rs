@@ -1,0 +1,103 @@
+//! Compares bindings, saved or freshly discovered.
+
+use anyhow::{Context, bail};
+use discovery_core::backend::Grammar;
+use discovery_core::binding::{Connector, Discovery, NamedBinding};
+use discovery_core::filter::{Filter, FilterSettings};
+use discovery_core::{Capacity, Retries, Session};
+use schema_tools::diff::SchemaMap;
+use schema_tools::diff::flow::{self, DatabaseShape};
+use schema_tools::diff::strict::{self, Likeness, Policy, Side};
+use schema_tools::saved::{Coverage, Saved};
+use tracing::warn;
+
+use super::report::Report;
+use super::sides::{Input, Origin};
+use crate::engines::CONNECTORS;
+use crate::exit::Ending;
+use crate::source::Connected;
+use crate::terminal::Progress;
+
+pub async fn compare(
+    [old, new]: [Input; 2],
+    schemas: &SchemaMap,
+    flags: FilterSettings,
+    report: &Report,
+) -> anyhow::Result<Ending> {
+    let (mut old, old_connector) = load(old, schemas, &flags).await?;
+    let (mut new, new_connector) = load(new, schemas, &flags).await?;
+    old.rename(schemas);
+    new.keep_counterparts(&schemas.reversed());
+    let is_empty = old.is_empty() && new.is_empty();
+    if report.policy == Policy::Flow {
+        return report.write(flow::differences(&old, &new).map(Ok), is_empty);
+    }
+
+    warn!(
+        "bindings have no defaults, indexes or constraints, so only columns and keys are compared; \
+         for the rest, save a baseline with `describe --format json`"
+    );
+    let connector = old_connector.or(new_connector);
+    let grammar = connector.map_or_else(|| likeliest_grammar(&new), |it| &it.engine.grammar);
+    let side = |shape: DatabaseShape| {
+        let mut side = Side::default();
+        shape.descriptions().try_for_each(|table| side.add(&table)).map(|()| side)
+    };
+    let likeness = Likeness {
+        old: grammar,
+        new: grammar,
+        schemas: &SchemaMap::default(),
+        is_same_product: true,
+    };
+    report.write(strict::differences(side(old)?, side(new)?, likeness, Policy::Strict), is_empty)
+}
+
+/// Bindings do not name their engine, so this takes the one that knows most of their types.
+fn likeliest_grammar(shape: &DatabaseShape) -> &'static Grammar {
+    let known = |grammar: &&Grammar| {
+        shape.types().filter(|it| (grammar.capacity)(it) != Capacity::Other).count()
+    };
+    let [first, others @ ..] = CONNECTORS.map(|it| &it.engine.grammar);
+    others.into_iter().fold(first, |best, it| if known(&it) > known(&best) { it } else { best })
+}
+
+async fn load(
+    Input { place, origin }: Input,
+    schemas: &SchemaMap,
+    flags: &FilterSettings,
+) -> anyhow::Result<(DatabaseShape, Option<&'static Connector>)> {
+    let inward = place.inward(schemas);
+    let load = async {
+        match origin {
+            Origin::File(Saved::Bindings(mut shape)) => {
+                shape.narrow(&Filter::new(inward.filters(flags.clone()), Vec::new())?);
+                Ok((shape, None))
+            }
+            Origin::File(Saved::Baseline(_)) => bail!("a baseline has no bindings"),
+            Origin::Database(source, options) => {
+                let choose = |asked: &Coverage| Coverage {
+                    filters: inward.filters(asked.filters.clone()),
+                    ..asked.clone()
+                };
+                let Connected { connector, session, .. } =
+                    options.connect_covering(source.as_deref(), choose).await?;
+                let shape =
+                    Retries::persist(&session, async || discover(connector, &session).await);
+                Ok((shape.await?, Some(connector)))
+            }
+        }
+    };
+    load.await.context(place)
+}
+
+async fn discover(connector: &Connector, session: &Session) -> anyhow::Result<DatabaseShape> {
+    let mut discovery = Discovery::start(session, connector.envelope(session.source())).await?;
+    let mut progress = Progress::new(discovery.tally(), false);
+    let mut shape = DatabaseShape::default();
+    while let Some(NamedBinding { binding, .. }) = discovery.next().await? {
+        progress.count(binding.key_kind().is_some());
+        shape.add(&binding)?;
+    }
+    session.close().await;
+    Ok(shape)
+}

@@ -1,0 +1,77 @@
+//! Prints the differences, and decides the exit code.
+
+use std::io;
+
+use itertools::Itertools;
+use schema_tools::diff::strict::Policy;
+use schema_tools::diff::{self, Difference};
+use tracing::{info, warn};
+
+use super::{markdown, text};
+use crate::exit::Ending;
+use crate::output::{self, Output};
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Format {
+    /// Text for people
+    Text,
+    /// One document that holds all changes
+    Json,
+    /// A comment for a pull request
+    Markdown,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum FailOn {
+    Any,
+    Breaking,
+    Never,
+}
+
+pub struct Report {
+    pub format: Format,
+    pub fail_on: FailOn,
+    pub policy: Policy,
+}
+
+impl Report {
+    /// `is_empty` says that neither side has a table.
+    pub fn write(
+        &self,
+        differences: impl Iterator<Item = io::Result<Difference>>,
+        is_empty: bool,
+    ) -> anyhow::Result<Ending> {
+        if is_empty {
+            warn!("nothing was compared, because neither side has a table; check the filters");
+        }
+        let (mut has_any, mut has_breaking) = (false, false);
+        let mut output = Output::stdout()?;
+        let written = differences.process_results(|differences| {
+            let mut noted = differences
+                .inspect(|it| (has_any, has_breaking) = (true, has_breaking || it.breaking));
+            let written = match self.format {
+                Format::Text => text::write(&mut noted, self.policy, output.writer()),
+                Format::Json => diff::write_json(&mut noted, output.writer()),
+                Format::Markdown => markdown::write(&mut noted, self.policy, output.writer()),
+            };
+            // The exit code is for all of them, even if the reader has left.
+            noted.for_each(drop);
+            written
+        })?;
+        output::despite_closed_pipe(written.and_then(|()| output.finish()))?;
+        if self.policy == Policy::Flow
+            && !has_any
+            && !is_empty
+            && matches!(self.format, Format::Text)
+        {
+            info!(
+                "Flow's rules compare only columns and keys; --policy strict compares all that describe knows"
+            );
+        }
+        Ok(Ending::findings_if(match self.fail_on {
+            FailOn::Any => has_any,
+            FailOn::Breaking => has_breaking,
+            FailOn::Never => false,
+        }))
+    }
+}

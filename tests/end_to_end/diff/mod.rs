@@ -1,0 +1,18 @@
+//! `diff`, between files and databases.
+
+mod baselines;
+mod bindings;
+mod gate;
+mod sight;
+mod spelling;
+mod verdicts;
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    itertools::concat([
+        baselines::trials(),
+        bindings::trials(),
+        spelling::trials(),
+        sight::trials(),
+        verdicts::trials(),
+    ])
+}
