@@ -7,7 +7,7 @@ from . import report
 from .engines import Engine, MariaDb, Mysql, Postgres
 from .suite import Suite
 
-PARTS = ["speed", "peers", "memory", "drift", "shapes", "rows", "hosts", "sync", "huge"]
+PARTS = ["speed", "peers", "memory", "drift", "tenants", "wide", "shapes", "rows", "hosts", "sync", "huge"]
 
 
 def main() -> None:
@@ -18,7 +18,7 @@ def main() -> None:
         nargs="+",
         choices=PARTS,
         default=PARTS[:-1],
-        help="default: all but huge, which is PostgreSQL at five times the size and needs 15 GB of disk",
+        help="default: all but huge, which is PostgreSQL at ten times the size and needs 30 GB of disk",
     )
     parser.add_argument("--scale", type=float, default=1.0, help="a factor on every catalog's size")
     parser.add_argument("--runs", type=int, default=5, help="how many runs a median is taken of")

@@ -9,6 +9,8 @@ class Shape(Enum):
     NORMAL = "schemas of 1,000 tables"
     GIANT = "one giant schema"
     TINY = "5-table schemas"
+    TENANTS = "schemas of the same 20 tables"
+    WIDE = "tables of 1,000 columns"
     ONE_ROW_EACH = "schemas of 1,000 tables, each with a row"
     ROWS = "one table, of which the size counts the rows"
 
@@ -19,15 +21,17 @@ class Table:
     name: str
     has_unique_index: bool
     has_comments: bool
+    extra_columns: int = 0
 
     def definition(self, timestamp: str, blob: str, comment_on_column: str = "") -> str:
-        """Twelve columns and a primary key."""
+        """Twelve columns, any extra ones, and a primary key."""
+        extra = "".join(f", extra_column_{n} int" for n in range(self.extra_columns))
         unique = " UNIQUE" if self.has_unique_index else ""
         return (
             f"CREATE TABLE {self.schema}.{self.name} (id bigint PRIMARY KEY, "
             f"code varchar(40) NOT NULL{unique}{comment_on_column}, title varchar(200), notes text, "
             "owner_id int NOT NULL, quantity smallint, price decimal(12,2), weight double precision, "
-            f"active boolean, born date, updated_at {timestamp} NOT NULL, photo {blob})"
+            f"active boolean, born date, updated_at {timestamp} NOT NULL, photo {blob}{extra})"
         )
 
 
@@ -44,11 +48,13 @@ class Catalog:
         if self.shape is Shape.ROWS:
             yield Table("s", "t", has_unique_index=False, has_comments=False)
             return
-        per_schema = {Shape.GIANT: self.size, Shape.TINY: 5}.get(self.shape, 1000)
+        per_schema = {Shape.GIANT: self.size, Shape.TINY: 5, Shape.TENANTS: 20}.get(self.shape, 1000)
         for n in range(self.size):
-            # The tiny schemas share their tables' names, as one schema for each tenant does.
-            number = n % per_schema if self.shape is Shape.TINY else n
-            yield Table(f"s{n // per_schema:05}", f"t{number:06}", n % 4 == 0, n % 10 == 0)
+            # These schemas share their tables' names, as one schema for each tenant does.
+            number = n % per_schema if self.shape in (Shape.TINY, Shape.TENANTS) else n
+            variety = number if self.shape is Shape.TENANTS else n
+            extra_columns = 988 if self.shape is Shape.WIDE else 0
+            yield Table(f"s{n // per_schema:05}", f"t{number:06}", variety % 4 == 0, variety % 10 == 0, extra_columns)
 
     def schemas(self) -> list[str]:
         return sorted({table.schema for table in self.tables()})

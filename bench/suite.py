@@ -48,6 +48,10 @@ class Suite:
                     self.peers(server)
                 if "drift" in parts:
                     self.drift(server)
+        if "tenants" in parts and self.engine.name == "postgres":
+            self.tenants()
+        if "wide" in parts and self.engine.name == "mariadb":
+            self.wide()
         if "shapes" in parts:
             self.shapes()
         if "rows" in parts:
@@ -144,6 +148,32 @@ class Suite:
         saved.unlink()
         self.note("`diff` of that and the database", f"{comparison.seconds:.1f} s, {comparison.peak_mib:.0f} MiB")
 
+    def tenants(self) -> None:
+        catalog = Catalog(Shape.TENANTS, self.full.size)
+        with self.engine.serve(catalog, self.data) as server:
+            discover, url = partial(self.discover, server.url), server.url.geturl()
+            merge = partial(discover, catalog.size, "--merge-schemas", r"s\d+=tenants")
+            compare = partial(run, [self.binary, "tenants", url])
+            whole, merged, picked, baseline, compared = medians(
+                self.runs,
+                partial(discover, catalog.size),
+                merge,
+                partial(discover, 200, "--include-schema-pattern", r"s0001\d"),
+                partial(run, [self.binary, "describe", url, "--format", "json"]),
+                compare,
+            )
+            schemas = len(catalog.schemas())
+            self.note(f"10 schemas of {schemas:,} by pattern, over all", f"{picked / whole:.2f} ({picked:.2f} s)")
+            self.note("Merged, over a discovery", f"{merged / whole:.2f} ({merged:.2f} s), {merge().peak_mib:.0f} MiB")
+            figure = f"{compared / baseline:.2f} ({compared:.2f} s), {compare().peak_mib:.0f} MiB"
+            self.note("`tenants`, over a baseline", figure)
+
+    def wide(self) -> None:
+        catalog = Catalog(Shape.WIDE, int(3200 * self.scale))
+        with self.engine.serve(catalog, self.data) as server:
+            outcome = self.discover(server.url, catalog.size, stall=20)
+        self.note(f"{catalog.size:,} {catalog.shape.value}, with a stalled reader", f"{outcome.peak_mib:.0f} MiB")
+
     def shapes(self) -> None:
         size = self.shape_size
         with self.engine.serve(Catalog(Shape.NORMAL, size), self.data) as normal:
@@ -157,15 +187,17 @@ class Suite:
                 self.note(f"{size:,} tables, {shape.value}, over normal", f"{seconds / usual:.2f} ({seconds:.2f} s)")
 
     def sync(self) -> None:
-        for size in [self.shape_size // 4, self.shape_size]:
-            with self.engine.serve(Catalog(Shape.NORMAL, size), self.data) as server:
-                rounds = [sync_runs(self.binary, self.engine, server) for _ in range(self.runs)]
-            for name, outcome in rounds[0].items():
-                seconds = median(runs[name].seconds for runs in rounds)
-                self.note(f"`sync`, {size:,} bindings, {name}", f"{seconds:.2f} s, {outcome.peak_mib:.0f} MiB")
+        size = self.shape_size
+        with self.engine.serve(Catalog(Shape.NORMAL, size), self.data) as server:
+            for layout, flags in [("in one file", []), ("with `--split`", ["--split"])]:
+                rounds = [sync_runs(self.binary, self.engine, server, flags) for _ in range(self.runs)]
+                for name, outcome in rounds[0].items():
+                    seconds = median(runs[name].seconds for runs in rounds)
+                    figure = f"{seconds:.2f} s, {outcome.peak_mib:.0f} MiB"
+                    self.note(f"`sync`, {size:,} bindings {layout}, {name}", figure)
 
     def huge(self) -> None:
-        catalog = Catalog(Shape.NORMAL, self.full.size * 5)
+        catalog = Catalog(Shape.NORMAL, self.full.size * 10)
         with self.engine.serve(catalog, self.data) as server:
             outcome = self.discover(server.url, catalog.size)
         self.note(f"{catalog.size:,} tables, one run", f"{outcome.seconds:.1f} s, {outcome.peak_mib:.0f} MiB")

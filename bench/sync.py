@@ -23,13 +23,13 @@ materializations:
 """
 
 
-def sync_runs(binary: str, engine: Engine, server: Server) -> dict[str, Run]:
+def sync_runs(binary: str, engine: Engine, server: Server, flags: list[str]) -> dict[str, Run]:
     """The first run, one with nothing to do, and one after a column is added."""
     with tempfile.TemporaryDirectory() as folder:
         catalog = Path(folder, "flow.yaml")
         catalog.write_text(CATALOG.replace("ENGINE", engine.connector))
         Path(folder, "config.json").write_text(json.dumps(server.config()))
-        command = [binary, "sync", str(catalog)]
+        command = [binary, "sync", str(catalog), *flags]
 
         runs = {"first run": run(command), "no change": run(command)}
         engine.run(server.url, ["ALTER TABLE s00000.t000000 ADD added int"])

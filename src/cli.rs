@@ -10,7 +10,7 @@ use tracing::Level;
 
 use crate::commands::{
     airbyte, completions, connector, describe, diff, discover, infer, migrate, read, singer, sync,
-    tables, verify,
+    tables, tenants, verify,
 };
 use crate::redact::redact;
 
@@ -44,6 +44,8 @@ pub enum Command {
     Describe(describe::Args),
     /// Compare two databases, saved or live, and mark the breaking changes
     Diff(diff::Args),
+    /// Group schemas by shape, and say how each group differs from the template
+    Tenants(tenants::Args),
     /// Print rows as documents, one on each line
     Read(read::Args),
     /// Check real rows against fresh or saved bindings

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::bail;
+use anyhow::{bail, ensure};
 use discovery_core::{ReadableTables, Tally};
 
 #[derive(clap::Args)]
@@ -22,6 +22,15 @@ impl EmptyingArgs {
                 "correct the filter",
             )?;
         }
+        Ok(())
+    }
+
+    /// An empty baseline would let every later check pass, so none is written even where there is no file to lose.
+    pub fn check_baseline(&self, tally: &Tally) -> anyhow::Result<()> {
+        ensure!(
+            self.allow_empty || !tally.is_empty_by_mistake(),
+            "a filter matches nothing and no table is left, so no baseline is written; correct the filter, or use -o with --allow-empty"
+        );
         Ok(())
     }
 

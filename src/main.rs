@@ -81,6 +81,7 @@ async fn dispatch(command: Command) -> anyhow::Result<Ending> {
         Command::Tables(args) => commands::tables::run(args).await?,
         Command::Describe(args) => commands::describe::run(args).await?,
         Command::Diff(args) => return commands::diff::run(args).await,
+        Command::Tenants(args) => return commands::tenants::run(args).await,
         Command::Read(args) => commands::read::run(args).await?,
         Command::Verify(args) => return commands::verify::run(args).await,
         Command::Infer(args) => commands::infer::run(args).await?,

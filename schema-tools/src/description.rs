@@ -17,6 +17,8 @@ pub struct Description {
     pub unreadable: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub hides_definitions: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub row_security: bool,
     pub columns: Vec<Column>,
     /// The one that `discover` gives.
     pub key: Option<Key>,
@@ -77,6 +79,7 @@ impl From<Table> for Description {
             comment: details.comment,
             unreadable: details.denial.is_some(),
             hides_definitions: structure.hides_definitions,
+            row_security: structure.has_row_security,
             columns: columns.collect(),
             key,
             constraints: structure.constraints,

@@ -13,4 +13,5 @@ pub mod read;
 pub mod singer;
 pub mod sync;
 pub mod tables;
+pub mod tenants;
 pub mod verify;

@@ -6,9 +6,10 @@ use anyhow::{Context, bail};
 use discovery_core::backend::PasswordCommand;
 use discovery_core::binding::Connector;
 use discovery_core::filter::{Filter, FilterSettings};
-use discovery_core::settings::RawSettings;
+use discovery_core::settings::{RawSettings, is_given};
 use discovery_core::{Engine, FailureKind, Session, Source};
 use schema_tools::saved::Coverage;
+use serde_json::{Value, json};
 
 use super::filter_flags::FilterFlags;
 use super::{coverage, naming, password};
@@ -32,8 +33,11 @@ impl SourceArgs {
         self.options.connect(self.source.as_deref()).await
     }
 
-    pub async fn connect_covering(&self) -> anyhow::Result<Connected> {
-        self.options.connect_covering(self.source.as_deref(), Coverage::clone).await
+    pub async fn connect_covering(
+        &self,
+        choose: impl Fn(&Coverage) -> Coverage,
+    ) -> anyhow::Result<Connected> {
+        self.options.connect_covering(self.source.as_deref(), choose).await
     }
 }
 
@@ -59,8 +63,19 @@ pub struct SourceOptions {
     #[arg(long, value_name = "CMD")]
     password_command: Option<String>,
 
+    /// Treat same-named tables of the matching schemas as one, in bindings, rows and JSON Schemas; repeatable
+    #[arg(long, value_name = "REGEX=INTO", value_parser = parse_merge)]
+    merge_schemas: Vec<Value>,
+
     #[command(flatten)]
     filters: FilterFlags,
+}
+
+fn parse_merge(text: &str) -> anyhow::Result<Value> {
+    let rule =
+        text.rsplit_once('=').filter(|(pattern, into)| !pattern.is_empty() && !into.is_empty());
+    let (pattern, into) = rule.context(r"give a pattern and a name, as in 'tenant_\d+=tenants'")?;
+    Ok(json!({"pattern": pattern, "into": into}))
 }
 
 impl SourceOptions {
@@ -96,6 +111,14 @@ impl SourceOptions {
         let (connector, mut config) = naming::resolve(source, self.config.as_deref(), self.engine)?;
         let engine = &connector.engine;
         self.filters.clone().add_to(engine, &mut config)?;
+        if !self.merge_schemas.is_empty() {
+            match config.entry("mergeSchemas").or_insert(Value::Null) {
+                Value::Array(rules) => rules.extend(self.merge_schemas.clone()),
+                unset if !is_given(Some(unset)) => *unset = self.merge_schemas.clone().into(),
+                // The engine goes on to report what is there.
+                _ => {}
+            }
+        }
 
         match self.open(connector, &config, &choose).await {
             Err(error) if FailureKind::of(&error) == FailureKind::NoPassword => {

@@ -21,6 +21,14 @@ pub struct FilterFlags {
     #[arg(long, value_name = "NAME")]
     exclude_schema: Vec<String>,
 
+    /// Only schemas whose whole name matches, and those of --include-schema
+    #[arg(long, value_name = "REGEX")]
+    include_schema_pattern: Vec<String>,
+
+    /// Leave out schemas whose whole name matches
+    #[arg(long, value_name = "REGEX")]
+    exclude_schema_pattern: Vec<String>,
+
     /// Only tables whose whole name, without the schema, matches
     #[arg(long, value_name = "REGEX")]
     table_pattern: Vec<String>,
@@ -65,6 +73,8 @@ impl FilterFlags {
         FilterSettings {
             include_schemas: flags.include_schema,
             exclude_schemas: flags.exclude_schema,
+            include_schema_patterns: flags.include_schema_pattern,
+            exclude_schema_patterns: flags.exclude_schema_pattern,
             table_patterns: flags.table_pattern,
             table_globs: flags.table_glob,
             exclude_table_patterns: flags.exclude_table_pattern,
@@ -95,6 +105,8 @@ impl FilterFlags {
         let lists = [
             ("include_schemas", self.include_schema),
             ("exclude_schemas", self.exclude_schema),
+            ("include_schema_patterns", self.include_schema_pattern),
+            ("exclude_schema_patterns", self.exclude_schema_pattern),
             ("table_patterns", self.table_pattern),
             ("table_globs", self.table_glob),
             ("exclude_table_patterns", self.exclude_table_pattern),

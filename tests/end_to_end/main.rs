@@ -33,6 +33,7 @@ mod samples;
 mod secrets;
 mod sqlserver;
 mod sync;
+mod tenants;
 mod terminal;
 
 use itertools::concat;
@@ -71,6 +72,7 @@ fn main() -> std::process::ExitCode {
         released::trials(),
         secrets::trials(),
         sync::trials(),
+        tenants::trials(),
         terminal::trials(),
     ]);
     let trials = concat([sensitive_to_versions, on_two_versions(others)]);

@@ -23,6 +23,6 @@ mod edit;
 mod files;
 mod read;
 
-pub use edit::Document;
+pub use edit::{Document, count_lines};
 pub use files::{Draft, Journal, Lock, Replacement, TextEncoding, TextFile, read_if_present};
-pub use read::{InlineSettings, Limits, Parsed, SyntaxError};
+pub use read::{InlineSettings, Limits, Parsed, SyntaxError, packed};

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::anyhow;
 use discovery_core::Source;
 use discovery_core::backend::{CursorSettings, Endpoint, PageSize, PasswordCommand};
-use discovery_core::filter::{Filter, FilterSettings};
+use discovery_core::filter::{Filter, FilterSettings, MergeRules, MergeSetting};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -44,6 +44,11 @@ pub struct Config<Own, OwnFilters: Default, OwnAdvanced: Default> {
     /// Which tables and columns to discover. Matching is exact and case-sensitive.
     #[serde(default)]
     pub discovery_filters: Filters<OwnFilters>,
+
+    /// # Merge Schemas
+    /// Treat tables of the same name in the matching schemas as one table, as for a schema for each customer.
+    #[serde(default)]
+    pub merge_schemas: Vec<MergeSetting>,
 
     /// # Advanced Options
     /// Settings that most databases do not need.
@@ -130,6 +135,7 @@ impl<Own, OwnFilters: Default, OwnAdvanced: Default> Config<Own, OwnFilters, Own
             endpoint: Box::new(endpoint),
             filter: Filter::new(self.discovery_filters.common, self.advanced.discover_schemas)?,
             implied_schema: None,
+            merges: MergeRules::new(self.merge_schemas)?,
             page_size: PageSize::at_most(self.advanced.backfill_chunk_size.unwrap_or_default()),
             tag: self.advanced.source_tag,
             keeps_history: self.history_mode,

@@ -93,6 +93,10 @@ impl SystemCatalog for MysqlCatalog {
         structure::references(&self.pool, self.targeting(), targets).await
     }
 
+    async fn schemas(&self) -> anyhow::Result<Vec<String>> {
+        list::schemas(&self.pool).await
+    }
+
     async fn schemas_resembling(&self, names: &[&str]) -> anyhow::Result<Vec<String>> {
         list::schemas_resembling(&self.pool, names).await
     }
@@ -107,7 +111,7 @@ impl SystemCatalog for MysqlCatalog {
         let databases = match schemas {
             [] => "any database".into(),
             [only] => format!("the database {only:?}"),
-            _ => format!("the {} databases of include_schemas", schemas.len()),
+            _ => format!("the {} included databases", schemas.len()),
         };
         Ok(format!("{databases} at {}", self.pool.dialer.server.address))
     }

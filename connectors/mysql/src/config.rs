@@ -24,11 +24,12 @@ pub(crate) fn read(config: Value, command: Option<PasswordCommand>) -> anyhow::R
         "advanced.sslmode: a Unix socket to MySQL cannot be encrypted; use prefer, or give host:port"
     );
     let Own { database, timezone } = config.own.clone();
-    let included = &mut config.discovery_filters.common.include_schemas;
-    let names_none =
-        included.iter().chain(&config.advanced.discover_schemas).all(|name| name.trim().is_empty());
-    let implied_schema = database.clone().filter(|_| names_none);
-    included.extend(implied_schema.clone());
+    let filters = &mut config.discovery_filters.common;
+    let picks_schemas = filters.picks_schemas()
+        || config.advanced.discover_schemas.iter().any(|name| !name.trim().is_empty());
+    let implied_schema =
+        database.clone().filter(|_| !picks_schemas && config.merge_schemas.is_empty());
+    filters.include_schemas.extend(implied_schema.clone());
     let database = database.or(config.advanced.own.dbname.take());
     Ok(Source {
         implied_schema,
@@ -44,7 +45,7 @@ struct MysqlConfig(Config<Own, NoSettings, OwnAdvanced>);
 #[derive(Clone, Deserialize, JsonSchema)]
 struct Own {
     /// # Database
-    /// The one database to discover, unless Include Schemas names others. Leave it empty for all.
+    /// The one database to discover, unless Include Schemas, its patterns or Merge Schemas name others. Leave it empty for all.
     database: Option<String>,
 
     /// # Time Zone

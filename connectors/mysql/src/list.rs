@@ -71,6 +71,11 @@ pub(crate) async fn named(pool: &Pool, names: &[TableName]) -> anyhow::Result<Ve
     Ok(pool.run(vec![targeting.query(KINDS, &names)], Tables::default()).await?.0)
 }
 
+pub(crate) async fn schemas(pool: &Pool) -> anyhow::Result<Vec<String>> {
+    let sql = "SELECT schema_name FROM information_schema.schemata";
+    Ok(pool.run(vec![sql.into()], Schemas::default()).await?.0.into_iter().collect())
+}
+
 pub(crate) async fn schemas_resembling(pool: &Pool, names: &[&str]) -> anyhow::Result<Vec<String>> {
     let names = names.iter().map(|name| text_literal(name.trim())).join(",");
     let sql = include_str!("../sql/schemas_resembling.sql").replace("{names}", &names);

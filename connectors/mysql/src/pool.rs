@@ -3,7 +3,7 @@
 use std::sync::{Arc, Once};
 
 use anyhow::Context;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{OnceCell, mpsc, oneshot};
 use tracing::debug;
 
 use crate::connect::Dialer;
@@ -14,6 +14,8 @@ use crate::worker::{Queue, Request, Sink, work};
 pub(crate) struct Pool {
     pub dialect: Dialect,
     pub dialer: Arc<Dialer>,
+    /// Whether the login may select from every schema, once someone has needed to know.
+    pub has_global_grant: OnceCell<bool>,
     requests: mpsc::UnboundedSender<Request>,
     queue: Arc<Queue>,
     second_connection: Once,
@@ -27,6 +29,7 @@ impl Pool {
         Ok(Self {
             dialect,
             dialer: Arc::new(dialer),
+            has_global_grant: OnceCell::new(),
             requests,
             queue,
             second_connection: Once::new(),

@@ -11,7 +11,9 @@ SELECT root, k.conname, target.nspname, target.relname,
              FROM unnest(k.conkey) WITH ORDINALITY AS key (number, position) ORDER BY position),
        ARRAY(SELECT (SELECT attname FROM pg_attribute WHERE attrelid = k.confrelid AND attnum = number)
              FROM unnest(k.confkey) WITH ORDINALITY AS key (number, position) ORDER BY position),
-       k.confupdtype, k.confdeltype, k.condeferrable, root <> part.oid, k.convalidated, {conenforced}
+       k.confupdtype, k.confdeltype, root <> part.oid, k.convalidated, {conenforced}, k.condeferrable, k.condeferred,
+       k.confmatchtype = 'f',
+       ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = k.conrelid AND attnum = ANY ({confdelsetcols}) ORDER BY 1)
 FROM part,
 LATERAL (SELECT * FROM pg_constraint WHERE conrelid = part.oid AND contype = 'f' OFFSET 0) AS k,
 LATERAL (SELECT relname, (SELECT nspname FROM pg_namespace WHERE oid = relnamespace)

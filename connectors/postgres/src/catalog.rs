@@ -89,6 +89,10 @@ impl SystemCatalog for PostgresCatalog {
         structure::references(&self.transaction, targets, self.options.capture_as_partitions).await
     }
 
+    async fn schemas(&self) -> anyhow::Result<Vec<String>> {
+        list::schema_names(&self.transaction).await
+    }
+
     async fn schemas_resembling(&self, names: &[&str]) -> anyhow::Result<Vec<String>> {
         list::schemas_resembling(&self.transaction, names).await
     }

@@ -2,12 +2,13 @@
 
 use discovery_core::Capacity;
 use discovery_core::backend::Grammar;
-use discovery_core::sql::{Quoting, Token, rewrite, split_type};
+use discovery_core::sql::{Quoting, Token, TokenKind, rewrite, split_type};
 
 pub(crate) const QUOTING: Quoting = Quoting { name: ['"', '"'], has_backslash_escapes: false };
 
 pub(crate) const GRAMMAR: Grammar = Grammar {
     quoting: QUOTING,
+    shared_schema: Some("public"),
     capacity,
     plain_type: |spelling, _| spelling.into(),
     plain_expression,
@@ -66,11 +67,60 @@ fn plain_expression<'s>(tokens: &[Token<'s>]) -> Vec<Token<'s>> {
         (":: character varying", ""),
         (":: text [ ]", ""),
         (":: text", ""),
+        // From version 14, these are printed as they were written, and not as calls of functions.
+        ("trim ( both from", "btrim ("),
+        ("trim ( leading from", "ltrim ("),
+        ("trim ( trailing from", "rtrim ("),
+        ("from", ","),
+        ("for", ","),
     ];
-    rewrite(tokens, &rules)
+    let mut tokens = rewrite(tokens, &rules);
+    for token in tokens.iter_mut().filter(|it| it.kind == TokenKind::Name && it.text == "substring")
+    {
+        token.kind = TokenKind::Word;
+    }
+    while call_timezone(&mut tokens).is_some() {}
+    tokens
+}
+
+/// Turns the first `(a at time zone b)` into `timezone(b, a)`.
+fn call_timezone(tokens: &mut Vec<Token<'_>>) -> Option<()> {
+    let at =
+        tokens.windows(3).position(|it| it[0].is("at") && it[1].is("time") && it[2].is("zone"))?;
+    let depths = |depth: &mut i32, token: &Token<'_>| {
+        *depth += token.nesting();
+        Some(*depth)
+    };
+    let open = at - 1 - tokens[..at].iter().rev().scan(0, depths).position(|depth| depth > 0)?;
+    let close = at + tokens[at..].iter().scan(0, depths).position(|depth| depth < 0)?;
+    let [name, comma] =
+        [Token::new(TokenKind::Word, "timezone"), Token::new(TokenKind::Symbol, ",")];
+    let call =
+        [&[name], &tokens[open..=open], &tokens[at + 3..close], &[comma], &tokens[open + 1..at]]
+            .concat();
+    tokens.splice(open..close, call);
+    Some(())
 }
 
 fn is_made_up(name: &str, _: &[&str]) -> bool {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    ["_pkey", "_key", "_idx", "_excl", "_fkey", "_check"].iter().any(|end| stem.ends_with(end))
+    ["_pkey", "_key", "_idx", "_excl", "_fkey", "_check", "_not_null"]
+        .iter()
+        .any(|end| stem.ends_with(end))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn versions_13_and_14_are_alike() {
+        for (old, new) in [
+            ("btrim(k) <> ''::text", "TRIM(BOTH FROM k) <> ''::text"),
+            (r#""substring"(k, 1, 2)"#, "SUBSTRING(k FROM 1 FOR 2)"),
+            ("timezone('utc'::text, now())", "(now() AT TIME ZONE 'utc'::text)"),
+        ] {
+            assert_eq!(plain_expression(&QUOTING.read(old)), plain_expression(&QUOTING.read(new)));
+        }
+    }
 }

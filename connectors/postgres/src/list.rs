@@ -85,6 +85,12 @@ pub(crate) async fn named(
     transaction.query(include_str!("../sql/named_tables.sql"), &parameters, decode).await
 }
 
+pub(crate) async fn schema_names(transaction: &Transaction) -> anyhow::Result<Vec<String>> {
+    transaction
+        .query("SELECT nspname FROM pg_namespace", &[], |row| Ok(row.text(0)?.into_owned()))
+        .await
+}
+
 pub(crate) async fn schemas_resembling(
     transaction: &Transaction,
     names: &[&str],

@@ -91,6 +91,12 @@ impl SystemCatalog for SqlServerCatalog {
         structure::references(&self.link, targets).await
     }
 
+    async fn schemas(&self) -> anyhow::Result<Vec<String>> {
+        self.link
+            .rows("SELECT name FROM sys.schemas", &[], |row| Ok(row.get::<&str>(0)?.into()))
+            .await
+    }
+
     async fn schemas_resembling(&self, names: &[&str]) -> anyhow::Result<Vec<String>> {
         list::schemas_resembling(&self.link, names).await
     }

@@ -8,6 +8,7 @@ pub(crate) const QUOTING: Quoting = Quoting { name: ['[', ']'], has_backslash_es
 
 pub(crate) const GRAMMAR: Grammar = Grammar {
     quoting: QUOTING,
+    shared_schema: Some("dbo"),
     capacity,
     plain_type: |spelling, _| match spelling.strip_prefix("numeric(") {
         Some(rest) => format!("decimal({rest}"),

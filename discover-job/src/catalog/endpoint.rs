@@ -83,6 +83,7 @@ mod tests {
             },
             grammar: Grammar {
                 quoting: Quoting { name: ['"', '"'], has_backslash_escapes: false },
+                shared_schema: None,
                 capacity: |_| unreachable!(),
                 plain_type: |_, _| unreachable!(),
                 plain_expression: |_| unreachable!(),

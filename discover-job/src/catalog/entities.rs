@@ -4,6 +4,7 @@ use anyhow::Context;
 use discovery_core::TableName;
 use discovery_core::binding::{Collection, Projections};
 use serde_json::Value;
+use text_edit::packed::unpack_all;
 
 use super::walk::{entries, is_set, items};
 use super::{Catalog, Place};
@@ -32,6 +33,7 @@ pub(crate) struct CollectionDef<'c> {
     pub spec: &'c Value,
     /// The place of `writeSchema`, or else of `schema`.
     pub write_place: Place,
+    /// The connector's part of it is packed.
     pub write_schema: &'c Value,
     pub read_place: Option<Place>,
 }
@@ -124,6 +126,10 @@ impl<'c> CollectionDef<'c> {
             .collect()
     }
 
+    pub fn whole_write_schema(&self) -> Value {
+        unpack_all(self.write_schema).into_owned()
+    }
+
     /// Each field, its location, and whether it is a partition.
     pub fn projections(&self) -> impl Iterator<Item = (&'c str, &'c str, bool)> + use<'c> {
         entries(&self.spec["projections"]).filter_map(|(field, projection)| {
@@ -139,7 +145,7 @@ impl<'c> CollectionDef<'c> {
             .map(|(field, location, _)| (field.into(), location.into()))
             .collect();
         // Only projections need the schema, and copying each would be slow.
-        let schema = if projections.is_empty() { Value::Null } else { self.write_schema.clone() };
+        let schema = if projections.is_empty() { Value::Null } else { self.whole_write_schema() };
         Collection { schema, key: self.key(), projections, is_published: false }
     }
 }

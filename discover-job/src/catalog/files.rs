@@ -6,13 +6,21 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use serde_json::Value;
+use text_edit::packed::unpack_all;
 use text_edit::{Document, Replacement, SyntaxError, TextEncoding};
 use url::Url;
 
+use super::split::Room;
 use super::{Edit, Place};
+
+/// The definition that holds a table's schema. These are most of a catalog, so they are kept
+/// [packed](text_edit::packed).
+pub const CONNECTOR: &str = "flow://connector-schema";
 
 #[derive(Default)]
 pub(crate) struct Catalog {
+    /// Whether new collections go in files of their own, even where none has so far.
+    pub splits: bool,
     pub(super) files: Vec<File>,
     /// The root and all that it imports. The other files hold schemas and resources.
     pub(super) specs: Vec<usize>,
@@ -29,6 +37,8 @@ pub(super) struct File {
     pub path: PathBuf,
     pub encoding: TextEncoding,
     pub document: Document,
+    /// Whether this run is to create it.
+    pub is_new: bool,
 }
 
 impl Catalog {
@@ -59,7 +69,7 @@ impl Catalog {
 
     /// A copy of a schema for another place, with its relative references adjusted to that file.
     pub fn copy_schema(&self, from: &Place, to: &Place) -> Value {
-        let mut schema = self.get(from).clone();
+        let mut schema = unpack_all(self.get(from)).into_owned();
         if from.file != to.file {
             rebase(&mut schema, &self.files[from.file].url, &self.files[to.file].url);
         }
@@ -77,15 +87,20 @@ impl Catalog {
     }
 
     pub fn apply(&mut self, edits: Vec<Edit>) {
+        let mut room = Room::default();
         for edit in edits {
-            self.apply_one(edit);
+            self.apply_one(edit, &mut room);
         }
     }
 
-    fn apply_one(&mut self, edit: Edit) {
+    fn apply_one(&mut self, edit: Edit, room: &mut Room) {
         match edit {
             Edit::Set(place, value) => self.files[place.file].document.set(&place.path, value),
             Edit::Append(place, item) => self.files[place.file].document.append(&place.path, item),
+            Edit::AddCollection { near, name, schema, spec } => {
+                let place = Place::root(room.file_for(self, near.file, &schema, &spec));
+                self.apply_one(Edit::Set(place.collection_nearby(&name), spec), room);
+            }
             Edit::Remove(place) => self.files[place.file].document.remove(&place.path),
             Edit::Rename { parent, old, new } => {
                 self.files[parent.file].document.rename(&parent.path, old, new);
@@ -98,6 +113,8 @@ impl Catalog {
 
     /// Undoes every edit.
     pub fn revert(&mut self) {
+        self.files.retain(|file| !file.is_new);
+        self.specs.retain(|&file| file < self.files.len());
         self.files.iter_mut().for_each(|file| file.document.revert());
     }
 
@@ -109,8 +126,8 @@ impl Catalog {
 
 impl File {
     fn into_replacement(self) -> anyhow::Result<Replacement> {
-        let Self { path, encoding, document, .. } = self;
-        let before = Some(encoding.encode(document.text()));
+        let Self { path, encoding, document, is_new, .. } = self;
+        let before = (!is_new).then(|| encoding.encode(document.text()));
         if !document.is_edited() {
             return Ok(Replacement { path, before, after: None });
         }
@@ -164,7 +181,10 @@ impl Catalog {
             url: "file:///flow.json".parse().unwrap(),
             path: "/flow.json".into(),
             encoding: TextEncoding::default(),
-            document: Document::parse(format!("{value:#}")).unwrap(),
+            document: Document::parse_with(format!("{value:#}"), Some(CONNECTOR), |_, _| ())
+                .unwrap()
+                .0,
+            is_new: false,
         };
         Self { files: vec![file], specs: vec![0], ..Self::default() }
     }

@@ -12,7 +12,7 @@ use serde_json::Value;
 use text_edit::{Document, Parsed, SyntaxError, TextFile};
 use url::Url;
 
-use super::files::{File, shown};
+use super::files::{CONNECTOR, File, shown};
 use super::model::SECTIONS;
 use super::walk::{entries, items};
 use super::{Catalog, Place};
@@ -78,12 +78,13 @@ impl Loader {
         let TextFile { text, encoding } =
             TextFile::read(&path, MAX_FILE_MIB).with_context(cannot_read)?;
         let file = self.catalog.files.len();
-        let (document, configs) =
-            Document::parse_with(text, |parsed, value| inline_configs(file, parsed, value))
-                .map_err(|error| anyhow!("{}, {error}", shown(&path)))?;
+        let (document, configs) = Document::parse_with(text, Some(CONNECTOR), |parsed, value| {
+            inline_configs(file, parsed, value)
+        })
+        .map_err(|error| anyhow!("{}, {error}", shown(&path)))?;
         self.catalog.inline_configs.extend(configs);
         self.by_path.insert(path.clone(), file);
-        self.catalog.files.push(File { url, path, encoding, document });
+        self.catalog.files.push(File { url, path, encoding, document, is_new: false });
         self.is_imported.push(false);
         Ok(file)
     }

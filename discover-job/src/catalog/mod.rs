@@ -9,13 +9,14 @@ mod files;
 mod load;
 mod model;
 mod place;
+mod split;
 mod walk;
 
 pub(crate) use endpoint::{Program, estuary_image};
 pub(crate) use entities::{
     Capture, CaptureBinding, CollectionDef, Materialization, MaterializationBinding,
 };
-pub(crate) use files::{Catalog, is_relative_file};
+pub(crate) use files::{CONNECTOR, Catalog, is_relative_file};
 pub(crate) use model::Model;
 pub(crate) use place::{Edit, Place};
 pub(crate) use walk::is_set;

@@ -1,5 +1,7 @@
 //! Places in a catalog, and edits at them.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 /// A value in one of the files, by the keys and indexes that lead to it.
@@ -33,6 +35,14 @@ pub(crate) enum Edit {
     /// Makes the mappings on the way, where there are none.
     Set(Place, Value),
     Append(Place, Value),
+    /// Puts a new collection in the file of `near`, or in one of the files that this has been split into.
+    AddCollection {
+        near: Place,
+        name: String,
+        /// The schema of its table in the database.
+        schema: Arc<str>,
+        spec: Value,
+    },
     Remove(Place),
     /// Gives an entry of a mapping another key.
     Rename {

@@ -6,6 +6,7 @@ use discovery_core::counted;
 use discovery_core::rows::Bookmark;
 use schema_tools::Inference;
 use serde_json::{Value, json};
+use text_edit::packed::unpack_all;
 
 use super::databases::Databases;
 use super::positions::Bookmarks;
@@ -26,7 +27,8 @@ impl<'m> Inferring<'m> {
             let read_place = collection.read_place.as_ref()?;
             let read_schema = model.catalog.get(read_place);
             let is_worth_reading = Inference::wrote(&read_schema["$defs"][INFERRED])
-                || schemas::connector_schema(collection.write_schema).is_none_or(has_untyped);
+                || schemas::connector_schema(collection.write_schema)
+                    .is_none_or(|it| has_untyped(&it));
             let is_wanted = is_worth_reading && schemas::refers_to(read_schema, INFERRED);
             is_wanted.then_some(Self { name, collection, read_place })
         })
@@ -39,7 +41,7 @@ impl<'m> Inferring<'m> {
         databases: &mut Databases<'_>,
         bookmarks: &mut Bookmarks,
     ) -> anyhow::Result<Option<(Vec<Edit>, Event)>> {
-        let read_schema = model.catalog.get(self.read_place);
+        let read_schema = &*unpack_all(model.catalog.get(self.read_place));
         let before = stored(read_schema)?;
         let (mut inference, mut rows) = (before.clone(), 0);
         let saved =
@@ -68,11 +70,11 @@ impl<'m> Inferring<'m> {
         inference.admit_anything_at(META);
         inference.forget_name(MERGE_KEY);
         // Names and bounds would give away what Flow is to hide, and not fit what it leaves.
-        let write_schema = self.collection.write_schema;
+        let write_schema = &self.collection.whole_write_schema();
         inference.withhold(|name| redacts_within(write_schema, &Pointer::to_property(name)));
 
         let is_wider = inference != before;
-        let mut definitions = schemas::write_definitions(read_schema, self.collection.write_schema);
+        let mut definitions = schemas::write_definitions(read_schema, write_schema);
         definitions
             .retain(|(id, copy)| read_schema["$defs"].get(id).map_or(is_wider, |old| old != copy));
         definitions.extend(

@@ -18,6 +18,7 @@ pub struct Options {
     pub prune: bool,
     pub adopt: bool,
     pub infer: bool,
+    pub split: bool,
     /// `None` for a job that runs once.
     pub every: Option<Duration>,
 }

@@ -106,6 +106,7 @@ impl Job {
         }
 
         let mut catalog = Catalog::load(path)?;
+        catalog.splits = self.options.split;
         let Self { options, schedule, host, .. } = &*self;
         let mut round = Round { options, schedule, host, notes };
         let sources = round.discover(&mut catalog).await?;

@@ -83,6 +83,10 @@ impl Configured {
             !(is_adopted && source.filter.excludes_any_column()),
             "Estuary's connector would not honour exclude_column_patterns; remove them, or use the sql-discover connector"
         );
+        ensure!(
+            !is_adopted || source.merges.is_empty(),
+            "Estuary's connector does not know mergeSchemas; remove it, or use the sql-discover connector"
+        );
         Ok(Self { envelope: connector.envelope(&source), source: source.into(), is_adopted })
     }
 

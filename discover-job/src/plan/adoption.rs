@@ -51,7 +51,7 @@ pub(super) fn plan(Situation { model, discoveries, mode }: Situation<'_>) -> Pla
     for (name, capture, is_enabled) in targets.unique_by(|(name, ..)| *name) {
         let Some(collection) = model.collections.get(name) else { continue };
         let schema = collection.write_schema;
-        if schemas::connector_schema(schema).is_some() || !has_envelope(schema) {
+        if schemas::has_connector_schema(schema) || !has_envelope(schema) {
             continue;
         }
         match own_keyword(schema) {

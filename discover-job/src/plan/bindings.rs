@@ -7,6 +7,7 @@ use discovery_core::TableName;
 use discovery_core::binding::{Binding, META};
 use serde_json::json;
 
+use super::merging::Merging;
 use super::names::CollectionNames;
 use super::{Found, Plan, Situation, grants, paths, prune};
 use crate::Action;
@@ -19,8 +20,10 @@ pub(super) fn plan(situation: Situation<'_>) -> Plan {
         let capture = &situation.model.captures[name.as_str()];
         match review(situation, capture, found, &mut plan) {
             Ok(bound) => {
+                let mut merging = Merging::of(situation.model, capture, found);
+                plan.events.extend(merging.notice());
                 for (_, named) in found.tables.iter().filter(|(table, _)| !bound.contains(table)) {
-                    let target = names.for_table(capture, named);
+                    let target = merging.target_for(named, &mut names);
                     add(situation, capture, &named.binding, &target, &mut plan);
                 }
             }

@@ -4,6 +4,7 @@ use anyhow::{Context, bail, ensure};
 use discovery_core::binding::redacts_within;
 use itertools::Itertools;
 use serde_json::{Value, json};
+use text_edit::packed::pack;
 
 use super::evolution::{self, Recreation};
 use super::feeds::Feeds;
@@ -58,12 +59,13 @@ fn create(name: &str, feeds: &mut Feeds<'_>, plan: &mut Plan) -> anyhow::Result<
     let (key, connector_schema) = feeds.settle(None)?;
     let mut schema = schemas::around(connector_schema);
     let first = &feeds.known[0];
-    origin::note(&mut schema, first.capture.name, first.binding.name());
+    origin::note(&mut schema, first.capture.name, feeds.made_for(&key));
 
     let mut spec =
         json!({"key": key, "writeSchema": null, "readSchema": schemas::initial_read_schema()});
     spec["writeSchema"] = schema;
-    plan.edits.push(Edit::Set(first.capture.place.collection_nearby(name), spec));
+    let (near, schema) = (first.capture.place.clone(), feeds.made_for(&key).schema.clone());
+    plan.edits.push(Edit::AddCollection { near, name: name.into(), schema, spec });
     let detail =
         format!("collection added for {}, with the key [{}]", feeds.tables(), key.join(", "));
     plan.events.push(Action::CollectionAdded.on(name, detail));
@@ -87,7 +89,7 @@ impl Existing<'_> {
         plan: &mut Plan,
     ) -> anyhow::Result<()> {
         let (&Self { name, collection, .. }, catalog) = (self, situation.model.catalog);
-        let Some(old) = schemas::connector_schema(collection.write_schema) else {
+        let Some(old) = &schemas::connector_schema(collection.write_schema) else {
             let file = catalog.file_of(&collection.write_place);
             bail!(
                 "its schema in {file} has no $defs[\"{CONNECTOR}\"], and is never overwritten; give \
@@ -160,7 +162,7 @@ impl Existing<'_> {
             )
         };
         let redacted =
-            gone.filter(|location| redacts_within(self.collection.write_schema, location));
+            gone.filter(|location| redacts_within(&self.collection.whole_write_schema(), location));
         redacted.map(|location| Action::Notice.on(self.name, notice(location))).collect()
     }
 
@@ -168,7 +170,7 @@ impl Existing<'_> {
         let CollectionDef { place, write_place, write_schema, read_place, .. } = self.collection;
         if let Some(read_place) = read_place {
             let (read_schema, mut write_schema) =
-                (situation.model.catalog.get(read_place), Value::clone(write_schema));
+                (situation.model.catalog.get(read_place), self.collection.whole_write_schema());
             write_schema["$defs"][CONNECTOR] = new.clone();
             let copies = schemas::write_definitions(read_schema, &write_schema).into_iter();
             let inlined = copies.filter(|(id, _)| read_schema["$defs"].get(id).is_some());
@@ -176,7 +178,7 @@ impl Existing<'_> {
                 inlined.map(|(id, copy)| Edit::Set(read_place.join("$defs").join(id), copy)),
             );
         }
-        plan.edits.push(Edit::Set(write_place.join("$defs").join(CONNECTOR), new));
+        plan.edits.push(Edit::Set(write_place.join("$defs").join(CONNECTOR), pack(new)));
         if read_place.is_none() && !schemas::has_asked_for_inference(write_schema) {
             plan.edits.push(Edit::Rename {
                 parent: place.clone(),

@@ -1,12 +1,13 @@
 //! The tables that feed one collection, and the key and schema that they give it.
 
 use anyhow::{Context, ensure};
-use discovery_core::KeyKind;
-use discovery_core::binding::{Binding, Origin, is_row_number_key};
+use discovery_core::binding::{Binding, Origin, is_keyless, is_row_number_key};
+use discovery_core::{KeyKind, TableName};
 use itertools::Itertools;
 use serde_json::Value;
 
 use super::fields::Fields;
+use super::merging::is_merged_key;
 use super::union::union;
 use super::{Situation, grants, project, schemas};
 use crate::catalog::{Capture, CaptureBinding, CollectionDef};
@@ -15,6 +16,7 @@ pub(super) struct Feed<'a> {
     pub capture: &'a Capture<'a>,
     pub spec: &'a CaptureBinding<'a>,
     pub binding: Binding,
+    merged_into: Option<&'a TableName>,
     is_adopted: bool,
     is_obscured: bool,
 }
@@ -45,7 +47,8 @@ impl<'a> Feeds<'a> {
             (!existing.is_some_and(is_held)).then(|| Feed {
                 capture,
                 spec,
-                binding: binding.clone(),
+                binding: binding.alone(),
+                merged_into: binding.merged_into(),
                 is_adopted: found.is_adopted,
                 is_obscured: found.obscured.contains(binding.name()),
             })
@@ -74,7 +77,22 @@ impl<'a> Feeds<'a> {
     }
 
     pub fn tables(&self) -> String {
-        self.known.iter().map(|feed| feed.binding.name()).join(" and ")
+        listed(self.known.iter().map(|feed| feed.binding.name()))
+    }
+
+    /// The table that a new collection with this key is for, which may be a logical one.
+    pub fn made_for(&self, key: &[String]) -> &TableName {
+        self.logical().filter(|_| is_merged_key(key)).unwrap_or(self.known[0].binding.name())
+    }
+
+    /// The logical table of one capture that all of them are members of.
+    fn logical(&self) -> Option<&'a TableName> {
+        self.known
+            .iter()
+            .map(|feed| (feed.capture.name, feed.merged_into))
+            .all_equal_value()
+            .ok()?
+            .1
     }
 
     /// The collection's key and connector schema.
@@ -92,7 +110,7 @@ impl<'a> Feeds<'a> {
         // Only the old schema says what an undiscovered table needs, so all of it is kept.
         let old =
             existing.and_then(|collection| schemas::connector_schema(collection.write_schema));
-        let mut schema = old.filter(|_| self.has_unknown).cloned();
+        let mut schema = old.clone().filter(|_| self.has_unknown);
         for feed in &self.known {
             let own = schemas::identified(
                 schemas::CONNECTOR,
@@ -105,7 +123,7 @@ impl<'a> Feeds<'a> {
         }
         let mut schema = schema.unwrap_or_default();
         if let Some(old) = old.filter(|_| self.known.iter().any(|feed| feed.is_obscured)) {
-            grants::keep_hidden(old, &mut schema);
+            grants::keep_hidden(&old, &mut schema);
         }
 
         if self.known.len() > 1 || self.has_unknown {
@@ -127,23 +145,30 @@ impl<'a> Feeds<'a> {
     fn agree_on_key(&mut self, existing: Vec<String>) -> anyhow::Result<Vec<String>> {
         let has_primary_keys =
             self.known.iter().all(|feed| feed.binding.key_kind() == Some(KeyKind::Primary));
-        let is_outgrown = is_row_number_key(&existing) && has_primary_keys;
+        let is_outgrown = is_keyless(&existing) && has_primary_keys;
         let own_keys = self.known.iter().map(|feed| feed.binding.key()).collect_vec();
         let origins = self.origins.iter().map(|(origin, _)| *origin).collect_vec();
+        // A collection that one table had to itself does not become the logical table's.
+        let is_merged =
+            self.logical().is_some() && (existing.is_empty() || is_merged_key(&existing));
         let with_origin = |key: &Vec<String>| match origins.len() {
+            _ if is_merged => [&[Origin::SCHEMA.into()], &key[..]].concat(),
             2.. if !is_row_number_key(key) => [Origin::pointers(&origins), key.clone()].concat(),
             _ => key.clone(),
         };
-        let mut candidates =
-            [existing].into_iter().filter(|_| !is_outgrown).chain(own_keys.iter().map(with_origin));
+        let mut candidates = [existing]
+            .into_iter()
+            .filter(|_| !is_outgrown)
+            .chain(own_keys.iter().unique().map(with_origin));
         let key =
             candidates.find(|key| self.known.iter_mut().all(|feed| feed.binding.keep_key(key)));
         key.filter(|key| self.known.len() == 1 || !is_row_number_key(key)).with_context(|| {
-            let keys = self
-                .known
-                .iter()
-                .zip(&own_keys)
-                .map(|(feed, key)| format!("{} has [{}]", feed.binding.name(), key.join(", ")));
+            let tables = self.known.iter().map(|feed| feed.binding.name());
+            let by_key = own_keys.iter().zip(tables).into_group_map();
+            let keys = own_keys.iter().unique().map(|key| {
+                let verb = if by_key[key].len() == 1 { "has" } else { "have" };
+                format!("{} {verb} [{}]", listed(by_key[key].iter().copied()), key.join(", "))
+            });
             format!(
                 "the tables that feed it have no key in common ({}); make their keys agree with \
                  fields, or give each a collection of its own",
@@ -151,4 +176,10 @@ impl<'a> Feeds<'a> {
             )
         })
     }
+}
+
+fn listed<'t>(mut tables: impl ExactSizeIterator<Item = &'t TableName>) -> String {
+    const EXAMPLES: usize = 3;
+    let named = tables.by_ref().take(EXAMPLES).join(" and ");
+    if tables.len() == 0 { named } else { format!("{named} and {} more", tables.len()) }
 }

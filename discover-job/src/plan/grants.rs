@@ -15,7 +15,7 @@ pub(crate) fn suspects(model: &Model<'_>, capture: &Capture<'_>, found: &Found) 
             None => !found.filtered.contains(table),
             Some(named) => {
                 let write_schema = model.collections.get(spec.target?)?.write_schema;
-                named.binding.may_lack_a_column_of(schemas::connector_schema(write_schema)?)
+                named.binding.may_lack_a_column_of(&schemas::connector_schema(write_schema)?)
             }
         };
         is_suspect.then(|| table.clone())

@@ -15,6 +15,7 @@ mod feeds;
 mod fields;
 mod grants;
 mod linking;
+mod merging;
 mod names;
 mod origin;
 mod paths;

@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use discovery_core::binding::{NamedBinding, fold_name};
+use discovery_core::TableName;
+use discovery_core::binding::fold_name;
 use itertools::Itertools;
 
 use super::origin::Origin;
@@ -32,13 +33,18 @@ impl<'a> CollectionNames<'a> {
 
     /// If the table had collections before, the latest of them. Otherwise the recommended name, or
     /// the first of `name_2`, `name_3`… that is free.
-    pub fn for_table(&mut self, capture: &Capture<'a>, named: &NamedBinding) -> String {
-        let origin = |capture| Origin { capture, table: named.binding.name().clone() };
+    pub fn for_table(
+        &mut self,
+        capture: &Capture<'a>,
+        table: &TableName,
+        recommended: &str,
+    ) -> String {
+        let origin = |capture| Origin { capture, table: table.clone() };
         let own = self.orphans.remove(&origin(Some(capture.name))).into_iter().flatten();
         if let Some(latest) = own.max_by_key(|name| split_version(name).1) {
             return latest.into();
         }
-        let base = format!("{}{}", capture.prefix(), named.recommended_name);
+        let base = format!("{}{recommended}", capture.prefix());
         if let Some(unmarked) = self.orphans.get_mut(&origin(None))
             && let Some(index) = unmarked.iter().position(|name| *name == base)
         {

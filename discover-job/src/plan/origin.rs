@@ -4,7 +4,7 @@
 use discovery_core::TableName;
 use serde_json::{Value, json};
 
-use super::schemas::connector_schema;
+use super::schemas::has_connector_schema;
 use crate::catalog::{CollectionDef, Edit};
 
 /// In a collection's schema, beside the reference to the connector's.
@@ -20,8 +20,9 @@ pub(super) struct Origin<'c> {
 impl<'c> Origin<'c> {
     /// `None` unless a discovery made the collection.
     pub fn of(name: &str, collection: &CollectionDef<'c>) -> Option<Self> {
-        connector_schema(collection.write_schema)
-            .filter(|_| collection.spec["derive"].is_null())?;
+        if !has_connector_schema(collection.write_schema) || !collection.spec["derive"].is_null() {
+            return None;
+        }
         let noted = |field| collection.write_schema[KEYWORD][field].as_str();
         let (schema, table) = noted("namespace").zip(noted("stream")).or(last_two(name))?;
         Some(Self { capture: noted("capture"), table: TableName::new(schema, table) })

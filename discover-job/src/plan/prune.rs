@@ -19,8 +19,10 @@ pub(super) fn collections(Situation { model, discoveries, .. }: Situation<'_>, p
     let bound = bindings
         .filter(|binding| !removed.contains(&binding.place))
         .filter_map(|binding| binding.table.as_ref());
-    let live_tables: HashSet<_> =
-        bound.chain(discoveries.values().flat_map(|found| found.tables.keys())).collect();
+    let discovered = discoveries.values().flat_map(|found| found.tables.values());
+    let discovered =
+        discovered.flat_map(|it| it.binding.merged_into().into_iter().chain([it.binding.name()]));
+    let live_tables: HashSet<_> = bound.chain(discovered).collect();
     let prefixes = discoveries
         .keys()
         .map(|name| model.captures[name.as_str()].prefix())
@@ -64,7 +66,7 @@ pub(super) fn collections(Situation { model, discoveries, .. }: Situation<'_>, p
 
 /// Flow's own discoveries, of any connector, also leave a connector schema.
 fn has_our_schema(collection: &CollectionDef<'_>) -> bool {
-    let properties = connector_schema(collection.write_schema)
-        .and_then(|schema| schema["properties"].as_object());
+    let schema = connector_schema(collection.write_schema).unwrap_or_default();
+    let properties = schema["properties"].as_object();
     properties.into_iter().flatten().any(|(_, column)| column["x-source-type"].is_string())
 }

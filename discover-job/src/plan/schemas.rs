@@ -1,10 +1,11 @@
 //! Flow's special references in a collection's schemas.
 
 use serde_json::{Map, Value, json};
+use text_edit::packed::{is_packed, pack, unpack_all};
 
+pub(crate) use crate::catalog::CONNECTOR;
 use crate::catalog::is_relative_file;
 
-pub const CONNECTOR: &str = "flow://connector-schema";
 pub const INFERRED: &str = "flow://inferred-schema";
 pub const ASKS_FOR_INFERENCE: &str = "x-infer-schema";
 const WRITE: &str = "flow://write-schema";
@@ -13,8 +14,14 @@ const RELAXED_WRITE: &str = "flow://relaxed-write-schema";
 /// The definitions that inference adds to a read schema.
 pub const INLINED: [&str; 3] = [WRITE, RELAXED_WRITE, INFERRED];
 
-pub fn connector_schema(write_schema: &Value) -> Option<&Value> {
-    write_schema["$defs"].get(CONNECTOR).filter(|schema| schema.is_object())
+pub fn has_connector_schema(write_schema: &Value) -> bool {
+    let schema = &write_schema["$defs"][CONNECTOR];
+    schema.is_object() || is_packed(schema)
+}
+
+pub fn connector_schema(write_schema: &Value) -> Option<Value> {
+    has_connector_schema(write_schema)
+        .then(|| unpack_all(&write_schema["$defs"][CONNECTOR]).into_owned())
 }
 
 /// Once it has, a collection without a read schema is one whose user took that away.
@@ -25,7 +32,7 @@ pub fn has_asked_for_inference(write_schema: &Value) -> bool {
 /// A write schema in which the user can add keywords beside the connector's.
 pub fn around(connector_schema: Value) -> Value {
     let mut schema = json!({"$defs": {CONNECTOR: null}, "$ref": CONNECTOR});
-    schema["$defs"][CONNECTOR] = connector_schema;
+    schema["$defs"][CONNECTOR] = pack(connector_schema);
     schema
 }
 

@@ -35,6 +35,9 @@ pub trait SystemCatalog: Connection {
         targets: &[ListedTable],
     ) -> anyhow::Result<Vec<(TableName, Reference)>>;
 
+    /// The names of all schemas, with or without tables.
+    async fn schemas(&self) -> anyhow::Result<Vec<String>>;
+
     /// The schemas whose names equal one of `names`, once case and surrounding spaces are ignored.
     async fn schemas_resembling(&self, names: &[&str]) -> anyhow::Result<Vec<String>>;
 

@@ -6,6 +6,8 @@ use crate::model::sql::{Quoting, Token};
 /// It needs no connection, so it serves saved baselines as well.
 pub struct Grammar {
     pub quoting: Quoting,
+    /// The schema in which extensions and other common things are usually put.
+    pub shared_schema: Option<&'static str>,
     /// Takes the spelling of a built-in type.
     pub capacity: fn(&str) -> Capacity,
     /// Takes a column's type and base type, and gives one spelling for all that mean the same.

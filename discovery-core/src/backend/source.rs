@@ -6,13 +6,14 @@ use std::time::Duration;
 use async_trait::async_trait;
 
 use super::{CaptureRules, PageSize, Reader, SystemCatalog};
-use crate::filter::Filter;
+use crate::filter::{Filter, MergeRules};
 
 pub struct Source {
     pub endpoint: Box<dyn Endpoint>,
     pub filter: Filter,
     /// The schema that the filter includes only because the connection names it.
     pub implied_schema: Option<String>,
+    pub merges: MergeRules,
     pub page_size: PageSize,
     /// The user's label for this source, for outlets whose documents can carry one.
     pub tag: Option<String>,

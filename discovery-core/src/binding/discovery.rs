@@ -1,5 +1,7 @@
 //! The bindings of a whole source.
 
+use std::collections::HashMap;
+use std::iter::Peekable;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -7,15 +9,23 @@ use serde::ser::SerializeMap;
 use tracing::warn;
 
 use super::naming::RecommendedNames;
+use super::shared::Shared;
 use super::{Binding, Collection, Envelope};
+use crate::model::{LogicalTable, Table, TableName};
 use crate::pipeline::{Coverage, Depth, Listing, Session, Tables, Tally};
 
 pub struct Discovery<'s> {
     tables: Tables<'s>,
+    /// The next of `tables`, which waits while members that come before it are given.
+    waiting: Option<Table>,
+    members: Peekable<Members>,
+    shared: HashMap<TableName, Arc<Shared>>,
     names: RecommendedNames,
     envelope: Arc<Envelope>,
     is_for_catalog: bool,
 }
+
+type Members = Box<dyn Iterator<Item = (Table, Arc<LogicalTable>)> + Send>;
 
 impl<'s> Discovery<'s> {
     /// Lists and filters the tables. Details are fetched as bindings are asked for.
@@ -25,13 +35,25 @@ impl<'s> Discovery<'s> {
 
     pub async fn of(
         session: &'s Session,
-        listing: Listing<'s>,
+        mut listing: Listing<'s>,
         envelope: Arc<Envelope>,
     ) -> anyhow::Result<Self> {
+        let merger = session.merge(&mut listing).await?;
         // Filtered-out tables count too, so that changing a pattern never gives one table another's name.
-        let names = RecommendedNames::for_tables(listing.tables());
-        let tables = session.stream(listing, Depth::Details).await?;
-        Ok(Self { tables, names, envelope, is_for_catalog: false })
+        let listed = listing.tables().iter().map(|table| &table.name);
+        let logical = merger.tables().iter().map(|table| table.name());
+        let names = RecommendedNames::for_tables(
+            listed.filter(|it| merger.named(it).is_none()).chain(logical),
+        );
+        Ok(Self {
+            tables: session.stream(listing, Depth::Details).await?,
+            waiting: None,
+            members: (Box::new(merger.into_members()) as Members).peekable(),
+            shared: HashMap::new(),
+            names,
+            envelope,
+            is_for_catalog: false,
+        })
     }
 
     /// Renames the columns that a catalog cannot hold. Without this, schemas fit the rows of `read`.
@@ -57,13 +79,37 @@ impl<'s> Discovery<'s> {
 
     /// For a caller that decides for itself which bindings are disabled.
     pub async fn next_without_warning(&mut self) -> anyhow::Result<Option<NamedBinding>> {
-        let Some(table) = self.tables.next().await? else { return Ok(None) };
-        let recommended_name = self.names.recommend(&table.name);
+        if self.waiting.is_none() {
+            self.waiting = self.tables.next().await?;
+        }
+        let is_first =
+            |(member, _): &(Table, _)| self.waiting.as_ref().is_none_or(|it| member.name < it.name);
+        let binding = match self.members.next_if(is_first) {
+            Some((member, logical)) => self.bind_member(member, &logical)?,
+            None => match self.waiting.take() {
+                Some(table) => self.bind(table),
+                None => return Ok(None),
+            },
+        };
+        let recommended_name =
+            self.names.recommend(binding.merged_into().unwrap_or(binding.name()));
+        Ok(Some(NamedBinding { recommended_name, binding }))
+    }
+
+    fn bind(&self, table: Table) -> Binding {
         let mut binding = Binding::new(table, self.envelope.clone());
         if self.is_for_catalog {
             binding.avoid_reserved_names(&Collection::default());
         }
-        Ok(Some(NamedBinding { recommended_name, binding }))
+        binding
+    }
+
+    fn bind_member(&mut self, member: Table, logical: &LogicalTable) -> anyhow::Result<Binding> {
+        if !self.shared.contains_key(logical.name()) {
+            let shared = Shared::of(&self.bind(logical.union.clone()))?;
+            self.shared.insert(logical.name().clone(), shared);
+        }
+        Ok(Binding { shared: self.shared.get(logical.name()).cloned(), ..self.bind(member) })
     }
 }
 

@@ -27,6 +27,9 @@ struct DocumentSchema<'a>(&'a Binding);
 impl Serialize for DocumentSchema<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let binding = self.0;
+        if let Some(shared) = &binding.shared {
+            return shared.schema.serialize(serializer);
+        }
         let layout = binding.properties(binding.table.columns());
         let properties = Properties { binding, layout: &layout, is_root: true };
 
@@ -106,6 +109,7 @@ impl Serialize for Properties<'_> {
             match content {
                 Content::Column(index) => map.serialize_entry(name, &self.column(*index))?,
                 Content::Object(layout) => map.serialize_entry(name, &self.object(layout))?,
+                Content::Constant(value) => map.serialize_entry(name, &json!({"const": value}))?,
             }
         }
         if self.is_root {

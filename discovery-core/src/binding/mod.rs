@@ -22,6 +22,7 @@ mod pointer;
 mod projection;
 mod reserved;
 mod rules;
+mod shared;
 mod sourced_schema;
 mod table_binding;
 
@@ -30,7 +31,7 @@ pub use connector::Connector;
 pub use discovery::{Discovery, NamedBinding};
 pub use envelope::{Envelope, RowStamp};
 pub use naming::fold_name;
-pub use origin::{Origin, is_row_number_key};
+pub use origin::{Origin, is_keyless, is_row_number_key};
 pub use pointer::Pointer;
 pub use projection::{Collection, Projections};
 pub use rules::{MAX_BINDINGS, MERGE_KEY, META, NO_KEY, can_be_key};

@@ -12,7 +12,7 @@ use itertools::Itertools;
 use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::model::{ListedTable, TableName};
+use crate::model::TableName;
 
 /// Flow allows 512 bytes for a whole name, including the capture's prefix and our suffix.
 const MAX_TOKEN_BYTES: usize = 192;
@@ -30,10 +30,10 @@ pub(super) struct RecommendedNames {
 }
 
 impl RecommendedNames {
-    pub fn for_tables(tables: &[ListedTable]) -> Self {
+    pub fn for_tables<'t>(tables: impl Iterator<Item = &'t TableName> + Clone) -> Self {
         let mut names = Self { suffix_bytes: HashMap::new() };
         // A suffixed name can be another table's plain name, so repeat until nothing collides.
-        while names.lengthen_colliding(tables) {}
+        while names.lengthen_colliding(tables.clone()) {}
         names
     }
 
@@ -49,11 +49,9 @@ impl RecommendedNames {
     }
 
     /// Returns whether any name changed.
-    fn lengthen_colliding(&mut self, tables: &[ListedTable]) -> bool {
-        let mut fingerprints: Vec<(u64, &TableName)> = tables
-            .iter()
-            .map(|table| (fingerprint(&self.recommend(&table.name)), &table.name))
-            .collect();
+    fn lengthen_colliding<'t>(&mut self, tables: impl Iterator<Item = &'t TableName>) -> bool {
+        let mut fingerprints: Vec<(u64, &TableName)> =
+            tables.map(|name| (fingerprint(&self.recommend(name)), name)).collect();
         fingerprints.sort_unstable_by_key(|&(fingerprint, _)| fingerprint);
 
         let mut changed = false;
@@ -108,12 +106,10 @@ mod tests {
     use super::*;
 
     fn recommend(names: &[(&str, &str)]) -> Vec<String> {
-        let tables = names
-            .iter()
-            .map(|&(schema, table)| ListedTable::new(TableName::new(schema, table), 0))
-            .collect_vec();
-        let names = RecommendedNames::for_tables(&tables);
-        tables.iter().map(|table| names.recommend(&table.name)).collect()
+        let tables =
+            names.iter().map(|&(schema, table)| TableName::new(schema, table)).collect_vec();
+        let names = RecommendedNames::for_tables(tables.iter());
+        tables.iter().map(|table| names.recommend(table)).collect()
     }
 
     #[test]

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use crate::model::TableName;
 
+const EXAMPLES: usize = 5;
 const TAG: &str = "/_meta/source/tag";
 const SCHEMA: &str = "/_meta/source/schema";
 const TABLE: &str = "/_meta/source/table";
@@ -16,6 +17,9 @@ pub struct Origin<'a> {
 }
 
 impl<'a> Origin<'a> {
+    pub const SCHEMA: &'static str = SCHEMA;
+    pub const TABLE: &'static str = TABLE;
+
     /// The start of a key that keeps these apart, as far as anything can.
     pub fn pointers(all: &[Self]) -> Vec<String> {
         let [named, tagged] = [&[SCHEMA, TABLE][..], &[TAG, SCHEMA, TABLE]]
@@ -35,11 +39,16 @@ impl<'a> Origin<'a> {
             advice = "give each capture an advanced.source_tag of its own, and ";
             pointers = [TAG, SCHEMA, TABLE].map(String::from).into();
         }
+        let more = all
+            .len()
+            .checked_sub(EXAMPLES)
+            .filter(|&more| more > 0)
+            .map(|more| format!("{more} more"));
         Some(format!(
             "several tables feed it ({}), and its key does not say which, so rows with the same key \
              replace each other; to keep them apart, {advice}bind them to a new collection whose key \
              starts with [{}]",
-            all.iter().map(|it| it.table).format(", "),
+            all.iter().take(EXAMPLES).map(|it| it.table.to_string()).chain(more).format(", "),
             pointers.join(", ")
         ))
     }
@@ -66,4 +75,9 @@ pub(super) fn is_origin(pointer: &str) -> bool {
 pub fn is_row_number_key(key: &[String]) -> bool {
     !key.is_empty()
         && key.iter().all(|pointer| pointer.starts_with("/_meta/source/") && !is_origin(pointer))
+}
+
+/// Whether a key is a row's number, with or without the row's origin.
+pub fn is_keyless(key: &[String]) -> bool {
+    is_row_number_key(&key.iter().filter(|pointer| !is_origin(pointer)).cloned().collect_vec())
 }

@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::alias::Alias;
 use super::origin::{Origin, is_origin};
 use super::rules::{FLOW_PUBLISHED_AT, META, NO_KEY, can_be_key};
+use super::shared::Shared;
 use super::{Envelope, Pointer};
 use crate::model::{Column, Key, KeyKind, Table, TableName};
 
@@ -16,12 +17,13 @@ use crate::model::{Column, Key, KeyKind, Table, TableName};
 pub struct Binding {
     pub(super) table: Table,
     /// `None` if documents are keyed by their row's number.
-    key_kind: Option<KeyKind>,
+    pub(super) key_kind: Option<KeyKind>,
     pub(super) key_columns: Vec<usize>,
     pub(super) envelope: Arc<Envelope>,
     pub(super) aliases: Vec<Alias>,
     /// The columns that projections put elsewhere, by their index in the table.
     pub(super) moved: BTreeMap<usize, Pointer>,
+    pub(super) shared: Option<Arc<Shared>>,
 }
 
 /// The table that a binding reads, in the form that Flow stores.
@@ -43,6 +45,7 @@ impl Binding {
             table,
             envelope,
             moved: BTreeMap::new(),
+            shared: None,
         }
     }
 
@@ -74,20 +77,19 @@ impl Binding {
 
     /// Flow keeps a collection's existing key rather than replace it with a fallback.
     pub fn has_fallback_key(&self) -> bool {
-        self.key_kind != Some(KeyKind::Primary)
+        self.shared
+            .as_ref()
+            .map_or(self.key_kind != Some(KeyKind::Primary), |it| it.has_fallback_key)
     }
 
     /// The key, as JSON pointers.
     pub fn key(&self) -> Vec<String> {
-        if self.key_kind.is_none() {
-            return self
-                .envelope
-                .row_number_key
-                .iter()
-                .map(|&pointer| pointer.to_owned())
-                .collect();
-        }
-        self.key_columns.iter().map(|&index| self.location(index).to_string()).collect()
+        let origin = self.shared.is_some().then_some(Origin::SCHEMA);
+        let row_number = if self.key_kind.is_none() { self.envelope.row_number_key } else { &[] };
+        let columns = self.key_columns.iter().filter(|_| self.key_kind.is_some());
+        (origin.iter().chain(row_number).map(|&pointer| pointer.to_owned()))
+            .chain(columns.map(|&index| self.location(index).to_string()))
+            .collect()
     }
 
     /// Switches to an existing collection's key, if no two rows can share it. Returns whether it did.

@@ -1,32 +1,19 @@
 //! Finds rules that do not do what their author probably meant.
 
-use std::collections::BTreeSet;
-
 use itertools::Itertools;
 
 use super::rules::{Rules, Usage, unused};
-use super::{Filter, FilterError, glob};
+use super::{Filter, FilterError, glob, schema_audit};
 use crate::model::{ListedTable, TableName};
 
-/// The included schemas in which the listing found nothing.
-pub(crate) fn absent_schemas<'f>(filter: &'f Filter, tables: &[ListedTable]) -> Vec<&'f str> {
-    let listed = schemas_of(tables);
-    filter
-        .include_schemas
-        .iter()
-        .map(String::as_str)
-        .filter(|name| !listed.contains(name))
-        .collect()
-}
-
 /// Returns warnings, or an error where going on would silently drop bindings.
-/// `unlisted_schemas` are further schemas to look for near misses in.
+/// `unlisted_schemas` are further schemas that the server has.
 pub(crate) fn review(
     filter: &Filter,
     tables: &[ListedTable],
     unlisted_schemas: &[String],
 ) -> Result<Vec<String>, FilterError> {
-    let mut warnings = review_schemas(filter, tables, unlisted_schemas);
+    let mut warnings = schema_audit::review(filter, tables, unlisted_schemas)?;
     warnings.extend(review_exclusions(&filter.exclude_table_patterns, tables)?);
     if !filter.has_selecting_rules() {
         return Ok(warnings);
@@ -40,24 +27,6 @@ pub(crate) fn review(
     let globs = usage(&filter.table_globs, glob::subject, eligible);
     warnings.extend(review_selectors(filter, &globs, glob::subject, &barred));
     Ok(warnings)
-}
-
-fn review_schemas(filter: &Filter, tables: &[ListedTable], unlisted: &[String]) -> Vec<String> {
-    let listed = schemas_of(tables);
-    let loosely = |name: &str| name.trim().to_lowercase();
-    let known = listed.iter().copied().chain(unlisted.iter().map(String::as_str));
-    let by_loose_name = known.into_group_map_by(|name| loosely(name));
-
-    [("include_schemas", &filter.include_schemas), ("exclude_schemas", &filter.exclude_schemas)]
-        .into_iter()
-        .flat_map(|(setting, entries)| entries.iter().map(move |entry| (setting, entry)))
-        .filter(|(_, entry)| !listed.contains(entry.as_str()))
-        .map(|(setting, entry)| {
-            let mut alike = by_loose_name.get(&loosely(entry)).into_iter().flatten();
-            let near_miss = alike.find(|name| *name != entry).map(|name| format!("{name:?}"));
-            unused(setting, entry, "schema in which this login can see tables", near_miss)
-        })
-        .collect()
 }
 
 fn review_exclusions(rules: &Rules, tables: &[ListedTable]) -> Result<Vec<String>, FilterError> {
@@ -162,10 +131,6 @@ fn bare_name(name: &TableName) -> Vec<u8> {
     name.table.as_bytes().to_vec()
 }
 
-fn schemas_of(tables: &[ListedTable]) -> BTreeSet<&str> {
-    tables.iter().map(|table| &*table.name.schema).dedup().collect()
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::{Value, json};
@@ -202,6 +167,23 @@ mod tests {
             ("include_schemas", "sales ", r#"; "Sales" differs only in case or spaces"#),
             ("include_schemas", "empty", "matches no schema in which this login can see tables"),
             ("exclude_schemas", "PUBLIC", r#"; "public" differs only in case or spaces"#),
+            (
+                "include_schemas",
+                "pub*",
+                "in include_schema_patterns (--include-schema-pattern), with .* for any text",
+            ),
+            (
+                "exclude_schemas",
+                r"s_\d+",
+                "in exclude_schema_patterns (--exclude-schema-pattern), with .* for any text",
+            ),
+            ("include_schema_patterns", "sal.*", r#"; "Sales" differs only in case or spaces"#),
+            ("include_schema_patterns", "ubli", "matches no schema"),
+            (
+                "exclude_schema_patterns",
+                "pub*",
+                r#"as a glob it would match "public", so write .* for any *"#,
+            ),
             ("table_patterns", " orders", "; public.Orders differs only in case or spaces"),
             ("table_patterns", "nothing", "matches no table"),
             ("table_patterns", "tot.*", "such as public.totals (a view; set include_views)"),

@@ -18,6 +18,8 @@ pub struct Filter {
     /// Sorted, as is `exclude_schemas`.
     pub(super) include_schemas: Vec<String>,
     pub(super) exclude_schemas: Vec<String>,
+    pub(super) include_schema_patterns: Rules,
+    pub(super) exclude_schema_patterns: Rules,
     pub(super) table_patterns: Rules,
     pub(super) table_globs: Rules,
     pub(super) exclude_table_patterns: Rules,
@@ -43,6 +45,14 @@ impl Filter {
         Ok(Self {
             include_schemas: entries("include_schemas", include_schemas),
             exclude_schemas: entries("exclude_schemas", settings.exclude_schemas),
+            include_schema_patterns: regexes(
+                "include_schema_patterns",
+                settings.include_schema_patterns,
+            )?,
+            exclude_schema_patterns: regexes(
+                "exclude_schema_patterns",
+                settings.exclude_schema_patterns,
+            )?,
             table_patterns: regexes("table_patterns", settings.table_patterns)?,
             table_globs,
             exclude_table_patterns: regexes(
@@ -65,6 +75,8 @@ impl Filter {
         FilterSettings {
             include_schemas: self.include_schemas.clone(),
             exclude_schemas: self.exclude_schemas.clone(),
+            include_schema_patterns: self.include_schema_patterns.entries.clone(),
+            exclude_schema_patterns: self.exclude_schema_patterns.entries.clone(),
             table_patterns: self.table_patterns.entries.clone(),
             table_globs: self.table_globs.entries.clone(),
             exclude_table_patterns: self.exclude_table_patterns.entries.clone(),
@@ -105,7 +117,24 @@ impl Filter {
         !self.exclude_column_patterns.is_empty()
     }
 
-    /// Empty means all.
+    pub(crate) fn has_schema_patterns(&self) -> bool {
+        !(self.include_schema_patterns.is_empty() && self.exclude_schema_patterns.is_empty())
+    }
+
+    /// Whether an inclusion names or matches the schema, and no exclusion does.
+    pub fn picks_schema(&self, schema: &str) -> bool {
+        self.picks_schemas() && self.admits_schema(schema)
+    }
+
+    pub(crate) fn admits_schema(&self, schema: &str) -> bool {
+        self.bar_by_name_of(schema).is_none()
+    }
+
+    fn picks_schemas(&self) -> bool {
+        !(self.include_schemas.is_empty() && self.include_schema_patterns.is_empty())
+    }
+
+    /// Those that are included by name.
     pub(crate) fn included_schemas(&self) -> &[String] {
         &self.include_schemas
     }
@@ -116,8 +145,9 @@ impl Filter {
 
     /// The reason to leave a table out even if a pattern or glob selects it, if there is one.
     pub(super) fn bar(&self, table: &ListedTable) -> Option<Verdict<'_>> {
-        if let Some(reason) = self.bar_by_schema(table).or_else(|| self.bar_by_kind(table)) {
-            return Some(reason.into());
+        let by_kind = || self.bar_by_kind(table).map(Verdict::from);
+        if let verdict @ Some(_) = self.bar_by_schema(table).or_else(by_kind) {
+            return verdict;
         }
         if let rule @ Some(_) = self.exclude_table_patterns.first_match(table.name.table.as_bytes())
         {
@@ -132,17 +162,23 @@ impl Filter {
         }
     }
 
-    fn bar_by_schema(&self, table: &ListedTable) -> Option<Reason> {
-        let is_in = |schemas: &[String]| {
-            schemas.binary_search_by(|schema| schema.as_str().cmp(&table.name.schema)).is_ok()
-        };
-        if is_in(&self.exclude_schemas) {
-            Some(Reason::SchemaExcluded)
-        } else if self.include_schemas.is_empty() {
-            (table.owner == Owner::SystemSchema).then_some(Reason::SystemSchema)
-        } else {
-            (!is_in(&self.include_schemas)).then_some(Reason::SchemaNotIncluded)
+    /// A pattern such as `.*` is not meant for the server's own schemas, so only its name includes one.
+    fn bar_by_schema(&self, table: &ListedTable) -> Option<Verdict<'_>> {
+        let schema = &table.name.schema;
+        let is_kept_out =
+            table.owner == Owner::SystemSchema && !is_in(&self.include_schemas, schema);
+        self.bar_by_name_of(schema).or(is_kept_out.then(|| Reason::SystemSchema.into()))
+    }
+
+    fn bar_by_name_of(&self, schema: &str) -> Option<Verdict<'_>> {
+        let rule = self.exclude_schema_patterns.first_match(schema.as_bytes());
+        if rule.is_some() || is_in(&self.exclude_schemas, schema) {
+            return Some(Verdict { reason: Reason::SchemaExcluded, rule });
         }
+        let is_included = !self.picks_schemas()
+            || is_in(&self.include_schemas, schema)
+            || self.include_schema_patterns.first_match(schema.as_bytes()).is_some();
+        (!is_included).then(|| Reason::SchemaNotIncluded.into())
     }
 
     fn bar_by_kind(&self, table: &ListedTable) -> Option<Reason> {
@@ -172,6 +208,10 @@ impl Filter {
         }
         self.table_globs.first_match(&glob::subject(name))
     }
+}
+
+fn is_in(sorted: &[String], schema: &str) -> bool {
+    sorted.binary_search_by(|entry| entry.as_str().cmp(schema)).is_ok()
 }
 
 /// A setting's entries, sorted, without blanks or repeats.

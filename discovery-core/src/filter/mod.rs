@@ -8,13 +8,16 @@ mod compile;
 mod cost;
 mod glob;
 mod judge;
+mod merge;
 mod rules;
+pub(crate) mod schema_audit;
 mod search;
 mod settings;
 mod verdict;
 
 pub(crate) use columns::ColumnFilter;
 pub use judge::Filter;
+pub use merge::{MergeRules, MergeSetting};
 pub use rules::FilterError;
 pub(crate) use search::ColumnSearch;
 pub use settings::FilterSettings;

@@ -90,6 +90,9 @@ impl Rules {
     }
 
     pub fn first_match(&self, subject: &[u8]) -> Option<&str> {
+        if self.is_empty() {
+            return None;
+        }
         self.matches(subject).next().map(|index| self.entries[index].as_str())
     }
 

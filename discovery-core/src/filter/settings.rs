@@ -15,6 +15,17 @@ pub struct FilterSettings {
     #[serde(default)]
     pub exclude_schemas: Vec<String>,
 
+    /// # Include Schema Patterns
+    /// Discover only schemas whose whole name matches one of these regular expressions, or that
+    /// are in Include Schemas. Example: tenant_\d+
+    #[serde(default)]
+    pub include_schema_patterns: Vec<String>,
+
+    /// # Exclude Schema Patterns
+    /// Never discover schemas whose whole name matches one of these regular expressions.
+    #[serde(default)]
+    pub exclude_schema_patterns: Vec<String>,
+
     /// # Table Patterns
     /// Discover only tables whose whole name, without the schema, matches one of these regular
     /// expressions or one of the table globs. Example: orders|invoice_\d+
@@ -55,6 +66,12 @@ pub struct FilterSettings {
 }
 
 impl FilterSettings {
+    /// Whether only some schemas are included.
+    pub fn picks_schemas(&self) -> bool {
+        let mut entries = self.include_schemas.iter().chain(&self.include_schema_patterns);
+        entries.any(|entry| !entry.trim().is_empty())
+    }
+
     /// Whether the other settings include views, or another kind of table, that these do not.
     pub fn lacks_kinds_of(&self, other: &Self) -> bool {
         let kinds = |it: &Self| [it.include_views, it.include_unlogged, it.include_foreign];

@@ -25,6 +25,9 @@ impl fmt::Display for Verdict<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.reason, self.rule) {
             (Reason::Included, Some(rule)) => write!(f, "selected by `{rule}`"),
+            (Reason::SchemaExcluded, Some(rule)) => {
+                write!(f, "its schema is excluded by `{rule}` in exclude_schema_patterns")
+            }
             (_, Some(rule)) => write!(f, "excluded by `{rule}` in exclude_table_patterns"),
             (reason, None) => f.write_str(reason.words().1),
         }
@@ -63,9 +66,10 @@ impl Reason {
         match self {
             Self::Included => ("included", "no rule leaves it out"),
             Self::SchemaExcluded => ("schema_excluded", "its schema is in exclude_schemas"),
-            Self::SchemaNotIncluded => {
-                ("schema_not_included", "its schema is not in include_schemas")
-            }
+            Self::SchemaNotIncluded => (
+                "schema_not_included",
+                "its schema is not in include_schemas, and matches no include_schema_patterns",
+            ),
             Self::SystemSchema => (
                 "system_schema",
                 "it is in a system schema; to include it, add the schema to include_schemas",

@@ -6,6 +6,7 @@ mod details;
 mod failure;
 mod key;
 mod listed;
+mod logical;
 mod name;
 pub mod sql;
 pub mod structure;
@@ -20,5 +21,6 @@ pub use details::{
 pub use failure::{Failure, FailureKind};
 pub use key::{Key, KeyKind, KeyTypes, Objection, review_keys};
 pub use listed::{ListedTable, Owner, Replication, TableKind};
+pub use logical::LogicalTable;
 pub use name::TableName;
 pub use table::Table;

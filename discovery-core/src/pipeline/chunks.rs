@@ -1,14 +1,14 @@
-//! Runs a catalog request over many tables, a chunk at a time and several chunks in flight.
+//! Fetches the details of many tables, a chunk at a time.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, ensure};
-use futures::{Stream, StreamExt, TryStreamExt, stream};
+use anyhow::ensure;
+use futures::Stream;
 use itertools::Itertools;
-use tokio_util::task::AbortOnDropHandle;
 
-use crate::backend::{CHUNK_SIZE, SystemCatalog, panics};
+use super::window;
+use crate::backend::SystemCatalog;
 use crate::model::{ListedTable, TableDetails};
 
 /// Some migration tools swap a table in with two statements, between which it does not exist.
@@ -34,7 +34,7 @@ pub(super) fn details(
     tables: Vec<ListedTable>,
     depth: Depth,
 ) -> impl Stream<Item = anyhow::Result<(ListedTable, Option<TableDetails>)>> {
-    map(catalog, tables, move |catalog, mut chunk| async move {
+    window::map(catalog, tables, weight, move |catalog, mut chunk| async move {
         let mut details = fetch(&*catalog, &chunk).await?;
         follow_swaps(&*catalog, &mut chunk, &mut details).await?;
         if matches!(depth, Depth::Structure | Depth::Everything) {
@@ -52,7 +52,19 @@ pub(super) fn details(
                 }
             }
         }
-        Ok(chunk.into_iter().zip(details))
+        Ok(chunk.into_iter().zip(details).collect())
+    })
+}
+
+/// Roughly how many bytes it holds.
+fn weight((_, details): &(ListedTable, Option<TableDetails>)) -> usize {
+    const COLUMN_BYTES: usize = 112;
+    const TRAITS_BYTES: usize = 400;
+    details.as_ref().map_or(0, |TableDetails { columns, structure, .. }| {
+        let comments = columns.iter().filter_map(|it| it.comment.as_ref()).map(String::len);
+        columns.len() * COLUMN_BYTES
+            + structure.traits.len() * TRAITS_BYTES
+            + comments.sum::<usize>()
     })
 }
 
@@ -95,29 +107,4 @@ async fn follow_swaps(
         }
     }
     Ok(())
-}
-
-/// Applies `request` to each chunk of `items`, and yields the results in order.
-///
-/// Each request is a task of its own, so it drains its rows even while the consumer is blocked on
-/// a slow reader. The server is never left in the middle of a statement, and memory stays bounded
-/// because no further request starts until the consumer returns.
-pub(super) fn map<T, F, R>(
-    catalog: Arc<dyn SystemCatalog>,
-    items: Vec<T>,
-    request: impl Fn(Arc<dyn SystemCatalog>, Vec<T>) -> F,
-) -> impl Stream<Item = anyhow::Result<R::Item>>
-where
-    F: Future<Output = anyhow::Result<R>> + Send + 'static,
-    R: IntoIterator + Send + 'static,
-{
-    let in_flight = catalog.chunks_in_flight();
-    stream::iter(items)
-        .chunks(CHUNK_SIZE)
-        .map(move |chunk| panics::contain(request(catalog.clone(), chunk)))
-        .map(|request| AbortOnDropHandle::new(tokio::spawn(request)))
-        .buffered(in_flight)
-        .map(|joined| joined.context("a catalog request ended unexpectedly")??)
-        .map_ok(|results| stream::iter(results.into_iter().map(Ok)))
-        .try_flatten()
 }

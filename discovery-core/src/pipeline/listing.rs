@@ -4,7 +4,7 @@ use tracing::{debug, info, warn};
 
 use super::Tally;
 use crate::backend::{Scope, SystemCatalog};
-use crate::filter::{Filter, Reason, Verdict, audit};
+use crate::filter::{ColumnFilter, Filter, Reason, Verdict, audit, schema_audit};
 use crate::model::{FailureKind, ListedTable, TableName, counted};
 
 /// Which tables to list.
@@ -20,6 +20,8 @@ pub enum Coverage {
 pub struct Listing<'f> {
     tables: Vec<ListedTable>,
     pub(super) filter: &'f Filter,
+    /// It notes which of its rules have matched, in however many passes over the tables.
+    pub(super) columns: ColumnFilter<'f>,
     tally: Tally,
 }
 
@@ -30,25 +32,31 @@ impl<'f> Listing<'f> {
         coverage: Coverage,
     ) -> anyhow::Result<Self> {
         let is_included = |table: &ListedTable| filter.judge(table).is_included();
+        let all_schemas =
+            if filter.has_schema_patterns() { catalog.schemas().await? } else { Vec::new() };
+        let wanted = wanted_schemas(filter, &all_schemas, coverage);
+        let schemas = wanted.as_deref().unwrap_or_default();
         let scope = match coverage {
-            Coverage::IncludedSchemas => {
-                Scope { schemas: filter.included_schemas(), kind_matters: &is_included }
-            }
-            Coverage::Everything => Scope { schemas: &[], kind_matters: &|_| true },
+            Coverage::IncludedSchemas => Scope { schemas, kind_matters: &is_included },
+            Coverage::Everything => Scope { schemas, kind_matters: &|_| true },
         };
-        let mut tables = catalog.list(scope).await?;
+        let mut tables = if wanted.as_ref().is_some_and(Vec::is_empty) {
+            Vec::new()
+        } else {
+            catalog.list(scope).await?
+        };
         tables.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         // A server that ignores case lists a schema once for each spelling that is included.
         tables.dedup_by(|a, b| a.name == b.name);
 
-        let absent = audit::absent_schemas(filter, &tables);
-        let resembling = if absent.is_empty() {
-            Vec::new()
+        let absent = schema_audit::absent_schemas(filter, &tables);
+        let other_schemas = if absent.is_empty() || filter.has_schema_patterns() {
+            all_schemas
         } else {
             catalog.schemas_resembling(&absent).await?
         };
         let mut tally = Tally::default();
-        for warning in audit::review(filter, &tables, &resembling)? {
+        for warning in audit::review(filter, &tables, &other_schemas)? {
             warn!("{warning}");
             tally.has_doubtful_rule = true;
         }
@@ -71,7 +79,7 @@ impl<'f> Listing<'f> {
         if tally.included() == 0 && !is_explained {
             warn_of_emptiness(&tally, &catalog.whereabouts(scope.schemas).await?);
         }
-        Ok(Self { tables, filter, tally })
+        Ok(Self { tables, filter, columns: filter.columns(), tally })
     }
 
     pub fn verdicts(&self) -> impl Iterator<Item = (&ListedTable, Verdict<'f>)> {
@@ -95,6 +103,11 @@ impl<'f> Listing<'f> {
             }
             !is_dropped
         });
+    }
+
+    /// Removes tables that the caller deals with by other means. They still count as included.
+    pub(super) fn hand_over(&mut self, is_taken: impl Fn(&TableName) -> bool) {
+        self.tables.retain(|table| !is_taken(&table.name));
     }
 
     /// Notes that a rule from outside the filter matched nothing.
@@ -125,11 +138,24 @@ impl<'f> Listing<'f> {
         self.tables.sort_by(|a, b| a.name.cmp(&b.name));
     }
 
-    pub(super) fn into_included(mut self) -> (Vec<ListedTable>, Tally) {
+    pub(super) fn into_included(mut self) -> (Vec<ListedTable>, ColumnFilter<'f>, Tally) {
         self.tables.retain(|table| self.filter.judge(table).is_included());
         self.tables.shrink_to_fit();
-        (self.tables, self.tally)
+        (self.tables, self.columns, self.tally)
     }
+}
+
+/// `None` if every schema is to be listed.
+fn wanted_schemas(filter: &Filter, all: &[String], coverage: Coverage) -> Option<Vec<String>> {
+    if coverage == Coverage::Everything {
+        return None;
+    }
+    if !filter.has_schema_patterns() {
+        return Some(filter.included_schemas().to_vec()).filter(|named| !named.is_empty());
+    }
+    let admitted: Vec<_> = all.iter().filter(|name| filter.admits_schema(name)).cloned().collect();
+    // A name that lost a byte in decoding cannot be asked for, and its tables must not go unnoticed.
+    Some(admitted).filter(|names| !names.iter().any(|it| it.contains(char::REPLACEMENT_CHARACTER)))
 }
 
 fn mention_the_publication(tally: &Tally) {

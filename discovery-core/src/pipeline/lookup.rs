@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures::{TryStreamExt, future};
 
-use super::{Depth, chunks};
+use super::{Depth, chunks, window};
 use crate::backend::SystemCatalog;
 use crate::filter::Filter;
 use crate::model::{ListedTable, Table, TableName};
@@ -17,7 +17,7 @@ pub(super) async fn existing(
 ) -> anyhow::Result<Vec<ListedTable>> {
     let mut unseen: BTreeSet<TableName> = names.into_iter().collect();
     let names = unseen.iter().cloned().collect();
-    chunks::map(catalog, names, |catalog, chunk| async move { catalog.find(&chunk).await })
+    window::map(catalog, names, |_| 0, |catalog, chunk| async move { catalog.find(&chunk).await })
         .try_filter(|table| future::ready(unseen.remove(&table.name)))
         .try_collect()
         .await
@@ -27,9 +27,14 @@ pub(super) async fn obscured(
     catalog: Arc<dyn SystemCatalog>,
     names: Vec<TableName>,
 ) -> anyhow::Result<BTreeSet<TableName>> {
-    chunks::map(catalog, names, |catalog, chunk| async move { catalog.obscured(&chunk).await })
-        .try_collect()
-        .await
+    window::map(
+        catalog,
+        names,
+        |_| 0,
+        |catalog, chunk| async move { catalog.obscured(&chunk).await },
+    )
+    .try_collect()
+    .await
 }
 
 pub(super) async fn by_name(

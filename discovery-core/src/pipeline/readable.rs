@@ -1,11 +1,12 @@
 //! The discovered tables whose rows can be read.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use tracing::warn;
 
-use super::{Depth, Retries, Session, Tally};
+use super::{Coverage, Depth, Merger, Retries, Session, Tally};
 use crate::backend::TABLES_READ_TOGETHER;
 use crate::model::{Table, TableName};
 
@@ -18,6 +19,7 @@ pub struct ReadableTables<'s> {
     session: &'s Session,
     ready: VecDeque<Table>,
     waiting: VecDeque<TableName>,
+    merger: Arc<Merger>,
     tally: Tally,
 }
 
@@ -28,17 +30,30 @@ impl<'s> ReadableTables<'s> {
 
     async fn discover_once(session: &'s Session) -> anyhow::Result<Self> {
         let (mut ready, mut waiting) = (VecDeque::new(), VecDeque::new());
-        let mut tables = session.discover(Depth::Details).await?;
+        let mut listing = session.list(Coverage::IncludedSchemas).await?;
+        let merger = Arc::new(session.merge(&mut listing).await?);
+        let mut tables = session.stream(listing, Depth::Details).await?;
         while let Some(table) = tables.next().await? {
             if let Some(denial) = &table.details.denial {
-                warn!("{} is skipped, because it cannot be read: {denial}", table.name);
+                warn_of_denial(&table.name, denial);
             } else if ready.len() < TABLES_IN_MEMORY {
                 ready.push_back(table);
             } else {
                 waiting.push_back(table.name);
             }
         }
-        Ok(Self { session, ready, waiting, tally: tables.tally().clone() })
+        for member in merger.tables().iter().flat_map(|logical| &logical.members) {
+            match merger.denial_of(member) {
+                Some(denial) => warn_of_denial(member, denial),
+                None => waiting.push_back(member.clone()),
+            }
+        }
+        Ok(Self { session, ready, waiting, merger, tally: tables.tally().clone() })
+    }
+
+    /// The members of each logical table come one after another, after all other tables.
+    pub fn merger(&self) -> &Arc<Merger> {
+        &self.merger
     }
 
     pub fn tally(&self) -> &Tally {
@@ -76,4 +91,8 @@ impl<'s> ReadableTables<'s> {
         }
         Ok(())
     }
+}
+
+fn warn_of_denial(table: &TableName, denial: &str) {
+    warn!("{table} is skipped, because it cannot be read: {denial}");
 }

@@ -8,7 +8,7 @@ use futures::TryStreamExt;
 use itertools::Itertools;
 use tokio::sync::Mutex;
 
-use super::{Coverage, Depth, Focus, Listing, Tables, chunks, connections, lookup};
+use super::{Coverage, Depth, Focus, Listing, Merger, Tables, connections, lookup, window};
 use crate::backend::{Connection, Reader, Source, SystemCatalog};
 use crate::model::structure::Size;
 use crate::model::{ListedTable, Table, TableName};
@@ -65,13 +65,29 @@ impl Session {
         Ok(listing)
     }
 
+    /// Works out the source's logical tables. Their members leave the listing, so a stream of that
+    /// gives just the other tables.
+    pub async fn merge(&self, listing: &mut Listing<'_>) -> anyhow::Result<Merger> {
+        if self.source.merges.is_empty() {
+            return Ok(Merger::default());
+        }
+        Merger::plan(self.catalog().await?, &self.source.merges, listing).await
+    }
+
+    /// The names of all schemas, with or without tables.
+    pub async fn schemas(&self) -> anyhow::Result<Vec<String>> {
+        self.catalog().await?.schemas().await
+    }
+
     /// The size of each table that a listing includes, in order of name.
     pub async fn sizes(&self, listing: &Listing<'_>) -> anyhow::Result<Vec<(TableName, Size)>> {
         let measure = |catalog: Arc<dyn SystemCatalog>, chunk: Vec<ListedTable>| async move {
             let sizes = catalog.sizes(&chunk).await?;
-            Ok(chunk.into_iter().map(|table| table.name).zip(sizes))
+            Ok(chunk.into_iter().map(|table| table.name).zip(sizes).collect())
         };
-        chunks::map(self.catalog().await?, listing.included_tables(), measure).try_collect().await
+        window::map(self.catalog().await?, listing.included_tables(), |_| 0, measure)
+            .try_collect()
+            .await
     }
 
     pub async fn product(&self) -> anyhow::Result<&'static str> {

@@ -23,6 +23,7 @@ pub struct Tables<'f> {
     references: HashMap<TableName, Vec<Reference>>,
     tally: Tally,
     has_warned_of_definitions: bool,
+    is_finished: bool,
 }
 
 impl<'f> Tables<'f> {
@@ -31,14 +32,20 @@ impl<'f> Tables<'f> {
         listing: Listing<'f>,
         depth: Depth,
     ) -> anyhow::Result<Self> {
-        let columns = listing.filter.columns();
-        let (tables, tally) = listing.into_included();
+        let (tables, columns, tally) = listing.into_included();
         let references = match depth {
             Depth::Everything => catalog.references(&tables).await?.into_iter().into_group_map(),
             _ => HashMap::new(),
         };
         let fetched = chunks::details(catalog, tables, depth).boxed();
-        Ok(Self { fetched, columns, references, tally, has_warned_of_definitions: false })
+        Ok(Self {
+            fetched,
+            columns,
+            references,
+            tally,
+            has_warned_of_definitions: false,
+            is_finished: false,
+        })
     }
 
     pub fn tally(&self) -> &Tally {
@@ -47,6 +54,9 @@ impl<'f> Tables<'f> {
 
     /// The next table, in byte order of schema and then name.
     pub async fn next(&mut self) -> anyhow::Result<Option<Table>> {
+        if self.is_finished {
+            return Ok(None);
+        }
         while let Some((listed, details)) = self.fetched.try_next().await? {
             let Some(mut details) = details else {
                 warn!("{} is skipped: it was dropped or renamed during the discovery", listed.name);
@@ -67,6 +77,7 @@ impl<'f> Tables<'f> {
             warn_of_hidden_values(&table);
             return Ok(Some(table));
         }
+        self.is_finished = true;
         for warning in self.columns.unused_rules() {
             warn!("{warning}");
         }

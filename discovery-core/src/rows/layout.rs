@@ -1,9 +1,12 @@
 //! Where each value goes in a document. Columns are given by their index in the table.
 
+use std::collections::HashMap;
 use std::io;
 
+use serde_json::Value;
+
 use crate::backend::Style;
-use crate::model::{ColumnType, Table};
+use crate::model::{ColumnType, LogicalTable, Table};
 
 pub struct Layout<'a> {
     /// Only the columns named here are read, besides any that paging needs.
@@ -24,6 +27,23 @@ impl<'a> Layout<'a> {
         let key = table.key.as_ref().map_or(&[][..], |key| &key.columns);
         Self { properties: properties.collect(), key, metadata: None, style: |_| Style::default() }
     }
+
+    /// Makes it the layout of a member's rows within a logical table, of which these columns are wanted.
+    /// It has the member's schema, and null for each column that the member lacks.
+    #[must_use]
+    pub fn within_logical(self, member: &Table, columns: impl Iterator<Item = &'a str>) -> Self {
+        let mut own: HashMap<_, _> =
+            self.properties.into_iter().map(|it| (it.name, it.content)).collect();
+        own.insert(
+            LogicalTable::SOURCE_COLUMN,
+            Content::Constant(Value::from(&*member.name.schema)),
+        );
+        let property = |name| Property {
+            name,
+            content: own.remove(name).unwrap_or(Content::Constant(Value::Null)),
+        };
+        Self { properties: columns.map(property).collect(), ..self }
+    }
 }
 
 /// A last property, whose value the caller writes.
@@ -43,6 +63,8 @@ pub struct Property<'a> {
 pub enum Content<'a> {
     Column(usize),
     Object(Vec<Property<'a>>),
+    /// The same in every row.
+    Constant(Value),
 }
 
 impl Property<'_> {
@@ -51,6 +73,7 @@ impl Property<'_> {
         match &self.content {
             Content::Column(index) => *index == column,
             Content::Object(properties) => properties.iter().any(|inner| inner.holds(column)),
+            Content::Constant(_) => false,
         }
     }
 
@@ -58,6 +81,7 @@ impl Property<'_> {
         match &self.content {
             Content::Column(index) => columns.push(*index),
             Content::Object(inner) => inner.iter().for_each(|it| it.add_columns_to(columns)),
+            Content::Constant(_) => {}
         }
     }
 }

@@ -73,6 +73,7 @@ impl<'t> Template<'t> {
             self.add_name(name, number == 0);
             match content {
                 Content::Column(index) => self.gaps.push(gap(take(&mut self.ending), *index)),
+                Content::Constant(value) => self.ending.push_str(&value.to_string()),
                 Content::Object(inner) => {
                     self.open_object(inner, gap);
                     self.ending.push('}');

@@ -7,6 +7,7 @@ use async_trait::async_trait;
 use discovery_core::backend::{Connection, Endpoint, PageSize, Reader, Scope, SystemCatalog};
 use discovery_core::binding::{Discovery, Envelope, RowStamp};
 use discovery_core::filter::Filter;
+use discovery_core::filter::MergeRules;
 use discovery_core::structure::{Reference, Size, Structure};
 use discovery_core::{ListedTable, Session, Source, TableDetails, TableName};
 use serde_json::Value;
@@ -86,6 +87,10 @@ impl SystemCatalog for FakeCatalog {
         "Fake"
     }
 
+    async fn schemas(&self) -> anyhow::Result<Vec<String>> {
+        anyhow::bail!("a discovery without schema patterns must not list schemas")
+    }
+
     async fn schemas_resembling(&self, _: &[&str]) -> anyhow::Result<Vec<String>> {
         Ok(Vec::new())
     }
@@ -129,6 +134,7 @@ pub fn session(catalog: &Arc<FakeCatalog>, settings: Value) -> Session {
         cursors: discovery_core::backend::CursorSettings::default(),
         patience: std::time::Duration::ZERO,
         implied_schema: None,
+        merges: MergeRules::new(Vec::new()).unwrap(),
         keeps_history: false,
         capture_rules: discovery_core::backend::CaptureRules::default(),
     })

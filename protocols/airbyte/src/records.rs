@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
-use discovery_core::rows::{Alteration, Bookmark, Scan, Step};
+use discovery_core::rows::Alteration;
 use discovery_core::settings::RawSettings;
 use discovery_core::{Depth, Engine};
-use protocol_common::{Dialect, Endpoint, Outlet, Stream};
+use protocol_common::{Dialect, Endpoint, Outlet, Position, Start, Stream};
 use serde_json::{Value, json};
 
 use crate::configured::{ConfiguredCatalog, ConfiguredStream};
@@ -70,48 +70,50 @@ impl<W: Write + Send> Outlet for Records<'_, W> {
     const DIALECT: Dialect = AIRBYTE;
     const DEPTH: Depth = Depth::Size;
 
-    fn bookmark(&self, entry: &Self::Entry, has_cursor: bool) -> anyhow::Result<Option<Bookmark>> {
-        self.state.bookmark(entry, has_cursor)
+    fn position(&self, entry: &Self::Entry, has_cursor: bool) -> anyhow::Result<Option<Position>> {
+        self.state.position(entry, has_cursor)
     }
 
     fn begin(
         &mut self,
         entry: &Self::Entry,
         stream: &Stream,
-        scan: &Scan<'_>,
+        start: Start<'_>,
     ) -> anyhow::Result<()> {
         self.current.insert(Current::default()).stamp(&entry.descriptor);
         self.messages.status(&entry.descriptor, "STARTED")?;
         // The server knows the size of a whole table, but not of what is left or has changed.
         let rows = stream.table.details.size.rows;
-        let Some(rows) = rows.filter(|_| !scan.is_resumed()) else { return Ok(()) };
+        let Some(rows) = rows.filter(|_| !start.is_resumed) else { return Ok(()) };
         let Descriptor { name, namespace } = &entry.descriptor;
         let estimate =
             json!({"type": "STREAM", "name": name, "namespace": namespace, "row_estimate": rows});
         self.messages.trace("ESTIMATE", &estimate)
     }
 
-    fn take(&mut self, entry: &Self::Entry, stream: &Stream, step: Step<'_>) -> anyhow::Result<()> {
-        let current = self.current.get_or_insert_default();
-        match step {
-            // The platform drops a record without fields, and would then miss it in its count.
-            Step::Row(b"{}", _) | Step::Progress(None) => Ok(()),
-            Step::Row(data, alterations) => {
-                if !std::mem::replace(&mut current.is_running, true) {
-                    self.messages.status(&entry.descriptor, "RUNNING")?;
-                }
-                let meta = (!alterations.is_empty()).then(|| changes(stream, alterations));
-                Ok(self.messages.output.write_all(current.record(data, meta))?)
-            }
-            Step::Progress(Some(bookmark)) => {
-                current.stamp(&entry.descriptor);
-                self.messages.send(&state::message(
-                    entry,
-                    bookmark,
-                    std::mem::take(&mut current.records),
-                ))
-            }
+    fn record(
+        &mut self,
+        entry: &Self::Entry,
+        source: &Stream,
+        row: &[u8],
+        alterations: &[Alteration],
+    ) -> anyhow::Result<()> {
+        // The platform drops a record without fields, and would then miss it in its count.
+        if row == b"{}" {
+            return Ok(());
         }
+        let current = self.current.get_or_insert_default();
+        if !std::mem::replace(&mut current.is_running, true) {
+            self.messages.status(&entry.descriptor, "RUNNING")?;
+        }
+        let meta = (!alterations.is_empty()).then(|| changes(source, alterations));
+        Ok(self.messages.output.write_all(current.record(row, meta))?)
+    }
+
+    fn advance(&mut self, entry: &Self::Entry, position: &Position) -> anyhow::Result<()> {
+        let current = self.current.get_or_insert_default();
+        current.stamp(&entry.descriptor);
+        self.messages.send(&state::message(entry, position, std::mem::take(&mut current.records)))
     }
 
     fn end(&mut self, entry: &Self::Entry, failure: Option<&anyhow::Error>) -> anyhow::Result<()> {

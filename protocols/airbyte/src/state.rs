@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use discovery_core::FailureKind;
-use discovery_core::rows::Bookmark;
+use protocol_common::Position;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -36,34 +36,34 @@ impl From<Vec<Entry>> for State {
 }
 
 impl State {
-    pub(crate) fn bookmark(
+    pub(crate) fn position(
         &self,
         stream: &ConfiguredStream,
         has_cursor: bool,
-    ) -> anyhow::Result<Option<Bookmark>> {
+    ) -> anyhow::Result<Option<Position>> {
         let Some(saved) = self.0.get(&stream.descriptor) else { return Ok(None) };
         let saved: Value = serde_json::from_str(saved.get())?;
         if saved == json!({}) {
             return Ok(None);
         }
-        let bookmark = Bookmark::parse(&saved).map_err(|error| {
+        let position = Position::parse(&saved).map_err(|error| {
             let cause = format!("the state of {} cannot be used: {error}", stream.as_ref().table);
             FailureKind::Configuration.with_fix(cause, "to read it afresh, clear the stream")
         })?;
         let is_current = match (has_cursor, stream.is_incremental) {
             (true, _) => true,
             // Without a cursor, the only way to find what is new is to read everything again.
-            (false, true) => !bookmark.done,
+            (false, true) => !position.is_done(),
             // A new job's destination drops the rows of an earlier one.
             (false, false) => saved[SYNC_ID].as_i64() == stream.sync_id,
         };
-        Ok(is_current.then_some(bookmark))
+        Ok(is_current.then_some(position))
     }
 }
 
 /// `records` counts those since the stream's last state.
-pub(crate) fn message(stream: &ConfiguredStream, bookmark: &Bookmark, records: f64) -> Value {
-    let mut saved = json!(bookmark);
+pub(crate) fn message(stream: &ConfiguredStream, position: &Position, records: f64) -> Value {
+    let mut saved = json!(position);
     if let Some(id) = stream.sync_id.filter(|_| !stream.is_incremental) {
         saved[SYNC_ID] = id.into();
     }

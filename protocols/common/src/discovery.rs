@@ -32,16 +32,19 @@ pub async fn discover(
     add: impl Fn(&mut Entries, &str, &Stream) -> anyhow::Result<()>,
 ) -> anyhow::Result<Entries> {
     let attempt = async || {
-        let listing = session.list(Coverage::IncludedSchemas).await?;
-        let names = naming.map(|naming| StreamNames::new(naming, listing.included()));
+        let mut listing = session.list(Coverage::IncludedSchemas).await?;
+        let merger = session.merge(&mut listing).await?;
+        let all = || listing.included().chain(merger.tables().iter().map(|table| table.name()));
+        let names = naming.map(|naming| StreamNames::new(naming, all()));
         if naming.is_none() {
-            warn_of_shared_names(listing.included());
+            warn_of_shared_names(all());
         }
         let mut tables = session.stream(listing, Depth::Details).await?;
         info!("discovering {} ({})", counted(tables.tally().included(), "table"), tables.tally());
         let spool = BufWriter::new(SpooledTempFile::new(BYTES_IN_MEMORY));
         let mut entries = Entries { spool, streams: 0, columns: 0 };
-        while let Some(table) = tables.next().await? {
+        let mut logical = merger.tables().iter().map(|table| table.with_source_column());
+        while let Some(table) = tables.next().await?.or_else(|| logical.next()) {
             if let Some(denial) = &table.details.denial {
                 warn!("{} is skipped, because it cannot be read: {denial}", table.name);
                 continue;

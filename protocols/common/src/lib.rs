@@ -8,13 +8,16 @@
 //! An [`Endpoint`] is a configuration without Flow's conventions. A [`Stream`] is a table with the
 //! columns, key and cursor that are wanted of it, and a [`Dialect`] gives its schema and the style of
 //! its values. A [`Selection`] is what a host asks for, and [`read`] hands the rows of each to the
-//! host's [`Outlet`].
+//! host's [`Outlet`]. A stream of `mergeSchemas` is read from many tables, and its [`Position`] has one for each.
 //!
 //! This crate is internal: only the binary's commands, settings and formats are stable.
 
 mod discovery;
 mod endpoint;
+mod merged;
 mod names;
+mod outlet;
+mod position;
 mod reading;
 mod schema;
 mod stream;
@@ -22,6 +25,8 @@ mod stream;
 pub use discovery::{Entries, discover};
 pub use endpoint::{Endpoint, form};
 pub use names::{Naming, StreamNames};
-pub use reading::{Outlet, read};
+pub use outlet::{Outlet, Start};
+pub use position::Position;
+pub use reading::read;
 pub use schema::{Dialect, PropertyNames, Schema, ValueSchema};
 pub use stream::{CursorChoice, Selection, Stream};

@@ -1,40 +1,15 @@
 //! Reads the streams that a host has selected, one after another.
 
-use std::collections::HashSet;
-
 use discovery_core::backend::TABLES_READ_TOGETHER;
-use discovery_core::rows::{Alteration, Bookmark, Scan, Step, read_ahead};
-use discovery_core::{
-    Depth, Failure, Retries, Session, Setbacks, TABLES_IN_MEMORY, TableName, counted,
-};
+use discovery_core::rows::{Bookmark, Scan, read_ahead};
+use discovery_core::{Failure, Retries, Session, Setbacks, TABLES_IN_MEMORY, TableName, counted};
 use itertools::Itertools;
 use tracing::{info, warn};
 
-use crate::schema::Dialect;
+use crate::merged;
+use crate::outlet::{Outlet, Start, send_rows};
+use crate::position::Position;
 use crate::stream::{CursorChoice, Selection, Stream};
-
-/// Turns rows and positions into one host's messages.
-pub trait Outlet: Send {
-    /// A stream as the host's catalog has it.
-    type Entry: AsRef<Selection> + Sync;
-    const DIALECT: Dialect;
-    const DEPTH: Depth;
-
-    /// Where to go on from. It is asked for several streams before the first of them begins.
-    fn bookmark(&self, entry: &Self::Entry, has_cursor: bool) -> anyhow::Result<Option<Bookmark>>;
-
-    fn begin(
-        &mut self,
-        entry: &Self::Entry,
-        stream: &Stream,
-        scan: &Scan<'_>,
-    ) -> anyhow::Result<()>;
-
-    fn take(&mut self, entry: &Self::Entry, stream: &Stream, step: Step<'_>) -> anyhow::Result<()>;
-
-    /// A stream that fails may not have begun.
-    fn end(&mut self, entry: &Self::Entry, failure: Option<&anyhow::Error>) -> anyhow::Result<()>;
-}
 
 /// If one stream fails for a reason of its own, the others are read before this fails.
 pub async fn read<O: Outlet>(
@@ -47,13 +22,15 @@ pub async fn read<O: Outlet>(
     if entries.is_empty() {
         warn!("the catalog selects no stream, so there is nothing to read");
     }
-    for batch in entries.chunks(TABLES_IN_MEMORY) {
-        let names = || batch.iter().map(|entry| entry.as_ref().table.clone());
-        let tables =
-            Retries::persist(session, async || session.look_up(names(), O::DEPTH).await).await?;
-        for few in batch.chunks(TABLES_READ_TOGETHER) {
-            let select = |it: &Selection| Stream::selected(it, tables.get(&it.table).cloned());
-            reading.few(few, &few.iter().map(AsRef::as_ref).map(select).collect_vec()).await?;
+    let merger = merged::plan(session, entries.iter().map(AsRef::as_ref)).await?;
+    let logical = |entry: &O::Entry| merger.named(&entry.as_ref().table);
+    for alike in entries.chunk_by(|a, b| logical(a).is_none() && logical(b).is_none()) {
+        match logical(&alike[0]) {
+            Some(logical) => {
+                merged::read(session, logical, &alike[0], reading.outlet, &mut reading.setbacks)
+                    .await?
+            }
+            None => reading.tables(alike).await?,
         }
     }
     session.close().await;
@@ -77,6 +54,21 @@ struct Reading<'r, O> {
 }
 
 impl<O: Outlet> Reading<'_, O> {
+    async fn tables(&mut self, entries: &[O::Entry]) -> anyhow::Result<()> {
+        let session = self.session;
+        for batch in entries.chunks(TABLES_IN_MEMORY) {
+            let names = || batch.iter().map(|entry| entry.as_ref().table.clone());
+            let tables =
+                Retries::persist(session, async || session.look_up(names(), O::DEPTH).await)
+                    .await?;
+            for few in batch.chunks(TABLES_READ_TOGETHER) {
+                let select = |it: &Selection| Stream::selected(it, tables.get(&it.table).cloned());
+                self.few(few, &few.iter().map(AsRef::as_ref).map(select).collect_vec()).await?;
+            }
+        }
+        Ok(())
+    }
+
     async fn few(
         &mut self,
         entries: &[O::Entry],
@@ -116,7 +108,7 @@ impl<O: Outlet> Reading<'_, O> {
         }
         let mut scan = Scan::new(&stream.table, stream.layout(O::DIALECT.style), source.page_size)
             .with_cursor(cursor, source.cursors.lookback);
-        if let Some(saved) = self.outlet.bookmark(entry, cursor.is_some())? {
+        if let Some(Position::Table(saved)) = self.outlet.position(entry, cursor.is_some())? {
             scan.resume(saved);
         }
         Ok(scan)
@@ -128,16 +120,15 @@ impl<O: Outlet> Reading<'_, O> {
         stream: &Stream,
         mut scan: Scan<'_>,
     ) -> anyhow::Result<()> {
-        self.outlet.begin(entry, stream, &scan)?;
-        let mut altered = HashSet::new();
-        let take = |step: Step<'_>| {
-            if let Step::Row(_, alterations) = step {
-                let is_new = |it: &&Alteration| altered.insert(it.column);
-                alterations.iter().filter(is_new).for_each(|it| warn_of(stream, *it));
-            }
-            self.outlet.take(entry, stream, step)
+        self.outlet.begin(
+            entry,
+            stream,
+            Start { cursor: scan.cursor(), is_resumed: scan.is_resumed() },
+        )?;
+        let progress = |outlet: &mut O, bookmark: &Bookmark, _| {
+            outlet.advance(entry, &Position::Table(bookmark.clone()))
         };
-        scan.follow(self.session, take).await?;
+        send_rows(self.session, (self.outlet, entry), stream, &mut scan, progress).await?;
         info!(
             "{} is finished, with {} in this run",
             scan.table(),
@@ -145,14 +136,4 @@ impl<O: Outlet> Reading<'_, O> {
         );
         Ok(())
     }
-}
-
-fn warn_of(Stream { table, .. }: &Stream, Alteration { column, is_null }: Alteration) {
-    warn!(
-        "the column {:?} of {} holds values that the host cannot carry, such as NaN or a date out of \
-         range; {} is sent in their place",
-        table.details.columns[column].name,
-        table.name,
-        if is_null { "null" } else { "the nearest value" }
-    );
 }

@@ -1,11 +1,13 @@
 //! A table, with the columns, key and cursor that are wanted of it.
 
+use std::collections::HashSet;
+
 use anyhow::Context;
 use discovery_core::backend::Style;
 use discovery_core::rows::{Content, Cursor, Layout, Property};
 use discovery_core::{
-    Column, ColumnType, Exposure, FailureKind, Key, Source, Table, TableName, ValueType,
-    warn_of_hidden_values,
+    Column, ColumnType, Exposure, FailureKind, Key, LogicalTable, Source, Table, TableName,
+    ValueType, warn_of_hidden_values,
 };
 use itertools::Itertools;
 use tracing::warn;
@@ -84,6 +86,17 @@ impl Stream {
         Ok(stream)
     }
 
+    /// The part of a merged stream that one member has.
+    pub(crate) fn member(&self, name: &TableName, table: Option<Table>) -> anyhow::Result<Self> {
+        let mut member =
+            Self::selected(&Selection::all_of(name.clone(), CursorChoice::None), table)?;
+        let wanted: HashSet<_> = self.columns().map(|(_, column)| &column.name).collect();
+        member.columns.retain(|&index| wanted.contains(&member.table.details.columns[index].name));
+        let key = self.key_names().filter(|&name| name != LogicalTable::SOURCE_COLUMN);
+        member.key = key.map(|name| member.index_of(name)).try_collect()?;
+        Ok(member)
+    }
+
     fn impose_key(&mut self, names: &[String]) -> anyhow::Result<()> {
         let key: anyhow::Result<_> = names.iter().map(|name| self.index_of(name)).collect();
         self.key = key.context("cannot use the key that the catalog gives")?;
@@ -128,7 +141,11 @@ impl Stream {
 
     /// The columns that a user could choose as the cursor.
     pub fn possible_cursors(&self) -> impl Iterator<Item = &str> {
-        let can_be = |it: &&Column| it.ty.value.is_scalar() && it.exposure == Exposure::Readable;
+        let can_be = |it: &&Column| {
+            it.ty.value.is_scalar()
+                && it.exposure == Exposure::Readable
+                && it.name != LogicalTable::SOURCE_COLUMN
+        };
         self.columns().map(|(_, column)| column).filter(can_be).map(|column| &*column.name)
     }
 

@@ -30,8 +30,9 @@ impl Catalog {
     /// For a run that is given none.
     pub(crate) async fn of_everything(endpoint: &Endpoint) -> anyhow::Result<Self> {
         let tables = ReadableTables::discover(&endpoint.session).await?;
-        let names = StreamNames::new(naming(endpoint), tables.names());
-        let streams = tables.names().map(|table| {
+        let all = tables.names().map(|name| tables.merger().outer_name(name)).dedup();
+        let names = StreamNames::new(naming(endpoint), all.clone());
+        let streams = all.map(|table| {
             let (name, selection) =
                 (names.of(table), Selection::all_of(table.clone(), CursorChoice::Configured));
             Choice(Some(Selected { id: name.clone(), name, selection }.into()))

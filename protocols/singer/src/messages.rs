@@ -2,11 +2,11 @@
 
 use std::io::Write;
 
-use discovery_core::rows::{Bookmark, Scan, Step};
+use discovery_core::rows::Alteration;
 use discovery_core::settings::RawSettings;
 use discovery_core::{Depth, Engine};
 use jiff::Timestamp;
-use protocol_common::{Dialect, Endpoint, Outlet, Schema, Stream};
+use protocol_common::{Dialect, Endpoint, Outlet, Position, Schema, Start, Stream};
 use serde_json::json;
 
 use crate::catalog::{Catalog, Selected};
@@ -53,19 +53,6 @@ impl<W: Write> Messages<W> {
             r#"{{"type":"RECORD","stream":{name},{version}"time_extracted":"{now:.3}","record":"#
         );
     }
-
-    fn advance(&mut self, entry: &Selected, bookmark: &Bookmark) -> anyhow::Result<()> {
-        match self.version.filter(|_| bookmark.done) {
-            // The host hands every state back, and the next run has to read the table again.
-            Some(version) => {
-                self.state.forget(entry);
-                self.lines.send(&Message::ActivateVersion { stream: &entry.name, version })?;
-            }
-            None => self.state.note(entry, bookmark, self.version)?,
-        }
-        self.stamp(entry);
-        if self.lines.is_state_due() { self.lines.send_state(&self.state) } else { Ok(()) }
-    }
 }
 
 impl<W: Write + Send> Outlet for Messages<W> {
@@ -73,15 +60,15 @@ impl<W: Write + Send> Outlet for Messages<W> {
     const DIALECT: Dialect = SINGER;
     const DEPTH: Depth = Depth::Details;
 
-    fn bookmark(&self, entry: &Selected, _: bool) -> anyhow::Result<Option<Bookmark>> {
+    fn position(&self, entry: &Selected, _: bool) -> anyhow::Result<Option<Position>> {
         // Under a new version, the rows before the position would be deleted as old ones.
-        let can_go_on = |it: &Bookmark| !it.done && self.state.version(entry).is_some();
-        Ok(self.state.bookmark(entry)?.filter(|it| it.has_cursor() || can_go_on(it)))
+        let can_go_on = |it: &Position| !it.is_done() && self.state.version(entry).is_some();
+        Ok(self.state.position(entry)?.filter(|it| it.has_cursor() || can_go_on(it)))
     }
 
-    fn begin(&mut self, entry: &Selected, stream: &Stream, scan: &Scan<'_>) -> anyhow::Result<()> {
-        let cursor = scan.cursor();
-        let resumed = self.state.version(entry).filter(|_| scan.is_resumed());
+    fn begin(&mut self, entry: &Selected, stream: &Stream, start: Start<'_>) -> anyhow::Result<()> {
+        let Start { cursor, is_resumed } = start;
+        let resumed = self.state.version(entry).filter(|_| is_resumed);
         let version = resumed.unwrap_or_else(|| Timestamp::now().as_millisecond());
         self.version = cursor.is_none().then_some(version);
         self.state.currently_syncing = Some(entry.id.clone());
@@ -97,12 +84,27 @@ impl<W: Write + Send> Outlet for Messages<W> {
         })
     }
 
-    fn take(&mut self, entry: &Selected, _: &Stream, step: Step<'_>) -> anyhow::Result<()> {
-        match step {
-            Step::Row(values, _) => self.lines.write(&[self.opening.as_bytes(), values, b"}\n"]),
-            Step::Progress(Some(bookmark)) => self.advance(entry, bookmark),
-            Step::Progress(None) => Ok(()),
+    fn record(
+        &mut self,
+        _: &Selected,
+        _: &Stream,
+        row: &[u8],
+        _: &[Alteration],
+    ) -> anyhow::Result<()> {
+        self.lines.write(&[self.opening.as_bytes(), row, b"}\n"])
+    }
+
+    fn advance(&mut self, entry: &Selected, position: &Position) -> anyhow::Result<()> {
+        match self.version.filter(|_| position.is_done()) {
+            // The host hands every state back, and the next run has to read the table again.
+            Some(version) => {
+                self.state.forget(entry);
+                self.lines.send(&Message::ActivateVersion { stream: &entry.name, version })?;
+            }
+            None => self.state.note(entry, position, self.version)?,
         }
+        self.stamp(entry);
+        if self.lines.is_state_due() { self.lines.send_state(&self.state) } else { Ok(()) }
     }
 
     fn end(&mut self, _: &Selected, failure: Option<&anyhow::Error>) -> anyhow::Result<()> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use discovery_core::FailureKind;
-use discovery_core::rows::Bookmark;
+use protocol_common::Position;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
@@ -41,7 +41,7 @@ struct Saved<P> {
 }
 
 impl State {
-    pub(crate) fn bookmark(&self, stream: &Selected) -> anyhow::Result<Option<Bookmark>> {
+    pub(crate) fn position(&self, stream: &Selected) -> anyhow::Result<Option<Position>> {
         let table = &stream.as_ref().table;
         let unusable = |error: anyhow::Error| {
             let cause = format!("the state of {table} cannot be used: {error}");
@@ -53,7 +53,7 @@ impl State {
                 "{table} is read from its beginning, because its bookmark is not one of this tap's"
             );
         }
-        saved.position.as_ref().map(Bookmark::parse).transpose().map_err(unusable)
+        saved.position.as_ref().map(Position::parse).transpose().map_err(unusable)
     }
 
     /// That of the full read which the stream's position is in the middle of.
@@ -69,7 +69,7 @@ impl State {
     pub(crate) fn note(
         &mut self,
         stream: &Selected,
-        position: &Bookmark,
+        position: &Position,
         version: Option<i64>,
     ) -> anyhow::Result<()> {
         let saved = to_raw_value(&Saved { position: Some(position), version })?;

@@ -30,6 +30,7 @@ pub enum ChangeKind {
     AccessLost,
     AccessGained,
     KindChanged,
+    RowSecurityChanged,
     KeyChanged,
     CommentChanged,
     ColumnAdded,

@@ -23,6 +23,20 @@ impl SchemaMap {
         Self(vec![(old.into(), new.into())])
     }
 
+    /// After a typo, the new schema would be compared with nothing, and so seem to have only additions.
+    pub fn check_against<'t>(
+        &self,
+        old_tables: impl Iterator<Item = &'t TableName> + Clone,
+    ) -> anyhow::Result<()> {
+        for (old, _) in &self.0 {
+            ensure!(
+                old_tables.clone().any(|name| *name.schema == **old),
+                "--map-schema: OLD has no selected table in the schema {old:?}; give the old name first"
+            );
+        }
+        Ok(())
+    }
+
     pub fn pairs(&self) -> &[(String, String)] {
         &self.0
     }
@@ -32,22 +46,22 @@ impl SchemaMap {
         Self(self.0.iter().cloned().map(|(old, new)| (new, old)).collect())
     }
 
-    pub fn schema<'n>(&'n self, old: &'n str) -> &'n str {
-        self.0.iter().find(|pair| pair.0 == old).map_or(old, |(_, new)| new)
+    /// `None` if another schema takes its name on the new side.
+    pub fn counterpart<'n>(&'n self, old: &'n str) -> Option<&'n str> {
+        let mapped = self.0.iter().find(|pair| pair.0 == old).map(|(_, new)| new.as_str());
+        mapped.or(self.0.iter().all(|pair| pair.1 != old).then_some(old))
     }
 
-    /// `None` if another schema takes the name of the table's, so that it has no counterpart.
     pub fn table(&self, old: TableName) -> Option<TableName> {
-        match self.0.iter().find(|pair| *pair.0 == *old.schema) {
-            Some((_, new)) => Some(TableName::new(&**new, old.table)),
-            None => self.0.iter().all(|pair| *pair.1 != *old.schema).then_some(old),
-        }
+        let schema = self.counterpart(&old.schema)?;
+        Some(if schema == &*old.schema { old } else { TableName::new(schema, old.table) })
     }
 
-    /// Whether the text has the name of a schema that is mapped.
+    /// Whether the text may have the name of a schema that is mapped.
     pub fn bears_on(&self, text: &str) -> bool {
         // In SQL, a quote within a name is doubled.
-        self.0.iter().any(|(old, _)| text.contains(old) || old.contains(['"', '\'', '`', ']']))
+        let is_in = |name: &String| text.contains(name) || name.contains(['"', '\'', '`', ']']);
+        text.contains('.') && self.0.iter().any(|(old, new)| is_in(old) || is_in(new))
     }
 
     /// For text that may start with a schema and a dot, such as a glob or a type.
@@ -60,7 +74,10 @@ impl SchemaMap {
 
     pub fn filters(&self, mut filters: FilterSettings) -> FilterSettings {
         for schema in filters.include_schemas.iter_mut().chain(&mut filters.exclude_schemas) {
-            *schema = self.schema(schema).into();
+            *schema = self.counterpart(schema).unwrap_or(schema).into();
+        }
+        if !filters.include_schema_patterns.is_empty() {
+            filters.include_schemas.extend(self.0.iter().map(|(_, new)| new.clone()));
         }
         filters.table_globs.iter_mut().for_each(|glob| *glob = self.qualified(glob));
         filters

@@ -44,6 +44,15 @@ pub struct Coverage {
     pub advanced: RawSettings,
 }
 
+impl Coverage {
+    /// Without the schema that the connection names.
+    pub fn explicit_filters(&self) -> FilterSettings {
+        let mut filters = self.filters.clone();
+        filters.include_schemas.retain(|schema| Some(schema) != self.database.as_ref());
+        filters
+    }
+}
+
 /// Leaves the file unclosed after a failure, so that it cannot pass for a whole one.
 pub struct BaselineWriter {
     is_empty: bool,

@@ -48,8 +48,8 @@ pub fn columns(table: &Description) -> (Vec<&'static str>, Vec<Vec<String>>) {
 
 fn filling(Column { traits, .. }: &Column) -> String {
     let ways = [
-        traits.identity.filter(|&it| it != Identity::Serial).map(|it| it.to_string()),
-        traits.default.clone(),
+        traits.identity.map(|it| it.to_string()),
+        traits.default.clone().filter(|_| traits.identity != Some(Identity::Serial)),
         traits.on_update.as_ref().map(|value| format!("on update {value}")),
         traits.formula().map(|formula| format!("generated as {formula}")),
     ];
@@ -78,6 +78,11 @@ pub fn facts(report: &Report) -> Vec<Fact<'_>> {
         let names = columns.map(|column| &column.name).join(", ");
         facts.extend((!names.is_empty()).then(|| Fact::new(heading, names)));
     }
+    facts.extend(
+        table
+            .row_security
+            .then(|| Fact::new("Security", "policies decide which rows a login gets")),
+    );
     facts.extend(table.columns.iter().unique_by(|it| &it.source_type).filter_map(type_of));
 
     let constraints = &table.constraints;

@@ -91,8 +91,7 @@ fn of_table(table: &Table, grammar: &Grammar) -> Value {
 }
 
 fn of_column(column: &Column, traits: &ColumnTraits, is_in_key: bool, grammar: &Grammar) -> Value {
-    let spelling = traits.base_type.as_ref().unwrap_or(&column.ty.spelling);
-    let capacity = (grammar.capacity)(spelling.trim_end_matches("[]"));
+    let capacity = (grammar.capacity)(&column.ty.base);
     let element = match (column.ty.value.element(), &traits.labels) {
         (ValueType::Text { .. }, Some(labels)) if !traits.is_set => one_of(labels),
         (ValueType::Float { non_finite }, _) if is_in_key => {

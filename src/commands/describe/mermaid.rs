@@ -76,7 +76,9 @@ impl<'a> Relationship<'a> {
         };
         let mut unique = table.constraints.indexes.iter().filter_map(Index::unique_columns);
         let cardinality = Cardinality {
-            needs_a_parent: key.columns.iter().all(is_required),
+            needs_a_parent: key.lapse.is_none()
+                && !key.on_partitions
+                && key.columns.iter().all(is_required),
             is_only_child: unique.any(|columns| columns.into_iter().all(is_in_key)),
         };
         Self {
@@ -100,7 +102,9 @@ impl fmt::Display for Relationship<'_> {
 /// `PK`, `UK` and `FK`, as far as they apply.
 pub fn roles(table: &Description, column: &Column) -> String {
     let key = table.key.as_ref().filter(|key| key.columns.contains(&column.name));
+    let mut unique = table.constraints.indexes.iter().filter_map(Index::unique_columns);
     let own = key.map(|key| if key.index.is_none() { "PK" } else { "UK" });
+    let own = own.or_else(|| unique.contains(&vec![&*column.name]).then_some("UK"));
     let mut foreign =
         table.constraints.foreign_keys.iter().flat_map(|key| key.columns.iter().flatten());
     own.into_iter().chain(foreign.contains(&column.name).then_some("FK")).join(", ")

@@ -11,8 +11,9 @@ mod report;
 mod text;
 
 use std::path::{Path, PathBuf};
+use std::vec;
 
-use discovery_core::{Focus, Retries, Table, Tables, counted};
+use discovery_core::{Focus, Merger, Retries, Table, Tables, counted};
 use schema_tools::saved::{Coverage, Heading};
 use tracing::{info, warn};
 
@@ -70,8 +71,17 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
 }
 
 async fn to_stream(args: &Args) -> anyhow::Result<()> {
+    if let Some(path) = &args.file
+        && args.format == Format::Text
+        && path.extension().is_some_and(|extension| extension != "txt")
+    {
+        warn!(
+            "{} will hold plain text; for a baseline or anything else, give --format",
+            path.display()
+        );
+    }
     let mut output = Output::file_or_stdout(args.file.as_deref()).await?;
-    let source = args.source.connect_covering().await?;
+    let source = args.source.connect_covering(Coverage::clone).await?;
     let write = async |output: &mut Output| {
         let (context, mut tables) = start(args, &source, args.file.as_deref()).await?;
         let mut document =
@@ -92,7 +102,7 @@ async fn to_stream(args: &Args) -> anyhow::Result<()> {
 async fn to_folder(args: &Args, root: &Path) -> anyhow::Result<()> {
     let open = || Folder::open(root, &args.format.name());
     let has_earlier_result = open()?.files().next().is_some();
-    let source = args.source.connect_covering().await?;
+    let source = args.source.connect_covering(Coverage::clone).await?;
     let stage = async || {
         let (context, mut tables) =
             start(args, &source, has_earlier_result.then_some(root)).await?;
@@ -131,8 +141,19 @@ async fn start<'s>(
         around: args.around.clone(),
         allows_absence: false,
     };
-    let listing = session.list_focused(&focus).await?;
+    let mut listing = session.list_focused(&focus).await?;
+    // Only JSON Schemas describe rows. The other formats describe tables as they are declared.
+    let merger = if args.format == Format::Jsonschema {
+        session.merge(&mut listing).await?
+    } else {
+        Merger::default()
+    };
+    let logical =
+        merger.tables().iter().map(|table| table.with_source_column()).collect::<Vec<_>>();
     args.emptying.check_selected(earlier, listing.tally())?;
+    if args.format == Format::Json {
+        args.emptying.check_baseline(listing.tally())?;
+    }
     let context = Context {
         engine: &connector.engine,
         heading: Heading {
@@ -140,22 +161,23 @@ async fn start<'s>(
             product: session.product().await?.into(),
             coverage: Coverage { focus, ..asked.clone() },
         },
-        tables: listing.included().cloned().collect(),
+        tables: listing.included().chain(logical.iter().map(|it| &it.name)).cloned().collect(),
         width: terminal::width().filter(|_| args.file.is_none() && args.output_dir.is_none()),
     };
     let progress = Progress::new(listing.tally(), context.width.is_some());
     let tables = session.stream(listing, args.format.depth()).await?;
-    Ok((context, Watched { tables, progress }))
+    Ok((context, Watched { tables, logical: logical.into_iter(), progress }))
 }
 
 struct Watched<'s> {
     tables: Tables<'s>,
+    logical: vec::IntoIter<Table>,
     progress: Progress,
 }
 
 impl Watched<'_> {
     async fn next(&mut self) -> anyhow::Result<Option<Table>> {
-        Ok(self.tables.next().await?.inspect(|table| {
+        Ok(self.tables.next().await?.or_else(|| self.logical.next()).inspect(|table| {
             if let Some(denial) = &table.details.denial {
                 warn!("the rows of {} cannot be read: {denial}", table.name);
             }

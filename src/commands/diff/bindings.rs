@@ -26,6 +26,7 @@ pub async fn compare(
 ) -> anyhow::Result<Ending> {
     let (mut old, old_connector) = load(old, schemas, &flags).await?;
     let (mut new, new_connector) = load(new, schemas, &flags).await?;
+    schemas.check_against(old.names())?;
     old.rename(schemas);
     new.keep_counterparts(&schemas.reversed());
     let is_empty = old.is_empty() && new.is_empty();
@@ -43,12 +44,8 @@ pub async fn compare(
         let mut side = Side::default();
         shape.descriptions().try_for_each(|table| side.add(&table)).map(|()| side)
     };
-    let likeness = Likeness {
-        old: grammar,
-        new: grammar,
-        schemas: &SchemaMap::default(),
-        is_same_product: true,
-    };
+    let unmapped = SchemaMap::default();
+    let likeness = Likeness::within(grammar, &unmapped);
     report.write(strict::differences(side(old)?, side(new)?, likeness, Policy::Strict), is_empty)
 }
 

@@ -1,6 +1,6 @@
 //! Compares descriptions, from baselines or from databases.
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use discovery_core::filter::{Filter, FilterSettings};
 use discovery_core::{Depth, Engine, Focus, Retries, Session, TABLES_IN_MEMORY};
 use itertools::Itertools;
@@ -41,16 +41,18 @@ pub async fn compare(
     let mut new = load(new, of_old.as_ref(), &schemas).await?;
     let is_given = !schemas.pairs().is_empty();
     let schemas = schemas_between(&old.coverage, &new.coverage, &schemas);
-    for (from, to) in schemas.pairs() {
-        if !is_given {
-            info!("comparing the database {from:?} with {to:?}");
-        } else if !old.side.tables.keys().any(|name| *name.schema == **from) {
-            warn!("--map-schema: OLD has no table in the schema {from:?}");
-        }
+    if is_given {
+        schemas.check_against(old.side.tables.keys())?;
+    } else if let [(from, to)] = schemas.pairs() {
+        info!("comparing the database {from:?} with {to:?}");
     }
+    let is_empty = |old: &Loaded, new: &Loaded| {
+        old.side.tables.keys().len() + new.side.tables.keys().len() == 0
+    };
+    let may_be_empty = is_empty(&old, &new) && flags == FilterSettings::default();
 
     // Each side's filters bound the other, or what one merely leaves out would seem to be gone.
-    let filters = [flags, explicit_filters(&old.coverage), explicit_filters(&new.coverage)];
+    let filters = [flags, old.coverage.explicit_filters(), new.coverage.explicit_filters()];
     for loaded in [&mut old, &mut new] {
         loaded.narrow(&filters, &schemas)?;
     }
@@ -64,7 +66,11 @@ pub async fn compare(
         schemas: &schemas,
         is_same_product: old.product == new.product,
     };
-    let is_empty = old.side.tables.keys().chain(new.side.tables.keys()).next().is_none();
+    let is_empty = is_empty(&old, &new);
+    ensure!(
+        !is_empty || may_be_empty,
+        "the filters leave no table on either side, so nothing was compared; correct them"
+    );
     report.write(strict::differences(old.side, new.side, likeness, report.policy), is_empty)
 }
 
@@ -76,12 +82,6 @@ fn schemas_between(old: &Coverage, new: &Coverage, given: &SchemaMap) -> SchemaM
         }
         _ => given.clone(),
     }
-}
-
-fn explicit_filters(coverage: &Coverage) -> FilterSettings {
-    let mut filters = coverage.filters.clone();
-    filters.include_schemas.retain(|schema| Some(schema) != coverage.database.as_ref());
-    filters
 }
 
 fn warn_if_different(old: &Coverage, new: &Coverage, schemas: &SchemaMap) {
@@ -146,7 +146,7 @@ async fn from_database(
             "the baseline decides which kinds of table are compared; to add views or others, save it again"
         );
     }
-    let bounds = Filter::new(place.inward(schemas).filters(explicit_filters(&asked)), Vec::new())?;
+    let bounds = Filter::new(place.inward(schemas).filters(asked.explicit_filters()), Vec::new())?;
     let describe = async || {
         let mut listing = session.list_focused(&chosen.focus).await?;
         listing.retain(|name| bounds.includes_name(name));
@@ -197,8 +197,7 @@ impl Loaded {
             found.into_values().try_for_each(|table| self.side.add(&table.into()))?;
         }
         self.narrow(filters, schemas)?;
-        let doubtful =
-            [self.side.absent(other, &inward), self.side.incomplete(other, &inward)?].concat();
+        let doubtful = self.side.doubtful(other, &inward)?;
         if !doubtful.is_empty() {
             self.side.hidden =
                 Retries::persist(&session, async || session.obscured(doubtful.clone()).await)

@@ -10,9 +10,11 @@ mod text;
 use anyhow::{Context, bail, ensure};
 use schema_tools::diff::SchemaMap;
 use schema_tools::diff::strict::Policy;
+use tracing::warn;
 
 use self::report::{FailOn, Format, Report};
 use self::sides::{Input, Place};
+pub use self::text::write_line;
 use crate::exit::Ending;
 use crate::source::{SourceOptions, names_a_database};
 
@@ -86,6 +88,11 @@ pub async fn run(args: Args) -> anyhow::Result<Ending> {
         None if has_baseline => Policy::Strict,
         Some(PolicyName::Flow) | None => Policy::Flow,
     };
+    if args.policy.is_none() && policy == Policy::Flow && matches!(args.fail_on, FailOn::Breaking) {
+        warn!(
+            "without a baseline these are Flow's rules, by which a dropped table is not breaking; add --policy strict, or --policy flow"
+        );
+    }
     let report = Report { format: args.format, fail_on: args.fail_on, policy };
     let flags = args.source.filter_flags();
     match (has_baseline, has_bindings) {

@@ -3,10 +3,11 @@
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Context;
-use discovery_core::TableName;
 use discovery_core::rows::{Bookmark, Step};
+use discovery_core::{Merger, TableName};
 use itertools::Itertools;
 
 use super::state::State;
@@ -24,11 +25,14 @@ pub(super) struct Destination {
 struct Files {
     folder: PathBuf,
     names: FileNames,
+    merger: Arc<Merger>,
+    /// The file that a failure has left unfinished. No further rows may go there.
+    abandoned: Option<PathBuf>,
 }
 
 impl Files {
     fn of(&self, table: &TableName) -> PathBuf {
-        self.folder.join(self.names.of(table, "jsonl"))
+        self.folder.join(self.names.of(self.merger.outer_name(table), "jsonl"))
     }
 }
 
@@ -53,13 +57,16 @@ impl Destination {
         path: &Path,
         mut state: Option<State>,
         tables: impl Iterator<Item = &'t TableName> + Clone,
+        merger: &Arc<Merger>,
     ) -> anyhow::Result<Self> {
         fs::create_dir_all(path)
             .with_context(|| format!("cannot make the folder {}", path.display()))?;
-        let files = Files { folder: path.into(), names: FileNames::new(tables.clone()) };
+        let names = FileNames::new(tables.clone().map(|table| merger.outer_name(table)).dedup());
+        let files = Files { folder: path.into(), names, merger: merger.clone(), abandoned: None };
         if let Some(state) = &mut state {
-            for table in tables {
-                state.reconcile(&files.of(table), state.bookmark(table)?.is_some())?;
+            for (file, tables) in &tables.chunk_by(|table| files.of(table)) {
+                let bookmark = tables.map(|table| state.bookmark(table)).flatten_ok().next();
+                state.reconcile(&file, bookmark.transpose()?.is_some())?;
             }
             state.begin()?;
         }
@@ -80,11 +87,19 @@ impl Destination {
         self.state.as_ref().map_or(Ok(None), |state| state.bookmark(table))
     }
 
-    pub async fn begin(&mut self, table: &TableName) -> anyhow::Result<()> {
-        match self.files.as_ref().map(|files| files.of(table)) {
-            Some(path) => self.open(Some(&path)).await,
-            None => Ok(()),
+    /// Returns false if the table is to be skipped, because its file is one that cannot be finished.
+    pub async fn begin(&mut self, table: &TableName) -> anyhow::Result<bool> {
+        let Some(files) = &self.files else { return Ok(true) };
+        let path = Some(files.of(table));
+        if files.abandoned == path {
+            return Ok(false);
         }
+        if self.current.as_ref().is_none_or(|(_, open)| *open != path) {
+            // It is still open if its last tables have vanished meanwhile.
+            self.close(true)?;
+            self.open(path.as_deref()).await?;
+        }
+        Ok(true)
     }
 
     pub fn take(&mut self, table: &TableName, step: Step<'_>) -> anyhow::Result<()> {
@@ -109,9 +124,22 @@ impl Destination {
         Ok(())
     }
 
-    /// A table's own file is replaced only if the table was read whole.
-    pub fn end(&mut self, is_whole: bool) -> anyhow::Result<()> {
-        if self.files.is_some() { self.close(is_whole) } else { Ok(()) }
+    /// A file in a folder is replaced only if all of its tables were read whole. `next` is the table that follows.
+    pub fn end(
+        &mut self,
+        table: &TableName,
+        is_whole: bool,
+        next: Option<&TableName>,
+    ) -> anyhow::Result<()> {
+        let Some(files) = &mut self.files else { return Ok(()) };
+        if !is_whole {
+            files.abandoned = Some(files.of(table));
+        } else if next
+            .is_some_and(|next| files.merger.outer_name(next) == files.merger.outer_name(table))
+        {
+            return Ok(());
+        }
+        self.close(is_whole)
     }
 
     pub fn finish(mut self, is_whole: bool) -> anyhow::Result<()> {

@@ -10,7 +10,9 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 use discovery_core::binding::{Binding, Envelope};
 use discovery_core::rows::{Cursor, Layout, Scan, read_ahead};
-use discovery_core::{ReadableTables, Session, Setbacks, Table, TableName, counted};
+use discovery_core::{
+    LogicalTable, Merger, ReadableTables, Session, Setbacks, Table, TableName, counted,
+};
 use itertools::Itertools;
 use tracing::{info, warn};
 
@@ -95,7 +97,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let tables = ReadableTables::discover(&session).await?;
     args.emptying.check_readable(args.output.as_deref(), &tables)?;
     let destination = match &args.output_dir {
-        Some(folder) => Destination::folder(folder, state, tables.names())?,
+        Some(folder) => Destination::folder(folder, state, tables.names(), tables.merger())?,
         None => Destination::one_stream(args.output.as_deref(), state, tables.names()).await?,
     };
     let configured = &session.source().cursors;
@@ -136,25 +138,26 @@ struct Reading<'a> {
 
 impl Reading<'_> {
     async fn all(&mut self, mut tables: ReadableTables<'_>) -> anyhow::Result<()> {
-        let mut setbacks = Setbacks::default();
+        let (mut setbacks, merger) = (Setbacks::default(), tables.merger().clone());
         while let Some(few) = tables.next_few().await? {
+            let names = few.iter().map(|table| &table.name).chain(tables.names().next());
+            let names = names.cloned().collect_vec();
             let bindings: Vec<_>;
             let mut scans = if self.args.plain {
-                few.iter().map(|table| self.scan(table, Layout::plain(table))).collect_vec()
+                few.iter().map(|table| self.scan(table, plain_layout(table, &merger))).collect_vec()
             } else {
                 bindings =
                     few.into_iter().map(|it| Binding::new(it, self.envelope.clone())).collect();
                 bindings.iter().map(|it| self.scan(it.table(), it.layout())).collect()
             };
             read_ahead(self.session, scans.iter_mut().flatten().collect()).await;
-            let mut scans = scans.into_iter();
-            while let Some(scan) = scans.next() {
+            for (index, scan) in scans.into_iter().enumerate() {
+                let next = names.get(index + 1);
                 let outcome = self.write(scan).await;
-                let ended = self.destination.end(outcome.is_ok());
-                let has_more = scans.len() > 0 || tables.has_more();
+                let ended = self.destination.end(&names[index], outcome.is_ok(), next);
                 match outcome {
                     // One file is whole or not, so there would be no point in going on.
-                    Err(error) if self.args.output.is_none() && has_more => {
+                    Err(error) if self.args.output.is_none() && next.is_some() => {
                         setbacks.get_past(error, self.session).await?;
                     }
                     outcome => outcome?,
@@ -183,7 +186,9 @@ impl Reading<'_> {
     async fn write(&mut self, scan: anyhow::Result<Scan<'_>>) -> anyhow::Result<()> {
         let mut scan = scan?;
         let table = scan.table();
-        self.destination.begin(table).await?;
+        if !self.destination.begin(table).await? {
+            return Ok(());
+        }
         scan.follow(self.session, |step| self.destination.take(table, step)).await
     }
 
@@ -203,6 +208,13 @@ impl Reading<'_> {
             );
         }
     }
+}
+
+fn plain_layout<'t>(table: &'t Table, merger: &'t Merger) -> Layout<'t> {
+    let layout = Layout::plain(table);
+    let Some(logical) = merger.logical_of(&table.name) else { return layout };
+    let columns = logical.union.readable_columns().map(|(_, column)| &*column.name);
+    layout.within_logical(table, [LogicalTable::SOURCE_COLUMN].into_iter().chain(columns))
 }
 
 fn warn_of_another_format(path: &Path) {

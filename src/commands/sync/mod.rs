@@ -1,6 +1,7 @@
 //! `sql-discover sync`
 
 mod report;
+mod summary;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -60,6 +61,10 @@ pub struct Args {
     #[arg(long)]
     infer: bool,
 
+    /// Put new collections in imported files, by schema; later runs keep to that layout
+    #[arg(long)]
+    split: bool,
+
     /// Keep running, at an interval such as 2h; SIGHUP runs it now
     #[arg(long, value_name = "DURATION", value_parser = parse_interval)]
     every: Option<Duration>,
@@ -93,6 +98,7 @@ pub async fn run(args: Args) -> anyhow::Result<Ending> {
         prune,
         adopt,
         infer,
+        split,
         every,
         log,
         password_command,
@@ -101,7 +107,7 @@ pub async fn run(args: Args) -> anyhow::Result<Ending> {
     let mut hangups = every.map(|_| signal(SignalKind::hangup())).transpose()?;
     let reporter = Reporter::new(log, dry_run, every.is_some())?;
     let subject = catalog.display().to_string();
-    let options = Options { catalog, capture, dry_run, prune, adopt, infer, every };
+    let options = Options { catalog, capture, dry_run, prune, adopt, infer, split, every };
     let command = password_command.map(PasswordCommand);
     let configure = Box::new(move |engine: &_, config| configure(engine, config, command.clone()));
     let mut job = match Job::start(options, Host { connectors: &CONNECTORS, configure }) {

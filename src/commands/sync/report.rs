@@ -11,6 +11,7 @@ use discover_job::{Action, Event, Report};
 use serde::Serialize;
 use tracing::error;
 
+use super::summary::sum_up;
 use crate::grid::printable;
 use crate::output::{self, Output, write_json_line};
 use crate::redact::redact;
@@ -71,20 +72,23 @@ impl Reporter {
             report.events().iter().partition(|event| event.action == Action::Failed);
         let time = if self.shows_time { now() + " " } else { String::new() };
         let mut text = String::new();
-        for Event { subject, detail, .. } in others {
-            text.extend([&time, &*printable(subject), ": ", &printable(detail), "\n"]);
+        for line in sum_up(others, |it| format!("{}: {}", it.subject, it.detail)) {
+            text.extend([&time, &*printable(&line), "\n"]);
         }
         if self.dry_run && report.has_changes() {
             text.push_str("This is a dry run: none of it was written.\n");
         }
         let mut output = Output::stdout()?;
         let written = output.writer().write_all(text.as_bytes()).and_then(|()| output.finish());
-        for Event { subject, detail, .. } in failures {
+        let explain = |Event { subject, detail, .. }: &Event| {
             if detail.starts_with(subject) {
-                error!("{time}{detail}")
+                detail.clone()
             } else {
-                error!("{time}{subject}: {detail}")
+                format!("{subject}: {detail}")
             }
+        };
+        for line in sum_up(failures, explain) {
+            error!("{time}{line}");
         }
         output::despite_closed_pipe(written)
     }

@@ -64,6 +64,13 @@ fn its_filters_are_used(db: &Database) {
     let narrowed = json!({"discoveryFilters": {"table_patterns": ["a"]}});
     assert_eq!(db.configured(narrowed, &["diff", &gate.path]).text(), "no differences\n");
 
+    assert_contains(
+        gate.diff(&[url, "--table-pattern", "typo"]).error(),
+        &["nothing was compared"],
+    );
+    let mistyped = db.command(&["describe", "--format", "json", "--include-schema", "typo"]);
+    assert_contains(mistyped.error(), &["no baseline is written"]);
+
     db.run("DROP SCHEMA s CASCADE");
     assert_contains(
         gate.diff(&[url, "--fail-on", "breaking"]).findings(),

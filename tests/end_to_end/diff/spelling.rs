@@ -62,8 +62,8 @@ fn staging_is_compared_with_production(db: &Database) {
     db.run("ALTER TABLE b DROP CONSTRAINT b_id_fkey, ADD FOREIGN KEY (id) REFERENCES staging.a; ALTER TABLE a ALTER n SET DEFAULT nextval('staging.shared') + f()");
     assert_eq!(gate.changes(&mapped), ["a default_changed", "b foreign_key_changed!"]);
     assert_contains(
-        &gate.diff(&[url, "--map-schema", "stagin=Prod"]).stderr,
-        &["OLD has no table in the schema \"stagin\""],
+        gate.diff(&[url, "--map-schema", "stagin=Prod"]).error(),
+        &["OLD has no selected table in the schema \"stagin\""],
     );
     assert_contains(
         gate.diff(&[url, "--map-schema", "a=c", "--map-schema", "b=c"]).error(),
@@ -86,6 +86,9 @@ fn two_databases_are_compared_by_their_urls(db: &Database) {
     db.run(DDL);
     other.run(DDL);
     let gate = Gate::save(&[], |args| db.command(args));
+    let login = db.create_login();
+    db.run(&format!("GRANT SELECT ON a TO {login}; GRANT SELECT ON b TO {login}"));
+    assert_eq!(gate.diff(&[db.url_as(&login).as_str()]).text(), "no differences\n");
     let map = format!("--map-schema={}={}", db.name, other.name);
     assert_eq!(gate.diff(&[other.url.as_str(), &map]).text(), "no differences\n");
     other.run("ALTER TABLE a ADD more int");

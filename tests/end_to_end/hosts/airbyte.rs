@@ -44,13 +44,13 @@ impl Connector {
         self.run("airbyte", Some(action), &[])
     }
 
-    fn airbyte_streams(&self) -> Vec<Value> {
+    pub(super) fn airbyte_streams(&self) -> Vec<Value> {
         let catalog =
             column_of(self.airbyte("discover").succeeded(), "CATALOG", "/catalog/streams");
         serde_json::from_value(catalog.into_iter().exactly_one().unwrap()).unwrap()
     }
 
-    fn airbyte_read(&self, streams: &[Value], choices: &Value, state: &Value) -> Run {
+    pub(super) fn airbyte_read(&self, streams: &[Value], choices: &Value, state: &Value) -> Run {
         let configure = |stream| {
             let usual = json!({"stream": stream, "sync_mode": "full_refresh", "destination_sync_mode": "append"});
             overlay(usual, choices.clone())

@@ -1,6 +1,7 @@
 //! Airbyte and Singer: their protocols, and the real programs that speak them.
 
 mod airbyte;
+mod merged;
 mod real;
 mod singer;
 
@@ -15,7 +16,7 @@ use crate::support::run::{Run, sql_discover};
 use crate::support::server::Engine;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    itertools::concat([airbyte::trials(), singer::trials(), real::trials()])
+    itertools::concat([airbyte::trials(), singer::trials(), merged::trials(), real::trials()])
 }
 
 /// A configured connector. Its pages are of three rows.

@@ -7,7 +7,7 @@ mod inference;
 pub mod project;
 mod published;
 mod running;
-mod runtime;
+pub mod runtime;
 mod story;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {

@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 use super::carry::carry;
 use super::removals::Removals;
 use super::rewrite::rewrite;
+use crate::read::packed::unpack;
 use crate::read::{Limits, Parsed, SyntaxError};
 
 /// A *path* is the keys and indexes that lead to a value. No edit moves a list's other items, so a
@@ -14,23 +15,29 @@ pub struct Document {
     value: Value,
     removals: Removals,
     is_edited: bool,
+    packed_key: Option<&'static str>,
 }
 
 impl Document {
     pub fn parse(text: String) -> Result<Self, SyntaxError> {
-        Self::parse_with(text, |_, _| ()).map(|(document, ())| document)
+        Self::parse_with(text, None, |_, _| ()).map(|(document, ())| document)
     }
 
     /// Also lets the caller ask its own questions of the text, which is then parsed only once.
+    /// Each mapping under `packed_key` is [packed](crate::packed).
     pub fn parse_with<T>(
         text: String,
+        packed_key: Option<&'static str>,
         ask: impl FnOnce(&Parsed<'_>, &Value) -> T,
     ) -> Result<(Self, T), SyntaxError> {
         let parsed = Parsed::new(&text, Limits::DEFAULT)?;
-        let value = parsed.value()?;
+        let value = parsed.value_packing(packed_key)?;
         let answer = ask(&parsed, &value);
         drop(parsed);
-        Ok((Self { text, value, removals: Removals::default(), is_edited: false }, answer))
+        Ok((
+            Self { text, value, removals: Removals::default(), is_edited: false, packed_key },
+            answer,
+        ))
     }
 
     /// The text that the edits will be applied to.
@@ -116,7 +123,10 @@ impl Document {
     /// Undoes every edit.
     pub fn revert(&mut self) {
         if self.is_edited {
-            *self = Self::parse(std::mem::take(&mut self.text)).expect("it was parsed before");
+            self.value = Value::Null;
+            let parsed =
+                Self::parse_with(std::mem::take(&mut self.text), self.packed_key, |_, _| ());
+            *self = parsed.expect("it was parsed before").0;
         }
     }
 
@@ -133,6 +143,9 @@ impl Document {
         self.is_edited = true;
         self.removals.restore(path);
         path.iter().map(AsRef::as_ref).fold(&mut self.value, |value, step| {
+            if let Some(mapping) = unpack(value) {
+                *value = mapping;
+            }
             let length = value.as_array().map_or(0, Vec::len);
             if let Some(index) = step.parse::<usize>().ok().filter(|&index| index < length) {
                 return &mut value[index];

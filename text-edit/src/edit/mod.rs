@@ -13,3 +13,4 @@ mod splices;
 mod tests;
 
 pub use document::Document;
+pub use render::count_lines;

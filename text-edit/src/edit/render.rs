@@ -7,11 +7,20 @@ use std::fmt::Write;
 use itertools::Itertools;
 use serde_json::Value;
 
+use crate::read::packed::{is_packed, unpack};
+
 /// A collection with no mapping in it goes on one line, up to this length.
 const INLINE_BYTES: usize = 80;
 /// YAML allows a key 1,024 characters, unless a question mark announces it.
 const LONGEST_PLAIN_KEY: usize = 1000;
 const RESERVED_WORDS: [&str; 9] = ["true", "false", "null", "yes", "no", "on", "off", "y", "n"];
+
+/// How many lines a new entry with this value takes in a YAML file.
+pub fn count_lines(value: &Value) -> usize {
+    let mut text = String::new();
+    entry(Some("key"), value, 0, &mut text);
+    text.matches('\n').count()
+}
 
 pub(super) fn new_line(indent: usize) -> String {
     format!("\n{:indent$}", "")
@@ -32,6 +41,9 @@ pub(super) fn entry(key: Option<&str>, value: &Value, indent: usize, text: &mut 
 }
 
 pub(super) fn after_key(value: &Value, indent: usize, text: &mut String) {
+    if let Some(mapping) = unpack(value) {
+        return after_key(&mapping, indent, text);
+    }
     match inline(value) {
         Some(inline) => text.extend([" ", &inline]),
         None => children(value).for_each(|(key, child)| entry(key, child, indent + 2, text)),
@@ -45,6 +57,9 @@ pub(super) fn after_dash(value: &Value, indent: usize, text: &mut String) {
 }
 
 pub(super) fn flow(value: &Value) -> String {
+    if let Some(mapping) = unpack(value) {
+        return flow(&mapping);
+    }
     let entries = || children(value).map(|(key, child)| flow_entry(key, child)).format(", ");
     match value {
         Value::Array(_) => format!("[{}]", entries()),
@@ -98,9 +113,9 @@ pub(super) fn escaped(json: &str) -> String {
 }
 
 fn inline(value: &Value) -> Option<String> {
-    let is_leaf = |value| children(value).next().is_none();
+    let is_leaf = |value: &Value| children(value).next().is_none();
     let is_flat = |child: &Value| {
-        !child.is_object() && children(child).all(|(_, item)| children(item).next().is_none())
+        !child.is_object() && !is_packed(child) && children(child).all(|(_, item)| is_leaf(item))
     };
     if is_leaf(value) {
         return Some(flow(value));

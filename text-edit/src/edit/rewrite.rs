@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use super::removals::{Removals, Wanted};
 use super::splices::Splices;
 use crate::read::Limits;
+use crate::read::packed::{unpack, unpack_all};
 use crate::read::tree::{Entry, Kind, Node, Tree};
 use crate::read::value::{Scalars, Values, scalar};
 
@@ -35,13 +36,18 @@ struct Editor<'a> {
 /// A new entry: the index of the one that it follows, its key and its value.
 type Addition<'a> = (Option<usize>, Option<&'a str>, Wanted<'a>);
 
-impl<'a> Editor<'a> {
+impl Editor<'_> {
     /// Returns false, having changed nothing, if the node has to be replaced whole.
-    fn update(&mut self, node: &Node<'_>, wanted: Wanted<'a>) -> bool {
+    fn update(&mut self, node: &Node<'_>, wanted: Wanted<'_>) -> bool {
+        if let Some(mapping) = unpack(wanted.value) {
+            return self.update(node, Wanted::whole(&mapping));
+        }
         let before = self.splices.list.len();
         let is_updated = match (&node.kind, wanted.value) {
             (Kind::Scalar { text, is_plain }, value) => scalar(text, *is_plain) == *value,
-            (Kind::Alias(anchor), _) => self.values.anchored.get(anchor) == Some(&wanted.result()),
+            (Kind::Alias(anchor), _) => {
+                self.values.anchored.get(anchor) == Some(&*unpack_all(&wanted.result()))
+            }
             (Kind::Mapping { entries, is_flow }, Value::Object(keys)) => {
                 self.mapping(entries, keys, wanted, *is_flow)
             }
@@ -63,13 +69,13 @@ impl<'a> Editor<'a> {
         if !is_updated {
             self.splices.list.truncate(before);
         } else if node.anchor != 0 {
-            self.values.anchored.insert(node.anchor, wanted.result());
+            self.values.anchored.insert(node.anchor, unpack_all(&wanted.result()).into_owned());
         }
         is_updated
     }
 
     /// Returns whether it stays.
-    fn entry(&mut self, entry: &Entry<'_>, wanted: Option<Wanted<'a>>, is_flow: bool) -> bool {
+    fn entry(&mut self, entry: &Entry<'_>, wanted: Option<Wanted<'_>>, is_flow: bool) -> bool {
         let Some(wanted) = wanted else { return false };
         if !self.update(&entry.node, wanted) {
             self.splices.replace(entry, &wanted.result(), is_flow);
@@ -78,7 +84,7 @@ impl<'a> Editor<'a> {
     }
 
     /// `keys` is the mapping of `wanted`, in which removed entries still have their places.
-    fn mapping(
+    fn mapping<'a>(
         &mut self,
         entries: &[Entry<'_>],
         keys: &'a Map<String, Value>,
@@ -119,7 +125,7 @@ impl<'a> Editor<'a> {
             if let Some(&index) = indexes.get(key.as_str()) {
                 previous = if stays[index] { Some(index) } else { previous };
             } else if let Some(new) = wanted.entry(key)
-                && inherited.get(key) != Some(&new.result())
+                && inherited.get(key) != Some(&*unpack_all(&new.result()))
             {
                 additions.push((previous, Some(key.as_str()), new));
             }

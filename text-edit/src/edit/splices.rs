@@ -7,6 +7,7 @@ use serde_json::Value;
 use serde_json::ser::{PrettyFormatter, Serializer};
 
 use super::render;
+use crate::read::packed::unpack_all;
 use crate::read::tree::Entry;
 
 pub(super) struct Splices<'t> {
@@ -183,10 +184,10 @@ impl<'t> Splices<'t> {
     fn flow(&self, value: &Value, indent: Option<&str>) -> String {
         match indent {
             _ if !self.is_json => render::flow(value),
-            Some(indent) => {
-                render::escaped(&self.pretty(value).replace('\n', &format!("\n{indent}")))
-            }
-            None => render::escaped(&value.to_string()),
+            Some(indent) => render::escaped(
+                &self.pretty(&unpack_all(value)).replace('\n', &format!("\n{indent}")),
+            ),
+            None => render::escaped(&unpack_all(value).to_string()),
         }
     }
 

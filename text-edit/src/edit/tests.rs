@@ -5,6 +5,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::{Document, render};
+use crate::packed;
 
 const ROOT: &[&str] = &[];
 
@@ -41,6 +42,21 @@ fn only_what_changes_is_touched() {
         },
         "# top\na: \"no\"  # why\n\nb: |\n  text\n\n# last\nc: 0x1F\nd:\n  e: {f: 1.0e+19}",
     );
+}
+
+#[test]
+fn a_packed_mapping_is_edited_like_any_other() {
+    let before = "a:\n  big: &it\n    x: 1 # why\nb: {big: *it}\nc:\n  big:\n    x: 1 # why\n";
+    let edit = |key| {
+        let (mut document, ()) = Document::parse_with(before.into(), key, |_, _| ()).unwrap();
+        assert_eq!(packed::is_packed(&document.value()["c"]["big"]), key.is_some());
+        let new = json!({"y": {"z": [1]}});
+        document.set(&["c", "big", "w"], 2.into());
+        document.set(&["d", "big"], if key.is_some() { packed::pack(new) } else { new });
+        document.into_text().unwrap()
+    };
+    assert_eq!(edit(Some("big")), format!("{before}    w: 2\nd:\n  big:\n    \"y\": {{z: [1]}}\n"));
+    assert_eq!(edit(Some("big")), edit(None));
 }
 
 #[test]

@@ -159,6 +159,7 @@ fn draft_of(path: &Path) -> PathBuf {
 
 fn write_draft(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
     let write = || {
+        path.parent().into_iter().try_for_each(fs::create_dir_all)?;
         let existing = fs::metadata(path).ok();
         let mode = mode_for(existing.as_ref());
         let mut draft =

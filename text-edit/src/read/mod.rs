@@ -2,6 +2,7 @@
 
 mod anchors;
 mod error;
+pub mod packed;
 mod parsed;
 pub(crate) mod tree;
 pub(crate) mod value;

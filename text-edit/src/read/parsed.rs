@@ -23,6 +23,13 @@ impl<'t> Parsed<'t> {
         Values::new(self.text, &self.tree, Scalars::Typed).of(&self.tree.root)
     }
 
+    /// The same, with each mapping under this key [packed](super::packed).
+    pub(crate) fn value_packing(&self, key: Option<&'static str>) -> Result<Value, SyntaxError> {
+        let mut values = Values::new(self.text, &self.tree, Scalars::Typed);
+        values.packed_key = key;
+        values.of(&self.tree.root)
+    }
+
     /// The whole document, with every scalar but null as the text that was written.
     ///
     /// YAML would read the password `1.50` as 1.5, and the schema `true` as a boolean. This leaves it

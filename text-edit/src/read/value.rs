@@ -1,6 +1,5 @@
 //! What a document means, by the rules of YAML 1.2, with merge keys.
 
-use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use base64::Engine as _;
@@ -9,6 +8,7 @@ use serde_json::{Map, Value};
 
 use super::SyntaxError;
 use super::error::MALFORMED;
+use super::packed::pack;
 use super::tree::{Entry, Kind, Node, Tag, Tree};
 
 const MERGE_KEY: &str = "<<";
@@ -24,13 +24,21 @@ pub(crate) enum Scalars {
 pub(crate) struct Values<'a> {
     text: &'a str,
     scalars: Scalars,
-    pub anchored: HashMap<usize, Cow<'a, Value>>,
+    /// Mappings under this key are packed.
+    pub packed_key: Option<&'static str>,
+    pub anchored: HashMap<usize, Value>,
     used_anchors: &'a HashSet<usize>,
 }
 
 impl<'a> Values<'a> {
     pub fn new(text: &'a str, tree: &'a Tree<'_>, scalars: Scalars) -> Self {
-        Self { text, scalars, anchored: HashMap::new(), used_anchors: &tree.used_anchors }
+        Self {
+            text,
+            scalars,
+            packed_key: None,
+            anchored: HashMap::new(),
+            used_anchors: &tree.used_anchors,
+        }
     }
 
     /// Evaluates only the anchors under a node. One that cannot be read is reported only if an
@@ -80,7 +88,7 @@ impl<'a> Values<'a> {
             Kind::Mapping { entries, .. } => self.mapping(entries)?.into(),
         };
         if self.used_anchors.contains(&node.anchor) {
-            self.anchored.insert(node.anchor, Cow::Owned(value.clone()));
+            self.anchored.insert(node.anchor, value.clone());
         }
         Ok(value)
     }
@@ -91,7 +99,11 @@ impl<'a> Values<'a> {
             let key = key.as_deref().unwrap_or_default();
             if self.is_merge(head.start, key) {
                 self.inherit(node, &mut inherited)?;
-            } else if mapping.insert(key.into(), self.of(node)?).is_some() {
+                continue;
+            }
+            let value = self.of(node)?;
+            let value = if self.packed_key == Some(key) { pack(value) } else { value };
+            if mapping.insert(key.into(), value).is_some() {
                 return Err(SyntaxError::at(
                     self.text,
                     head.start,

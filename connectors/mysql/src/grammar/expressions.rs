@@ -32,7 +32,14 @@ pub(super) fn plain<'s>(tokens: &[Token<'s>]) -> Vec<Token<'s>> {
     while let Some(call) = tokens.iter().position(|token| token.is("regexp_like")) {
         as_operator(&mut tokens, call);
     }
-    parentheses::without_needless(tokens)
+    let mut tokens = parentheses::without_needless(tokens);
+    // MySQL prints `a not like b` as `not (a like b)`.
+    for at in 2..tokens.len() {
+        if tokens[at].is("like") && tokens[at - 2].is("not") {
+            tokens.swap(at - 2, at - 1);
+        }
+    }
+    tokens
 }
 
 /// MySQL shows the default of a binary column in hexadecimal, and MariaDB as a string.
@@ -84,6 +91,8 @@ mod tests {
                 "case when (`a` > 1) then (`a` + 1) else 0 end",
                 "case when `a` > 1 then `a` + 1 else 0 end",
             ),
+            ("not((`s` like _utf8mb4'x%'))", "`s` not like 'x%'"),
+            ("`d` > (`e` + interval 1 day)", "`d` > `e` + interval 1 day"),
             ("0x6162", "'ab'"),
         ] {
             assert!(are_alike(mysql, mariadb), "{mysql} and {mariadb}");

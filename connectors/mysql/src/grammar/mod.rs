@@ -12,11 +12,12 @@ pub(crate) const QUOTING: Quoting = Quoting { name: ['`', '`'], has_backslash_es
 
 pub(crate) const GRAMMAR: Grammar = Grammar {
     quoting: QUOTING,
+    shared_schema: None,
     capacity,
     plain_type,
     plain_expression: expressions::plain,
     is_made_up,
-    widens_collation: |old, new| new.starts_with("utf8mb4_") && !old.starts_with("utf8mb4_"),
+    widens_collation,
 };
 
 const INTEGER_BITS: [(&str, i32); 5] =
@@ -76,6 +77,12 @@ fn plain_type(spelling: &str, base: Option<&str>) -> String {
         "geomcollection" => "geometrycollection".into(),
         _ => spelling.split(" /*").next().unwrap_or(spelling).into(),
     }
+}
+
+/// A collation that starts to ignore case makes a unique index refuse more.
+fn widens_collation(old: &str, new: &str) -> bool {
+    let is_full = |name: &str| name.starts_with("utf8mb4_");
+    is_full(new) && !is_full(old) && (old.ends_with("_ci") || !new.ends_with("_ci"))
 }
 
 fn is_made_up(name: &str, columns: &[&str]) -> bool {

@@ -4,7 +4,7 @@ use discovery_core::sql::{Token, TokenKind};
 
 /// From the loosest to the tightest. The first are not operators, but set expressions apart.
 const PRECEDENCE: [&[&str]; 12] = [
-    &["(", ")", ",", "case", "when", "then", "else", "end", "as", "interval"],
+    &["(", ")", ",", "case", "when", "then", "else", "end", "as"],
     &["or"],
     &["xor"],
     &["and"],

@@ -1,7 +1,7 @@
 //! Fetches the structure of one chunk of tables.
 
-mod actions;
 mod columns;
+mod definitions;
 mod references;
 mod sizes;
 
@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use discovery_core::structure::{Check, ForeignKey, Index, IndexPart, Kind, Lapse, Structure};
 use discovery_core::{ListedTable, TableName};
+use futures::future::try_join_all;
 use itertools::Itertools;
 
 pub(crate) use self::references::references;
@@ -59,8 +60,44 @@ pub(crate) async fn chunk(
         structure
     };
     let mut structures = names.iter().map(assemble).collect_vec();
-    actions::add(pool, names.into_iter().zip(&mut structures)).await?;
+    let ungranted = schemas_without_checks(pool, &names).await?;
+    definitions::add(pool, names.into_iter().zip(&mut structures), |it| ungranted.contains(&it))
+        .await?;
+    if pool.dialect == Dialect::MariaDb {
+        structures.iter_mut().for_each(recognise_json);
+    }
     Ok(structures)
+}
+
+/// MariaDB's catalog has checks only for a login with a grant on their whole schema.
+async fn schemas_without_checks<'t>(
+    pool: &Pool,
+    tables: &[&'t TableName],
+) -> anyhow::Result<Vec<&'t str>> {
+    let has_global_grant = || definitions::is_granted(pool, definitions::ABSENT_NAME);
+    if pool.dialect != Dialect::MariaDb
+        || *pool.has_global_grant.get_or_try_init(has_global_grant).await?
+    {
+        return Ok(Vec::new());
+    }
+    let schemas = tables.iter().map(|name| &*name.schema).dedup().collect_vec();
+    let grants = try_join_all(schemas.iter().map(|it| definitions::is_granted(pool, it))).await?;
+    Ok(schemas
+        .into_iter()
+        .zip(grants)
+        .filter(|(_, is_granted)| !is_granted)
+        .map(|(it, _)| it)
+        .collect())
+}
+
+/// MariaDB's JSON type is longtext with a check that is named after the column.
+fn recognise_json(Structure { traits, constraints, .. }: &mut Structure) {
+    constraints.checks.retain(|Check { name, expression, .. }| {
+        let is_json = *expression == format!("json_valid({})", identifier(name));
+        let Some(column) = traits.get_mut(name).filter(|_| is_json) else { return true };
+        column.base_type = Some("json".into());
+        false
+    });
 }
 
 /// Each table's rows, put in order and rid of repeats.
@@ -115,14 +152,6 @@ fn foreign_key_part(structure: &mut Structure, row: &Row, _: Dialect) {
 
 fn check(structure: &mut Structure, row: &Row, dialect: Dialect) {
     let (name, expression) = (row.text(3).into_owned(), dialect.expression(&row.text(4)));
-    // MariaDB's JSON type is longtext with such a check, named after the column.
-    if dialect == Dialect::MariaDb
-        && expression == format!("json_valid({})", identifier(&name))
-        && let Some(traits) = structure.traits.get_mut(&name)
-    {
-        traits.base_type = Some("json".into());
-        return;
-    }
     let lapse = row.flag(5).then_some(Lapse::Disabled);
     structure.constraints.checks.push(Check { name, expression, lapse });
 }

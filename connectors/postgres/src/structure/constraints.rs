@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use discovery_core::structure::{
     Action, Check, Constraints, ForeignKey, Index, IndexPart, Lapse, Reference, TableColumns,
+    Timing,
 };
 use discovery_core::{ListedTable, TableName};
 use itertools::Itertools;
@@ -23,7 +24,13 @@ type IndexRow = (u32, Index, Vec<IndexPart>);
 pub(super) struct Rows {
     indexes: HashMap<u32, Vec<IndexRow>>,
     foreign_keys: HashMap<u32, Vec<ForeignKey>>,
-    checks: HashMap<u32, Vec<(u32, Check)>>,
+    others: HashMap<u32, Vec<ConstraintRow>>,
+}
+
+/// Each has the OID of the check or of the index.
+enum ConstraintRow {
+    Check(u32, Check),
+    OfIndex(u32, Timing, Vec<String>),
 }
 
 impl Rows {
@@ -31,29 +38,42 @@ impl Rows {
         let since = |version, column, before| {
             if transaction.major_version >= version { column } else { before }
         };
-        let [indexes, foreign_keys, checks] = [
+        let [indexes, foreign_keys, others] = [
             include_str!("../../sql/indexes.sql"),
             include_str!("../../sql/foreign_keys.sql"),
-            include_str!("../../sql/checks.sql"),
+            include_str!("../../sql/constraints.sql"),
         ]
         .map(|sql| {
             sql.replace("{indnullsnotdistinct}", since(15, "indnullsnotdistinct", "false"))
+                .replace("{confdelsetcols}", since(15, "k.confdelsetcols", "'{}'"))
                 .replace("{conenforced}", since(18, "conenforced", "true"))
         });
-        let (indexes, foreign_keys, checks): (Vec<_>, Vec<_>, Vec<_>) = futures::try_join!(
+        let (indexes, foreign_keys, others): (Vec<_>, Vec<_>, Vec<_>) = futures::try_join!(
             transaction.query_chunk(&indexes, ids, index),
             transaction.query_chunk(&foreign_keys, ids, foreign_key),
-            transaction.query_chunk(&checks, ids, check),
+            transaction.query_chunk(&others, ids, constraint),
         )?;
         Ok(Self {
             indexes: indexes.into_iter().into_group_map(),
             foreign_keys: foreign_keys.into_iter().into_group_map(),
-            checks: checks.into_iter().into_group_map(),
+            others: others.into_iter().into_group_map(),
         })
     }
 
     pub fn take(&mut self, table: u32, expressions: &mut Expressions) -> Constraints {
-        let mut constraints = Constraints::default();
+        let (mut constraints, mut of_indexes) = (Constraints::default(), HashMap::new());
+        for row in self.others.remove(&table).into_iter().flatten() {
+            match row {
+                ConstraintRow::Check(id, check) => {
+                    let expression =
+                        expressions.take(table, Role::Check, id).unwrap_or(check.expression);
+                    constraints.checks.push(Check { expression, ..check });
+                }
+                ConstraintRow::OfIndex(id, timing, operators) => {
+                    of_indexes.extend([(id, (timing, operators))])
+                }
+            }
+        }
         for (id, mut index, parts) in self.indexes.remove(&table).into_iter().flatten() {
             let list = expressions.take(table, Role::IndexParts, id);
             let mut texts = list.as_deref().map(split_list).into_iter().flatten();
@@ -63,11 +83,8 @@ impl Rows {
             }
             index.predicate = expressions.take(table, Role::IndexPredicate, id);
             index.partial = index.predicate.is_some();
+            (index.timing, index.exclusion) = of_indexes.remove(&id).unwrap_or_default();
             constraints.indexes.push(index);
-        }
-        for (id, check) in self.checks.remove(&table).into_iter().flatten() {
-            let expression = expressions.take(table, Role::Check, id).unwrap_or_default();
-            constraints.checks.push(Check { expression, ..check });
         }
         let keys = self.foreign_keys.remove(&table).into_iter().flatten();
         for key in keys.sorted_by_key(|key| (key.on_partitions, key.name.clone())) {
@@ -114,10 +131,9 @@ fn index(row: &Row) -> anyhow::Result<(u32, IndexRow)> {
         included: columns.collect(),
         unique: row.get(5)?,
         primary: row.get(6)?,
-        exclusion: row.get(7)?,
-        nulls_not_distinct: row.get(8)?,
-        lapse: (!row.get::<bool>(9)?).then_some(Lapse::NotValid),
-        method: row.optional_text(10)?,
+        nulls_not_distinct: row.get(7)?,
+        lapse: (!row.get::<bool>(8)?).then_some(Lapse::NotValid),
+        method: row.optional_text(9)?,
         ..Index::default()
     };
     Ok((row.get(0)?, (row.get(1)?, index, parts)))
@@ -130,9 +146,11 @@ fn foreign_key(row: &Row) -> anyhow::Result<(u32, ForeignKey)> {
         references: TableColumns { table: table_name(row, 2)?, columns: row.optional_texts(5)? },
         on_update: Some(action(row.letter(6)?)),
         on_delete: Some(action(row.letter(7)?)),
-        deferrable: row.get(8)?,
-        on_partitions: row.get(9)?,
-        lapse: lapse(row, 10)?,
+        on_partitions: row.get(8)?,
+        lapse: lapse(row, 9)?,
+        timing: timing(row, 11)?,
+        match_full: row.get(13)?,
+        on_delete_columns: row.optional_texts(14)?,
     };
     Ok((row.get(0)?, key))
 }
@@ -147,10 +165,29 @@ fn action(letter: u8) -> Action {
     }
 }
 
-fn check(row: &Row) -> anyhow::Result<(u32, (u32, Check))> {
-    let check =
-        Check { name: row.text(2)?.into(), expression: String::new(), lapse: lapse(row, 3)? };
-    Ok((row.get(0)?, (row.get(1)?, check)))
+fn constraint(row: &Row) -> anyhow::Result<(u32, ConstraintRow)> {
+    let (class, id) = (row.letter(1)?, row.get(2)?);
+    let constraint = if matches!(class, b'c' | b'n') {
+        let expression = row.optional_text(8)?.unwrap_or_default();
+        ConstraintRow::Check(
+            id,
+            Check { name: row.text(3)?.into(), expression, lapse: lapse(row, 4)? },
+        )
+    } else {
+        let operators = if class == b'x' { row.texts(9)? } else { Vec::new() };
+        let operators = operators.iter().map(|name| name.trim_start_matches("pg_catalog.").into());
+        ConstraintRow::OfIndex(id, timing(row, 6)?, operators.collect())
+    };
+    Ok((row.get(0)?, constraint))
+}
+
+/// Reads `condeferrable` and `condeferred`.
+fn timing(row: &Row, index: usize) -> anyhow::Result<Timing> {
+    Ok(match (row.get(index)?, row.get(index + 1)?) {
+        (_, true) => Timing::Deferred,
+        (true, false) => Timing::Deferrable,
+        (false, false) => Timing::Immediate,
+    })
 }
 
 /// Reads `convalidated` and `conenforced`.

@@ -26,11 +26,15 @@ pub(crate) async fn chunk(
         constraints::Rows::fetch(transaction, &ids),
         transaction.query_chunk(include_str!("../../sql/kinds.sql"), &ids, kind),
     )?;
-    let structure = |id| Structure {
-        kind: kinds.get(&id).copied().unwrap_or_default(),
-        traits: columns.take(id, &mut expressions),
-        constraints: constraints.take(id, &mut expressions),
-        hides_definitions: false,
+    let structure = |id| {
+        let (kind, has_row_security) = kinds.get(&id).copied().unwrap_or_default();
+        Structure {
+            kind,
+            traits: columns.take(id, &mut expressions),
+            constraints: constraints.take(id, &mut expressions),
+            has_row_security,
+            hides_definitions: false,
+        }
     };
     Ok(ids.iter().copied().map(structure).collect())
 }
@@ -49,7 +53,8 @@ pub(crate) async fn sizes(
     Ok(ids.iter().map(|id| sizes.get(id).copied().unwrap_or_default()).collect())
 }
 
-fn kind(row: &Row) -> anyhow::Result<(u32, Kind)> {
+/// With whether it has row-level security.
+fn kind(row: &Row) -> anyhow::Result<(u32, (Kind, bool))> {
     let (is_unlogged, is_partition) = (row.get(2)?, row.get(3)?);
     let kind = match row.letter(1)? {
         b'v' => Kind::View,
@@ -60,5 +65,5 @@ fn kind(row: &Row) -> anyhow::Result<(u32, Kind)> {
         _ if is_partition => Kind::Partition,
         _ => Kind::Table,
     };
-    Ok((row.get(0)?, kind))
+    Ok((row.get(0)?, (kind, row.get(4)?)))
 }

@@ -1,9 +1,10 @@
 //! A collection whose key or partitions change is replaced by a new one.
 
 use anyhow::ensure;
-use discovery_core::binding::{NO_KEY, is_row_number_key};
+use discovery_core::binding::{NO_KEY, is_keyless};
 use itertools::Itertools;
 use serde_json::{Map, Value};
+use text_edit::packed::pack;
 
 use crate::Action;
 use crate::catalog::{Catalog, CollectionDef, Edit};
@@ -85,8 +86,10 @@ impl<'a> Recreation<'a> {
         );
 
         let name = names.successor(old_name);
-        let spec = self.successor(model.catalog, connector_schema, &feeds.known[0]);
-        plan.edits.push(Edit::Set(self.collection.place.collection_nearby(&name), spec));
+        let spec = self.successor(model.catalog, connector_schema, feeds);
+        let (near, schema) =
+            (self.collection.place.clone(), feeds.made_for(&self.key).schema.clone());
+        plan.edits.push(Edit::AddCollection { near, name: name.clone(), schema, spec });
         plan.events.push(
             Action::CollectionRecreated
                 .on(old_name, format!("collection re-created as {name}: {reason}")),
@@ -111,7 +114,7 @@ impl<'a> Recreation<'a> {
                 Edit::backfill(&spec.place, spec.spec),
             ]);
             let mode = model.catalog.follow(spec.place.join("resource")).join("mode");
-            match (is_row_number_key(&self.key), spec.resource["mode"] == NO_KEY) {
+            match (is_keyless(&self.key), spec.resource["mode"] == NO_KEY) {
                 (true, false) => plan.edits.push(Edit::Set(mode, NO_KEY.into())),
                 (false, true) => plan.edits.push(Edit::Remove(mode)),
                 _ => {}
@@ -139,12 +142,12 @@ impl<'a> Recreation<'a> {
     }
 
     /// A copy with all that the user wrote, but with schemas of its own and nothing inferred.
-    fn successor(&self, catalog: &Catalog, connector_schema: Value, feed: &Feed<'_>) -> Value {
+    fn successor(&self, catalog: &Catalog, connector_schema: Value, feeds: &Feeds<'_>) -> Value {
         let CollectionDef { place, spec, write_place, write_schema, read_place } = self.collection;
         let starts_inference = !schemas::has_asked_for_inference(write_schema);
         let mut write_schema = catalog.copy_schema(write_place, place);
-        write_schema["$defs"][CONNECTOR] = connector_schema;
-        origin::note(&mut write_schema, feed.capture.name, feed.binding.name());
+        write_schema["$defs"][CONNECTOR] = pack(connector_schema);
+        origin::note(&mut write_schema, feeds.known[0].capture.name, feeds.made_for(&self.key));
         let mut read_schema = read_place.as_ref().map(|from| catalog.copy_schema(from, place));
         if let Some(read_schema) = &mut read_schema {
             remove_from(read_schema, "$defs", &schemas::INLINED);

@@ -46,6 +46,16 @@ impl ColumnTraits {
         self.default.is_some() || self.identity.is_some() || self.generated.is_some()
     }
 
+    /// Whether it is numbered, or its default calls a function that makes UUIDs.
+    pub fn makes_unique_values(&self) -> bool {
+        let calls = |default: &String| {
+            ["uuid(", "uuid_", "uuidv", "newid(", "newsequentialid("]
+                .iter()
+                .any(|it| default.contains(it))
+        };
+        self.identity.is_some() || self.default.as_ref().is_some_and(calls)
+    }
+
     /// A generated column's expression, and whether its value is stored.
     pub fn formula(&self) -> Option<String> {
         let storage = if self.is_virtual { "virtual" } else { "stored" };

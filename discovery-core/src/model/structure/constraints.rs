@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::index::Index;
-use super::terms::{ColumnNames, Lapse, hide_if_it_mentions, is_default, list, mentions};
+use super::terms::{ColumnNames, Lapse, Timing, hide_if_it_mentions, is_default, list, mentions};
 use crate::model::TableName;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,8 +27,12 @@ impl Constraints {
     pub fn hide_uses_of(&mut self, excluded: &[String], is_excluded: impl Fn(&str) -> bool) {
         let in_indexes =
             self.indexes.iter_mut().flat_map(|it| it.columns.iter_mut().chain(&mut it.included));
-        let in_keys = (self.foreign_keys.iter_mut())
-            .flat_map(|key| key.columns.iter_mut().chain(&mut key.references.columns));
+        let in_keys = (self.foreign_keys.iter_mut()).flat_map(|key| {
+            key.columns
+                .iter_mut()
+                .chain(&mut key.references.columns)
+                .chain(&mut key.on_delete_columns)
+        });
         for name in in_indexes.chain(in_keys) {
             name.take_if(|name| is_excluded(name));
         }
@@ -50,8 +54,14 @@ pub struct ForeignKey {
     /// `None` if the login may not see it, here and below.
     pub on_update: Option<Action>,
     pub on_delete: Option<Action>,
+    /// The columns that `on_delete` sets, if those are not all.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub deferrable: bool,
+    pub on_delete_columns: ColumnNames,
+    /// Whether its columns must be null together or not at all.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub match_full: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub timing: Timing,
     /// Whether it is declared on some or all of the table's partitions, and not on the table.
     #[serde(default, skip_serializing_if = "is_default")]
     pub on_partitions: bool,
@@ -68,7 +78,9 @@ impl ForeignKey {
             references: TableColumns { table: target, columns: Vec::new() },
             on_update: None,
             on_delete: None,
-            deferrable: false,
+            on_delete_columns: Vec::new(),
+            match_full: false,
+            timing: Timing::Immediate,
             on_partitions: false,
             lapse: None,
         }
@@ -87,8 +99,11 @@ impl ForeignKey {
         let traits = [
             action("update", self.on_update),
             action("delete", self.on_delete),
-            self.deferrable.then(|| "deferrable".into()),
-            self.on_partitions.then(|| "declared on partitions".into()),
+            (!self.on_delete_columns.is_empty())
+                .then(|| format!("only in {}", list(&self.on_delete_columns))),
+            self.match_full.then(|| "match full".into()),
+            self.timing.remark(),
+            self.on_partitions.then(|| "declared only on some or all partitions".into()),
             self.lapse.map(|lapse| lapse.to_string()),
         ];
         traits.iter().flatten().flat_map(|text| [", ", text]).collect()

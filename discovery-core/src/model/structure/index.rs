@@ -5,7 +5,7 @@ use std::fmt;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::terms::{ColumnNames, HIDDEN, Lapse, is_default, list};
+use super::terms::{ColumnNames, HIDDEN, Lapse, Timing, is_default, list};
 
 /// The lists after `columns` run beside it, and end after their last entry that says something.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,9 +31,11 @@ pub struct Index {
     /// `None` for the usual B-tree.
     #[serde(skip_serializing_if = "is_default")]
     pub method: Option<String>,
-    /// Whether it refuses rows that overlap or otherwise conflict.
+    /// If it refuses rows that overlap or otherwise conflict: the operator for each column.
     #[serde(skip_serializing_if = "is_default")]
-    pub exclusion: bool,
+    pub exclusion: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub timing: Timing,
     #[serde(skip_serializing_if = "is_default")]
     pub nulls_not_distinct: bool,
     #[serde(rename = "state", skip_serializing_if = "is_default")]
@@ -87,7 +89,9 @@ impl fmt::Display for Index {
             self.primary.then(|| "primary".into()),
             (self.unique && !self.primary).then(|| "unique".into()),
             self.nulls_not_distinct.then(|| "nulls not distinct".into()),
-            self.exclusion.then(|| "exclusion".into()),
+            (!self.exclusion.is_empty())
+                .then(|| format!("exclusion by {}", self.exclusion.join(" and "))),
+            self.timing.remark(),
             self.method.clone(),
             (!self.included.is_empty()).then(|| format!("includes {}", list(&self.included))),
             self.predicate.as_ref().map(|predicate| format!("partial, where {predicate}")),

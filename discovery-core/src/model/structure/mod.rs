@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 pub use self::column::{ColumnTraits, Identity};
 pub use self::constraints::{Action, Check, Constraints, ForeignKey, Reference, TableColumns};
 pub use self::index::{Index, IndexPart};
-pub use self::terms::{ColumnNames, HIDDEN, Lapse, is_default, list, mentions};
+pub use self::terms::{ColumnNames, HIDDEN, Lapse, Timing, is_default, list, mentions};
 
 #[derive(Clone, Debug, Default)]
 pub struct Structure {
@@ -24,6 +24,8 @@ pub struct Structure {
     /// By the column's name. A column that has none may be absent.
     pub traits: HashMap<String, ColumnTraits>,
     pub constraints: Constraints,
+    /// Whether policies decide which rows a login may read and write.
+    pub has_row_security: bool,
     /// Whether the server keeps some expressions or actions from this login.
     pub hides_definitions: bool,
 }

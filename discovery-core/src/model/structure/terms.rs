@@ -15,6 +15,26 @@ pub fn list(columns: &ColumnNames) -> String {
     columns.iter().map(|name| name.as_deref().unwrap_or(HIDDEN)).join(", ")
 }
 
+/// When a rule is checked. The later is the more lenient.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Timing {
+    #[default]
+    Immediate,
+    Deferrable,
+    Deferred,
+}
+
+impl Timing {
+    pub(super) fn remark(self) -> Option<String> {
+        match self {
+            Self::Immediate => None,
+            Self::Deferrable => Some("deferrable".into()),
+            Self::Deferred => Some("deferred".into()),
+        }
+    }
+}
+
 /// Why rows may break an index or a constraint.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -76,6 +76,10 @@ impl DatabaseShape {
         self.tables.retain(|name, _| outward.table(name.clone()).is_some());
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &TableName> + Clone {
+        self.tables.keys()
+    }
+
     /// As the server spells them.
     pub fn types(&self) -> impl Iterator<Item = &str> {
         self.shapes.iter().map(|shape| &*shape.source_type)
@@ -102,6 +106,7 @@ impl DatabaseShape {
                 comment: None,
                 unreadable: false,
                 hides_definitions: false,
+                row_security: false,
                 columns: table.columns.iter().map(column).collect(),
                 key: key.map(|columns| Key { columns, index: None }),
                 constraints: Constraints::default(),

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 
-use discovery_core::structure::{ColumnTraits, Identity};
+use discovery_core::structure::{ColumnTraits, Identity, mentions};
 use discovery_core::{Capacity, TableName};
 use itertools::Itertools;
 use serde::Serialize;
@@ -29,7 +29,9 @@ pub(super) fn compare(
                 ChangeKind::ColumnAdded,
                 format!("added, as {}{note}", column.source_type),
             );
-            let added = added.between((), &column.source_type).breaking_if(column.is_required());
+            let added = added
+                .between((), &column.source_type)
+                .breaking_if(column.is_required() || is_new_demand(column, old));
             found.push(added.in_column(&column.name));
             continue;
         };
@@ -49,6 +51,14 @@ pub(super) fn compare(
         found.push(reordered.between(old, new));
     }
     found
+}
+
+/// Whether it is a generated column that refuses null, and is made of a column that does not.
+fn is_new_demand(added: &Column, old: &Description) -> bool {
+    added.traits.generated.as_ref().filter(|_| added.refuses_null()).is_some_and(|formula| {
+        let nullable = old.columns.iter().filter(|it| it.nullable).map(|it| it.name.clone());
+        mentions(formula, &nullable.collect_vec())
+    })
 }
 
 struct Pair<'a> {

@@ -3,12 +3,13 @@
 //! A new rule breaks writers, unless it bears only on columns that they do not know yet.
 
 use std::fmt::Display;
+use std::slice;
 
 use discovery_core::structure::{Action, Check, ColumnNames, ForeignKey, Index, Lapse, mentions};
 use itertools::{EitherOrBoth, Itertools};
 
 use super::likeness::Likeness;
-use crate::description::Description;
+use crate::description::{Column, Description};
 use crate::diff::{ChangeKind, Difference};
 
 pub(super) fn compare(
@@ -132,13 +133,32 @@ impl Tables<'_> {
             && !self.likeness.are_both_made_up([old, new], [self.old, self.new])
     }
 
-    /// Whether old writers leave one of these columns null or let the server number it, so that their rows never clash.
+    /// Whether a check uses only new columns, and takes what old writers leave in them.
+    fn passes_by_itself(self, Check { expression, .. }: &Check) -> bool {
+        let demands_a_value = ["not null", "nonnull", "coalesce"]
+            .iter()
+            .any(|it| expression.to_lowercase().contains(it));
+        let mut used = self
+            .new
+            .columns
+            .iter()
+            .filter(|it| mentions(expression, slice::from_ref(&it.name)))
+            .peekable();
+        used.peek().is_some()
+            && used.all(|Column { name, traits, .. }| {
+                self.old.column(name).is_none()
+                    && traits.generated.is_none()
+                    && (traits.fills_itself() || !demands_a_value)
+            })
+    }
+
+    /// Whether old writers leave one of these columns null or let the server make a value for it, so that their rows never clash.
     fn has_unknown(self, columns: &ColumnNames) -> bool {
         let mut added = columns.iter().flatten().filter(|name| self.old.column(name).is_none());
         added.any(|name| {
             self.new
                 .column(name)
-                .is_some_and(|it| it.traits.identity.is_some() || !it.traits.fills_itself())
+                .is_some_and(|it| !it.traits.fills_itself() || it.traits.makes_unique_values())
         })
     }
 }
@@ -169,7 +189,8 @@ impl Constraint for Index {
             };
             let replaces = |new: &Self| {
                 tables.likeness.of_indexes(old, new)
-                    || columns(old).is_some() && columns(old) == columns(new)
+                    || columns(old).is_some()
+                        && (columns(old), old.timing) == (columns(new), new.timing)
             };
             old.unique
                 && old.lapse.is_none()
@@ -178,15 +199,16 @@ impl Constraint for Index {
         let is_new_rule = new.is_some_and(|new| {
             let columns = new.columns.iter().flatten().collect_vec();
             // These make a unique index refuse more than equal values.
-            let is_stricter =
-                new.exclusion || new.nulls_not_distinct || !new.prefix_lengths.is_empty();
+            let is_stricter = !new.exclusion.is_empty()
+                || new.nulls_not_distinct
+                || !new.prefix_lengths.is_empty();
             let had_it = tables
                 .old
                 .constraints
                 .indexes
                 .iter()
                 .any(|old| tables.likeness.of_indexes(old, new));
-            (new.unique || new.exclusion)
+            (new.unique || !new.exclusion.is_empty())
                 && new.lapse != Some(Lapse::Disabled)
                 && !had_it
                 && (is_stricter || !keeps_unique(tables.old, &columns))
@@ -228,7 +250,9 @@ impl Constraint for ForeignKey {
         };
         let refuses = |action| matches!(action, Some(Action::NoAction | Action::Restrict));
         let actions = [(old.on_update, new.on_update), (old.on_delete, new.on_delete)];
-        old.deferrable && !new.deferrable
+        new.timing < old.timing
+            || new.match_full && !old.match_full
+            || old.on_delete_columns != new.on_delete_columns
             || actions.into_iter().any(|(old, new)| !refuses(old) && refuses(new))
     }
 }
@@ -253,11 +277,7 @@ impl Constraint for Check {
     fn is_breaking(old: Option<&Self>, new: Option<&Self>, tables: Tables<'_>) -> bool {
         let is_on = |it: &&Self| it.lapse != Some(Lapse::Disabled);
         let Some(new) = new.filter(is_on) else { return false };
-        let names = tables.new.columns.iter().map(|column| column.name.clone());
-        let (known, added): (Vec<_>, Vec<_>) =
-            names.partition(|name| tables.old.column(name).is_some());
-        let is_on_added = mentions(&new.expression, &added) && !mentions(&new.expression, &known);
-        !is_on_added
+        !tables.passes_by_itself(new)
             && !old
                 .filter(is_on)
                 .is_some_and(|old| tables.likeness.of_expressions(&old.expression, &new.expression))

@@ -16,7 +16,19 @@ pub struct Likeness<'a> {
     pub is_same_product: bool,
 }
 
-impl Likeness<'_> {
+impl<'a> Likeness<'a> {
+    /// For two sides of one product.
+    pub fn within(grammar: &'a Grammar, schemas: &'a SchemaMap) -> Self {
+        Self { old: grammar, new: grammar, schemas, is_same_product: true }
+    }
+
+    /// For schemas that are referred to. A tenant that uses another tenant's things has drifted, but
+    /// any schema may use those of the shared one.
+    fn of_schemas(self, old: &str, new: &str) -> bool {
+        self.schemas.counterpart(old) == Some(new)
+            || old == new && self.new.shared_schema == Some(new)
+    }
+
     pub(super) fn of_types(self, old: &Column, new: &Column) -> bool {
         // Labels are compared one by one, also where the type's spelling lists them.
         let lists_labels =
@@ -51,7 +63,7 @@ impl Likeness<'_> {
 
     fn of_tokens(self, old: &[Token<'_>], new: &[Token<'_>]) -> bool {
         let is_alike = |(at, (a, b)): (usize, (&Token<'_>, &Token<'_>))| {
-            let is_renamed = || self.schemas.schema(&a.text) == b.text;
+            let is_renamed = || self.of_schemas(&a.text, &b.text);
             match (a.kind, b.kind, &old[at + 1..]) {
                 // Whether a schema's name needs quotes depends on the name.
                 (
@@ -88,9 +100,11 @@ impl Likeness<'_> {
 
     pub(super) fn of_foreign_keys(self, old: &ForeignKey, new: &ForeignKey) -> bool {
         let rest = |it: &ForeignKey| {
-            (it.on_update, it.on_delete, it.deferrable, it.on_partitions, it.lapse)
+            (it.on_update, it.on_delete, it.match_full, it.timing, it.on_partitions, it.lapse)
         };
-        self.of_links(old, new) && rest(old) == rest(new)
+        self.of_links(old, new)
+            && rest(old) == rest(new)
+            && old.on_delete_columns == new.on_delete_columns
     }
 
     /// Whether two keys join the same columns.
@@ -99,7 +113,7 @@ impl Likeness<'_> {
         old.columns == new.columns
             && *columns == new.references.columns
             && table.table == new.references.table.table
-            && self.schemas.schema(&table.schema) == &*new.references.table.schema
+            && self.of_schemas(&table.schema, &new.references.table.schema)
     }
 
     pub(super) fn of_checks(self, old: &Check, new: &Check) -> bool {

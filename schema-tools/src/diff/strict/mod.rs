@@ -1,12 +1,14 @@
 //! Compares all that is known of tables. A difference is breaking if an application that reads or
 //! writes the table could fail because of it.
 
+mod census;
 mod columns;
 mod constraints;
 mod likeness;
 mod sides;
 mod table;
 
+pub use census::{Census, Group};
 pub use likeness::Likeness;
 pub use sides::{Side, differences};
 pub use table::{Policy, compare};

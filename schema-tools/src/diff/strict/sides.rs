@@ -56,13 +56,13 @@ impl Side {
         names.filter(|name| !self.tables.contains(name)).collect()
     }
 
-    /// The same for tables that are here, but lack a column.
-    pub fn incomplete(
+    /// Those, and the tables that are here but lack a column. The server may be hiding what they lack.
+    pub fn doubtful(
         &mut self,
         other: &mut Self,
         from_other: &SchemaMap,
     ) -> io::Result<Vec<TableName>> {
-        let mut found = Vec::new();
+        let mut found = self.absent(other, from_other);
         for theirs in other.tables.keys().cloned().collect_vec() {
             let Some(ours) = from_other.table(theirs.clone()) else { continue };
             if let (Some(here), Some(there)) =

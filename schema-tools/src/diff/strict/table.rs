@@ -51,6 +51,12 @@ fn of_the_whole(old: &Description, new: &Description) -> impl Iterator<Item = Di
             of(ChangeKind::KindChanged, format!("changed from {} to {}", old.kind, new.kind));
         changed.between(old.kind, new.kind).breaking_if(is_indirect)
     });
+    let security = (old.row_security != new.row_security).then(|| {
+        let state = if new.row_security { "on" } else { "off" };
+        let changed =
+            of(ChangeKind::RowSecurityChanged, format!("row-level security is now {state}"));
+        changed.between(old.row_security, new.row_security).breaking_if(new.row_security)
+    });
     let comment = (old.comment != new.comment).then(|| {
         of(ChangeKind::CommentChanged, "comment changed".into()).between(&old.comment, &new.comment)
     });
@@ -58,6 +64,7 @@ fn of_the_whole(old: &Description, new: &Description) -> impl Iterator<Item = Di
         access(old.unreadable, new.unreadable, "read it"),
         access(old.hides_definitions, new.hides_definitions, "see its expressions and actions"),
         kind,
+        security,
         constraints::compare_keys(old, new),
         comment,
     ]

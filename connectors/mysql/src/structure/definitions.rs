@@ -1,0 +1,137 @@
+//! Reads from `SHOW CREATE TABLE` what MariaDB's catalog hides: the actions of foreign keys from a login
+//! that may only select, and checks from one that has its grants on single tables.
+
+use discovery_core::TableName;
+use discovery_core::sql::{Token, TokenKind};
+use discovery_core::structure::{Action, Check, Kind, Structure};
+use futures::future::try_join_all;
+use itertools::Itertools;
+
+use crate::details::is_obscured;
+use crate::errors::QueryError;
+use crate::grammar::QUOTING;
+use crate::pool::Pool;
+use crate::row::Row;
+use crate::targeting::identifier;
+use crate::worker::Sink;
+
+/// For a schema or a table that nobody has.
+pub(super) const ABSENT_NAME: &str = "sql_discover_no_such_name";
+
+/// `lacks_checks` is true of the schemas whose checks the catalog did not give.
+pub(super) async fn add<'t>(
+    pool: &Pool,
+    tables: impl Iterator<Item = (&'t TableName, &'t mut Structure)>,
+    lacks_checks: impl Fn(&str) -> bool,
+) -> anyhow::Result<()> {
+    let show = |name: &TableName| {
+        format!("SHOW CREATE TABLE {}.{}", identifier(&name.schema), identifier(&name.table))
+    };
+    let (statements, structures): (Vec<_>, Vec<_>) = tables
+        .map(|(name, structure)| {
+            (name, lacks_checks(&name.schema) && structure.kind != Kind::View, structure)
+        })
+        .filter(|(_, needs_checks, structure)| {
+            *needs_checks || !structure.constraints.foreign_keys.is_empty()
+        })
+        .map(|(name, needs_checks, structure)| (show(name), (needs_checks, structure)))
+        .unzip();
+    let definitions = if let Some(all) = fetch(pool, statements.clone()).await? {
+        all.into_iter().map(Some).collect_vec()
+    } else {
+        let each = try_join_all(statements.into_iter().map(|it| fetch(pool, vec![it]))).await?;
+        each.into_iter().map(|one| one?.pop()).collect()
+    };
+    for ((needs_checks, structure), definition) in structures.into_iter().zip(definitions) {
+        let Some(definition) = definition else {
+            structure.hides_definitions = true;
+            continue;
+        };
+        let tokens = QUOTING.read(&definition);
+        for key in &mut structure.constraints.foreign_keys {
+            let clause = clause_of(&key.name, &tokens);
+            key.on_update = clause.map(|clause| action(clause, "update"));
+            key.on_delete = clause.map(|clause| action(clause, "delete"));
+        }
+        if needs_checks {
+            structure.constraints.checks = checks(&definition);
+        }
+    }
+    Ok(())
+}
+
+/// Whether the login may select from a whole schema. Only then is it told that a table is not there.
+pub(super) async fn is_granted(pool: &Pool, schema: &str) -> anyhow::Result<bool> {
+    is_obscured(pool, &TableName::new(schema, ABSENT_NAME)).await.map(|is_obscured| !is_obscured)
+}
+
+/// Each column and constraint is an item of one list. Its check, if it has one, bears its name.
+fn checks(definition: &str) -> Vec<Check> {
+    let (mut found, mut depth, mut name) = (Vec::<Check>::new(), 0, None);
+    let mut is_in_check = false;
+    for token in QUOTING.split(definition) {
+        depth += token.nesting();
+        match found.last_mut() {
+            Some(check) if is_in_check => {
+                check.expression.push_str(&token.text);
+                is_in_check = depth > 1 || token.kind == TokenKind::Space;
+            }
+            _ if depth != 1 => {}
+            _ if token.is(",") => name = None,
+            _ if token.kind == TokenKind::Name => {
+                name =
+                    name.or_else(|| QUOTING.read(&token.text).pop().map(|it| it.text.into_owned()))
+            }
+            _ if token.is("check") => {
+                found.push(Check {
+                    name: name.clone().unwrap_or_default(),
+                    expression: String::new(),
+                    lapse: None,
+                });
+                is_in_check = true;
+            }
+            _ => {}
+        }
+    }
+    for check in &mut found {
+        check.expression = QUOTING.without_parentheses(check.expression.trim()).into();
+    }
+    found
+}
+
+/// `None` if the server refuses one, as it does a login that has grants on single columns.
+async fn fetch(pool: &Pool, statements: Vec<String>) -> anyhow::Result<Option<Vec<String>>> {
+    match pool.run(statements, Definitions::default()).await {
+        Ok(Definitions(texts)) => Ok(Some(texts)),
+        Err(QueryError::Refused(_)) => Ok(None),
+        Err(QueryError::Fatal(error)) => Err(error),
+    }
+}
+
+#[derive(Default)]
+struct Definitions(Vec<String>);
+
+impl Sink for Definitions {
+    fn accept(&mut self, _: usize, row: &Row) -> anyhow::Result<()> {
+        self.0.push(row.text(1).into());
+        Ok(())
+    }
+}
+
+fn clause_of<'t, 's>(key: &str, definition: &'t [Token<'s>]) -> Option<&'t [Token<'s>]> {
+    let name = Token::new(TokenKind::Name, key);
+    (definition.split(|token| token.is("constraint"))).find(
+        |clause| matches!(clause, [first, second, ..] if *first == name && second.is("foreign")),
+    )
+}
+
+/// `NO ACTION` is another name for `RESTRICT` here, and each server leaves one of them unsaid.
+fn action(clause: &[Token<'_>], event: &str) -> Action {
+    let start = clause.windows(2).position(|it| it[0].is("on") && it[1].is(event));
+    match start.map_or(&[][..], |start| &clause[start + 2..]) {
+        [first, ..] if first.is("cascade") => Action::Cascade,
+        [first, second, ..] if first.is("set") && second.is("null") => Action::SetNull,
+        [first, ..] if first.is("set") => Action::SetDefault,
+        _ => Action::Restrict,
+    }
+}

@@ -1,0 +1,71 @@
+//! Finds the one collection of each logical table, for its new members to join.
+
+use std::collections::HashMap;
+
+use discovery_core::binding::{NamedBinding, Origin};
+use discovery_core::{TableName, counted};
+
+use super::Found;
+use super::names::CollectionNames;
+use crate::catalog::{Capture, Model};
+use crate::{Action, Event};
+
+pub(super) struct Merging<'a> {
+    capture: &'a Capture<'a>,
+    /// By logical table.
+    collections: HashMap<&'a TableName, String>,
+    /// The members that were bound to collections of their own.
+    apart: Vec<&'a TableName>,
+}
+
+impl<'a> Merging<'a> {
+    pub fn of(model: &Model<'_>, capture: &'a Capture<'a>, found: &'a Found) -> Self {
+        let mut merging = Self { capture, collections: HashMap::new(), apart: Vec::new() };
+        for spec in &capture.bindings {
+            let Some((table, target)) = spec.table.as_ref().zip(spec.target) else { continue };
+            let Some(logical) = found.tables.get(table).and_then(|it| it.binding.merged_into())
+            else {
+                continue;
+            };
+            match model.collections.get(target).map(|collection| is_merged_key(&collection.key())) {
+                // A disabled binding stays behind when its collection is re-created.
+                Some(true) if spec.is_enabled || !merging.collections.contains_key(logical) => {
+                    merging.collections.insert(logical, target.into());
+                }
+                Some(false) => merging.apart.push(table),
+                _ => {}
+            }
+        }
+        merging
+    }
+
+    pub fn target_for(
+        &mut self,
+        named: &'a NamedBinding,
+        names: &mut CollectionNames<'a>,
+    ) -> String {
+        let mut name_for = |table| names.for_table(self.capture, table, &named.recommended_name);
+        match named.binding.merged_into() {
+            Some(logical) => {
+                self.collections.entry(logical).or_insert_with(|| name_for(logical)).clone()
+            }
+            None => name_for(named.binding.name()),
+        }
+    }
+
+    pub fn notice(&self) -> Option<Event> {
+        let detail = format!(
+            "mergeSchemas is not applied to {} that another collection already has, such as {}; to merge \
+             one, remove its binding and sync again",
+            counted(self.apart.len(), "table"),
+            self.apart.first()?
+        );
+        Some(Action::Notice.on(self.capture.name, detail))
+    }
+}
+
+/// Whether it is the key of a logical table's collection: the schema, and then what all members share.
+pub(super) fn is_merged_key(key: &[String]) -> bool {
+    key.first().is_some_and(|first| first == Origin::SCHEMA)
+        && !key.iter().any(|it| it == Origin::TABLE)
+}

@@ -1,0 +1,44 @@
+//! Same-named tables of several schemas, taken as one.
+
+use std::sync::Arc;
+
+use super::{Column, ColumnType, Exposure, KeyPart, Table, TableName, ValueType};
+
+pub struct LogicalTable {
+    /// It has every column of any member. Its key is unique only within one schema.
+    pub union: Table,
+    /// In order.
+    pub members: Vec<TableName>,
+}
+
+impl LogicalTable {
+    /// The column that tells which schema a row came from.
+    pub const SOURCE_COLUMN: &str = "_source_schema";
+
+    pub fn name(&self) -> &TableName {
+        &self.union.name
+    }
+
+    /// For outlets whose rows have nowhere else to say where they came from. That column comes first, in the key too.
+    pub fn with_source_column(&self) -> Table {
+        let mut table = self.union.clone();
+        table.details.columns.insert(
+            0,
+            Column {
+                name: Self::SOURCE_COLUMN.into(),
+                ty: Arc::new(ColumnType::new("text", "text", ValueType::TEXT)),
+                nullable: false,
+                exposure: Exposure::Readable,
+                comment: Some("The schema that the row is in.".into()),
+            },
+        );
+        if let Some(key) = &mut table.key {
+            key.columns =
+                [0].into_iter().chain(key.columns.iter().map(|index| index + 1)).collect();
+            for declared in &mut table.details.unique_keys {
+                declared.parts = key.columns.iter().copied().map(KeyPart::Column).collect();
+            }
+        }
+        table
+    }
+}

@@ -1,0 +1,130 @@
+//! Makes logical tables of the same-named tables in the schemas of `mergeSchemas`.
+//!
+//! ```text
+//! tables ─▶ Shapes, each with the schemas that have it ─▶ agreement ─▶ union ─▶ LogicalTable
+//! ```
+//!
+//! Only one table of each shape is kept, so memory grows with the shapes and not with the schemas.
+
+mod agreement;
+mod shapes;
+mod union;
+
+use std::collections::BTreeMap;
+use std::pin::pin;
+use std::sync::Arc;
+
+use futures::TryStreamExt;
+use itertools::Itertools;
+use tracing::warn;
+
+use self::shapes::{Shape, Shapes};
+use super::{Depth, Listing, chunks, warn_of_hidden_values};
+use crate::backend::SystemCatalog;
+use crate::filter::MergeRules;
+use crate::model::{FailureKind, LogicalTable, Table, TableName};
+
+#[derive(Default)]
+pub struct Merger {
+    /// In order of name, as are the members.
+    logical: Vec<Arc<LogicalTable>>,
+    members: Vec<Member>,
+}
+
+struct Member {
+    name: TableName,
+    shape: Arc<Table>,
+    logical: Arc<LogicalTable>,
+}
+
+impl Merger {
+    pub(super) async fn plan(
+        catalog: Arc<dyn SystemCatalog>,
+        rules: &MergeRules,
+        listing: &mut Listing<'_>,
+    ) -> anyhow::Result<Self> {
+        let mut tables = listing.included_tables();
+        for warning in rules.unused_rules(tables.iter().map(|it| &*it.name.schema).dedup()) {
+            warn!("{warning}");
+        }
+        tables.retain(|table| rules.target_of(&table.name.schema).is_some());
+        let mut by_name = BTreeMap::<TableName, Shapes>::new();
+        let mut fetched = pin!(chunks::details(catalog, tables, Depth::Details));
+        while let Some((listed, details)) = fetched.try_next().await? {
+            // A table that has vanished stays in the listing, where it gets its warning.
+            let Some((mut details, into)) = details.zip(rules.target_of(&listed.name.schema))
+            else {
+                continue;
+            };
+            listing.columns.apply(&listed.name, &mut details)?;
+            let shapes =
+                by_name.entry(TableName::new(into, listed.name.table.clone())).or_default();
+            shapes.add(Table::new(listed, details), into);
+        }
+
+        let mut merger = Self::default();
+        for (name, shapes) in by_name {
+            let agreeing = agreement::settle(&name, shapes.into_list());
+            merger.add(name, agreeing);
+        }
+        merger.members.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        listing.hand_over(|name| merger.logical_of(name).is_some());
+        if let Some(name) = listing.included().find(|name| merger.named(name).is_some()) {
+            return Err(FailureKind::Configuration.with_fix(
+                format!("mergeSchemas would make a table {name}, and there is one already"),
+                "merge into another name, or exclude that table",
+            ));
+        }
+        Ok(merger)
+    }
+
+    fn add(&mut self, name: TableName, shapes: Vec<Shape>) {
+        let member = |schema: &Arc<str>| TableName::new(schema.clone(), name.table.clone());
+        let members = shapes.iter().flat_map(|shape| &shape.schemas).map(member).sorted().collect();
+        let Some(union) = union::of(name.clone(), &shapes) else { return };
+        let logical = Arc::new(LogicalTable { union, members });
+        for Shape { table, schemas } in shapes {
+            warn_of_hidden_values(&table);
+            let shape = Arc::new(table);
+            self.members.extend(schemas.iter().map(|schema| Member {
+                name: member(schema),
+                shape: shape.clone(),
+                logical: logical.clone(),
+            }));
+        }
+        self.logical.push(logical);
+    }
+
+    pub fn tables(&self) -> &[Arc<LogicalTable>] {
+        &self.logical
+    }
+
+    pub fn named(&self, name: &TableName) -> Option<&Arc<LogicalTable>> {
+        Some(&self.logical[self.logical.binary_search_by(|it| it.name().cmp(name)).ok()?])
+    }
+
+    pub fn logical_of(&self, member: &TableName) -> Option<&Arc<LogicalTable>> {
+        self.member(member).map(|member| &member.logical)
+    }
+
+    /// The name of the table that holds this one's rows: its logical table's, or else its own.
+    pub fn outer_name<'n>(&'n self, table: &'n TableName) -> &'n TableName {
+        self.logical_of(table).map_or(table, |logical| logical.name())
+    }
+
+    pub(super) fn denial_of(&self, member: &TableName) -> Option<&str> {
+        self.member(member)?.shape.details.denial.as_deref()
+    }
+
+    fn member(&self, name: &TableName) -> Option<&Member> {
+        Some(&self.members[self.members.binary_search_by(|it| it.name.cmp(name)).ok()?])
+    }
+
+    /// Each member in order. Its comments and the names of its indexes and types may be another
+    /// member's, so to read its rows, look it up.
+    pub fn into_members(self) -> impl Iterator<Item = (Table, Arc<LogicalTable>)> + Send {
+        self.members
+            .into_iter()
+            .map(|it| (Table { name: it.name, ..Table::clone(&it.shape) }, it.logical))
+    }
+}

@@ -1,0 +1,175 @@
+//! Reads the members of a logical table as one stream.
+
+use std::collections::{BTreeMap, HashSet};
+
+use discovery_core::backend::TABLES_READ_TOGETHER;
+use discovery_core::rows::{Bookmark, Scan, read_ahead};
+use discovery_core::{
+    Coverage, Depth, Failure, LogicalTable, Merger, Retries, Session, Setbacks, TABLES_IN_MEMORY,
+    counted,
+};
+use itertools::Itertools;
+use tracing::info;
+
+use crate::outlet::{Outlet, Start, send_rows};
+use crate::position::Position;
+use crate::stream::{CursorChoice, Selection, Stream};
+
+/// Each position repeats the bookmarks of all schemas. So that thousands do not cost quadratic time,
+/// one is sent only after this many rows for each of them.
+const ROWS_FOR_EACH_BOOKMARK: usize = 10;
+
+/// Each run finds the members afresh, so a new schema joins its streams by itself.
+pub(crate) async fn plan<'s>(
+    session: &Session,
+    selected: impl Iterator<Item = &'s Selection>,
+) -> anyhow::Result<Merger> {
+    let wanted =
+        selected.map(|it| &it.table).filter(|it| session.source().merges.has_target(&it.schema));
+    let names: HashSet<_> = wanted.map(|name| &name.table).collect();
+    if names.is_empty() {
+        return Ok(Merger::default());
+    }
+    let plan = async || {
+        let mut listing = session.list(Coverage::IncludedSchemas).await?;
+        listing.retain(|name| names.contains(&name.table));
+        session.merge(&mut listing).await
+    };
+    Retries::persist(session, plan).await
+}
+
+/// If one member fails, the others are read, and the stream then fails.
+pub(crate) async fn read<O: Outlet>(
+    session: &Session,
+    logical: &LogicalTable,
+    entry: &O::Entry,
+    outlet: &mut O,
+    setbacks: &mut Setbacks,
+) -> anyhow::Result<()> {
+    let whole = Stream::selected(entry.as_ref(), Some(logical.with_source_column()));
+    let begun = (whole.as_ref().map_err(|error| Failure::copy_of(error).into()))
+        .and_then(|whole| Pass::begin(session, logical, whole, entry, outlet));
+    let mut pass = match begun {
+        Ok(pass) => pass,
+        Err(error) => return outlet.end(entry, Some(&error)).map(|()| setbacks.note(error)),
+    };
+    let outcome = pass.read_members(logical, outlet, setbacks).await;
+    let failure = outcome.as_ref().err().or(pass.first_failure.as_ref());
+    outlet
+        .advance(entry, &Position::Merged { schemas: pass.bookmarks, done: failure.is_none() })?;
+    outlet.end(entry, failure)?;
+    if failure.is_none() {
+        let (rows, schemas) = (counted(pass.rows, "row"), counted(logical.members.len(), "schema"));
+        info!("{} is finished, with {rows} from {schemas} in this run", logical.name());
+    }
+    outcome
+}
+
+struct Pass<'p, O: Outlet> {
+    session: &'p Session,
+    entry: &'p O::Entry,
+    whole: &'p Stream,
+    cursor: CursorChoice,
+    bookmarks: BTreeMap<String, Bookmark>,
+    rows: u64,
+    rows_since_position: usize,
+    first_failure: Option<anyhow::Error>,
+}
+
+impl<'p, O: Outlet> Pass<'p, O> {
+    fn begin(
+        session: &'p Session,
+        logical: &LogicalTable,
+        whole: &'p Stream,
+        entry: &'p O::Entry,
+        outlet: &mut O,
+    ) -> anyhow::Result<Self> {
+        let cursor = whole.cursor(&entry.as_ref().cursor, session.source())?;
+        let mut bookmarks = match outlet.position(entry, cursor.is_some())? {
+            Some(Position::Merged { schemas, .. }) => schemas,
+            Some(Position::Table(_)) | None => BTreeMap::new(),
+        };
+        // A schema that comes back under the name of one that left must be read from its beginning.
+        bookmarks.retain(|schema, _| {
+            logical.members.binary_search_by(|it| (*it.schema).cmp(schema)).is_ok()
+        });
+        outlet.begin(entry, whole, Start { cursor, is_resumed: !bookmarks.is_empty() })?;
+        let cursor = cursor.map_or(CursorChoice::None, |it| CursorChoice::Named(it.name().into()));
+        Ok(Self {
+            session,
+            entry,
+            whole,
+            cursor,
+            bookmarks,
+            rows: 0,
+            rows_since_position: 0,
+            first_failure: None,
+        })
+    }
+
+    async fn read_members(
+        &mut self,
+        logical: &LogicalTable,
+        outlet: &mut O,
+        setbacks: &mut Setbacks,
+    ) -> anyhow::Result<()> {
+        let session = self.session;
+        for batch in logical.members.chunks(TABLES_IN_MEMORY) {
+            let look_up = async || session.look_up(batch.iter().cloned(), Depth::Details).await;
+            let mut tables = Retries::persist(session, look_up).await?;
+            for few in batch.chunks(TABLES_READ_TOGETHER) {
+                let streams = few
+                    .iter()
+                    .map(|name| self.whole.member(name, tables.remove(name)))
+                    .collect_vec();
+                let prepare = |stream| self.scan(Result::as_ref(stream).map_err(Failure::copy_of)?);
+                let mut scans = streams.iter().map(prepare).collect_vec();
+                read_ahead(session, scans.iter_mut().flatten().map(|(_, scan)| scan).collect())
+                    .await;
+                for scan in scans {
+                    let outcome = async { self.send(scan?, outlet).await }.await;
+                    if let Err(error) = outcome {
+                        self.first_failure.get_or_insert_with(|| Failure::copy_of(&error).into());
+                        setbacks.get_past(error, session).await?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn scan<'s>(&self, member: &'s Stream) -> anyhow::Result<(&'s Stream, Scan<'s>)>
+    where
+        'p: 's,
+    {
+        let (source, table) = (self.session.source(), &member.table);
+        let columns = self.whole.columns().map(|(_, column)| &*column.name);
+        let layout = member.layout(O::DIALECT.style).within_logical(table, columns);
+        let mut scan = Scan::new(table, layout, source.page_size)
+            .with_cursor(member.cursor(&self.cursor, source)?, source.cursors.lookback);
+        if let Some(saved) = self.bookmarks.get(&*table.name.schema) {
+            scan.resume(saved.clone());
+        }
+        Ok((member, scan))
+    }
+
+    async fn send(
+        &mut self,
+        (member, mut scan): (&Stream, Scan<'_>),
+        outlet: &mut O,
+    ) -> anyhow::Result<()> {
+        let Self { session, entry, bookmarks, rows_since_position, .. } = self;
+        let progress = |outlet: &mut O, bookmark: &Bookmark, rows| {
+            bookmarks.insert(member.table.name.schema.to_string(), bookmark.clone());
+            *rows_since_position += rows;
+            if *rows_since_position < bookmarks.len() * ROWS_FOR_EACH_BOOKMARK {
+                return Ok(());
+            }
+            *rows_since_position = 0;
+            outlet.advance(entry, &Position::Merged { schemas: bookmarks.clone(), done: false })
+        };
+        let outcome = send_rows(session, (outlet, entry), member, &mut scan, progress).await;
+        self.rows += scan.delivered();
+        outcome
+    }
+}

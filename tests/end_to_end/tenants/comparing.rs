@@ -1,0 +1,102 @@
+//! `tenants`.
+
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::Tenants;
+use crate::support::assert_contains;
+use crate::support::database::Database;
+use crate::support::run::Run;
+use crate::support::server::Engine;
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    itertools::concat([
+        on_servers!(Engine::ALL, [drifted_tenants_are_grouped]),
+        on_any_postgres![only_another_tenants_name_is_a_difference],
+    ])
+}
+
+fn compare(tenants: &Tenants<'_>, flags: &[&str]) -> Run {
+    tenants
+        .db
+        .command(&[&["tenants", "--include-schema-pattern", &tenants.pattern()], flags].concat())
+}
+
+/// Each as its schemas, and then its changes.
+fn groups(tenants: &Tenants<'_>, flags: &[&str]) -> Vec<String> {
+    let run = compare(tenants, &[&["--format=json"], flags].concat());
+    let document: Value = serde_json::from_str(&tenants.short(run.findings())).unwrap();
+    assert_eq!(document["formatVersion"], 1);
+    assert!(document["groups"][0]["schemas"].as_array().unwrap().contains(&document["template"]));
+    let summary = |group: &Value| {
+        let changes = group["changes"].as_array().unwrap().iter().map(|it| &it["change"]);
+        group["schemas"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .chain(changes)
+            .map(|it| it.as_str().unwrap())
+            .join(" ")
+    };
+    document["groups"].as_array().unwrap().iter().map(summary).collect()
+}
+
+fn drifted_tenants_are_grouped(db: &Database) {
+    let tenants = Tenants::create(
+        db,
+        7,
+        "CREATE TABLE $s.a (id int NOT NULL PRIMARY KEY, code int NULL UNIQUE);
+         CREATE TABLE $s.b (up int NULL, note varchar(9) NULL, FOREIGN KEY (up) REFERENCES $s.a (id))",
+    );
+    assert_contains(compare(&tenants, &[]).text(), &["0 of 7 schemas drifted"]);
+    for number in [1, 5] {
+        tenants.run(number, "ALTER TABLE $s.b DROP COLUMN note");
+    }
+    tenants.run(3, "CREATE TABLE $s.c (id int NULL)");
+    tenants.run(8, "CREATE SCHEMA $s");
+    assert_eq!(
+        tenants.short(compare(&tenants, &[]).findings()),
+        "The template is t2, with 2 tables.\n4 schemas like it: t2, t4, t6 and 1 more\n\
+         2 schemas: t1, t5\n  breaking    b: column note removed\n\
+         1 schema: t3\n  compatible  c: table added\n\
+         1 schema: t8\n  has none of the selected tables, or this login sees none\n\
+         4 of 8 schemas drifted\n"
+    );
+    assert_eq!(
+        groups(&tenants, &["--template", &tenants.name(5)]),
+        [
+            "t1 t5",
+            "t2 t4 t6 t7 column_added",
+            "t3 column_added table_added",
+            "t8 table_removed table_removed"
+        ]
+    );
+    assert_contains(
+        compare(&tenants, &["--template", "typo"]).error(),
+        &["\"typo\" has no selected table"],
+    );
+}
+
+fn only_another_tenants_name_is_a_difference(db: &Database) {
+    db.run("CREATE EXTENSION citext; CREATE TABLE plans (id int PRIMARY KEY)");
+    let ddl = "CREATE TYPE $s.mood AS ENUM ('ok'); CREATE SEQUENCE $s.shared;
+               CREATE TABLE $s.a (id serial PRIMARY KEY, m $s.mood DEFAULT 'ok', n int DEFAULT nextval('$s.shared'),
+                                  owner citext DEFAULT '$s', plan int REFERENCES plans, up int CONSTRAINT $s_up REFERENCES $s.a);
+               CREATE UNIQUE INDEX ON $s.a (n) WHERE m = 'ok'";
+    let tenants = Tenants::create(db, 5, ddl);
+    tenants.run(
+        4,
+        "ALTER INDEX $s.a_pkey RENAME TO a_pkey1; ALTER SEQUENCE $s.a_id_seq RENAME TO old_id_seq",
+    );
+    // The first is compared with all the others, so its own fault must not rub off on the second.
+    tenants.run(
+        1,
+        &format!("ALTER TABLE $s.a ALTER n SET DEFAULT nextval('{}.shared')", tenants.name(2)),
+    );
+    tenants.run(5, "ALTER TYPE $s.mood ADD VALUE 'glad'");
+    assert_eq!(groups(&tenants, &[]), ["t2 t3 t4", "t1 default_changed", "t5 label_added"]);
+
+    db.run("CREATE SCHEMA blueprint");
+    db.run(&ddl.replace("$s", "blueprint"));
+    assert_eq!(groups(&tenants, &["--template", "blueprint"])[0], "blueprint t2 t3 t4");
+}
