@@ -15,7 +15,8 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         on_any_postgres![
             the_sync_guide_can_be_followed,
             the_requests_can_be_pasted,
-            the_guides_to_the_shop_can_be_followed
+            the_guides_to_the_shop_can_be_followed,
+            the_tenants_guide_can_be_followed,
         ],
     )
 }
@@ -24,6 +25,10 @@ fn the_guides_to_the_shop_can_be_followed(db: &Database) {
     db.run(include_str!("../../examples/shop.sql"));
     assert_eq!(follow(include_str!("../../docs/explore-guide.md"), db), 5);
     assert_eq!(follow(include_str!("../../docs/drift-guide.md"), db), 4);
+}
+
+fn the_tenants_guide_can_be_followed(db: &Database) {
+    assert_eq!(follow(include_str!("../../docs/tenants-guide.md"), db), 3);
 }
 
 fn the_sync_guide_can_be_followed(db: &Database) {

@@ -21,7 +21,7 @@ pub(super) fn plan(situation: Situation<'_>) -> Plan {
         match review(situation, capture, found, &mut plan) {
             Ok(bound) => {
                 let mut merging = Merging::of(situation.model, capture, found);
-                plan.events.extend(merging.notice());
+                plan.events.extend(merging.notices());
                 for (_, named) in found.tables.iter().filter(|(table, _)| !bound.contains(table)) {
                     let target = merging.target_for(named, &mut names);
                     add(situation, capture, &named.binding, &target, &mut plan);

@@ -105,6 +105,7 @@ impl<'a> Feeds<'a> {
             project(binding, spec, &target, *is_adopted)
                 .with_context(|| binding.name().to_string())?;
         }
+        self.check_strays_keep(&target.key)?;
         let key = self.agree_on_key(target.key)?;
 
         // Only the old schema says what an undiscovered table needs, so all of it is kept.
@@ -138,6 +139,27 @@ impl<'a> Feeds<'a> {
             );
         }
         Ok((key, schema))
+    }
+
+    /// One tenant's migration must not re-create the collection of all the others.
+    fn check_strays_keep(&mut self, key: &[String]) -> anyhow::Result<()> {
+        let (members, strays): (Vec<_>, Vec<_>) =
+            self.known.iter_mut().partition(|feed| feed.merged_into.is_some());
+        if !is_merged_key(key) || members.is_empty() || strays.is_empty() {
+            return Ok(());
+        }
+        let lose_key = members.into_iter().chain(strays).filter_map(|Feed { binding, .. }| {
+            (!binding.keep_key(key)).then(|| binding.name())
+        });
+        let lose_key = lose_key.collect_vec();
+        ensure!(
+            lose_key.is_empty(),
+            "its key [{}] no longer fits {}; sync again when every schema has the same key, or \
+             remove those bindings, so that those tables get another collection",
+            key.join(", "),
+            listed(lose_key.into_iter())
+        );
+        Ok(())
     }
 
     /// The existing key, if it is still unique in every table. Otherwise one table's own key that is,

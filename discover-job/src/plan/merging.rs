@@ -1,6 +1,6 @@
 //! Finds the one collection of each logical table, for its new members to join.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use discovery_core::binding::{NamedBinding, Origin};
 use discovery_core::{TableName, counted};
@@ -16,15 +16,19 @@ pub(super) struct Merging<'a> {
     collections: HashMap<&'a TableName, String>,
     /// The members that were bound to collections of their own.
     apart: Vec<&'a TableName>,
+    /// The tables that are no members now, with the merged collections that they still feed.
+    strays: Vec<(&'a TableName, &'a str)>,
 }
 
 impl<'a> Merging<'a> {
     pub fn of(model: &Model<'_>, capture: &'a Capture<'a>, found: &'a Found) -> Self {
-        let mut merging = Self { capture, collections: HashMap::new(), apart: Vec::new() };
+        let mut merging =
+            Self { capture, collections: HashMap::new(), apart: Vec::new(), strays: Vec::new() };
         for spec in &capture.bindings {
             let Some((table, target)) = spec.table.as_ref().zip(spec.target) else { continue };
-            let Some(logical) = found.tables.get(table).and_then(|it| it.binding.merged_into())
-            else {
+            let Some(named) = found.tables.get(table) else { continue };
+            let Some(logical) = named.binding.merged_into() else {
+                merging.strays.extend(spec.is_enabled.then_some((table, target)));
                 continue;
             };
             match model.collections.get(target).map(|collection| is_merged_key(&collection.key())) {
@@ -36,6 +40,8 @@ impl<'a> Merging<'a> {
                 _ => {}
             }
         }
+        let merged: HashSet<_> = merging.collections.values().map(String::as_str).collect();
+        merging.strays.retain(|(_, target)| merged.contains(target));
         merging
     }
 
@@ -53,14 +59,21 @@ impl<'a> Merging<'a> {
         }
     }
 
-    pub fn notice(&self) -> Option<Event> {
-        let detail = format!(
-            "mergeSchemas is not applied to {} that another collection already has, such as {}; to merge \
-             one, remove its binding and sync again",
-            counted(self.apart.len(), "table"),
-            self.apart.first()?
-        );
-        Some(Action::Notice.on(self.capture.name, detail))
+    pub fn notices(&self) -> impl Iterator<Item = Event> {
+        let apart = self.apart.first().map(|example| {
+            format!(
+                "mergeSchemas is not applied to {} that another collection already has, such as \
+                 {example}; to merge one, remove its binding and sync again",
+                counted(self.apart.len(), "table")
+            )
+        });
+        let strays = self.strays.iter().map(|(table, target)| {
+            format!(
+                "{table} is not merged now, but still feeds {target}; to give it a collection of \
+                 its own, remove its binding and sync again"
+            )
+        });
+        apart.into_iter().chain(strays).map(|it| Action::Notice.on(self.capture.name, it))
     }
 }
 

@@ -50,8 +50,8 @@ fn members_share_a_name_a_schema_and_a_key(db: &Database) {
     assert_contains(
         &tenants.short(&run.stderr),
         &[
-            "t4.orders stays by itself, and its rows are not in all.orders, because its column \"note\" is int",
-            "t5.orders stays by itself, and its rows are not in all.orders, because it has no key, and the others have the key (id)",
+            "t4.orders stays by itself, outside all.orders, because its column \"note\" is int",
+            "t5.orders stays by itself, outside all.orders, because it has no key, and the others have the key (id)",
         ],
     );
     let shared = |it: &Value| json!([it["key"], it["isFallbackKey"], it["documentSchema"]]);

@@ -15,7 +15,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         on_servers!([Engine::Postgres, Engine::Mysql], [a_new_tenant_joins_the_collection]),
         on_any_postgres![
             an_existing_collection_is_merged_only_when_asked,
-            a_member_whose_key_changes_never_shares_a_key,
+            a_member_that_drifts_does_not_disturb_the_collection,
             collections_are_split_by_schema_and_size,
             the_report_sums_up_and_the_log_does_not,
         ],
@@ -99,21 +99,30 @@ fn an_existing_collection_is_merged_only_when_asked(db: &Database) {
     assert_eq!(key, &json!(["/_meta/source/schema", "/id"]));
 }
 
-fn a_member_whose_key_changes_never_shares_a_key(db: &Database) {
+fn a_member_that_drifts_does_not_disturb_the_collection(db: &Database) {
     let tenants =
         Tenants::create(db, 3, "CREATE TABLE $s.orders (id int PRIMARY KEY, n int NOT NULL)");
     let project = merging(&tenants);
     project.sync(&[]);
-    tenants.run(3, "ALTER TABLE $s.orders DROP CONSTRAINT orders_pkey, ADD PRIMARY KEY (id, n)");
+    tenants.run(3, "ALTER TABLE $s.orders ALTER n TYPE text");
+    assert_contains(project.run(&[]).text(), &["t3.orders is not merged now, but still feeds acme/all/orders"]);
+
+    let migrate = |number| tenants.run(number, "ALTER TABLE $s.orders DROP CONSTRAINT orders_pkey, ALTER n TYPE int USING 0, ADD PRIMARY KEY (id, n)");
+    migrate(3);
     let run = project.untouched(&[]);
     assert_ne!(run.code, Some(0));
-    assert_contains(&tenants.short(&run.stderr), &["t3.orders", "acme/all/orders"]);
+    assert_contains(&tenants.short(&run.stderr), &["no longer fits t3.orders", "acme/all/orders"]);
+    migrate(2);
+    assert_ne!(project.untouched(&[]).code, Some(0));
+    migrate(1);
+    project.sync(&[]);
+    assert_eq!(targets(&project, &tenants), ["acme/all/orders_v2"; 3].join(" "));
 }
 
 fn collections_are_split_by_schema_and_size(db: &Database) {
     let tenants = Tenants::create(db, 2, "CREATE TABLE $s.orders (id int PRIMARY KEY)");
     let columns = (0..500).map(|n| format!("c{n} int")).join(", ");
-    (0..24).for_each(|n| {
+    (0..48).for_each(|n| {
         tenants.run(2, &format!("CREATE TABLE $s.wide{n} (id int PRIMARY KEY, {columns})"))
     });
     let project = Project::new(db);
@@ -140,7 +149,7 @@ fn collections_are_split_by_schema_and_size(db: &Database) {
         .iter()
         .map(|it| project.value(it)["collections"].as_object().unwrap().len())
         .collect_vec();
-    assert_eq!([counts[0], counts[1] + counts[2], counts[3]], [2, 25, 1]);
+    assert_eq!([counts[0], counts[1] + counts[2], counts[3]], [2, 49, 1]);
 }
 
 fn the_report_sums_up_and_the_log_does_not(db: &Database) {

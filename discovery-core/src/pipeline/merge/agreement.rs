@@ -132,5 +132,5 @@ fn warn_of_loners(logical: &TableName, tables: &[TableName], reason: &str) {
         2..=EXAMPLES => format!("each of {named}"),
         count => format!("each of {named} and {} more", count - EXAMPLES),
     };
-    warn!("{subject} stays by itself, and its rows are not in {logical}, because {reason}");
+    warn!("{subject} stays by itself, outside {logical}, because {reason}");
 }
