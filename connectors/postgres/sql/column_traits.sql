@@ -4,10 +4,15 @@ SELECT attrelid, attnum, attname, attidentity, attgenerated,
        CASE WHEN atttypid >= 10000 THEN atttypid END,
        CASE WHEN attcollation NOT IN (0, 100)
             THEN (SELECT collname FROM pg_collation WHERE oid = attcollation) END,
-       atthasdef AND (SELECT count(*) > 0 FROM pg_depend
-                      WHERE refclassid = 'pg_class'::regclass AND refobjid = attrelid AND refobjsubid = attnum
-                        AND classid = 'pg_class'::regclass AND deptype = 'a'
-                        AND (SELECT relkind FROM pg_class WHERE oid = objid) = 'S') AS owns_a_sequence
+       atthasdef AND (
+           SELECT count(*) > 0
+           FROM pg_depend AS used,
+           LATERAL (SELECT FROM pg_depend AS owned
+                    WHERE owned.classid = 'pg_class'::regclass AND owned.objid = used.refobjid AND owned.deptype = 'a'
+                      AND owned.refobjid = attrelid AND owned.refobjsubid = attnum OFFSET 0) AS sequence
+           WHERE used.classid = 'pg_attrdef'::regclass AND used.refclassid = 'pg_class'::regclass
+             AND used.objid = (SELECT oid FROM pg_attrdef WHERE adrelid = attrelid AND adnum = attnum)
+       ) AS uses_its_own_sequence
 FROM pg_attribute
 WHERE attrelid = ANY ($1::oid[]) AND attnum > 0 AND NOT attisdropped
   -- 100 is the database's own collation.

@@ -148,9 +148,10 @@ impl<'a> Feeds<'a> {
         if !is_merged_key(key) || members.is_empty() || strays.is_empty() {
             return Ok(());
         }
-        let lose_key = members.into_iter().chain(strays).filter_map(|Feed { binding, .. }| {
-            (!binding.keep_key(key)).then(|| binding.name())
-        });
+        let lose_key = members
+            .into_iter()
+            .chain(strays)
+            .filter_map(|Feed { binding, .. }| (!binding.keep_key(key)).then(|| binding.name()));
         let lose_key = lose_key.collect_vec();
         ensure!(
             lose_key.is_empty(),

@@ -79,6 +79,10 @@ fn review_patterns(rules: &Rules, known: &BTreeSet<&str>) -> Result<Vec<String>,
             rules.setting
         )),
         None if usage.matched[index].is_some() => None,
+        None if entry.contains('%') => Some(format!(
+            "{}: `{entry}` is a regular expression, and matches no schema; write .* for any %",
+            rules.setting
+        )),
         None => Some(unused(rules.setting, entry, "schema", usage.near_misses[index].clone())),
     };
     Ok(rules.entries.iter().enumerate().filter_map(warning).collect())

@@ -9,6 +9,8 @@ pub struct LogicalTable {
     pub union: Table,
     /// In order.
     pub members: Vec<TableName>,
+    /// The tables that its rule matches, but that do not agree with the members.
+    pub outsiders: Vec<TableName>,
 }
 
 impl LogicalTable {

@@ -42,10 +42,11 @@ impl<'s> ReadableTables<'s> {
                 waiting.push_back(table.name);
             }
         }
-        for member in merger.tables().iter().flat_map(|logical| &logical.members) {
-            match merger.denial_of(member) {
-                Some(denial) => warn_of_denial(member, denial),
-                None => waiting.push_back(member.clone()),
+        for logical in merger.tables() {
+            match &logical.union.details.denial {
+                Some(denial) => warn_of_denial(logical.name(), denial),
+                // One unreadable member is left to fail, since without it the table would look whole.
+                None => waiting.extend(logical.members.iter().cloned()),
             }
         }
         Ok(Self { session, ready, waiting, merger, tally: tables.tally().clone() })

@@ -9,6 +9,7 @@ use serde::Serialize;
 use tempfile::SpooledTempFile;
 use tracing::{info, warn};
 
+use crate::merged::table_for_hosts;
 use crate::names::{Naming, StreamNames};
 use crate::stream::Stream;
 
@@ -43,7 +44,7 @@ pub async fn discover(
         info!("discovering {} ({})", counted(tables.tally().included(), "table"), tables.tally());
         let spool = BufWriter::new(SpooledTempFile::new(BYTES_IN_MEMORY));
         let mut entries = Entries { spool, streams: 0, columns: 0 };
-        let mut logical = merger.tables().iter().map(|table| table.with_source_column());
+        let mut logical = merger.tables().iter().map(|table| table_for_hosts(table));
         while let Some(table) = tables.next().await?.or_else(|| logical.next()) {
             if let Some(denial) = &table.details.denial {
                 warn!("{} is skipped, because it cannot be read: {denial}", table.name);

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use discovery_core::backend::TABLES_READ_TOGETHER;
 use discovery_core::rows::{Bookmark, Scan, read_ahead};
 use discovery_core::{
-    Coverage, Depth, Failure, LogicalTable, Merger, Retries, Session, Setbacks, TABLES_IN_MEMORY,
-    counted,
+    Coverage, Depth, Failure, FailureKind, LogicalTable, Merger, Retries, Session, Setbacks,
+    TABLES_IN_MEMORY, Table, TableName, counted,
 };
 use itertools::Itertools;
 use tracing::info;
@@ -38,21 +38,41 @@ pub(crate) async fn plan<'s>(
     Retries::persist(session, plan).await
 }
 
-/// If one member fails, the others are read, and the stream then fails.
+/// A host keeps its catalog for long, and a tenant that comes later may lack any column but the key's.
+pub(crate) fn table_for_hosts(logical: &LogicalTable) -> Table {
+    let mut table = logical.with_source_column();
+    let key = table.key.as_ref().map_or(&[0][..], |key| &key.columns);
+    for (index, column) in table.details.columns.iter_mut().enumerate() {
+        column.nullable |= !key.contains(&index);
+    }
+    table
+}
+
+/// If one member fails, the others are read, and the stream then fails. So it does if the rows of an
+/// outsider go to no stream that is `selected`, since a destination would drop those that it has.
 pub(crate) async fn read<O: Outlet>(
     session: &Session,
     logical: &LogicalTable,
-    entry: &O::Entry,
+    (entry, selected): (&O::Entry, &HashSet<&TableName>),
     outlet: &mut O,
     setbacks: &mut Setbacks,
 ) -> anyhow::Result<()> {
-    let whole = Stream::selected(entry.as_ref(), Some(logical.with_source_column()));
+    let whole = Stream::selected(entry.as_ref(), Some(table_for_hosts(logical)));
     let begun = (whole.as_ref().map_err(|error| Failure::copy_of(error).into()))
         .and_then(|whole| Pass::begin(session, logical, whole, entry, outlet));
     let mut pass = match begun {
         Ok(pass) => pass,
         Err(error) => return outlet.end(entry, Some(&error)).map(|()| setbacks.note(error)),
     };
+    for outsider in logical.outsiders.iter().filter(|it| !selected.contains(it)) {
+        let cause = format!(
+            "{} lacks the rows of {outsider}, which does not agree with it",
+            logical.name()
+        );
+        let fix =
+            "alter that table to agree, or refresh the host's catalog and select its own stream";
+        setbacks.note(pass.remember(FailureKind::Configuration.with_fix(cause, fix)));
+    }
     let outcome = pass.read_members(logical, outlet, setbacks).await;
     let failure = outcome.as_ref().err().or(pass.first_failure.as_ref());
     outlet
@@ -127,15 +147,23 @@ impl<'p, O: Outlet> Pass<'p, O> {
                 read_ahead(session, scans.iter_mut().flatten().map(|(_, scan)| scan).collect())
                     .await;
                 for scan in scans {
-                    let outcome = async { self.send(scan?, outlet).await }.await;
-                    if let Err(error) = outcome {
-                        self.first_failure.get_or_insert_with(|| Failure::copy_of(&error).into());
-                        setbacks.get_past(error, session).await?;
+                    match scan {
+                        Err(error) => setbacks.note(self.remember(error)),
+                        Ok(scan) => {
+                            if let Err(error) = self.send(scan, outlet).await {
+                                setbacks.get_past(self.remember(error), session).await?;
+                            }
+                        }
                     }
                 }
             }
         }
         Ok(())
+    }
+
+    fn remember(&mut self, error: anyhow::Error) -> anyhow::Error {
+        self.first_failure.get_or_insert_with(|| Failure::copy_of(&error).into());
+        error
     }
 
     fn scan<'s>(&self, member: &'s Stream) -> anyhow::Result<(&'s Stream, Scan<'s>)>

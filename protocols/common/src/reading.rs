@@ -23,12 +23,13 @@ pub async fn read<O: Outlet>(
         warn!("the catalog selects no stream, so there is nothing to read");
     }
     let merger = merged::plan(session, entries.iter().map(AsRef::as_ref)).await?;
+    let selected = entries.iter().map(|entry| &entry.as_ref().table).collect();
     let logical = |entry: &O::Entry| merger.named(&entry.as_ref().table);
     for alike in entries.chunk_by(|a, b| logical(a).is_none() && logical(b).is_none()) {
         match logical(&alike[0]) {
             Some(logical) => {
-                merged::read(session, logical, &alike[0], reading.outlet, &mut reading.setbacks)
-                    .await?
+                let Reading { outlet, setbacks, .. } = &mut reading;
+                merged::read(session, logical, (&alike[0], &selected), *outlet, setbacks).await?;
             }
             None => reading.tables(alike).await?,
         }

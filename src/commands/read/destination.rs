@@ -64,6 +64,9 @@ impl Destination {
         let names = FileNames::new(tables.clone().map(|table| merger.outer_name(table)).dedup());
         let files = Files { folder: path.into(), names, merger: merger.clone(), abandoned: None };
         if let Some(state) = &mut state {
+            for table in tables.clone() {
+                state.note_merge(table, merger.logical_of(table).map(|it| &*it.name().schema));
+            }
             for (file, tables) in &tables.chunk_by(|table| files.of(table)) {
                 let bookmark = tables.map(|table| state.bookmark(table)).flatten_ok().next();
                 state.reconcile(&file, bookmark.transpose()?.is_some())?;

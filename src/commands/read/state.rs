@@ -29,6 +29,9 @@ struct Contents {
     tables: BTreeMap<String, BTreeMap<String, Value>>,
     /// By the file's name, without its folder, so that a folder can be moved.
     files: BTreeMap<String, Extent>,
+    /// For each table whose rows go to the file of a logical table, the schema of that.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    merged_into: BTreeMap<String, BTreeMap<String, String>>,
 }
 
 /// The part of an output file that the bookmarks account for.
@@ -69,6 +72,19 @@ impl State {
                 self.path.display()
             )
         })
+    }
+
+    /// A table that joins or leaves a logical one starts afresh, since its earlier rows are in another file.
+    pub fn note_merge(&mut self, table: &TableName, into: Option<&str>) {
+        let Contents { tables, merged_into, .. } = &mut self.contents;
+        let before = match into {
+            Some(into) => (merged_into.entry(table.schema.to_string()).or_default())
+                .insert(table.table.to_string(), into.into()),
+            None => merged_into.get_mut(&*table.schema).and_then(|it| it.remove(&*table.table)),
+        };
+        if before.as_deref() != into {
+            tables.get_mut(&*table.schema).and_then(|it| it.remove(&*table.table));
+        }
     }
 
     /// Call this for each output file before any is written. It settles how much of the file to

@@ -86,6 +86,10 @@ async fn survey(
     }
     let mut groups = census.into_groups(expected);
     if groups.len() == 1 && groups[0].schemas.len() == 1 {
+        ensure!(
+            template != Some(&groups[0].schemas[0]),
+            "only the template is selected, so there is nothing to compare; check the filters"
+        );
         warn!("only one schema is selected, so nothing was compared; check the filters");
     }
 

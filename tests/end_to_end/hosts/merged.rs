@@ -19,6 +19,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         )),
         on_any_postgres![
             a_whole_read_resumes_in_the_middle_of_a_tenant,
+            a_tenant_that_drifts_is_never_dropped_in_silence,
             a_failed_tenant_fails_the_stream_after_the_others_are_read
         ],
     ])
@@ -111,6 +112,29 @@ fn a_whole_read_resumes_in_the_middle_of_a_tenant(db: &Database) {
 
     let next = tap.singer(&catalog, &column_of(&whole, "STATE", "/value").pop().unwrap());
     assert_eq!(rows(&tenants, &next, "/record"), rows(&tenants, &whole, "/record"));
+}
+
+fn a_tenant_that_drifts_is_never_dropped_in_silence(db: &Database) {
+    let tenants = Tenants::create(db, 3, TABLE);
+    let mut tap = connector(&tenants);
+    let catalog = tap.singer_catalog();
+    assert_eq!(
+        catalog["streams"][0]["schema"]["properties"]["v"]["type"],
+        json!(["integer", "null"])
+    );
+    let fails = |run: Run, cause| {
+        assert_contains(&tenants.short(&run.failure()), &[cause]);
+        assert_eq!(rows(&tenants, &run, "/record"), "t1:1 t1:2 t3:1 t3:2");
+        assert_eq!(column_of(&run, "ACTIVATE_VERSION", "/version"), [Value::Null; 0]);
+    };
+    tenants.run(2, "ALTER TABLE $s.t ALTER v TYPE text");
+    fails(tap.singer(&catalog, &Value::Null), "all.t lacks the rows of t2.t");
+    let refreshed = tap.singer(&tap.singer_catalog(), &Value::Null);
+    assert_eq!(column_of(refreshed.succeeded(), "RECORD", "/record").len(), 6);
+
+    tenants.run(2, "ALTER TABLE $s.t DROP v");
+    tap.config["advanced"]["cursors"] = json!(["v"]);
+    fails(tap.singer(&Value::Null, &Value::Null), "t2.t has no column \"v\"");
 }
 
 fn a_failed_tenant_fails_the_stream_after_the_others_are_read(db: &Database) {

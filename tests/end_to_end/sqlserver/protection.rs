@@ -52,7 +52,7 @@ fn a_masked_key_is_passed_over_and_its_mask_is_kept() {
     assert_eq!(described["columns"][0]["protection"], "masked");
     assert_contains(
         server.configured(json!({}), &["describe"]).text(),
-        &["the primary key: its column email is masked", "Masked       email"],
+        &["the primary key: its column email is masked", "Masked         email"],
     );
 }
 

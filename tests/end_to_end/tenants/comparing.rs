@@ -96,6 +96,17 @@ fn only_another_tenants_name_is_a_difference(db: &Database) {
     tenants.run(5, "ALTER TYPE $s.mood ADD VALUE 'glad'");
     assert_eq!(groups(&tenants, &[]), ["t2 t3 t4", "t1 default_changed", "t5 label_added"]);
 
+    let text = compare(&tenants, &["--template", &tenants.name(2)]);
+    assert_contains(text.findings(), &["so one of them uses another schema's object"]);
+    tenants.add(6, ddl);
+    tenants.run(
+        6,
+        &format!("ALTER TABLE $s.a ALTER id SET DEFAULT nextval('{}.a_id_seq')", tenants.name(2)),
+    );
+    assert_eq!(groups(&tenants, &[])[3], "t6 default_changed identity_changed");
+    let alone = ["tenants", "--include-schema-pattern", "t_%", "--template", &tenants.name(2)];
+    assert_contains(&db.command(&alone).failure(), &["only the template", "write .* for any %"]);
+
     db.run("CREATE SCHEMA blueprint");
     db.run(&ddl.replace("$s", "blueprint"));
     assert_eq!(groups(&tenants, &["--template", "blueprint"])[0], "blueprint t2 t3 t4");

@@ -7,16 +7,21 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::Tenants;
-use crate::support::assert_contains;
 use crate::support::bindings::validator;
 use crate::support::database::Database;
 use crate::support::server::Engine;
+use crate::support::{assert_contains, overlay};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
         on_servers!(Engine::ALL, [members_share_a_name_a_schema_and_a_key]),
         on_servers!([Engine::Postgres, Engine::Mysql], [a_logical_table_is_one_file]),
-        on_any_postgres![a_failed_member_leaves_its_file_as_it_was, mistaken_rules_are_named],
+        on_any_postgres![
+            a_table_that_joins_brings_all_its_rows,
+            an_unreadable_member_fails_its_file,
+            a_failed_member_leaves_its_file_as_it_was,
+            mistaken_rules_are_named
+        ],
     ])
 }
 
@@ -147,6 +152,43 @@ fn a_failed_member_leaves_its_file_as_it_was(db: &Database) {
         ["all.a.jsonl", "all.b.jsonl"].map(|name| lines(&tenants, &folder.path().join(name)).len()),
         [3, 4]
     );
+}
+
+fn a_table_that_joins_brings_all_its_rows(db: &Database) {
+    let tenants = Tenants::create(
+        db,
+        3,
+        "CREATE TABLE $s.a (id int PRIMARY KEY, n int); INSERT INTO $s.a VALUES (1), (2)",
+    );
+    let folder = tempfile::tempdir().unwrap();
+    let [out, state] =
+        ["out", "state"].map(|name| folder.path().join(name).to_str().unwrap().to_owned());
+    let read = || {
+        db.configured(
+            tenants.merged(),
+            &["read", "--output-dir", &out, "--state", &state, "--cursor", "id"],
+        )
+    };
+    let count = |name: &str| lines(&tenants, &Path::new(&out).join(name)).iter().unique().count();
+    tenants.run(3, "ALTER TABLE $s.a ALTER n TYPE text");
+    read().succeeded();
+    assert_eq!(count("all.a.jsonl"), 4);
+    tenants.run(3, "ALTER TABLE $s.a ALTER n TYPE int USING NULL");
+    tenants.run(1, "ALTER TABLE $s.a ALTER n TYPE text");
+    read().succeeded();
+    assert_eq!([count("all.a.jsonl"), count(&format!("{}.a.jsonl", tenants.name(1)))], [6, 2]);
+}
+
+fn an_unreadable_member_fails_its_file(db: &Database) {
+    let tenants =
+        Tenants::create(db, 2, "CREATE TABLE $s.a AS SELECT 1; GRANT USAGE ON SCHEMA $s TO PUBLIC");
+    tenants.run(1, "GRANT SELECT ON $s.a TO PUBLIC");
+    let folder = tempfile::tempdir().unwrap();
+    let login = db.create_login();
+    let settings = overlay(tenants.merged(), json!({"user": login, "password": login}));
+    let run = db.configured(settings, &["read", "--output-dir", folder.path().to_str().unwrap()]);
+    assert_contains(&tenants.short(&run.failure()), &["t2.a"]);
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
 }
 
 fn mistaken_rules_are_named(db: &Database) {

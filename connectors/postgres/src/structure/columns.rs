@@ -22,7 +22,7 @@ struct ColumnRow {
     generated: u8,
     users_type: Option<u32>,
     collation: Option<String>,
-    owns_a_sequence: bool,
+    uses_its_own_sequence: bool,
 }
 
 /// A domain, an array, or the type beneath those.
@@ -70,7 +70,7 @@ impl Rows {
             traits.identity = match row.identity {
                 b'a' => Some(Identity::Always),
                 b'd' => Some(Identity::ByDefault),
-                _ => (row.owns_a_sequence && is_next_value).then_some(Identity::Serial),
+                _ => (row.uses_its_own_sequence && is_next_value).then_some(Identity::Serial),
             };
             if row.generated == 0 {
                 traits.default = expression.or(traits.default).filter(|it| !is_null(it));
@@ -115,7 +115,7 @@ fn column(row: &Row) -> anyhow::Result<(u32, ColumnRow)> {
         generated: row.letter(4)?,
         users_type: row.get(5)?,
         collation: row.optional_text(6)?,
-        owns_a_sequence: row.get(7)?,
+        uses_its_own_sequence: row.get(7)?,
     };
     Ok((row.get(0)?, column))
 }

@@ -64,8 +64,7 @@ impl Merger {
 
         let mut merger = Self::default();
         for (name, shapes) in by_name {
-            let agreeing = agreement::settle(&name, shapes.into_list());
-            merger.add(name, agreeing);
+            merger.add(name, shapes.into_list());
         }
         merger.members.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         listing.hand_over(|name| merger.logical_of(name).is_some());
@@ -80,9 +79,15 @@ impl Merger {
 
     fn add(&mut self, name: TableName, shapes: Vec<Shape>) {
         let member = |schema: &Arc<str>| TableName::new(schema.clone(), name.table.clone());
-        let members = shapes.iter().flat_map(|shape| &shape.schemas).map(member).sorted().collect();
+        let names = |shapes: &[Shape]| {
+            shapes.iter().flat_map(|shape| &shape.schemas).map(member).sorted().collect_vec()
+        };
+        let mut outsiders = names(&shapes);
+        let shapes = agreement::settle(&name, shapes);
+        let members = names(&shapes);
+        outsiders.retain(|table| members.binary_search(table).is_err());
         let Some(union) = union::of(name.clone(), &shapes) else { return };
-        let logical = Arc::new(LogicalTable { union, members });
+        let logical = Arc::new(LogicalTable { union, members, outsiders });
         for Shape { table, schemas } in shapes {
             warn_of_hidden_values(&table);
             let shape = Arc::new(table);
@@ -110,10 +115,6 @@ impl Merger {
     /// The name of the table that holds this one's rows: its logical table's, or else its own.
     pub fn outer_name<'n>(&'n self, table: &'n TableName) -> &'n TableName {
         self.logical_of(table).map_or(table, |logical| logical.name())
-    }
-
-    pub(super) fn denial_of(&self, member: &TableName) -> Option<&str> {
-        self.member(member)?.shape.details.denial.as_deref()
     }
 
     fn member(&self, name: &TableName) -> Option<&Member> {

@@ -8,7 +8,7 @@ use discovery_core::{Capacity, TableName};
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::likeness::Likeness;
+use super::likeness::{Likeness, from_to};
 use crate::description::{Column, Description};
 use crate::diff::{ChangeKind, Difference};
 
@@ -113,7 +113,7 @@ impl Pair<'_> {
             Some(base) => format!("{} ({base})", column.source_type),
             None => column.source_type.clone(),
         });
-        let retyped = self.of(ChangeKind::ColumnRetyped, format!("retyped from {from} to {to}"));
+        let retyped = self.of(ChangeKind::ColumnRetyped, format!("retyped{}", from_to(&from, &to)));
         Some(retyped.between(from, to).breaking_if(!self.is_widened()))
     }
 
@@ -233,7 +233,7 @@ impl Pair<'_> {
         [old, new]: [Option<impl Display + Serialize>; 2],
     ) -> Difference {
         let sentence = match (&old, &new) {
-            (Some(old), Some(new)) => format!("changed its {noun} from {old} to {new}"),
+            (Some(old), Some(new)) => format!("changed its {noun}{}", from_to(old, new)),
             (Some(old), None) => format!("lost its {noun}, {old}"),
             (None, new) => format!("gained a {noun}, {}", new.iter().format("")),
         };

@@ -8,7 +8,7 @@ use std::slice;
 use discovery_core::structure::{Action, Check, ColumnNames, ForeignKey, Index, Lapse, mentions};
 use itertools::{EitherOrBoth, Itertools};
 
-use super::likeness::Likeness;
+use super::likeness::{Likeness, from_to};
 use crate::description::{Column, Description};
 use crate::diff::{ChangeKind, Difference};
 
@@ -86,7 +86,7 @@ impl Tables<'_> {
                 EitherOrBoth::Left(old) => (removed, format!("removed: {old}")),
                 EitherOrBoth::Right(new) => (added, format!("added: {new}")),
                 EitherOrBoth::Both(old, new) if !old.is_like(new, self.likeness) => {
-                    (changed, format!("changed from {old} to {new}"))
+                    (changed, format!("changed{}", from_to(&old, &new)))
                 }
                 EitherOrBoth::Both(old, new) if self.is_renamed(old.name(), new.name()) => {
                     (renamed, format!("was named {}", old.name()))

@@ -1,11 +1,22 @@
 //! Tells a difference of meaning from one of mere spelling.
 
+use std::fmt::Display;
+
 use discovery_core::backend::Grammar;
 use discovery_core::sql::{Token, TokenKind};
 use discovery_core::structure::{Check, ForeignKey, Index, TableColumns};
 
 use crate::description::{Column, Description};
 use crate::diff::SchemaMap;
+
+/// Ends a sentence about a change. What reads the same can still differ, by the schema that it names.
+pub(super) fn from_to(old: &impl Display, new: &impl Display) -> String {
+    if old.to_string() == new.to_string() {
+        format!(": both sides have {new}, so one of them uses another schema's object")
+    } else {
+        format!(" from {old} to {new}")
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct Likeness<'a> {
