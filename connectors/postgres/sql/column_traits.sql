@@ -14,6 +14,6 @@ SELECT attrelid, attnum, attname, attidentity, attgenerated,
              AND used.objid = (SELECT oid FROM pg_attrdef WHERE adrelid = attrelid AND adnum = attnum)
        ) AS uses_its_own_sequence
 FROM pg_attribute
-WHERE attrelid = ANY ($1::oid[]) AND attnum > 0 AND NOT attisdropped
+WHERE attrelid = ANY ((SELECT $1)::oid[]) AND attnum > 0 AND NOT attisdropped
   -- 100 is the database's own collation.
   AND (atthasdef OR attidentity <> '' OR atttypid >= 10000 OR attcollation NOT IN (0, 100))

@@ -6,5 +6,5 @@ SELECT conrelid, contype, CASE WHEN contype IN ('c', 'n') THEN oid ELSE conindid
                                      WHERE attrelid = conrelid AND attnum = conkey[1]) END,
        conexclop::regoper[]::text[]
 FROM pg_constraint
-WHERE conrelid = ANY ($1::oid[])
+WHERE conrelid = ANY ((SELECT $1)::oid[])
   AND (contype IN ('c', 'x') OR contype = 'n' AND NOT convalidated OR contype IN ('p', 'u') AND condeferrable)

@@ -10,12 +10,12 @@ SELECT relid, role, id,
             THEN ARRAY(SELECT quote_ident(attname) FROM pg_attribute WHERE attrelid = relid AND attnum > 0 ORDER BY attnum)
             ELSE '{}' END
 FROM (
-    SELECT adrelid, 0, adnum::int4::oid, adbin FROM pg_attrdef WHERE adrelid = ANY ($1::oid[])
+    SELECT adrelid, 0, adnum::int4::oid, adbin FROM pg_attrdef WHERE adrelid = ANY ((SELECT $1)::oid[])
   UNION ALL
-    SELECT conrelid, 1, oid, conbin FROM pg_constraint WHERE conrelid = ANY ($1::oid[]) AND contype = 'c'
+    SELECT conrelid, 1, oid, conbin FROM pg_constraint WHERE conrelid = ANY ((SELECT $1)::oid[]) AND contype = 'c'
   UNION ALL
     SELECT indrelid, role, indexrelid, tree
     FROM pg_index, LATERAL (VALUES (2, indexprs), (3, indpred)) AS trees (role, tree)
-    WHERE indrelid = ANY ($1::oid[]) AND tree IS NOT NULL
+    WHERE indrelid = ANY ((SELECT $1)::oid[]) AND tree IS NOT NULL
 ) AS expression (relid, role, id, tree),
 LATERAL (SELECT strpos(tree::text, '{VAR ') > 0) AS contents (has_columns)

@@ -11,4 +11,4 @@ SELECT indrelid, indexrelid, relname,
        -- 403 is the B-tree.
        CASE WHEN relam <> 403 THEN (SELECT amname FROM pg_am WHERE oid = relam) END
 FROM pg_index, LATERAL (SELECT relname, relam FROM pg_class WHERE oid = indexrelid OFFSET 0) AS index
-WHERE indrelid = ANY ($1::oid[])
+WHERE indrelid = ANY ((SELECT $1)::oid[])

@@ -6,4 +6,4 @@ SELECT indrelid,
        indisvalid AND indisready AND indislive AS enforced,
        indpred IS NOT NULL AS partial
 FROM pg_index
-WHERE indrelid = ANY ($1::oid[]) AND indisunique
+WHERE indrelid = ANY ((SELECT $1)::oid[]) AND indisunique

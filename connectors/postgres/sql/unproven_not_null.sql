@@ -2,4 +2,4 @@
 -- $1: the OIDs of one chunk of tables.
 SELECT conrelid, conkey[1]
 FROM pg_constraint
-WHERE conrelid = ANY ($1::oid[]) AND contype = 'n' AND NOT convalidated
+WHERE conrelid = ANY ((SELECT $1)::oid[]) AND contype = 'n' AND NOT convalidated

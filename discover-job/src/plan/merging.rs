@@ -47,15 +47,15 @@ impl<'a> Merging<'a> {
 
     pub fn target_for(
         &mut self,
-        named: &'a NamedBinding,
+        NamedBinding { binding, recommended_name }: &'a NamedBinding,
         names: &mut CollectionNames<'a>,
     ) -> String {
-        let mut name_for = |table| names.for_table(self.capture, table, &named.recommended_name);
-        match named.binding.merged_into() {
+        let mut name_for = |table| names.for_table(self.capture, table, recommended_name);
+        match binding.merged_into() {
             Some(logical) => {
                 self.collections.entry(logical).or_insert_with(|| name_for(logical)).clone()
             }
-            None => name_for(named.binding.name()),
+            None => name_for(binding.name()),
         }
     }
 

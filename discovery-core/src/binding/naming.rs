@@ -30,8 +30,10 @@ pub(super) struct RecommendedNames {
 }
 
 impl RecommendedNames {
-    pub fn for_tables<'t>(tables: impl Iterator<Item = &'t TableName> + Clone) -> Self {
-        let mut names = Self { suffix_bytes: HashMap::new() };
+    pub fn for_tables<'t>(
+        tables: impl IntoIterator<Item = &'t TableName, IntoIter: Clone>,
+    ) -> Self {
+        let (mut names, tables) = (Self { suffix_bytes: HashMap::new() }, tables.into_iter());
         // A suffixed name can be another table's plain name, so repeat until nothing collides.
         while names.lengthen_colliding(tables.clone()) {}
         names

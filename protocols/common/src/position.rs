@@ -9,6 +9,7 @@ use serde_json::Value;
 
 #[derive(Clone, Serialize)]
 #[serde(untagged)]
+#[expect(clippy::large_enum_variant, reason = "only one is held at a time")]
 pub enum Position {
     Table(Bookmark),
     Merged {

@@ -1,5 +1,7 @@
 //! Which schema of the new side stands for which of the old.
 
+use std::collections::HashSet;
+
 use anyhow::ensure;
 use discovery_core::TableName;
 use discovery_core::filter::FilterSettings;
@@ -26,11 +28,12 @@ impl SchemaMap {
     /// After a typo, the new schema would be compared with nothing, and so seem to have only additions.
     pub fn check_against<'t>(
         &self,
-        old_tables: impl Iterator<Item = &'t TableName> + Clone,
+        old_tables: impl Iterator<Item = &'t TableName>,
     ) -> anyhow::Result<()> {
+        let schemas: HashSet<_> = old_tables.map(|name| &*name.schema).collect();
         for (old, _) in &self.0 {
             ensure!(
-                old_tables.clone().any(|name| *name.schema == **old),
+                schemas.contains(&**old),
                 "--map-schema: OLD has no selected table in the schema {old:?}; give the old name first"
             );
         }

@@ -37,7 +37,8 @@ fn check_cuts(engine: Engine, port: u16, config: &dyn Fn(Value) -> Value) {
 }
 
 fn a_keyed_read_goes_on_after_a_cut(db: &Database) {
-    db.create_numbers(3000);
+    // Enough for every cut to fall among the rows, and none in the discovery before them.
+    db.create_numbers(6000);
     check_cuts(db.server.engine, db.port(), &|extra| db.config(extra));
 }
 

@@ -64,7 +64,7 @@ impl Merger {
 
         let mut merger = Self::default();
         for (name, shapes) in by_name {
-            merger.add(name, shapes.into_list());
+            merger.add(&name, shapes.into_list());
         }
         merger.members.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         listing.hand_over(|name| merger.logical_of(name).is_some());
@@ -77,13 +77,13 @@ impl Merger {
         Ok(merger)
     }
 
-    fn add(&mut self, name: TableName, shapes: Vec<Shape>) {
+    fn add(&mut self, name: &TableName, shapes: Vec<Shape>) {
         let member = |schema: &Arc<str>| TableName::new(schema.clone(), name.table.clone());
         let names = |shapes: &[Shape]| {
             shapes.iter().flat_map(|shape| &shape.schemas).map(member).sorted().collect_vec()
         };
         let mut outsiders = names(&shapes);
-        let shapes = agreement::settle(&name, shapes);
+        let shapes = agreement::settle(name, shapes);
         let members = names(&shapes);
         outsiders.retain(|table| members.binary_search(table).is_err());
         let Some(union) = union::of(name.clone(), &shapes) else { return };
