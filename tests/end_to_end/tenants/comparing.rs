@@ -1,9 +1,10 @@
 //! `tenants`.
 
 use itertools::Itertools;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Tenants;
+use crate::sqlserver::stand_in::StandIn;
 use crate::support::assert_contains;
 use crate::support::database::Database;
 use crate::support::run::Run;
@@ -12,6 +13,7 @@ use crate::support::server::Engine;
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
         on_servers!(Engine::ALL, [drifted_tenants_are_grouped]),
+        on_stand_in![sql_servers_tenants_are_compared_and_merged],
         on_any_postgres![only_another_tenants_name_is_a_difference],
     ])
 }
@@ -75,6 +77,23 @@ fn drifted_tenants_are_grouped(db: &Database) {
         compare(&tenants, &["--template", "typo"]).error(),
         &["\"typo\" has no selected table"],
     );
+}
+
+fn sql_servers_tenants_are_compared_and_merged() {
+    let tenant = |(name, key_type)| {
+        let columns = json!([{"name": "id", "type": key_type, "nullable": false}]);
+        json!({"name": name, "objects": [{"name": "a", "columns": columns, "primary_key": ["id"]}]})
+    };
+    let server =
+        StandIn::from_json([("t1", "int"), ("t2", "bigint"), ("t3", "int")].map(tenant).into());
+    assert_contains(
+        server.configured(json!({}), &["tenants"]).findings(),
+        &["like it: t1, t3", "a: column id retyped from int to bigint"],
+    );
+    let merged =
+        server.configured(json!({}), &["discover", "--merge-schemas", "t.=all"]).bindings().0;
+    let shared = merged.iter().map(|it| json!([it["recommendedName"], it["key"]])).collect_vec();
+    assert_eq!(shared, vec![json!(["all/a", ["/_meta/source/schema", "/id"]]); 3]);
 }
 
 fn only_another_tenants_name_is_a_difference(db: &Database) {
