@@ -127,7 +127,7 @@ impl Catalog {
 impl File {
     fn into_replacement(self) -> anyhow::Result<Replacement> {
         let Self { path, encoding, document, is_new, .. } = self;
-        let before = (!is_new).then(|| encoding.encode(document.text()));
+        let before = (!is_new).then(|| encoding.encode(document.text().into()));
         if !document.is_edited() {
             return Ok(Replacement { path, before, after: None });
         }
@@ -143,7 +143,7 @@ impl File {
                  explicit keys, anchors on keys or a block of text that ends the file, and write them plainly"
             )
         })?;
-        let after = Some(encoding.encode(&text)).filter(|after| before.as_ref() != Some(after));
+        let after = Some(encoding.encode(text)).filter(|after| before.as_ref() != Some(after));
         Ok(Replacement { path, before, after })
     }
 }

@@ -84,7 +84,7 @@ async fn migrate(path: &Path, dry_run: bool) -> anyhow::Result<String> {
         .context("its layout, perhaps anchors or merge keys, cannot be edited safely; move the settings by hand")?;
     if !dry_run {
         let mut output = Output::file(path).await?;
-        output.writer().write_all(&file.encoding.encode(&edited))?;
+        output.writer().write_all(&file.encoding.encode(edited))?;
         output.finish()?;
     }
     let moves = migration

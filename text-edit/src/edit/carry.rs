@@ -8,7 +8,7 @@ use crate::read::tree::{Entry, Kind, Node, Tree};
 /// Moves as much as the layout allows: all of the setting's lines, only its comments if the other
 /// section has that key already, or nothing if either section is between brackets.
 pub(super) fn carry(text: &str, from: [&str; 2], to: [&str; 2]) -> Option<String> {
-    let Tree { root, comments, .. } = &Tree::parse(text, Limits::DEFAULT).ok()?;
+    let Tree { root, comments, .. } = &Tree::parse(text, Limits::DEFAULT, None).ok()?;
     let old_section = root.entry(from[0])?;
     let setting = old_section.node.entry(from[1])?;
     let new_section = root.entry(to[0]);

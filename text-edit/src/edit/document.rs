@@ -30,8 +30,8 @@ impl Document {
         packed_key: Option<&'static str>,
         ask: impl FnOnce(&Parsed<'_>, &Value) -> T,
     ) -> Result<(Self, T), SyntaxError> {
-        let parsed = Parsed::new(&text, Limits::DEFAULT)?;
-        let value = parsed.value_packing(packed_key)?;
+        let parsed = Parsed::packing(&text, Limits::DEFAULT, packed_key)?;
+        let value = parsed.value()?;
         let answer = ask(&parsed, &value);
         drop(parsed);
         Ok((
@@ -133,7 +133,7 @@ impl Document {
     /// The edited text. `None` for a layout so unusual that it would not read back as the edited value.
     pub fn into_text(self) -> Option<String> {
         if self.is_edited {
-            rewrite(&self.text, self.value, &self.removals)
+            rewrite(&self.text, self.value, &self.removals, self.packed_key)
         } else {
             Some(self.text)
         }

@@ -1,5 +1,6 @@
 //! Finds the fewest entries to change for a document to hold a given value.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use itertools::Itertools;
@@ -13,21 +14,36 @@ use crate::read::tree::{Entry, Kind, Node, Tree};
 use crate::read::value::{Scalars, Values, scalar};
 
 /// `None` if the result would not read back as the value, less its removals.
-pub(super) fn rewrite(text: &str, mut value: Value, removals: &Removals) -> Option<String> {
-    let rewritten = attempt(text, Wanted { value: &value, removals })?;
+pub(super) fn rewrite(
+    text: &str,
+    mut value: Value,
+    removals: &Removals,
+    packed_key: Option<&'static str>,
+) -> Option<String> {
+    let rewritten = attempt(text, Wanted { value: &value, removals }, packed_key)?;
     removals.apply_to(&mut value);
     // A text that holds the right value needs no further change.
-    (attempt(&rewritten, Wanted::whole(&value))? == rewritten).then_some(rewritten)
+    let is_right = attempt(&rewritten, Wanted::whole(&value), packed_key)? == rewritten;
+    is_right.then(|| rewritten.into())
 }
 
-fn attempt(text: &str, wanted: Wanted<'_>) -> Option<String> {
-    let tree = Tree::parse(text, Limits::DEFAULT).ok()?;
-    let values = Values::new(text, &tree, Scalars::Typed);
-    let mut editor = Editor { values, splices: Splices::new(text, &tree.comments) };
-    editor.update(&tree.root, wanted).then(|| editor.splices.apply())?
+fn attempt<'t>(
+    text: &'t str,
+    wanted: Wanted<'_>,
+    packed_key: Option<&'static str>,
+) -> Option<Cow<'t, str>> {
+    let tree = Tree::parse(text, Limits::DEFAULT, packed_key).ok()?;
+    let values = Values::new(text, &tree.used_anchors, Scalars::Typed);
+    let mut editor = Editor { text, values, splices: Splices::new(text, &tree.comments) };
+    if !editor.update(&tree.root, wanted) {
+        return None;
+    }
+    let splices = editor.splices;
+    if splices.list.is_empty() { Some(text.into()) } else { splices.apply().map(Cow::Owned) }
 }
 
 struct Editor<'a> {
+    text: &'a str,
     /// Anchors have their new values, so an alias that should not follow its anchor is written out.
     values: Values<'a>,
     splices: Splices<'a>,
@@ -39,6 +55,10 @@ type Addition<'a> = (Option<usize>, Option<&'a str>, Wanted<'a>);
 impl Editor<'_> {
     /// Returns false, having changed nothing, if the node has to be replaced whole.
     fn update(&mut self, node: &Node<'_>, wanted: Wanted<'_>) -> bool {
+        if let Kind::Packed { value, .. } = &node.kind {
+            return *wanted.value == **value
+                || node.reopen(self.text).is_ok_and(|mapping| self.update(&mapping, wanted));
+        }
         if let Some(mapping) = unpack(wanted.value) {
             return self.update(node, Wanted::whole(&mapping));
         }

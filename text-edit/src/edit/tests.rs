@@ -60,6 +60,40 @@ fn a_packed_mapping_is_edited_like_any_other() {
 }
 
 #[test]
+fn packing_changes_no_edit_whatever_the_layout() {
+    for layout in [
+        "big:\n  x: 1 # é\n  y: |\n    text  \nz: 1\n",
+        "big:\n  x: 1\n  y: |+\n    text\n\n\nz: 1\n",
+        "a:\n- big:\n    x: 1\n    y: >2\n        deep\n    # below\nbig:\n  x: 1\n  ? w\n  : 1\n  y:\n  - \n  z:",
+        "? big\n: x: 1\n  y: 2\n",
+        "big: {x: 1, # é\n  y: [2]}\nz: 1\n",
+        "big: !!map\n  x: !!str 1\n  big:\n    x: 1\n",
+        "big:\n  x: &v 1\n  y: &w 1\na: [*v, *w]\n",
+        "a: &v 1\nbig:\n  x: *v\n  y: *v\n",
+        "a: &all\n  big:\n    x: 1\nb: *all\n<<: {c: {big: {x: 1}}}\nbig: {x: 1}\n",
+        "%TAG !e! tag:example.com,2000:\n---\nbig:\n  x: 1\n  y: !e!mine 2\n",
+    ] {
+        for text in [layout.to_owned(), layout.replace('\n', "\r\n")] {
+            let [plain, packed] = [None, Some("big")].map(|key| {
+                let (mut document, ()) =
+                    Document::parse_with(text.clone(), key, |_, _| ()).unwrap();
+                let value = packed::unpack_all(document.value()).into_owned();
+                document.set(&["big", "x"], 2.into());
+                (value, document.into_text().expect(layout))
+            });
+            assert_eq!(packed, plain);
+        }
+    }
+}
+
+#[test]
+fn a_fault_in_a_packed_mapping_is_reported_at_its_place() {
+    let text = "a: 1\nbig:\n  x: 1\n  x: 2\n";
+    let error = Document::parse_with(text.into(), Some("big"), |_, _| ()).err().unwrap();
+    assert!(error.to_string().starts_with("line 4, column 3: a setting is given twice"));
+}
+
+#[test]
 fn an_empty_list_becomes_a_block_below_its_comment() {
     for empty in ["a: [] # none yet\nz: 1\n", "a: # none yet\nz: 1\n"] {
         assert_rewritten(
@@ -213,10 +247,13 @@ proptest! {
         let bracketed = commented(&format!("---\n{json}"));
         let flow = format!("root: {}", render::flow(&old["root"]));
         for text in [commented(&block), flow, bracketed, render::escaped(&old.to_string()), json] {
-            let mut document = parse(&text);
-            prop_assert_eq!(document.value(), &old);
-            document.set(ROOT, new.clone());
-            let rewritten = document.into_text();
+            let [rewritten, with_packing] = [None, Some("a")].map(|key| {
+                let (mut document, ()) = Document::parse_with(text.clone(), key, |_, _| ()).unwrap();
+                assert_eq!(*packed::unpack_all(document.value()), old);
+                document.set(ROOT, new.clone());
+                document.into_text()
+            });
+            prop_assert_eq!(&rewritten, &with_packing);
             prop_assert!(rewritten.is_some(), "{}", text);
             let rewritten = rewritten.unwrap();
             let options = serde_saphyr::options! { strict_booleans: true };

@@ -36,7 +36,7 @@ impl TextFile {
 }
 
 impl TextEncoding {
-    pub fn encode(self, text: &str) -> Vec<u8> {
+    pub fn encode(self, text: String) -> Vec<u8> {
         let marked = || format!("\u{FEFF}{text}");
         match self.0 {
             None => text.into(),

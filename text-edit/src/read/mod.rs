@@ -1,6 +1,7 @@
 //! From text to a tree of its parts, and from that tree to a value.
 
 mod anchors;
+mod builder;
 mod error;
 pub mod packed;
 mod parsed;

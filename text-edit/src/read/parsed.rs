@@ -11,22 +11,27 @@ use super::{Limits, SyntaxError};
 pub struct Parsed<'t> {
     text: &'t str,
     tree: Tree<'t>,
+    packed_key: Option<&'static str>,
 }
 
 impl<'t> Parsed<'t> {
     pub fn new(text: &'t str, limits: Limits) -> Result<Self, SyntaxError> {
-        Ok(Self { text, tree: Tree::parse(text, limits)? })
+        Self::packing(text, limits, None)
+    }
+
+    /// In its [value](Self::value), each mapping under `packed_key` is [packed](super::packed).
+    pub(crate) fn packing(
+        text: &'t str,
+        limits: Limits,
+        packed_key: Option<&'static str>,
+    ) -> Result<Self, SyntaxError> {
+        Ok(Self { text, tree: Tree::parse(text, limits, packed_key)?, packed_key })
     }
 
     /// The whole document, with numbers and booleans typed as in YAML 1.2.
     pub fn value(&self) -> Result<Value, SyntaxError> {
-        Values::new(self.text, &self.tree, Scalars::Typed).of(&self.tree.root)
-    }
-
-    /// The same, with each mapping under this key [packed](super::packed).
-    pub(crate) fn value_packing(&self, key: Option<&'static str>) -> Result<Value, SyntaxError> {
-        let mut values = Values::new(self.text, &self.tree, Scalars::Typed);
-        values.packed_key = key;
+        let mut values = self.values(Scalars::Typed);
+        values.packed_key = self.packed_key;
         values.of(&self.tree.root)
     }
 
@@ -35,12 +40,12 @@ impl<'t> Parsed<'t> {
     /// YAML would read the password `1.50` as 1.5, and the schema `true` as a boolean. This leaves it
     /// to the setting to say what its text means.
     pub fn settings(&self) -> Result<Value, SyntaxError> {
-        Values::new(self.text, &self.tree, Scalars::AsWritten).of(&self.tree.root)
+        self.values(Scalars::AsWritten).of(&self.tree.root)
     }
 
     /// Like [`Self::settings`], for parts of a larger document.
     pub fn inline_settings(&self) -> InlineSettings<'_> {
-        let mut values = Values::new(self.text, &self.tree, Scalars::AsWritten);
+        let mut values = self.values(Scalars::AsWritten);
         values.note_anchors(&self.tree.root);
         InlineSettings { root: &self.tree.root, values }
     }
@@ -53,6 +58,10 @@ impl<'t> Parsed<'t> {
             (node, offset) = (&entry.node, entry.head.start);
         }
         line_at(self.text, offset)
+    }
+
+    fn values(&self, scalars: Scalars) -> Values<'_> {
+        Values::new(self.text, &self.tree.used_anchors, scalars)
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use super::SyntaxError;
 use super::error::MALFORMED;
 use super::packed::pack;
-use super::tree::{Entry, Kind, Node, Tag, Tree};
+use super::tree::{Entry, Kind, Node, Tag};
 
 const MERGE_KEY: &str = "<<";
 const MAX_ALIASED_DEPTH: usize = 100;
@@ -31,14 +31,8 @@ pub(crate) struct Values<'a> {
 }
 
 impl<'a> Values<'a> {
-    pub fn new(text: &'a str, tree: &'a Tree<'_>, scalars: Scalars) -> Self {
-        Self {
-            text,
-            scalars,
-            packed_key: None,
-            anchored: HashMap::new(),
-            used_anchors: &tree.used_anchors,
-        }
+    pub fn new(text: &'a str, used_anchors: &'a HashSet<usize>, scalars: Scalars) -> Self {
+        Self { text, scalars, packed_key: None, anchored: HashMap::new(), used_anchors }
     }
 
     /// Evaluates only the anchors under a node. One that cannot be read is reported only if an
@@ -86,6 +80,8 @@ impl<'a> Values<'a> {
                 entries.iter().map(|entry| self.of(&entry.node)).collect::<Result<_, _>>()?
             }
             Kind::Mapping { entries, .. } => self.mapping(entries)?.into(),
+            Kind::Packed { value, .. } if self.packed_key.is_some() => (**value).into(),
+            Kind::Packed { .. } => self.of(&node.reopen(self.text)?)?,
         };
         if self.used_anchors.contains(&node.anchor) {
             self.anchored.insert(node.anchor, value.clone());
