@@ -127,23 +127,21 @@ impl Catalog {
 impl File {
     fn into_replacement(self) -> anyhow::Result<Replacement> {
         let Self { path, encoding, document, is_new, .. } = self;
-        let before = (!is_new).then(|| encoding.encode(document.text().into()));
-        if !document.is_edited() {
-            return Ok(Replacement { path, before, after: None });
-        }
         let shown = shown(&path);
         ensure!(
-            !document.value()["sops"].is_object(),
+            !(document.is_edited() && document.value()["sops"].is_object()),
             "{shown} is encrypted with sops as a whole, and any edit would break its checksum; \
              encrypt only the configurations"
         );
-        let text = document.into_text().with_context(|| {
+        let (original, edited) = document.into_versions().with_context(|| {
             format!(
                 "the layout of {shown} cannot be edited safely, so nothing was written; look for tags, \
                  explicit keys, anchors on keys or a block of text that ends the file, and write them plainly"
             )
         })?;
-        let after = Some(encoding.encode(text)).filter(|after| before.as_ref() != Some(after));
+        let before = (!is_new).then(|| encoding.encode(original));
+        let after = edited.map(|text| encoding.encode(text));
+        let after = after.filter(|after| before.as_ref() != Some(after));
         Ok(Replacement { path, before, after })
     }
 }

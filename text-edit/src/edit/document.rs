@@ -132,11 +132,16 @@ impl Document {
 
     /// The edited text. `None` for a layout so unusual that it would not read back as the edited value.
     pub fn into_text(self) -> Option<String> {
-        if self.is_edited {
-            rewrite(&self.text, self.value, &self.removals, self.packed_key)
-        } else {
-            Some(self.text)
+        self.into_versions().map(|(original, edited)| edited.unwrap_or(original))
+    }
+
+    /// The text as it was read, and the [edited text](Self::into_text) if there were edits.
+    pub fn into_versions(self) -> Option<(String, Option<String>)> {
+        if !self.is_edited {
+            return Some((self.text, None));
         }
+        let edited = rewrite(&self.text, self.value, &self.removals, self.packed_key)?;
+        Some((self.text, Some(edited)))
     }
 
     fn make(&mut self, path: &[impl AsRef<str>]) -> &mut Value {

@@ -145,7 +145,7 @@ impl Editor<'_> {
             if let Some(&index) = indexes.get(key.as_str()) {
                 previous = if stays[index] { Some(index) } else { previous };
             } else if let Some(new) = wanted.entry(key)
-                && inherited.get(key) != Some(&*unpack_all(&new.result()))
+                && inherited.get(key).is_none_or(|old| *old != *unpack_all(&new.result()))
             {
                 additions.push((previous, Some(key.as_str()), new));
             }
