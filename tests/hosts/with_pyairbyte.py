@@ -1,4 +1,4 @@
-"""Loads the source that config.json names into cache/rows.duckdb."""
+"""Loads cache/rows.duckdb. It takes the source's program, the streams to follow and the streams to replace."""
 
 import json
 import sys
@@ -6,10 +6,12 @@ from pathlib import Path
 
 import airbyte
 
+program, followed, replaced = sys.argv[1:]
 Path("cache").mkdir(exist_ok=True)
 config = json.loads(Path("config.json").read_text())
-source = airbyte.get_source("source-sql-discover", local_executable=sys.argv[1], config=config)
+source = airbyte.get_source("source-sql-discover", local_executable=program, config=config)
 source.check()
 cache = airbyte.DuckDBCache(db_path="cache/rows.duckdb", cache_dir=Path("cache"))
-source.read(cache, streams=["orders", "keyless"])
-source.read(cache, streams=["items", "extremes"], force_full_refresh=True, write_strategy="replace")
+source.read(cache, streams=followed.split())
+if replaced:
+    source.read(cache, streams=replaced.split(), force_full_refresh=True, write_strategy="replace")

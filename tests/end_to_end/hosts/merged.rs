@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::singer::choose;
 use super::{Connector, column_of};
+use crate::sqlserver::stand_in::StandIn;
 use crate::support::database::Database;
 use crate::support::run::Run;
 use crate::support::server::Engine;
@@ -22,6 +23,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             a_tenant_that_drifts_is_never_dropped_in_silence,
             a_failed_tenant_fails_the_stream_after_the_others_are_read
         ],
+        on_stand_in![sql_servers_tenants_are_one_stream],
     ])
 }
 
@@ -85,6 +87,27 @@ fn singer_keeps_a_position_for_each_tenant(db: &Database) {
         assert_eq!(keys, [json!(["_source_schema", "id"])]);
         (rows(&tenants, &run, "/record"), column_of(&run, "STATE", "/value").pop().unwrap())
     });
+}
+
+fn sql_servers_tenants_are_one_stream() {
+    let columns = json!([{"name": "id", "type": "int", "nullable": false}]);
+    let objects = json!([{"name": "a", "columns": columns, "primary_key": ["id"]}]);
+    let schemas = ["t1", "t2"];
+    let server =
+        StandIn::from_json(schemas.map(|it| json!({"name": it, "objects": objects})).into());
+    for schema in schemas {
+        server.connect().run(&format!("CREATE SCHEMA {schema}"));
+        server.connect().run(&format!(
+            "CREATE TABLE {schema}.a (id int PRIMARY KEY); INSERT INTO {schema}.a VALUES (1)"
+        ));
+    }
+    let config = server.config(json!({"mergeSchemas": [{"pattern": "t.", "into": "all"}]}));
+    let run = Connector { engine: Engine::SqlServer, config }.singer(&Value::Null, &Value::Null);
+    assert_eq!(column_of(run.succeeded(), "RECORD", "/stream"), ["all-a"; 2]);
+    assert_eq!(
+        column_of(&run, "RECORD", "/record"),
+        schemas.map(|it| json!({"_source_schema": it, "id": 1}))
+    );
 }
 
 fn a_whole_read_resumes_in_the_middle_of_a_tenant(db: &Database) {

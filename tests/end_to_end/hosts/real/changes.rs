@@ -1,4 +1,4 @@
-//! `PyAirbyte` and Meltano themselves, running the launchers of an installed wheel.
+//! A first load that is killed, and then inserts, updates and deletes.
 
 use std::fs;
 use std::process::Command;
@@ -6,35 +6,20 @@ use std::process::Command;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
+use super::{Project, SCRIPTS};
 use crate::support::database::Database;
 use crate::support::run::Run;
 use crate::support::server::Engine;
-use crate::support::tools::{self, needing};
 use crate::support::{assert_contains, samples};
 
-const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/hosts");
-
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    let trials = on_servers!(
-        [Engine::Postgres, Engine::Mysql],
-        [pyairbyte_loads_duckdb, meltano_loads_postgres]
-    );
-    // They are slow, and a host cares for the product but not for its version.
-    let product = |it: &libtest_mimic::Trial| it.name().split('-').next().map(String::from);
-    let trials = trials.into_iter().unique_by(product).collect();
-    needing(&["pyairbyte", "meltano", "tap-sql-discover-postgres"], trials)
-}
-
-/// A source database, and a folder for a host's files.
-struct Project<'d> {
-    db: &'d Database,
-    folder: tempfile::TempDir,
+    on_servers!([Engine::Postgres, Engine::Mysql], [pyairbyte_loads_duckdb, meltano_loads_postgres])
 }
 
 impl<'d> Project<'d> {
     /// `orders` is to be followed by a cursor. `items` and `extremes` are to be read whole. `keyless` is left to the defaults.
-    fn new(db: &'d Database, launcher: &str, largest_number: f64) -> Self {
-        let project = Self { db, folder: tempfile::tempdir().unwrap() };
+    fn with_tables(db: &'d Database, launcher: &str, largest_number: f64) -> Self {
+        let project = Self::new(db, launcher);
         project.create_extremes(largest_number);
         db.create_numbers(12_000);
         for (table, rows) in [("orders", 12_000), ("items", 50)] {
@@ -46,8 +31,6 @@ impl<'d> Project<'d> {
             ));
         }
         db.run("CREATE TABLE keyless AS SELECT id, note FROM items; DROP TABLE numbers");
-        let launcher = tools::folder().join(format!("{launcher}-{}", db.server.engine.name()));
-        std::os::unix::fs::symlink(launcher, project.folder.path().join("connector")).unwrap();
         project
     }
 
@@ -75,24 +58,6 @@ impl<'d> Project<'d> {
 
     fn cursor(&self) -> &str {
         if self.db.server.engine == Engine::Postgres { "xmin" } else { "edition" }
-    }
-
-    fn write(&self, name: &str, content: &Value) {
-        fs::write(self.folder.path().join(name), content.to_string()).unwrap();
-    }
-
-    fn command(&self, tool: &str, args: &[&str]) -> Command {
-        let mut command = Command::new(tools::folder().join(tool));
-        command.args(args).current_dir(&self.folder).env("HOME", self.folder.path()).envs([
-            ("AIRBYTE_OFFLINE_MODE", "1"),
-            ("DO_NOT_TRACK", "1"),
-            ("NO_LIVE_PROGRESS", "1"),
-            ("MELTANO_SEND_ANONYMOUS_USAGE_STATS", "false"),
-            ("MELTANO_CLI_DISABLE_VERSION_CHECK", "true"),
-            ("MELTANO_AUTO_INSTALL", "false"),
-            ("PYTHONPATH", SCRIPTS),
-        ]);
-        command
     }
 
     /// `load` runs the host once. `dump` prints what `tests/hosts/destination.py` makes of its destination.
@@ -134,53 +99,33 @@ impl<'d> Project<'d> {
 
 fn pyairbyte_loads_duckdb(db: &Database) {
     // Its columns for numbers are DECIMAL(38, 9), and it fails on what they cannot hold.
-    let project = Project::new(db, "source-sql-discover", 1e29);
+    let project = Project::with_tables(db, "source-sql-discover", 1e29);
     project.write("config.json", &project.config());
-    let python = |args: &[&str]| Run::of(&mut project.command("pyairbyte", args), b"");
-    let mortal = format!("{SCRIPTS}/mortal");
+    let python = |args: &[&str]| project.run("pyairbyte", args, b"");
     project.follow_changes(
         "pyairbyte",
-        || python(&["-m", "with_pyairbyte", &mortal]),
+        || project.load_with_pyairbyte("orders keyless", "items extremes"),
         || python(&["-m", "destination", "cache/rows.duckdb"]),
     );
     assert_contains(python(&["-m", "standard_checks"]).text(), &["checked 4 streams"]);
 }
 
 fn meltano_loads_postgres(db: &Database) {
-    let project = Project::new(db, "tap-sql-discover", f64::MAX);
-    let target = Database::create(
-        &Engine::Postgres.servers()[0],
-        &format!("target of {}", db.server.label()),
-    );
-    let mut url = target.url.clone();
-    url.set_scheme("postgresql").unwrap();
+    let project = Project::with_tables(db, "tap-sql-discover", f64::MAX);
     let config = project.config();
-    let tap = json!({
-        "name": "tap", "namespace": "tap", "executable": format!("{SCRIPTS}/mortal"),
-        "capabilities": ["catalog", "discover", "state"], "config": config,
-        "metadata": {
-            "*-orders": {"replication-method": "INCREMENTAL", "replication-key": project.cursor()},
-            "*-items": {"replication-method": "FULL_TABLE"},
-            "*-extremes": {"replication-method": "FULL_TABLE"},
-        },
+    let metadata = json!({
+        "*-orders": {"replication-method": "INCREMENTAL", "replication-key": project.cursor()},
+        "*-items": {"replication-method": "FULL_TABLE"},
+        "*-extremes": {"replication-method": "FULL_TABLE"},
     });
-    let loader = json!({
-        "name": "target", "namespace": "target", "executable": tools::folder().join("target-postgres"),
-        "config": {
-            "sqlalchemy_url": url.as_str().replace("postgresql:", "postgresql+psycopg2:"),
-            "default_target_schema": "public", "hard_delete": true, "sanitize_null_text_characters": true,
-        },
-    });
-    let plugins = json!({"extractors": [tap], "loaders": [loader]});
-    project.write("meltano.yml", &json!({"default_environment": "dev", "environments": [{"name": "dev"}], "plugins": plugins}));
-    let run = |tool, args: &[&str], input: &[u8]| Run::of(&mut project.command(tool, args), input);
+    let (_target, url) = project.set_up_meltano(&config, &metadata);
     project.follow_changes(
         "meltano",
-        || run("meltano", &["run", "tap", "target"], b""),
-        || run("target-python", &["-m", "destination", url.as_str()], b""),
+        || project.load_with_meltano(),
+        || project.run("target-python", &["-m", "destination", url.as_str()], b""),
     );
     assert_contains(
-        run("meltano", &["state", "get", "dev:tap-to-target"], b"").text(),
+        project.run("meltano", &["state", "get", "dev:tap-to-target"], b"").text(),
         &["-orders", project.cursor()],
     );
 
@@ -191,7 +136,7 @@ fn meltano_loads_postgres(db: &Database) {
     // rounds the last microsecond of the year 9999 up.
     let messages = output.text().replace("23:59:59.999999", "23:59:59");
     assert_contains(
-        run("singer-check-tap", &[], messages.as_bytes()).text(),
+        project.run("singer-check-tap", &[], messages.as_bytes()).text(),
         &["The output is valid"],
     );
 }
