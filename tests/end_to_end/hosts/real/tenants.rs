@@ -35,7 +35,7 @@ fn pyairbyte_loads_tenants_as_one_table(db: &Database) {
         (Tenants::create(db, 2, TABLE), Project::new(db, "source-sql-discover"));
     project.write("config.json", &config(&tenants));
     let dump = format!(
-        "import duckdb; print(*(it for it, in duckdb.connect('cache/rows.duckdb').sql({LOADED:?}).fetchall()))"
+        "import duckdb; print(*(it for it, in duckdb.connect('cache/rows.duckdb').execute({LOADED:?}).fetchall()))"
     );
     follow_changes(&tenants, || {
         project.load_with_pyairbyte("orders", "").succeeded();
