@@ -40,17 +40,17 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
 }
 
 impl Connector {
-    fn airbyte(&self, action: &str) -> Run {
+    pub fn airbyte(&self, action: &str) -> Run {
         self.run("airbyte", Some(action), &[])
     }
 
-    pub(super) fn airbyte_streams(&self) -> Vec<Value> {
+    pub fn airbyte_streams(&self) -> Vec<Value> {
         let catalog =
             column_of(self.airbyte("discover").succeeded(), "CATALOG", "/catalog/streams");
         serde_json::from_value(catalog.into_iter().exactly_one().unwrap()).unwrap()
     }
 
-    pub(super) fn airbyte_read(&self, streams: &[Value], choices: &Value, state: &Value) -> Run {
+    pub fn airbyte_read(&self, streams: &[Value], choices: &Value, state: &Value) -> Run {
         let configure = |stream| {
             let usual = json!({"stream": stream, "sync_mode": "full_refresh", "destination_sync_mode": "append"});
             overlay(usual, choices.clone())

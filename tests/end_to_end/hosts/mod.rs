@@ -3,7 +3,7 @@
 mod airbyte;
 mod merged;
 mod real;
-mod singer;
+pub mod singer;
 
 use std::fs;
 
@@ -20,13 +20,13 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
 }
 
 /// A configured connector. Its pages are of three rows.
-struct Connector {
-    engine: Engine,
-    config: Value,
+pub struct Connector {
+    pub engine: Engine,
+    pub config: Value,
 }
 
 impl Connector {
-    fn of(db: &Database) -> Self {
+    pub fn of(db: &Database) -> Self {
         let config = db.config(json!({"timezone": "UTC", "advanced": {"backfill_chunk_size": 3}}));
         Self { engine: db.server.engine, config }
     }
@@ -46,7 +46,7 @@ impl Connector {
     }
 
     /// Each of `files` that is not null is given as `--NAME FILE`, indented as Meltano does it.
-    fn run(&self, command: &str, action: Option<&str>, files: &[(&str, &Value)]) -> Run {
+    pub fn run(&self, command: &str, action: Option<&str>, files: &[(&str, &Value)]) -> Run {
         let (folder, mut program) = (tempfile::tempdir().unwrap(), sql_discover());
         program.args([command, self.engine.name()]).args(action).current_dir(&folder);
         for (name, content) in files.iter().chain([&("config", &self.config)]) {
@@ -66,7 +66,7 @@ fn messages(run: &Run, kind: &str) -> Vec<Value> {
 }
 
 /// What a pointer finds in each message of one type.
-fn column_of(run: &Run, kind: &str, pointer: &str) -> Vec<Value> {
+pub fn column_of(run: &Run, kind: &str, pointer: &str) -> Vec<Value> {
     messages(run, kind).iter().filter_map(|it| it.pointer(pointer).cloned()).collect_vec()
 }
 

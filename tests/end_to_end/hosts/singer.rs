@@ -28,18 +28,18 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
 }
 
 impl Connector {
-    pub(super) fn singer_catalog(&self) -> Value {
+    pub fn singer_catalog(&self) -> Value {
         // Meltano gives a state here too.
         self.run("singer", Some("--discover"), &[("state", &json!({}))]).text().parse().unwrap()
     }
 
-    pub(super) fn singer(&self, catalog: &Value, state: &Value) -> Run {
+    pub fn singer(&self, catalog: &Value, state: &Value) -> Run {
         self.run("singer", None, &[("catalog", catalog), ("state", state)])
     }
 }
 
 /// Adds to the metadata of a stream, which is entry 0, or of one of its columns.
-pub(super) fn choose(catalog: &mut Value, stream: usize, entry: usize, choices: Value) {
+pub fn choose(catalog: &mut Value, stream: usize, entry: usize, choices: Value) {
     let metadata = &mut catalog["streams"][stream]["metadata"][entry]["metadata"];
     *metadata = overlay(metadata.take(), choices);
 }

@@ -17,7 +17,7 @@ const DOCUMENTS: &str = r#"{"id": 41, "at": "2026-03-01T09:30:00Z", "total": "19
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
         shop::trials(&name_of!(output_and_saved_bindings_hold), output_and_saved_bindings_hold),
-        on_any_postgres![findings_hold],
+        on_any_postgres![findings_hold, exit_codes_hold],
         offline![
             an_inferred_schema_holds,
             a_migrated_configuration_holds,
@@ -88,6 +88,38 @@ fn findings_hold(db: &Database) {
     shop.recordings.hold_run("verify.jsonl", 1, &verify);
 }
 
+/// Of the commands whose outcome is a matter of policy.
+fn exit_codes_hold(db: &Database) {
+    let (shop, folder) = (Shop::fill(db), tempfile::tempdir().unwrap());
+    shop.run_in(folder.path(), "discover -o bindings.json").succeeded();
+    let other = Database::create(&db.server, &format!("{} without tables", db.name));
+    db.run("CREATE PUBLICATION flow_publication FOR TABLE customers");
+    let commands = [
+        "read --exclude-column-pattern mail",
+        "describe --exclude-column-pattern mail",
+        "read --exclude-table-pattern customer",
+        "read --exclude-table-pattern .*_backup",
+        "read --table-pattern absent",
+        "read -o rows.csv",
+        "describe -o baseline.json",
+        "describe --around visits",
+        "diff bindings.json --include-schema absent",
+        "diff OTHER --fail-on breaking",
+        "verify --include-schema absent",
+        "tenants",
+    ];
+    let code = |command: &str| {
+        let words = command.replace("OTHER", &format!("{} {}", db.url, other.url));
+        let run = match command.contains("OTHER") {
+            true => Run::of(sql_discover().args(words.split(' ')), b""),
+            false => shop.run_in(folder.path(), command),
+        };
+        run.code
+    };
+    let codes: Value = commands.into_iter().map(|command| (command, code(command))).collect();
+    shop.recordings.hold("exit-codes.json", &format!("{codes:#}\n"));
+}
+
 fn an_inferred_schema_holds() {
     let recordings = Recordings::of("offline");
     let infer = |flags: &[&str], input: &str| {
@@ -124,7 +156,8 @@ fn every_flag_is_still_there() {
         words.filter(|word| word.starts_with('-')).map(String::from).collect()
     };
     recordings.record("flags.json", || {
-        let commands = "discover tables describe diff read verify infer sync migrate-config completions connector";
+        let commands = "discover tables describe diff tenants read verify infer sync migrate-config \
+                        completions connector singer";
         format!("{:#}\n", commands.split(' ').map(|it| (it, flags(it))).collect::<Value>())
     });
     for released in recordings.read("flags.json") {

@@ -5,7 +5,10 @@ use std::{env, fs};
 
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
+use tempfile::TempDir;
 
+use super::exceptions;
+use crate::support::files_under;
 use crate::support::run::Run;
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released");
@@ -49,15 +52,36 @@ impl Recordings {
         }
     }
 
-    /// The file, as each release wrote it.
+    /// Saves all the files under a folder, as one.
+    pub fn record_folder(&self, name: &str, folder: &Path) {
+        self.record(name, || format!("{:#}\n", json!(files_under(folder))));
+    }
+
+    /// The file, as each release that had its subject wrote it.
     pub fn read(&self, name: &str) -> Vec<String> {
-        let read = |folder: &PathBuf| {
-            let path = folder.join(name);
-            let text = fs::read_to_string(&path);
-            text.unwrap_or_else(|error| panic!("{}: {error}", path.display()))
-                .replace(DATABASE, &self.database)
+        let paths = self.folders.iter().map(|folder| folder.join(name)).filter(|it| it.exists());
+        let read = |path| fs::read_to_string(path).unwrap().replace(DATABASE, &self.database);
+        let versions = paths.map(read).collect_vec();
+        assert!(!versions.is_empty(), "no release has {name}");
+        versions
+    }
+
+    pub fn read_json(&self, name: &str) -> Vec<Value> {
+        self.read(name).iter().map(|text| text.parse().unwrap()).collect()
+    }
+
+    /// A folder for each release, as that release left it.
+    pub fn restore_folders(&self, name: &str) -> Vec<TempDir> {
+        let restore = |files: Value| {
+            let folder = tempfile::tempdir().unwrap();
+            for (name, text) in files.as_object().unwrap() {
+                let path = folder.path().join(name);
+                fs::create_dir_all(path.parent().unwrap()).unwrap();
+                fs::write(path, text.as_str().unwrap()).unwrap();
+            }
+            folder
         };
-        self.folders.iter().map(read).collect()
+        self.read_json(name).into_iter().map(restore).collect()
     }
 
     #[track_caller]
@@ -77,7 +101,11 @@ impl Recordings {
             _ => Value::from(text),
         };
         for released in self.read(name) {
-            let breaks = breaks(&parse(&released), &parse(text), "");
+            let mut released = parse(&released);
+            if !is_recording() {
+                exceptions::apply(name, &mut released);
+            }
+            let breaks = breaks(&released, &parse(text), "");
             assert!(breaks.is_empty(), "{name} breaks a release:\n{}", breaks.join("\n"));
         }
     }

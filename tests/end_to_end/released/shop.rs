@@ -1,5 +1,7 @@
 //! The database that releases were recorded on. It must never change, or the recordings would not fit it.
 
+use std::path::Path;
+
 use itertools::Itertools;
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
@@ -8,7 +10,7 @@ use super::recording::Recordings;
 use crate::sqlserver::stand_in::{self, StandIn};
 use crate::support::database::Database;
 use crate::support::on_servers;
-use crate::support::run::Run;
+use crate::support::run::{Run, sql_discover};
 use crate::support::server::{Engine, Server};
 
 /// More than a first page holds.
@@ -102,6 +104,27 @@ impl Shop {
             server,
             Self { engine: Engine::SqlServer, config, recordings: Recordings::of("sqlserver") },
         )
+    }
+
+    /// Three tenants, `t1` to `t3`, whose `order_lines` are merged. Each has a third of the lines.
+    pub fn of_tenants(db: &Database) -> Self {
+        for n in 0..3 {
+            db.run(&format!(
+                "CREATE SCHEMA t{tenant}; CREATE TABLE t{tenant}.order_lines (n int, code text COLLATE \"C\", PRIMARY KEY (n, code));
+                 INSERT INTO t{tenant}.order_lines SELECT i % 3, 'k' || i FROM generate_series(0, {LINES} - 1) i WHERE i / 3 % 3 = {n}",
+                tenant = n + 1
+            ));
+        }
+        let config = db.config(json!({"mergeSchemas": [{"pattern": "t.", "into": "all"}]}));
+        Self { engine: Engine::Postgres, config, recordings: Recordings::of("merged") }
+    }
+
+    /// Like [`Self::run`], for a command that names files in a folder.
+    pub fn run_in(&self, folder: &Path, command: &str) -> Run {
+        let mut program = sql_discover();
+        program.args(command.split(' ')).current_dir(folder);
+        program.args(["--engine", self.engine.name(), "--config", "/dev/stdin"]);
+        Run::of(&mut program, self.config.to_string().as_bytes())
     }
 
     /// Takes the command's words, which hold no spaces.

@@ -16,6 +16,10 @@ pub mod server;
 pub mod tap;
 pub mod tools;
 
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
 use itertools::Itertools;
 use libtest_mimic::Trial;
 use serde_json::Value;
@@ -121,6 +125,21 @@ pub fn overlay(mut object: Value, extra: Value) -> Value {
     let Value::Object(extra) = extra else { panic!("{extra} is not an object") };
     object.as_object_mut().unwrap().extend(extra);
     object
+}
+
+/// The text of each file, by its path within the folder.
+pub fn files_under(folder: &Path) -> BTreeMap<String, String> {
+    let mut files = BTreeMap::new();
+    for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
+        let name = entry.file_name().into_string().unwrap();
+        if entry.path().is_dir() {
+            let inner = files_under(&entry.path()).into_iter();
+            files.extend(inner.map(|(path, text)| (format!("{name}/{path}"), text)));
+        } else {
+            files.insert(name, fs::read_to_string(entry.path()).unwrap());
+        }
+    }
+    files
 }
 
 #[track_caller]
