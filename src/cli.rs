@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{ArgAction, Args, Parser, Subcommand};
 use tracing::Level;
 
@@ -12,7 +13,7 @@ use crate::commands::{
     airbyte, completions, connector, describe, diff, discover, infer, migrate, read, singer, sync,
     tables, tenants, verify,
 };
-use crate::redact::redact;
+use crate::redact::{HIDDEN, redact};
 
 const LAUNCHERS: [(&str, &str); 2] =
     [("source-sql-discover-", "airbyte"), ("tap-sql-discover-", "singer")];
@@ -101,8 +102,24 @@ pub fn arguments() -> Vec<OsString> {
     arguments
 }
 
-/// Prints the help, or what is wrong with the arguments, which may quote one that holds a password.
-pub fn explain(usage: &clap::Error) -> ExitCode {
+/// Prints the help, or what is wrong with the arguments. A misplaced word may be a password, so of
+/// what was typed, only a flag's name is repeated.
+pub fn explain(mut usage: clap::Error) -> ExitCode {
+    let typed = match usage.kind() {
+        ErrorKind::UnknownArgument => ContextKind::InvalidArg,
+        ErrorKind::InvalidSubcommand => ContextKind::InvalidSubcommand,
+        _ => ContextKind::InvalidValue,
+    };
+    let is_flag = |text: &str| {
+        let is_named = text.starts_with('-') && text.chars().all(|c| c == '-' || c.is_alphabetic());
+        is_named && typed == ContextKind::InvalidArg
+    };
+    if matches!(usage.get(typed), Some(ContextValue::String(text)) if !text.is_empty() && !is_flag(text))
+    {
+        usage.insert(typed, ContextValue::String(HIDDEN.into()));
+        // These tips quote it again.
+        usage.remove(ContextKind::Suggested);
+    }
     let text = usage.to_string();
     let redacted = redact(&text);
     if redacted == text {

@@ -27,11 +27,16 @@ impl FileNames {
             let folded = fold_name(stem);
             folded == *stem || !self.contested.contains(&*folded)
         };
-        let stem = plain_stem(table).filter(is_own).unwrap_or_else(|| {
-            let suffix = table.digest().into_iter().take(SUFFIX_BYTES).format("");
-            format!("{}.{}.{suffix:02x}", safe(&table.schema), safe(&table.table))
-        });
-        format!("{stem}.{extension}")
+        match plain_stem(table).filter(is_own) {
+            Some(stem) => format!("{stem}.{extension}"),
+            None => Self::suffixed(table, extension),
+        }
+    }
+
+    /// The name that a table gets when it cannot have its plain one.
+    pub fn suffixed(table: &TableName, extension: &str) -> String {
+        let suffix = table.digest().into_iter().take(SUFFIX_BYTES).format("");
+        format!("{}.{}.{suffix:02x}.{extension}", safe(&table.schema), safe(&table.table))
     }
 }
 

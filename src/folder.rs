@@ -9,6 +9,7 @@ use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
+use discovery_core::DatabaseId;
 use schema_tools::Spool;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -17,6 +18,7 @@ use tracing::warn;
 
 use crate::input;
 
+pub const FRONT_PAGE: &str = "README.md";
 const FORMAT_VERSION: u32 = 1;
 const DIGEST_BYTES: usize = 8;
 
@@ -28,10 +30,12 @@ pub struct Folder {
     digests: BTreeMap<String, String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct List {
     format_version: u32,
+    #[serde(default)]
+    database: DatabaseId,
     files: BTreeMap<String, String>,
 }
 
@@ -64,6 +68,29 @@ impl Folder {
     pub fn stage(&mut self, name: String, contents: &[u8]) -> io::Result<()> {
         self.digests.insert(name.clone(), digest(contents));
         self.staged.insert_bytes(name, contents).map(drop)
+    }
+
+    /// Call this once all files are staged. A build makes its database anew each time, so one of the
+    /// same name on another server passes for the same, unless it lacks most of the tables.
+    pub fn claim_for(&mut self, database: DatabaseId, adopts: bool) -> anyhow::Result<()> {
+        let saved = &mut self.written.database;
+        if !adopts && !self.written.files.is_empty() {
+            if database.is_named_unlike(saved) {
+                return database.check(saved);
+            }
+            let tables = self.written.files.keys().filter(|name| *name != FRONT_PAGE);
+            let gone = tables.clone().filter(|name| !self.digests.contains_key(*name)).count();
+            ensure!(
+                database.shares_a_mark_with(saved) || gone * 2 <= tables.count(),
+                "most of its tables are not among these, and it may be of another database"
+            );
+            // The list is kept in version control, where it should not change with each build.
+            if *saved != DatabaseId::default() {
+                return Ok(());
+            }
+        }
+        *saved = database;
+        Ok(())
     }
 
     pub fn commit(mut self) -> anyhow::Result<()> {
@@ -140,7 +167,11 @@ impl Folder {
         let write = || {
             fs::create_dir_all(&self.root)?;
             let (draft, mut file) = Draft::beside(&path)?;
-            let list = List { format_version: FORMAT_VERSION, files };
+            let list = List {
+                format_version: FORMAT_VERSION,
+                database: self.written.database.clone(),
+                files,
+            };
             file.write_all((serde_json::to_string_pretty(&list)? + "\n").as_bytes())?;
             draft.finish(&file)
         };
@@ -152,7 +183,7 @@ impl List {
     fn read(path: &Path) -> anyhow::Result<Self> {
         let text = match input::open(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                return Ok(Self { format_version: FORMAT_VERSION, files: BTreeMap::new() });
+                return Ok(Self::default());
             }
             text => text?,
         };

@@ -13,6 +13,7 @@ mod commands;
 mod emptying;
 mod engines;
 mod exit;
+mod extension;
 mod file_names;
 mod folder;
 mod grid;
@@ -38,7 +39,7 @@ use crate::exit::{Ending, FAILURE};
 fn main() -> ExitCode {
     let cli = match Cli::try_parse_from(cli::arguments()) {
         Ok(cli) => cli,
-        Err(usage) => return cli::explain(&usage),
+        Err(usage) => return cli::explain(usage),
     };
     terminal::init();
     match cli.command {

@@ -40,19 +40,9 @@ impl Output {
         Ok(output)
     }
 
-    /// Writes straight to a file, of which only the first `kept` bytes stay.
-    pub fn continuing(path: &Path, kept: u64) -> anyhow::Result<Self> {
-        let open = || {
-            let file = File::options().append(true).create(true).open(path)?;
-            if file.metadata()?.is_file() {
-                file.set_len(kept)?;
-            }
-            io::Result::Ok(file)
-        };
-        let file = open().with_context(|| format!("cannot write to {}", path.display()))?;
-        let mut output = Self::new(file, path.display().to_string(), None);
-        output.writer.get_mut().length = kept;
-        Ok(output)
+    /// Writes straight to the end of a file that is open already.
+    pub fn continuing(file: File, path: &Path) -> Self {
+        Self::new(file, path.display().to_string(), None)
     }
 
     fn open(path: &Path) -> io::Result<Self> {
@@ -74,11 +64,6 @@ impl Output {
 
     pub fn writer(&mut self) -> &mut impl Write {
         &mut self.writer
-    }
-
-    /// How many bytes it holds, those still in the buffer included.
-    pub fn length(&self) -> u64 {
-        self.writer.get_ref().length + self.writer.buffer().len() as u64
     }
 
     /// Returns once all that was written is on the disk, or in the pipe.

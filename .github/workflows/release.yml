@@ -13,8 +13,9 @@ jobs:
     strategy:
       matrix:
         include:
-          - { runner: ubuntu-24.04, arch: amd64 }
-          - { runner: ubuntu-24.04-arm, arch: arm64 }
+          # The archive and the wheel need a glibc as new as the runner's.
+          - { runner: ubuntu-22.04, arch: amd64 }
+          - { runner: ubuntu-22.04-arm, arch: arm64 }
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 90
     permissions:
@@ -26,7 +27,7 @@ jobs:
       - name: Build the archive and the wheel
         run: |
           scripts/image-root target/flow
-          scripts/package dist target/flow
+          scripts/package dist
           scripts/wheel dist
           cp --archive target/flow target/airbyte
           scripts/airbyte-root target/airbyte

@@ -16,13 +16,14 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { postgres: "13", mysql: "8.4", sqlserver: "2019" }
-          - { postgres: "16", mysql: "8.0", sqlserver: "2022" }
-          - { postgres: "18", mysql: "9", sqlserver: "2025" }
+          - { postgres: "13", mysql: "8.4", mariadb: "10.11", sqlserver: "2019" }
+          - { postgres: "16", mysql: "8.0", mariadb: "11.4", sqlserver: "2022" }
+          - { postgres: "18", mysql: "9", mariadb: "11.8", sqlserver: "2025" }
     env:
       SERVERS: compose
       POSTGRES_VERSION: ${{ matrix.postgres }}
       MYSQL_VERSION: ${{ matrix.mysql }}
+      MARIADB_VERSION: ${{ matrix.mariadb }}
       SQLSERVER_VERSION: ${{ matrix.sqlserver }}
     steps:
       - uses: actions/checkout@v4

@@ -13,7 +13,7 @@
 //! use discovery_core::{Depth, Engine, Session};
 //!
 //! async fn print_keys(engine: &Engine, config: serde_json::Value) -> anyhow::Result<()> {
-//!     let session = Session::new(engine.configure(config)?);
+//!     let session = Session::new(engine.configure(config, &Default::default())?);
 //!     let mut tables = session.discover(Depth::Details).await?;
 //!     while let Some(table) = tables.next().await? {
 //!         println!("{}: {:?}", table.name, table.key);

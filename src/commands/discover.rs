@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
+use discovery_core::backend::Caller;
 use discovery_core::binding::{Binding, Connector, Discovery, NamedBinding};
 use discovery_core::{KeyKind, Session};
 use itertools::Itertools;
 use schema_tools::saved::{self, Form};
 
 use crate::emptying::EmptyingArgs;
+use crate::extension;
 use crate::grid::Grid;
 use crate::output::Output;
 use crate::source::SourceArgs;
@@ -47,8 +49,14 @@ enum Format {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
+    let (contents, fitting) = match args.format {
+        None | Some(Format::Json) => ("one JSON document", extension::JSON),
+        Some(Format::Jsonl) => ("JSON Lines", extension::JSON_LINES),
+        Some(Format::Table) => ("plain text", &[][..]),
+    };
+    extension::check(args.output.as_deref(), contents, fitting)?;
     let mut output = Output::file_or_stdout(args.output.as_deref()).await?;
-    let (connector, session) = args.source.connect().await?;
+    let (connector, session) = args.source.connect(Caller::of_rows().for_flow(true)).await?;
     let summarize = output
         .persist(&session, async |output| write(&args, connector, &session, output).await)
         .await?;

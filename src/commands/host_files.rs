@@ -3,15 +3,16 @@
 use std::path::Path;
 
 use discovery_core::FailureKind;
-use discovery_core::settings::RawSettings;
+use discovery_core::settings::{RawSettings, excess, without_values};
 use serde::de::DeserializeOwned;
 
 use crate::input;
+use crate::redact::file_name;
 use crate::source::config_file;
 
 pub fn config(path: &Path) -> anyhow::Result<RawSettings> {
     config_file::read(path).map_err(|error| {
-        FailureKind::Configuration.because(format!("cannot read {}: {error:#}", path.display()))
+        FailureKind::Configuration.because(format!("cannot read {}: {error:#}", file_name(path)))
     })
 }
 
@@ -29,9 +30,13 @@ pub fn state<T: DeserializeOwned + Default>(
 }
 
 fn json<T: DeserializeOwned>(path: &Path, kind: &str, fix: &str) -> anyhow::Result<T> {
-    let parse = || anyhow::Ok(serde_json::from_reader(input::open(path)?)?);
-    parse().map_err(|error| {
-        let cause = format!("cannot read the {kind} in {}: {error}", path.display());
+    let parse = || {
+        let text = input::open(path).map_err(|error| error.to_string())?;
+        serde_json::from_reader(text)
+            .map_err(|error| excess(&error).map_or_else(|| without_values(&error), Into::into))
+    };
+    parse().map_err(|error: String| {
+        let cause = format!("cannot read the {kind} in {}: {error}", file_name(path));
         FailureKind::Configuration.with_fix(cause, fix)
     })
 }

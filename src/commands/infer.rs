@@ -8,8 +8,9 @@ use discovery_core::settings::{has_more_values, read_line};
 use schema_tools::{Inference, parse_document};
 use tracing::warn;
 
-use crate::input;
 use crate::output::Output;
+use crate::redact::file_name;
+use crate::{extension, input};
 
 const EXAMPLES: &str = "Examples:
   sql-discover read postgres://me@localhost/shop --table-pattern events | sql-discover infer
@@ -38,6 +39,7 @@ pub struct Args {
 }
 
 pub async fn run(mut args: Args) -> anyhow::Result<()> {
+    extension::check(args.output.as_deref(), "JSON", extension::JSON)?;
     if args.files.is_empty() && !io::stdin().is_terminal() {
         args.files.push("-".into());
     }
@@ -49,7 +51,7 @@ pub async fn run(mut args: Args) -> anyhow::Result<()> {
     let mut earlier = Vec::new();
     for path in &args.from {
         earlier.push(
-            read_schema(path).with_context(|| format!("cannot start from {}", path.display()))?,
+            read_schema(path).with_context(|| format!("cannot start from {}", file_name(path)))?,
         );
     }
     let mut inference = Inference::merged(earlier);
@@ -61,7 +63,7 @@ pub async fn run(mut args: Args) -> anyhow::Result<()> {
             let widened = input::open(path)
                 .map_err(Into::into)
                 .and_then(|lines| widen(&mut inference, lines));
-            widened.with_context(|| format!("cannot read {}", path.display()))?;
+            widened.with_context(|| format!("cannot read {}", file_name(path)))?;
         }
     }
 

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
+use discovery_core::backend::Caller;
 use discovery_core::filter::Verdict;
 use discovery_core::{Coverage, ListedTable, Listing, Retries, Session, TableName, counted};
 use indicatif::{HumanBytes, HumanCount};
@@ -47,7 +48,7 @@ enum Format {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let (_, session) = args.source.connect().await?;
+    let (_, session) = args.source.connect(Caller::default().for_flow(true)).await?;
     if args.sizes {
         return run_with_sizes(args.format, &session).await;
     }

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
+use discovery_core::backend::Caller;
 use discovery_core::binding::Binding;
 use discovery_core::rows::{Scan, read_ahead};
 use discovery_core::{ReadableTables, Session, Setbacks, TableName, counted};
@@ -19,6 +20,7 @@ use crate::exit::Ending;
 use crate::grid::printable;
 use crate::input;
 use crate::output::{self, Output, write_json_line};
+use crate::redact::file_name;
 use crate::source::SourceArgs;
 
 const EXAMPLES: &str = "Exits with 1 if there are violations. No value is ever printed.
@@ -69,10 +71,11 @@ async fn verify(args: Args, report: &mut Report) -> anyhow::Result<()> {
         let saved = input::open(path)
             .map_err(Into::into)
             .and_then(|text| anyhow::Ok(SavedBindings::read(text)?));
-        saved.with_context(|| format!("cannot read {}", path.display()))
+        saved.with_context(|| format!("cannot read {}", file_name(path)))
     };
     let mut saved = args.against.as_deref().map(read).transpose()?;
-    let (connector, session) = args.source.connect().await?;
+    let (connector, session) =
+        args.source.connect(Caller::default().for_flow(saved.is_some())).await?;
     let envelope = connector.envelope(session.source());
     let mut tables = ReadableTables::discover(&session).await?;
     let (mut table_count, mut row_count) = (0, 0);
@@ -108,16 +111,18 @@ async fn verify(args: Args, report: &mut Report) -> anyhow::Result<()> {
             )?;
         }
     }
-    if table_count == 0 {
-        warn!("no table was checked; check the filters and the login's privileges");
-    }
     info!(
         "checked {} of {}: {}",
         counted(row_count, "row"),
         counted(table_count, "table"),
         counted(report.violations, "violation")
     );
-    setbacks.finish()
+    setbacks.finish()?;
+    ensure!(
+        table_count > 0 || report.violations > 0,
+        "no table was checked; check the filters and the login's privileges"
+    );
+    Ok(())
 }
 
 /// What a table's documents must be like.

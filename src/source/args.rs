@@ -1,13 +1,14 @@
 //! The arguments that name a database, and the way from them to an open session.
 
+use std::env;
 use std::path::PathBuf;
 
 use anyhow::{Context, bail};
-use discovery_core::backend::PasswordCommand;
+use discovery_core::backend::{Caller, PasswordCommand};
 use discovery_core::binding::Connector;
 use discovery_core::filter::{Filter, FilterSettings};
 use discovery_core::settings::{RawSettings, is_given};
-use discovery_core::{Engine, FailureKind, Session, Source};
+use discovery_core::{FailureKind, Session};
 use schema_tools::saved::Coverage;
 use serde_json::{Value, json};
 
@@ -29,15 +30,18 @@ pub struct SourceArgs {
 }
 
 impl SourceArgs {
-    pub async fn connect(&self) -> anyhow::Result<(&'static Connector, Session)> {
-        self.options.connect(self.source.as_deref()).await
+    pub async fn connect(&self, caller: Caller) -> anyhow::Result<(&'static Connector, Session)> {
+        let Connected { connector, session, .. } =
+            self.connect_covering(caller, Coverage::clone).await?;
+        Ok((connector, session))
     }
 
     pub async fn connect_covering(
         &self,
+        caller: Caller,
         choose: impl Fn(&Coverage) -> Coverage,
     ) -> anyhow::Result<Connected> {
-        self.options.connect_covering(self.source.as_deref(), choose).await
+        self.options.connect_covering(self.source.as_deref(), caller, choose).await
     }
 }
 
@@ -93,21 +97,14 @@ impl SourceOptions {
         Self { config: None, engine: None, ..self.clone() }
     }
 
-    pub async fn connect(
-        &self,
-        source: Option<&str>,
-    ) -> anyhow::Result<(&'static Connector, Session)> {
-        let Connected { connector, session, .. } =
-            self.connect_covering(source, Coverage::clone).await?;
-        Ok((connector, session))
-    }
-
     /// `choose` gets what the configuration and the flags select, and says what to select instead.
     pub async fn connect_covering(
         &self,
         source: Option<&str>,
+        caller: Caller,
         choose: impl Fn(&Coverage) -> Coverage,
     ) -> anyhow::Result<Connected> {
+        let caller = at_the_command_line(&caller, self.password_command.clone());
         let (connector, mut config) = naming::resolve(source, self.config.as_deref(), self.engine)?;
         let engine = &connector.engine;
         self.filters.clone().add_to(engine, &mut config)?;
@@ -120,40 +117,47 @@ impl SourceOptions {
             }
         }
 
-        match self.open(connector, &config, &choose).await {
+        match open(connector, &config, &caller, &choose).await {
             Err(error) if FailureKind::of(&error) == FailureKind::NoPassword => {
                 if !password::prompt(&mut config)? {
                     bail!("{error:#}; {}", password::where_to_put_one(engine));
                 }
-                self.open(connector, &config, &choose).await
+                open(connector, &config, &caller, &choose).await
             }
             outcome => outcome,
         }
     }
+}
 
-    async fn open(
-        &self,
-        connector: &'static Connector,
-        config: &RawSettings,
-        choose: impl Fn(&Coverage) -> Coverage,
-    ) -> anyhow::Result<Connected> {
-        let engine = &connector.engine;
-        let mut source = self.configure(engine, config.clone())?;
-        let asked = coverage::of(engine, config, &source);
-        let chosen = choose(&asked);
-        if chosen.advanced != asked.advanced {
-            source = self.configure(engine, coverage::impose(engine, config.clone(), &chosen))?;
-        }
-        if chosen.filters != asked.filters {
-            source.filter = Filter::new(chosen.filters, Vec::new())?;
-        }
-        let session = Session::new(source);
-        session.connect().await?;
-        Ok(Connected { connector, session, asked })
+/// Adds what a person's own machine has, and a connector's does not.
+pub fn at_the_command_line(caller: &Caller, password_command: Option<String>) -> Caller {
+    Caller {
+        password_command: password_command.map(PasswordCommand),
+        known_hosts: env::home_dir().map(|home| home.join(".ssh/known_hosts")),
+        ..*caller
     }
+}
 
-    fn configure(&self, engine: &Engine, config: RawSettings) -> anyhow::Result<Source> {
-        let command = self.password_command.clone().map(PasswordCommand);
-        engine.configure_with(config.into(), command).context("invalid configuration")
+async fn open(
+    connector: &'static Connector,
+    config: &RawSettings,
+    caller: &Caller,
+    choose: impl Fn(&Coverage) -> Coverage,
+) -> anyhow::Result<Connected> {
+    let engine = &connector.engine;
+    let configure = |config: RawSettings| {
+        engine.configure(config.into(), caller).context("invalid configuration")
+    };
+    let mut source = configure(config.clone())?;
+    let asked = coverage::of(engine, config, &source);
+    let chosen = choose(&asked);
+    if chosen.advanced != asked.advanced {
+        source = configure(coverage::impose(engine, config.clone(), &chosen))?;
     }
+    if chosen.filters != asked.filters {
+        source.filter = Filter::new(chosen.filters, Vec::new())?;
+    }
+    let session = Session::new(source);
+    session.connect().await?;
+    Ok(Connected { connector, session, asked })
 }

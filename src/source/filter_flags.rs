@@ -45,6 +45,10 @@ pub struct FilterFlags {
     #[arg(long, value_name = "REGEX")]
     exclude_column_pattern: Vec<String>,
 
+    /// Go on although an exclusion matches nothing, or looks like a slip
+    #[arg(long)]
+    allow_unmatched: bool,
+
     /// Also include views and materialized views
     #[arg(long)]
     include_views: bool,
@@ -87,6 +91,7 @@ impl FilterFlags {
 
     pub fn add_to(self, engine: &Engine, config: &mut RawSettings) -> anyhow::Result<()> {
         let switches = [
+            ("allow_unmatched", self.allow_unmatched),
             ("include_views", self.include_views),
             ("include_unlogged", self.include_unlogged),
             ("include_foreign", self.include_foreign),

@@ -9,5 +9,5 @@ mod naming;
 mod password;
 mod sops;
 
-pub use args::{Connected, SourceArgs, SourceOptions};
+pub use args::{Connected, SourceArgs, SourceOptions, at_the_command_line};
 pub use naming::names_a_database;

@@ -11,6 +11,7 @@ use itertools::Itertools;
 
 use super::config_file;
 use crate::engines::{self, CONNECTORS};
+use crate::redact::file_name;
 
 const URL_VARIABLE: &str = "DATABASE_URL";
 
@@ -31,7 +32,7 @@ pub fn resolve(
         anyhow::Ok((chosen_engine(flag, &mut file)?, file))
     };
     let (engine, file) = match path {
-        Some(path) => read(path).with_context(|| format!("cannot read {}", path.display()))?,
+        Some(path) => read(path).with_context(|| format!("cannot read {}", file_name(path)))?,
         None => (flag, RawSettings::new()),
     };
     if let Some(source) = source {

@@ -142,7 +142,7 @@ fn a_package_works_outside_the_checkout(db: &Database) {
     db.create_tables(2);
     let prefix = tempfile::tempdir().unwrap();
     let mut package = Command::new(format!("{PROJECT}/scripts/package"));
-    let packaged = Run::of(package.arg(prefix.path()).arg(env::var(IMAGE_ROOT).unwrap()), b"");
+    let packaged = Run::of(package.arg(prefix.path()).arg(env!("CARGO_BIN_EXE_sql-discover")), b"");
     Run::of(Command::new("tar").args(["xf", packaged.text().trim()]).current_dir(&prefix), b"")
         .succeeded();
 

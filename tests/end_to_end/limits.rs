@@ -27,6 +27,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             filters_past_their_limits_are_refused,
             wide_ranges_without_case_are_refused_in_every_setting,
             huge_and_deep_inputs_are_refused,
+            saved_files_of_millions_of_values_are_refused,
             aliases_may_copy_only_so_much,
             requests_with_too_many_parts_are_refused,
             a_state_may_hold_any_number_of_old_bookmarks
@@ -267,5 +268,28 @@ fn huge_and_deep_inputs_are_refused() {
             &failure(&codec.converse(Engine::Postgres, &[Request::Discover(nested.clone())])),
             &["recursion limit"],
         );
+    }
+}
+
+fn saved_files_of_millions_of_values_are_refused() {
+    let (folder, many) = (tempfile::tempdir().unwrap(), format!("[{}0]", "[0],".repeat(1_100_000)));
+    let write = |name: &str, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
+    write("config.json", r#"{"engine": "postgres", "address": "127.0.0.1:1", "user": "me"}"#);
+    write("catalog.json", r#"{"streams": []}"#);
+    for (command, file) in [
+        ("read --config config.json --state", r#"{"formatVersion":1,"tables":{"s":{"t":$}}}"#),
+        ("singer postgres --config config.json --state", r#"{"bookmarks":{"t":$}}"#),
+        (
+            "airbyte postgres read --config config.json --catalog catalog.json --state",
+            r#"[{"stream":{"stream_descriptor":{"name":"t"},"stream_state":$}}]"#,
+        ),
+        ("diff saved", r#"{"formatVersion":1,"engine":"postgres","filters":{"advanced":{"a":$}}}"#),
+        ("diff saved", r#"{"formatVersion":1,"engine":"postgres","tables":[{"checks":$}]}"#),
+    ] {
+        write("saved", &file.replace('$', &many));
+        let run =
+            Run::of(sql_discover().args(command.split(' ')).arg("saved").current_dir(&folder), b"");
+        let output = run.failure() + str::from_utf8(&run.stdout).unwrap();
+        assert_contains(&output, &["more than 2,000,000"]);
     }
 }

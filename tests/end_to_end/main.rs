@@ -35,6 +35,7 @@ mod sqlserver;
 mod sync;
 mod tenants;
 mod terminal;
+mod withholding;
 
 use itertools::concat;
 use libtest_mimic::Arguments;
@@ -74,6 +75,7 @@ fn main() -> std::process::ExitCode {
         sync::trials(),
         tenants::trials(),
         terminal::trials(),
+        withholding::trials(),
     ]);
     let trials = concat([sensitive_to_versions, on_two_versions(others)]);
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()

@@ -1,5 +1,6 @@
 //! No password or private key appears in any output, whatever goes wrong.
 
+use itertools::Itertools;
 use serde_json::json;
 
 use crate::support::database::Database;
@@ -16,6 +17,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         on_servers!(Engine::ALL, [logging_in_tells_nothing]),
         offline![
             bad_arguments_tell_nothing,
+            no_argument_of_any_command_tells_anything,
             bad_connection_strings_tell_nothing,
             bad_client_settings_tell_nothing,
             bad_files_tell_nothing,
@@ -91,6 +93,34 @@ fn bad_arguments_tell_nothing() {
     );
 }
 
+/// Gives each command, and each flag that its help lists, a secret in place of what it takes.
+fn no_argument_of_any_command_tells_anything() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |args: &[&str]| Run::of(sql_discover().args(args).current_dir(&folder), b"");
+    let url = format!("postgres://me:{MARKER}@127.0.0.1:{}/db", free_port());
+    let secrets = [
+        format!(r#"{{"password":"{MARKER}"}}"#),
+        format!("password: {MARKER}"),
+        format!("me:{MARKER}@tcp(127.0.0.1:1"),
+        url,
+    ];
+    let commands = "discover,tables,describe,diff,tenants,read,verify,infer,sync,migrate-config,\
+        completions,connector,singer postgres,airbyte,airbyte mysql check,airbyte mysql read";
+    for command in commands.split(',').map(|it| it.split(' ').collect_vec()) {
+        let help = run(&[&command[..], &["--help"]].concat());
+        let words = help.text().split_whitespace().tuple_windows();
+        let flags = words.filter(|(flag, value)| flag.starts_with("--") && value.starts_with('<'));
+        let places = flags.map(|(flag, _)| vec![flag]).chain([vec![], vec!["x"], vec!["--typo"]]);
+        for (place, secret) in places.cartesian_product(&secrets) {
+            let run = run(&[&command[..], &place, &[secret]].concat());
+            assert_discreet(&run, run.code.filter(|&code| code != 101).unwrap());
+        }
+        // A word by itself may be a password that a missing quote has cut loose.
+        let loose = run(&[&command[..], &["x", "y", "--format", MARKER, MARKER]].concat());
+        assert_discreet(&loose, 2);
+    }
+}
+
 fn bad_connection_strings_tell_nothing() {
     let port = free_port().to_string();
     for source in [
@@ -142,6 +172,10 @@ fn bad_client_settings_tell_nothing() {
 fn bad_files_tell_nothing() {
     let start = format!("address: 127.0.0.1:{}\nuser: me\n", free_port());
     for rest in [
+        "database: 'postgres://me:@%db/shop'",
+        "database: host=db password=@",
+        "timezone: 'mysql://me:@%db'",
+        "discoveryFilters: {include_schemas: ['postgres://me:@%db']}",
         "password: *@",
         "password: !@",
         "password: \"@",

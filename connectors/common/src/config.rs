@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::anyhow;
 use discovery_core::Source;
-use discovery_core::backend::{CursorSettings, Endpoint, PageSize, PasswordCommand};
+use discovery_core::backend::{Caller, CursorSettings, Endpoint, PageSize};
 use discovery_core::filter::{Filter, FilterSettings, MergeRules, MergeSetting};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -14,6 +14,7 @@ use crate::estuary::EstuarySettings;
 use crate::login::{Credential, LoginSettings};
 use crate::server::{self, Server};
 use crate::settings::{TransportSettings, TunnelSettings};
+use crate::tunnel::Bastion;
 
 const DEFAULT_LOOKBACK: Duration = Duration::from_mins(5);
 
@@ -27,7 +28,12 @@ const DEFAULT_LOOKBACK: Duration = Duration::from_mins(5);
     "dbname": "the database's name belongs in database",
     "db": "the database's name belongs in database",
     "username": "the login's name belongs in user",
+    "schema": "to choose schemas, set discoveryFilters.include_schemas",
+    "schemas": "to choose schemas, set discoveryFilters.include_schemas",
+    "table": "to choose tables, set discoveryFilters.table_globs",
+    "tables": "to choose tables, set discoveryFilters.table_globs",
 }))]
+#[schemars(extend("x-unused" = ["engine", "schemaInStreamName", "sops"]))]
 pub struct Config<Own, OwnFilters: Default, OwnAdvanced: Default> {
     #[serde(flatten)]
     pub login: LoginSettings,
@@ -70,11 +76,25 @@ pub struct Filters<Own> {
     #[serde(flatten)]
     pub common: FilterSettings,
 
+    /// # Allow Unmatched Exclusions
+    /// Go on although an exclusion matches nothing. Without this, a typo in one is an error.
+    #[serde(default)]
+    allow_unmatched: bool,
+
     #[serde(flatten)]
     pub own: Own,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
+// Those of Estuary's connectors, for any engine.
+#[schemars(extend("x-unused" = [
+    "capture_instance_management", "change_table_cleanup", "discover_only_enabled",
+    "discover_only_published", "discover_tables_without_ct", "discover_unpublished_tables",
+    "feature_flags", "filegroup", "heartbeat_interval", "min_backfill_xid", "node_id",
+    "polling_interval", "read_only_capture", "rediscovery_interval", "role_name",
+    "skip_binlog_retention_check", "slotName", "watermarksTable", "watermarks_table",
+]))]
+#[schemars(extend("x-misnamed" = {"schemaInStreamName": "it belongs at the top level"}))]
 pub struct Advanced<Own> {
     #[serde(flatten)]
     transport: TransportSettings,
@@ -114,17 +134,20 @@ pub struct Advanced<Own> {
 pub struct NoSettings {}
 
 impl<Own, OwnFilters: Default, OwnAdvanced: Default> Config<Own, OwnFilters, OwnAdvanced> {
-    pub fn server(
-        &self,
-        default_port: u16,
-        command: Option<PasswordCommand>,
-    ) -> anyhow::Result<Server> {
+    pub fn server(&self, default_port: u16, caller: &Caller) -> anyhow::Result<Server> {
         let Self { login, advanced, network_tunnel, .. } = self;
-        let credential = Credential::new(login, command)?;
-        Server::new(login, credential, &advanced.transport, network_tunnel, default_port)
+        let credential = Credential::new(login, caller.password_command.clone())?;
+        let tunnel = network_tunnel.ssh_forwarding.as_ref();
+        let bastion =
+            tunnel.map(|it| Bastion::new(it, caller.known_hosts.as_deref())).transpose()?;
+        Server::new(login, credential, &advanced.transport, bastion.flatten(), default_port)
     }
 
-    pub fn into_source(self, endpoint: impl Endpoint + 'static) -> anyhow::Result<Source> {
+    pub fn into_source(
+        self,
+        endpoint: impl Endpoint + 'static,
+        caller: &Caller,
+    ) -> anyhow::Result<Source> {
         let lookback = self.advanced.cursor_lookback.as_deref().map(humantime::parse_duration);
         let lookback = lookback.unwrap_or(Ok(DEFAULT_LOOKBACK)).map_err(|_| {
             anyhow!("advanced.cursor_lookback: give a number and a unit, such as 30s or 5m, or 0")
@@ -134,6 +157,7 @@ impl<Own, OwnFilters: Default, OwnAdvanced: Default> Config<Own, OwnFilters, Own
             patience: server::patience(&self.advanced.transport)?,
             endpoint: Box::new(endpoint),
             filter: Filter::new(self.discovery_filters.common, self.advanced.discover_schemas)?,
+            allows_unmatched: self.discovery_filters.allow_unmatched || !caller.lets_rows_out,
             implied_schema: None,
             merges: MergeRules::new(self.merge_schemas)?,
             page_size: PageSize::at_most(self.advanced.backfill_chunk_size.unwrap_or_default()),

@@ -19,6 +19,7 @@ pub mod advice;
 pub mod client;
 mod config;
 mod estuary;
+mod host_keys;
 pub mod iso_text;
 mod login;
 mod race;

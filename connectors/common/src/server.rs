@@ -8,7 +8,7 @@ use discovery_core::backend::panics;
 use discovery_core::{Failure, FailureKind};
 
 use crate::login::{Credential, LoginSettings};
-use crate::settings::{TransportSettings, TunnelSettings};
+use crate::settings::TransportSettings;
 use crate::tunnel::Bastion;
 use crate::{Address, Route, Secret, SecretKind, SslMode, Tls, Watchdog};
 
@@ -38,7 +38,7 @@ impl Server {
         login: &LoginSettings,
         credential: Credential,
         transport: &TransportSettings,
-        tunnel: &TunnelSettings,
+        bastion: Option<Bastion>,
         default_port: u16,
     ) -> anyhow::Result<Self> {
         let mut addresses = Address::parse_list(&login.address, default_port).context("address")?;
@@ -47,7 +47,7 @@ impl Server {
             fallbacks: addresses,
             user: login.user.clone(),
             credential,
-            bastion: tunnel.ssh_forwarding.as_ref().map(Bastion::new).transpose()?.flatten(),
+            bastion,
             tls: Tls::new(transport)?,
             statement_timeout: timeout(
                 transport.statement_timeout.as_deref(),

@@ -63,6 +63,12 @@ pub struct TunnelSettings {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(extend("x-misnamed" = {
+    "host": "the host belongs in sshEndpoint, as ssh://user@host:port",
+    "port": "the port belongs in sshEndpoint, as ssh://user@host:port",
+    "user": "the user belongs in sshEndpoint, as ssh://user@host:port",
+    "fingerprint": "the fingerprint belongs in hostKey",
+}))]
 pub struct SshSettings {
     /// # SSH Endpoint
     #[schemars(description = "The SSH server, as ssh://user@host or ssh://user@host:port.")]

@@ -2,19 +2,17 @@
 
 use std::fmt;
 use std::net::Ipv4Addr;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use russh::ChannelStream;
 use russh::client::{self, Handle};
-use russh::keys::ssh_key::Fingerprint;
-use russh::keys::{
-    Algorithm, HashAlg, PrivateKey, PrivateKeyWithHashAlg, PublicKey, PublicKeyOrCertificate,
-};
+use russh::keys::{HashAlg, PrivateKey, PrivateKeyWithHashAlg};
 use secrecy::ExposeSecret;
-use tracing::info;
 
+use crate::host_keys::HostKeys;
 use crate::settings::SshSettings;
 use crate::{Address, socket};
 
@@ -26,19 +24,12 @@ pub(crate) struct Bastion {
     user: String,
     address: Address,
     key: Arc<PrivateKey>,
-    pin: Option<Pin>,
-}
-
-#[derive(Clone)]
-struct Pin {
-    fingerprint: Fingerprint,
-    /// Servers have a key of each kind, so the pinned kind must be asked for where it is known.
-    algorithm: Option<Algorithm>,
+    host_keys: HostKeys,
 }
 
 impl Bastion {
     /// `None` for a section that a form left blank.
-    pub fn new(settings: &SshSettings) -> anyhow::Result<Option<Self>> {
+    pub fn new(settings: &SshSettings, known_hosts: Option<&Path>) -> anyhow::Result<Option<Self>> {
         let (endpoint, key) = match (&settings.ssh_endpoint, &settings.private_key) {
             (None, None) => return Ok(None),
             (None, Some(_)) => bail!("{SETTINGS}.sshEndpoint is required"),
@@ -51,12 +42,14 @@ impl Bastion {
         let key = russh::keys::decode_secret_key(key.expose_secret().trim(), None).map_err(|_| {
             anyhow!("{SETTINGS}.privateKey must be the whole text of an unencrypted private key, with its line breaks")
         })?;
-        let pin = settings.host_key.as_ref().map(|text| {
-            Pin::parse(text).with_context(|| {
-                format!("{SETTINGS}.hostKey must be a public key (ssh-ed25519 AAAA…) or a fingerprint (SHA256:…)")
-            })
-        });
-        Ok(Some(Self { user, address, key: Arc::new(key), pin: pin.transpose()? }))
+        let host_keys = match (&settings.host_key, known_hosts, &address) {
+            (Some(text), ..) => HostKeys::parse(text)?,
+            (None, Some(path), Address::Tcp { host, port }) => {
+                HostKeys::in_known_hosts(path, host, *port)?
+            }
+            _ => HostKeys::default(),
+        };
+        Ok(Some(Self { user, address, key: Arc::new(key), host_keys }))
     }
 
     pub async fn connect(&self) -> anyhow::Result<Tunnel> {
@@ -64,14 +57,9 @@ impl Bastion {
             keepalive_interval: Some(Duration::from_secs(30)),
             ..client::Config::default()
         };
-        if let Some(pinned) = self.pin.as_ref().and_then(|pin| pin.algorithm.as_ref()) {
-            let is_pinned = |kind: &Algorithm| {
-                kind == pinned || kind.clone().is_rsa() && pinned.clone().is_rsa()
-            };
-            config.preferred.key.to_mut().sort_by_key(|kind| !is_pinned(kind));
-        }
+        config.preferred.key.to_mut().sort_by_key(|kind| !self.host_keys.has_kind(kind));
         let stream = socket::open(&self.address).await?;
-        let check = HostKeyCheck(self.pin.as_ref().map(|pin| pin.fingerprint));
+        let check = self.host_keys.clone();
         let mut session = client::connect_stream(Arc::new(config), stream, check).await?;
 
         let rsa_hash = session.best_supported_rsa_hash().await?.flatten();
@@ -100,47 +88,7 @@ fn parse_endpoint(endpoint: &str) -> Option<(String, Address)> {
     is_valid.then(|| (user.to_owned(), address))
 }
 
-impl Pin {
-    /// Reads a fingerprint, a `.pub` file or a line of `known_hosts`.
-    fn parse(text: &str) -> Option<Self> {
-        text.split_whitespace().find_map(|word| match russh::keys::parse_public_key_base64(word) {
-            Ok(key) => Some(Self {
-                fingerprint: key.fingerprint(HashAlg::Sha256),
-                algorithm: Some(key.algorithm()),
-            }),
-            Err(_) => Some(Self { fingerprint: word.parse().ok()?, algorithm: None }),
-        })
-    }
-}
-
-struct HostKeyCheck(Option<Fingerprint>);
-
-impl client::Handler for HostKeyCheck {
-    type Error = anyhow::Error;
-
-    async fn check_server_key(&mut self, offered: &PublicKeyOrCertificate) -> anyhow::Result<bool> {
-        let key = match offered {
-            PublicKeyOrCertificate::PublicKey { key, .. } => key.clone(),
-            PublicKeyOrCertificate::Certificate(certificate) => {
-                PublicKey::from(certificate.public_key().clone())
-            }
-        };
-        let (kind, fingerprint) = (key.algorithm(), key.fingerprint(HashAlg::Sha256));
-        match self.0 {
-            None => info!(
-                "the SSH server's {kind} key is {fingerprint}; set {SETTINGS}.hostKey to pin it"
-            ),
-            Some(pinned) => ensure!(
-                pinned == fingerprint,
-                "the SSH server's {kind} key is {fingerprint}, but {SETTINGS}.hostKey is {pinned}; \
-                 change hostKey only if you know that this key is the server's"
-            ),
-        }
-        Ok(true)
-    }
-}
-
-pub(crate) struct Tunnel(Handle<HostKeyCheck>);
+pub(crate) struct Tunnel(Handle<HostKeys>);
 
 impl Tunnel {
     pub async fn open(&self, host: &str, port: u16) -> anyhow::Result<ChannelStream<client::Msg>> {

@@ -117,6 +117,7 @@ impl Sink for Drafts {
                     name: row.text(3).into(),
                     ty: self.column_type(&row.text(4)),
                     nullable: row.flag(5),
+                    is_generated: row.flag(10),
                     exposure: if row.flag(6) { Exposure::Readable } else { Exposure::Unreadable },
                     comment: row.optional_text(7),
                 };

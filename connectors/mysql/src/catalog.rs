@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use connector_common::Server;
 use discovery_core::backend::{Connection, Endpoint, Reader, Scope, SystemCatalog, parse_zone};
 use discovery_core::structure::{Reference, Size, Structure};
-use discovery_core::{ListedTable, TableDetails, TableName};
+use discovery_core::{DatabaseId, ListedTable, TableDetails, TableName};
 use futures::TryFutureExt;
 use futures::future::try_join_all;
 
@@ -16,7 +16,7 @@ use crate::pool::Pool;
 use crate::rows::MysqlReader;
 use crate::targeting::{SchemaSizes, Targeting};
 use crate::worker::REQUESTS_PER_ROUND_TRIP;
-use crate::{details, list, structure};
+use crate::{details, identity, list, structure};
 
 /// Both connections find a full batch waiting when they finish one.
 const CHUNKS_IN_FLIGHT: usize = 4 * REQUESTS_PER_ROUND_TRIP;
@@ -114,6 +114,10 @@ impl SystemCatalog for MysqlCatalog {
             _ => format!("the {} included databases", schemas.len()),
         };
         Ok(format!("{databases} at {}", self.pool.dialer.server.address))
+    }
+
+    async fn database_id(&self) -> anyhow::Result<DatabaseId> {
+        identity::of_server(&self.pool).await
     }
 
     fn product(&self) -> &'static str {

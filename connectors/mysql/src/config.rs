@@ -2,7 +2,7 @@
 
 use anyhow::ensure;
 use connector_common::{Clouds, Config, NoSettings, SslMode};
-use discovery_core::backend::PasswordCommand;
+use discovery_core::backend::Caller;
 use discovery_core::{Source, settings};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -16,9 +16,9 @@ pub(crate) fn schema() -> Value {
     Clouds::ALL.offer_in(settings::schema_for::<MysqlConfig>())
 }
 
-pub(crate) fn read(config: Value, command: Option<PasswordCommand>) -> anyhow::Result<Source> {
+pub(crate) fn read(config: Value, caller: &Caller) -> anyhow::Result<Source> {
     let MysqlConfig(mut config) = settings::parse(config)?;
-    let server = config.server(DEFAULT_PORT, command)?;
+    let server = config.server(DEFAULT_PORT, caller)?;
     ensure!(
         server.tls.mode < SslMode::Require || !server.has_socket(),
         "advanced.sslmode: a Unix socket to MySQL cannot be encrypted; use prefer, or give host:port"
@@ -33,7 +33,7 @@ pub(crate) fn read(config: Value, command: Option<PasswordCommand>) -> anyhow::R
     let database = database.or(config.advanced.own.dbname.take());
     Ok(Source {
         implied_schema,
-        ..config.into_source(MysqlEndpoint { server, database, timezone })?
+        ..config.into_source(MysqlEndpoint { server, database, timezone }, caller)?
     })
 }
 

@@ -24,6 +24,7 @@ mod engine;
 mod enum_labels;
 mod errors;
 mod grammar;
+mod identity;
 mod list;
 mod listed;
 mod pool;

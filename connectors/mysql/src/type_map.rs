@@ -21,7 +21,8 @@ pub(crate) fn column_type(spelling: &str) -> ColumnType {
     let (name, rest) = spelling.split_at(spelling.find(['(', ' ']).unwrap_or(spelling.len()));
     let ty = ColumnType::new(spelling, name, value_type(name, rest));
     let exceeds_i64 = name == "bigint" && rest.contains("unsigned") || spelling == "bit(64)";
-    ColumnType { is_zoneless: name == "datetime", exceeds_i64, ..ty }
+    let is_opaque_text = ty.value.is_untyped() && name != "json";
+    ColumnType { is_zoneless: name == "datetime", exceeds_i64, is_opaque_text, ..ty }
 }
 
 fn value_type(name: &str, rest: &str) -> ValueType {

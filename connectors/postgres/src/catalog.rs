@@ -5,7 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use discovery_core::backend::{Connection, Endpoint, Reader, Scope, SystemCatalog};
 use discovery_core::structure::{Reference, Size, Structure};
-use discovery_core::{ListedTable, TableDetails, TableName};
+use discovery_core::{DatabaseId, ListedTable, TableDetails, TableName};
 use tokio::sync::OnceCell;
 
 use crate::connect::Target;
@@ -15,7 +15,7 @@ use crate::rows::PostgresReader;
 use crate::structure::Printer;
 use crate::transaction::Transaction;
 use crate::type_cache::TypeCache;
-use crate::{details, structure};
+use crate::{details, identity, structure};
 
 /// Queries are pipelined on one connection, so this many chunks share a round trip.
 const CHUNKS_IN_FLIGHT: usize = 24;
@@ -64,7 +64,7 @@ impl SystemCatalog for PostgresCatalog {
 
     async fn details(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Option<TableDetails>>> {
         let (oddities, mut details) = futures::try_join!(
-            self.oddities.get_or_try_init(|| Oddities::fetch(&self.transaction)),
+            self.oddities.get_or_try_init(|| Oddities::fetch(&self.transaction, &self.options)),
             details::chunk(&self.transaction, &self.types, chunk),
         )?;
         for (table, details) in chunk.iter().zip(&mut details) {
@@ -99,6 +99,10 @@ impl SystemCatalog for PostgresCatalog {
 
     async fn whereabouts(&self, _: &[String]) -> anyhow::Result<String> {
         Ok(format!("the database {:?} at {}", self.database, self.transaction.link.server.address))
+    }
+
+    async fn database_id(&self) -> anyhow::Result<DatabaseId> {
+        identity::of_database(&self.transaction.link).await
     }
 
     fn product(&self) -> &'static str {

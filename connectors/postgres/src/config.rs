@@ -4,7 +4,7 @@ use std::iter;
 
 use anyhow::ensure;
 use connector_common::{Address, Clouds, Config, SslMode};
-use discovery_core::backend::PasswordCommand;
+use discovery_core::backend::Caller;
 use discovery_core::{Source, settings};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -22,9 +22,9 @@ pub(crate) fn schema() -> Value {
     Clouds::ALL.offer_in(settings::schema_for::<PostgresConfig>())
 }
 
-pub(crate) fn read(config: Value, command: Option<PasswordCommand>) -> anyhow::Result<Source> {
+pub(crate) fn read(config: Value, caller: &Caller) -> anyhow::Result<Source> {
     let PostgresConfig(config) = settings::parse(config)?;
-    let mut server = config.server(DEFAULT_PORT, command)?;
+    let mut server = config.server(DEFAULT_PORT, caller)?;
     // As in libpq, a directory stands for the socket in it.
     for address in iter::once(&mut server.address).chain(&mut server.fallbacks) {
         if let Address::Unix(path) = address
@@ -42,11 +42,13 @@ pub(crate) fn read(config: Value, command: Option<PasswordCommand>) -> anyhow::R
     let options = ListOptions {
         publication: advanced.publication_name.clone(),
         discover_unpublished: filters.discover_unpublished_tables
-            || advanced.discover_unpublished_tables,
+            || advanced.discover_unpublished_tables
+            || advanced.publication_name.is_none() && !caller.is_for_flow,
+        withholds_unpublished_parts: caller.is_for_flow || caller.lets_rows_out,
         capture_as_partitions: advanced.capture_as_partitions,
     };
     let target = Target { server, database: config.own.database.clone(), session };
-    config.into_source(PostgresEndpoint { target, options })
+    config.into_source(PostgresEndpoint { target, options }, caller)
 }
 
 /// # PostgreSQL Connection

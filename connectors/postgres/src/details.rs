@@ -22,6 +22,7 @@ struct ColumnRow {
     is_misnamed: bool,
     type_id: TypeId,
     not_null: bool,
+    is_generated: bool,
 }
 
 struct IndexRow {
@@ -119,6 +120,7 @@ impl Rows {
                     .context("the catalog has a column without a type")?
                     .clone(),
                 nullable: !row.not_null || self.unproven_not_null.contains(&row.id),
+                is_generated: row.is_generated,
                 exposure: match (row.is_misnamed, is_readable) {
                     (true, _) => Exposure::Misnamed,
                     (false, true) => Exposure::Readable,
@@ -169,6 +171,7 @@ fn column(row: &Row) -> anyhow::Result<ColumnRow> {
         name: name.into(),
         type_id: TypeId { oid: row.get(3)?, modifier: row.get(4)? },
         not_null: row.get(5)?,
+        is_generated: row.get(6)?,
     })
 }
 

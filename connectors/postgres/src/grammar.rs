@@ -9,6 +9,7 @@ pub(crate) const QUOTING: Quoting = Quoting { name: ['"', '"'], has_backslash_es
 pub(crate) const GRAMMAR: Grammar = Grammar {
     quoting: QUOTING,
     shared_schema: Some("public"),
+    has_distinct_nulls: true,
     capacity,
     plain_type: |spelling, _| spelling.into(),
     plain_expression,
@@ -36,7 +37,7 @@ fn capacity(spelling: &str) -> Capacity {
         ("numeric", _) => Capacity::Decimal {
             min: f64::NEG_INFINITY,
             max: f64::INFINITY,
-            scale: u32::MAX,
+            scale: i32::MAX,
             non_finite: true,
         },
         ("real", _) => Capacity::Float { digits: f32::DIGITS },

@@ -21,6 +21,7 @@ mod details;
 mod engine;
 mod errors;
 mod grammar;
+mod identity;
 mod link;
 mod list;
 mod oddities;

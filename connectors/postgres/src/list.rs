@@ -16,6 +16,8 @@ use crate::transaction::Transaction;
 pub(crate) struct ListOptions {
     pub publication: Option<String>,
     pub discover_unpublished: bool,
+    /// Whether the publication's column lists and row filters count. They do not for a description.
+    pub withholds_unpublished_parts: bool,
     pub capture_as_partitions: bool,
 }
 

@@ -1,12 +1,12 @@
 //! Which tables the publication covers.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use discovery_core::{FailureKind, Replication, TableName};
+use discovery_core::{Exposure, FailureKind, Replication, TableDetails};
 use tokio_postgres::types::Type;
-use tracing::warn;
 
 use crate::link::Parameter;
+use crate::list::ListOptions;
 use crate::row::Row;
 use crate::transaction::Transaction;
 
@@ -55,7 +55,6 @@ impl Publication {
         if transaction.major_version >= 15 {
             let sql = include_str!("../sql/published_schemas.sql");
             schemas = transaction.query(sql, &[(&id, Type::OID)], oid).await?;
-            warn_of_restrictions(transaction, id).await?;
         }
         let parameters: [Parameter; 2] = [(&id, Type::OID), (&schemas, Type::OID_ARRAY)];
         let tables = transaction
@@ -76,26 +75,42 @@ impl Publication {
     }
 }
 
-/// Someone who kept rows or columns out of a publication may believe that we leave them out too.
-async fn warn_of_restrictions(transaction: &Transaction, id: u32) -> anyhow::Result<()> {
-    let decode = |row: &Row| {
-        let table = TableName::new(row.text(0)?, row.text(1)?);
-        Ok((table, row.get::<bool>(2)?, row.get::<bool>(3)?))
-    };
-    let sql = include_str!("../sql/published_in_part.sql");
-    let restricted: Vec<_> = transaction.query(sql, &[(&id, Type::OID)], decode).await?;
-    for (table, has_row_filter, has_column_list) in restricted {
-        if has_row_filter {
-            warn!(
-                "the publication's row filter on {table} is not applied, so a read gives all its rows"
-            );
+/// What a publication keeps back of one of its tables. Whoever wrote that expects us to keep it back too.
+pub(crate) struct PartlyPublished {
+    has_row_filter: bool,
+    unlisted_columns: Vec<String>,
+}
+
+impl PartlyPublished {
+    /// By the table's OID.
+    pub async fn fetch(
+        transaction: &Transaction,
+        options: &ListOptions,
+    ) -> anyhow::Result<HashMap<u32, Self>> {
+        let applies = options.withholds_unpublished_parts && !options.discover_unpublished;
+        if !applies || transaction.major_version < 15 {
+            return Ok(HashMap::new());
         }
-        if has_column_list {
-            warn!(
-                "the publication's column list for {table} is not applied; to leave columns out, use \
-                 exclude_column_patterns"
+        let name = options.publication.as_deref().unwrap_or(DEFAULT_PUBLICATION);
+        let decode = |row: &Row| {
+            Ok((row.get(0)?, Self { has_row_filter: row.get(1)?, unlisted_columns: row.texts(2)? }))
+        };
+        let (sql, name) =
+            (include_str!("../sql/published_in_part.sql"), transaction.link.charset.encode(name));
+        transaction.query(sql, &[(&name, Type::TEXT)], decode).await
+    }
+
+    pub fn apply(&self, details: &mut TableDetails) {
+        for column in
+            details.columns.iter_mut().filter(|it| self.unlisted_columns.contains(&it.name))
+        {
+            column.exposure = Exposure::Excluded;
+        }
+        if self.has_row_filter {
+            details.denial.get_or_insert(
+                "its publication has a row filter, which only replication can apply; read a view of \
+                 those rows, or set discover_unpublished_tables to read them all".into(),
             );
         }
     }
-    Ok(())
 }

@@ -3,14 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use discovery_core::ColumnType;
+use discovery_core::{ColumnType, ValueType};
 use tokio::sync::Mutex;
 use tokio_postgres::types::Type;
 
 use crate::link::Parameter;
 use crate::row::Row;
 use crate::transaction::Transaction;
-use crate::type_map::{BaseType, value_type};
+use crate::type_map::{BaseType, COMPOSITE, value_type};
 
 /// Keeps memory flat where every table has types of its own.
 const CAPACITY: usize = 10_000;
@@ -68,12 +68,14 @@ fn decode(row: &Row) -> anyhow::Result<(TypeId, Arc<ColumnType>)> {
         built_in: row.get(6)?,
         modifier: row.get(7)?,
     };
+    let value = value_type(&base);
     Ok((
         id,
         Arc::new(ColumnType {
             spelling: row.text(2)?.into(),
             base: base.identity().into(),
-            value: value_type(&base),
+            is_opaque_text: *value.element() == ValueType::UNTYPED && base.identity() != COMPOSITE,
+            value,
             is_zoneless: matches!(base.identity(), "timestamp" | "time"),
             exceeds_i64: false,
             id: Some(id.oid),

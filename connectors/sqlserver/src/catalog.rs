@@ -6,14 +6,14 @@ use async_trait::async_trait;
 use connector_common::Address;
 use discovery_core::backend::{Connection, Endpoint, Reader, Scope, SystemCatalog, parse_zone};
 use discovery_core::structure::{Reference, Size, Structure};
-use discovery_core::{ListedTable, TableDetails, TableName};
+use discovery_core::{DatabaseId, ListedTable, TableDetails, TableName};
 use tokio::sync::OnceCell;
 
 use crate::connect::Target;
 use crate::link::Link;
 use crate::rows::SqlServerReader;
 use crate::types::Types;
-use crate::{details, list, sizes, structure};
+use crate::{details, identity, list, sizes, structure};
 
 /// The connection runs one at a time. The others keep it busy while bindings are written.
 const CHUNKS_IN_FLIGHT: usize = 3;
@@ -106,9 +106,11 @@ impl SystemCatalog for SqlServerCatalog {
     }
 
     async fn whereabouts(&self, _: &[String]) -> anyhow::Result<String> {
-        let names =
-            self.link.rows("SELECT DB_NAME()", &[], |row| Ok(row.get::<&str>(0)?.to_owned()));
-        Ok(format!("the database {:?} at {}", names.await?.concat(), self.address))
+        Ok(format!("the database {:?} at {}", identity::name(&self.link).await?, self.address))
+    }
+
+    async fn database_id(&self) -> anyhow::Result<DatabaseId> {
+        identity::of_database(&self.link).await
     }
 
     fn product(&self) -> &'static str {

@@ -27,7 +27,6 @@ pub(crate) struct Entry {
     pub column: Column,
     /// Empty for a type that has none.
     pub collation: String,
-    is_computed: bool,
 }
 
 /// A column's type and collation, which every query for columns gives in the same places.
@@ -64,11 +63,12 @@ impl Columns {
             name: row.get::<&str>(2)?.into(),
             ty: Arc::new(ty),
             nullable: row.flag(9)?,
+            is_generated: row.flag(10)?,
             exposure,
             comment: None,
         };
         let id = row.get(1)?;
-        self.by_id.insert(id, Entry { id, column, collation, is_computed: row.flag(10)? });
+        self.by_id.insert(id, Entry { id, column, collation });
         Ok(())
     }
 
@@ -82,7 +82,7 @@ impl Columns {
         // Only the default mask is documented to fit the column.
         column.ty = Arc::new(type_map::without_limit(&column.ty));
         for entry in self.by_id.values_mut() {
-            if entry.is_computed && entry.column.exposure == Exposure::Readable {
+            if entry.column.is_generated && entry.column.exposure == Exposure::Readable {
                 entry.column.exposure = Exposure::Protected(Protection::MaybeMasked);
             }
         }

@@ -2,7 +2,7 @@
 
 use anyhow::ensure;
 use connector_common::{Cloud, Clouds, Config, SecretKind, SslMode};
-use discovery_core::backend::PasswordCommand;
+use discovery_core::backend::Caller;
 use discovery_core::{Source, settings};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -23,7 +23,7 @@ pub(crate) fn schema() -> Value {
     CLOUDS.offer_in(settings::schema_for::<SqlServerConfig>())
 }
 
-pub(crate) fn read(config: Value, command: Option<PasswordCommand>) -> anyhow::Result<Source> {
+pub(crate) fn read(config: Value, caller: &Caller) -> anyhow::Result<Source> {
     let SqlServerConfig(mut config) = settings::parse(config)?;
     ensure!(
         config.login.cloud().is_none_or(|cloud| CLOUDS.offered.contains(&cloud)),
@@ -32,7 +32,7 @@ pub(crate) fn read(config: Value, command: Option<PasswordCommand>) -> anyhow::R
     let instance;
     (config.login.address, instance) = split_instance(&config.login.address)?;
     let port = if instance.is_some() { BROWSER_PORT } else { DEFAULT_PORT };
-    let mut server = config.server(port, command)?;
+    let mut server = config.server(port, caller)?;
     ensure!(!server.has_socket(), "address: SQL Server has no Unix socket; give host:port");
     ensure!(
         server.tls.identity.is_none(),
@@ -60,7 +60,7 @@ pub(crate) fn read(config: Value, command: Option<PasswordCommand>) -> anyhow::R
         is_read_only: advanced.application_intent == Some(Intent::ReadOnly),
         is_strict: advanced.strict_encryption,
     };
-    config.into_source(SqlServerEndpoint { target, only_cdc_enabled, timezone })
+    config.into_source(SqlServerEndpoint { target, only_cdc_enabled, timezone }, caller)
 }
 
 /// Takes the instance out of `host\instance`, and reads `tcp:host,port` as `host:port`.

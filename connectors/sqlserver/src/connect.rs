@@ -45,12 +45,13 @@ impl Target {
         loop {
             let secret = self.server.fresh_secret().await?;
             let attempt = self.log_in(route, secret.as_ref());
-            if let Some(client) = self.server.log_in(secret.as_ref(), attempt).await? {
-                return Ok(client);
-            }
+            let code = match self.server.log_in(secret.as_ref(), attempt).await? {
+                Ok(client) => return Ok(client),
+                Err(code) => code,
+            };
             if Instant::now() >= deadline {
                 return Err(FailureKind::Transient.with_fix(
-                    format!("the database was still paused or unavailable (error 40613) after {patience}"),
+                    format!("the database was still paused or unavailable (error {code}) after {patience}"),
                     "check its state in Azure, or raise advanced.connect_timeout",
                 ));
             }
@@ -64,12 +65,12 @@ impl Target {
         }
     }
 
-    /// `None` if the database is paused.
+    /// Gives the error's number if the database is unavailable for now.
     async fn log_in(
         &self,
         route: &Route,
         secret: Option<&Secret>,
-    ) -> anyhow::Result<Option<Client>> {
+    ) -> anyhow::Result<Result<Client, u32>> {
         let (mut address, mut instance) = (self.server.address.clone(), self.instance.as_deref());
         let mut encrypts = self.server.tls.mode != SslMode::Disable;
         let mut redirects = 0;
@@ -81,8 +82,10 @@ impl Target {
                 Some(instance) => browse(route, &config, instance).await?,
             };
             match Box::pin(Client::connect(config, stream.compat_write())).await {
-                Ok(client) => return self.set_up(client).await.map(Some),
-                Err(error) if errors::is_paused(&error) => return Ok(None),
+                Ok(client) => return self.set_up(client).await.map(Ok),
+                Err(error) if let Some(code) = errors::unavailability(&error) => {
+                    return Ok(Err(code));
+                }
                 Err(Error::Routing { .. }) if redirects == MAX_REDIRECTS => {
                     bail!(
                         "the server redirected the login more than {MAX_REDIRECTS} times; check its routing"

@@ -15,7 +15,8 @@ const PERMISSION_DENIED: [u32; 2] = [229, 230];
 const BAD_VALUE: [u32; 5] = [220, 232, 244, 245, 248];
 const CANNOT_OPEN_DATABASE: u32 = 4060;
 const LOGIN_FAILED: u32 = 18456;
-const DATABASE_UNAVAILABLE: u32 = 40613;
+/// Azure's, for a database that is paused, moving, busy or at a limit, or a replica that is not ready.
+const UNAVAILABLE: [u32; 9] = [4221, 10928, 10929, 40197, 40501, 40613, 49918, 49919, 49920];
 
 pub(crate) fn of_login(error: Error, server: &Server, is_strict: bool) -> anyhow::Error {
     match error {
@@ -27,11 +28,11 @@ pub(crate) fn of_login(error: Error, server: &Server, is_strict: bool) -> anyhow
             (_, cause) => anyhow!("{cause}"),
         },
         other if is_lack_of_tls(&other) => server.lacks_tls(),
-        // A server that forces strict encryption hangs up on anything but TLS.
+        // The server hangs up without a word in both cases.
         other @ Error::Io { .. } if !is_strict => {
             let error = advice::failed_handshake(&cause(&other));
             match FailureKind::of(&error) {
-                Transient => Transient.with_fix(error, "if it forces strict encryption, set advanced.strict_encryption (Encrypt=Strict)"),
+                Transient => Transient.with_fix(error, "if it forces strict encryption, set advanced.strict_encryption (Encrypt=Strict); if it is SQL Server 2016, give it a certificate signed with SHA-256, since its own has SHA-1, which is not accepted"),
                 _ => error,
             }
         }
@@ -41,7 +42,7 @@ pub(crate) fn of_login(error: Error, server: &Server, is_strict: bool) -> anyhow
 
 pub(crate) fn of_session(error: &Error) -> anyhow::Error {
     match error {
-        Error::Io { .. } => advice::lost_connection(&cause(error)),
+        _ if is_lost(error) => advice::lost_connection(&cause(error)),
         _ => Configuration.with_fix(
             format!("the server refused a session setting ({})", cause(error)),
             "check that it is SQL Server 2016 or later, or Azure SQL",
@@ -51,7 +52,7 @@ pub(crate) fn of_session(error: &Error) -> anyhow::Error {
 
 pub(crate) fn of_query(error: &Error) -> anyhow::Error {
     match error {
-        Error::Io { .. } => advice::lost_connection(&cause(error)),
+        _ if is_lost(error) => advice::lost_connection(&cause(error)),
         _ => (error.code().and_then(|code| of_catalog_lock(code, &cause(error))))
             .unwrap_or_else(|| anyhow!("a catalog query failed: {}", cause(error))),
     }
@@ -81,13 +82,18 @@ pub(crate) fn of_rows(error: &Error) -> anyhow::Error {
             Permission.because(cause(error).trim_end_matches('.'))
         }
         Some(code) if BAD_VALUE.contains(&code) => advice::refused_value(&code.to_string()),
-        _ if matches!(error, Error::Io { .. }) => advice::lost_connection(&cause(error)),
+        _ if is_lost(error) => advice::lost_connection(&cause(error)),
         _ => advice::refused_rows(&cause(error)),
     }
 }
 
-pub(crate) fn is_paused(error: &Error) -> bool {
-    error.code() == Some(DATABASE_UNAVAILABLE)
+/// The number of an error that says to come back later.
+pub(crate) fn unavailability(error: &Error) -> Option<u32> {
+    error.code().filter(|code| UNAVAILABLE.contains(code))
+}
+
+fn is_lost(error: &Error) -> bool {
+    matches!(error, Error::Io { .. }) || unavailability(error).is_some()
 }
 
 /// The driver gives this error no kind of its own.

@@ -9,6 +9,7 @@ pub(crate) const QUOTING: Quoting = Quoting { name: ['[', ']'], has_backslash_es
 pub(crate) const GRAMMAR: Grammar = Grammar {
     quoting: QUOTING,
     shared_schema: Some("dbo"),
+    has_distinct_nulls: false,
     capacity,
     plain_type: |spelling, _| match spelling.strip_prefix("numeric(") {
         Some(rest) => format!("decimal({rest}"),

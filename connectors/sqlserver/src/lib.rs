@@ -23,6 +23,7 @@ mod details;
 mod engine;
 mod errors;
 mod grammar;
+mod identity;
 mod link;
 mod list;
 mod quote;

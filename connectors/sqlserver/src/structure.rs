@@ -125,6 +125,7 @@ fn index_part(structure: &mut Structure, row: &Row, _: &Types) -> anyhow::Result
         4 => Some("spatial"),
         5 | 6 => Some("columnstore"),
         7 => Some("hash"),
+        9 => Some("json"),
         _ => None,
     };
     let mut index = match structure.constraints.indexes.pop_if(|last| last.name == name) {

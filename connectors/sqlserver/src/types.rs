@@ -43,6 +43,7 @@ impl Types {
         let built_in = |name| {
             let spelling = spelling(name, column);
             ColumnType {
+                is_opaque_text: matches!(name, "geometry" | "geography"),
                 is_zoneless: matches!(name, "datetime" | "datetime2" | "smalldatetime" | "time"),
                 ..ColumnType::new(&spelling, &spelling, value_type(name, column))
             }

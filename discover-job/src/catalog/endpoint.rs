@@ -84,6 +84,7 @@ mod tests {
             grammar: Grammar {
                 quoting: Quoting { name: ['"', '"'], has_backslash_escapes: false },
                 shared_schema: None,
+                has_distinct_nulls: true,
                 capacity: |_| unreachable!(),
                 plain_type: |_, _| unreachable!(),
                 plain_expression: |_| unreachable!(),

@@ -60,13 +60,15 @@ impl<'c> Capture<'c> {
         self.spec["autoDiscover"].is_object()
     }
 
+    /// Without `autoDiscover`, nothing holds a sync back, here and below.
     pub fn adds_enabled_bindings(&self) -> bool {
-        is_set(&self.spec["autoDiscover"]["addNewBindings"])
+        !self.discovers_itself() || is_set(&self.spec["autoDiscover"]["addNewBindings"])
     }
 
     pub fn evolves_collections(&self) -> bool {
         let spellings = ["evolveIncompatibleCollections", "reCreateIncompatibleCollections"];
-        spellings.iter().any(|setting| is_set(&self.spec["autoDiscover"][setting]))
+        !self.discovers_itself()
+            || spellings.iter().any(|setting| is_set(&self.spec["autoDiscover"][setting]))
     }
 
     /// What the names of its collections start with.

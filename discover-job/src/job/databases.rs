@@ -70,6 +70,7 @@ impl<'a> Databases<'a> {
 impl<'a> Database<'a> {
     async fn open(configured: &'a Configured, tables: Vec<TableName>) -> anyhow::Result<Self> {
         let session = Session::new(configured.source.clone());
+        session.check_exclusions().await?;
         let tables = session.look_up(tables, Depth::Details).await?;
         // Connecting now makes a failure count once for the capture, and not once for each table.
         session.reader().await?;

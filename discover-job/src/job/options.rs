@@ -15,6 +15,8 @@ pub struct Options {
     /// Discover only this capture, as a manual discovery in Flow would.
     pub capture: Option<String>,
     pub dry_run: bool,
+    /// Whether the run is a gate, which must not pass without having looked at anything.
+    pub check: bool,
     pub prune: bool,
     pub adopt: bool,
     pub infer: bool,
@@ -24,7 +26,7 @@ pub struct Options {
 }
 
 impl Options {
-    /// Whether the job looks for changes in this capture's tables, and does not just read their rows.
+    /// Whether the user or the catalog asks for changes in this capture's tables to be looked for.
     pub(super) fn discovers(&self, capture: &Capture<'_>) -> bool {
         self.capture.is_some() || capture.discovers_itself()
     }

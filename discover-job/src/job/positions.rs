@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, anyhow, ensure};
+use discovery_core::settings::{Bounded, excess};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use text_edit::{Replacement, read_if_present};
@@ -34,12 +35,14 @@ impl Positions {
         let path = root.with_added_extension("positions.json");
         let bytes = read_if_present(&path)?;
         let parse = || {
-            let saved = bytes.as_deref().map(serde_json::from_slice).transpose();
-            let saved = saved.ok().context(
-                "it is damaged; delete it, and inference will read the tables again from the start",
-            )?;
-            let saved = saved
-                .unwrap_or(Saved { format_version: FORMAT_VERSION, collections: BTreeMap::new() });
+            let saved = bytes.as_deref().map(serde_json::from_slice).transpose().map_err(|error| {
+                let cause = excess(&error).unwrap_or("it is damaged");
+                anyhow!(
+                    "{cause}; delete it, and inference will read the tables again from the start"
+                )
+            });
+            let empty = Saved { format_version: FORMAT_VERSION, collections: BTreeMap::new() };
+            let saved = saved?.map_or(empty, |Bounded(saved)| saved);
             ensure!(
                 saved.format_version <= FORMAT_VERSION,
                 "it is from a newer version of this program; upgrade sql-discover"

@@ -43,7 +43,7 @@ impl Round<'_> {
         let (mut sources, mut discoveries) = (Sources::new(), Discoveries::new());
         let mut outcomes = BTreeMap::new();
         for (capture, is_due) in self.choose(&model)? {
-            let source = Configured::new(catalog, capture, self.options, self.host);
+            let source = Configured::new(&model, capture, self.options, self.host);
             if is_due {
                 let outcome =
                     self.ask_database(&model, capture, source.as_ref(), &mut discoveries).await;
@@ -102,7 +102,7 @@ impl Round<'_> {
     ) -> Outcome {
         let (report, name) = (&mut self.notes.report, capture.name);
         let found = match source {
-            Ok(source) if self.options.discovers(capture) => source.discover(model, capture).await,
+            Ok(source) if source.is_discovered => source.discover(model, capture).await,
             Ok(_) => return Outcome::Unchanged,
             Err(Unusable::Skipped(why)) if self.options.capture.is_none() => {
                 report.add([Action::Skipped.on(name, format!("skipped: {why}"))]);
@@ -115,6 +115,12 @@ impl Round<'_> {
         let Ok(found) = found.inspect_err(|error| report.fail(name, error)) else {
             return Outcome::Failed;
         };
+        if capture.discovers_itself() && source.is_ok_and(|it| !it.source.merges.is_empty()) {
+            let detail = "Flow's auto-discover cannot publish a collection that several bindings \
+                          feed, and would leave this capture stopped; remove autoDiscover, which \
+                          sync does not need with mergeSchemas";
+            report.add([Action::Notice.on(name, detail)]);
+        }
         if found.tables.len() > MAX_BINDINGS {
             let detail = format!(
                 "it has {} tables, but Flow allows {MAX_BINDINGS} bindings in a task; split them \

@@ -110,6 +110,10 @@ impl Job {
         let Self { options, schedule, host, .. } = &*self;
         let mut round = Round { options, schedule, host, notes };
         let sources = round.discover(&mut catalog).await?;
+        ensure!(
+            !options.check || !sources.is_empty() || round.notes.report.failures() > 0,
+            "no capture was checked; see why each is skipped, and that this is the root file"
+        );
         let mut files = Vec::new();
         if options.infer {
             let mut positions = Positions::load(&root)?;

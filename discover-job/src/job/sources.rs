@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::{ConfigSource, Host, Options};
 use crate::catalog::{Capture, Catalog, Model, Program, is_set};
-use crate::plan::{Found, suspects};
+use crate::plan::{Found, is_merged_key, suspects};
 
 /// A capture's database.
 pub(super) struct Configured {
@@ -17,6 +17,8 @@ pub(super) struct Configured {
     pub envelope: Arc<Envelope>,
     /// Whether Estuary's connector runs the capture.
     pub is_adopted: bool,
+    /// Whether the job looks for changes in its tables, and does not just read their rows.
+    pub is_discovered: bool,
 }
 
 pub(super) enum Unusable {
@@ -27,7 +29,7 @@ pub(super) enum Unusable {
 
 impl Configured {
     pub fn new(
-        catalog: &Catalog,
+        model: &Model<'_>,
         capture: &Capture<'_>,
         options: &Options,
         host: &Host,
@@ -43,11 +45,6 @@ impl Configured {
                      schemas allow no unknown columns; give --adopt to accept that",
                 );
             }
-            _ if !options.discovers(capture) && !options.infer => {
-                return skip(
-                    "it has no autoDiscover; to discover it anyway, name it with --capture",
-                );
-            }
             Program::OursWithUnknownEngine => {
                 let names = host.connectors.iter().map(|it| it.engine.name).format(", ");
                 return Err(Unusable::Failed(anyhow!(
@@ -57,7 +54,18 @@ impl Configured {
             Program::Ours(connector) => (connector, false),
             Program::Estuarys(connector) => (connector, true),
         };
-        Self::configure(catalog, capture, connector, is_adopted, host).map_err(Unusable::Failed)
+        // Flow's own auto-discover cannot keep a merged capture, so that one needs no `autoDiscover` here.
+        let configured = Self::configure(model.catalog, capture, connector, is_adopted, host);
+        let mut targets = capture.targets().filter_map(|name| model.collections.get(name));
+        let is_merged = match &configured {
+            Ok(configured) => !configured.source.merges.is_empty(),
+            Err(_) => targets.any(|collection| is_merged_key(&collection.key())),
+        };
+        let is_discovered = options.discovers(capture) || is_merged;
+        if !is_discovered && !options.infer {
+            return skip("it has no autoDiscover; to discover it anyway, name it with --capture");
+        }
+        Ok(Self { is_discovered, ..configured.map_err(Unusable::Failed)? })
     }
 
     fn configure(
@@ -87,7 +95,12 @@ impl Configured {
             !is_adopted || source.merges.is_empty(),
             "Estuary's connector does not know mergeSchemas; remove it, or use the sql-discover connector"
         );
-        Ok(Self { envelope: connector.envelope(&source), source: source.into(), is_adopted })
+        Ok(Self {
+            envelope: connector.envelope(&source),
+            source: source.into(),
+            is_adopted,
+            is_discovered: true,
+        })
     }
 
     pub async fn discover(

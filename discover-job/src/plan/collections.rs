@@ -114,6 +114,7 @@ impl Existing<'_> {
 
         let (before, after) = (Fields::of(old), Fields::of(&new));
         plan.events.extend(self.lost_redactions(&before, &after));
+        plan.events.extend(self.values_that_stay(feeds, &before, &after));
         if collection.as_target().has_refused_key() {
             // A successor would leave this one in the catalog, where it would still block everything.
             plan.edits.push(Edit::Set(collection.place.join("key"), key.into()));
@@ -149,6 +150,24 @@ impl Existing<'_> {
         evolution::protect_readers(situation, name, &changes, feeds.is_live, plan)?;
         self.replace_schema(situation, new, plan);
         Ok(())
+    }
+
+    /// Flow merges each new document into the old one, so even a backfill leaves these in place.
+    fn values_that_stay(
+        &self,
+        feeds: &Feeds<'_>,
+        before: &Fields,
+        after: &Fields,
+    ) -> Option<Event> {
+        let gone = before.changes_to(after).filter(|change| change.new.is_none());
+        let excluded = gone.filter(|change| feeds.excludes(change.location));
+        let names = excluded.map(|change| &change.location[1..]).join(", ");
+        let detail = format!(
+            "the old values of {names} stay in this collection and its destinations, even after a \
+             backfill; to be rid of them, give its bindings a new target, then delete this \
+             collection and drop its tables in the destinations"
+        );
+        (!names.is_empty()).then(|| Action::Notice.on(self.name, detail))
     }
 
     /// A renamed column looks like one that is gone and one that is new, and the new one is not redacted.

@@ -1,14 +1,16 @@
 //! The tables that feed one collection, and the key and schema that they give it.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, ensure};
 use discovery_core::binding::{Binding, Origin, is_keyless, is_row_number_key};
-use discovery_core::{KeyKind, TableName};
+use discovery_core::{Exposure, KeyKind, TableName};
 use itertools::Itertools;
 use serde_json::Value;
 
 use super::fields::Fields;
 use super::merging::is_merged_key;
-use super::union::union;
+use super::union::{annotated_alike, keep_equivalent, union};
 use super::{Situation, grants, project, schemas};
 use crate::catalog::{Capture, CaptureBinding, CollectionDef};
 
@@ -76,6 +78,15 @@ impl<'a> Feeds<'a> {
         Origin::warning(&enabled.map(|(origin, _)| *origin).collect_vec(), key)
     }
 
+    /// Whether a column that would be at this location is excluded.
+    pub fn excludes(&self, location: &str) -> bool {
+        self.known.iter().any(|Feed { binding, .. }| {
+            let columns = binding.table().details.columns.iter();
+            let mut excluded = columns.positions(|it| it.exposure == Exposure::Excluded);
+            excluded.any(|index| binding.location(index).to_string() == location)
+        })
+    }
+
     pub fn tables(&self) -> String {
         listed(self.known.iter().map(|feed| feed.binding.name()))
     }
@@ -112,17 +123,22 @@ impl<'a> Feeds<'a> {
         let old =
             existing.and_then(|collection| schemas::connector_schema(collection.write_schema));
         let mut schema = old.clone().filter(|_| self.has_unknown);
+        let mut still_true = HashSet::new();
         for feed in &self.known {
             let own = schemas::identified(
                 schemas::CONNECTOR,
                 serde_json::to_value(feed.binding.document_schema())?,
             );
+            still_true.extend(old.iter().flat_map(|old| annotated_alike(old, &own)));
             schema = Some(match schema {
                 Some(others) => union(others, &own),
                 None => own,
             });
         }
         let mut schema = schema.unwrap_or_default();
+        if let Some(old) = &old {
+            keep_equivalent(old, &mut schema, still_true);
+        }
         if let Some(old) = old.filter(|_| self.known.iter().any(|feed| feed.is_obscured)) {
             grants::keep_hidden(&old, &mut schema);
         }

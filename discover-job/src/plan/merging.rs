@@ -78,7 +78,7 @@ impl<'a> Merging<'a> {
 }
 
 /// Whether it is the key of a logical table's collection: the schema, and then what all members share.
-pub(super) fn is_merged_key(key: &[String]) -> bool {
+pub(crate) fn is_merged_key(key: &[String]) -> bool {
     key.first().is_some_and(|first| first == Origin::SCHEMA)
         && !key.iter().any(|it| it == Origin::TABLE)
 }

@@ -29,6 +29,7 @@ mod tests;
 mod union;
 
 pub(crate) use grants::suspects;
+pub(crate) use merging::is_merged_key;
 pub(crate) use projection::project;
 pub(crate) use situation::{Discoveries, Found, Mode};
 use situation::{Plan, Situation};

@@ -45,6 +45,36 @@ pub(super) fn union(first: Value, second: &Value) -> Value {
     schema.into()
 }
 
+/// The properties of `old` whose annotations are those of this table's schema.
+pub(super) fn annotated_alike<'o>(old: &'o Value, table: &Value) -> Vec<&'o String> {
+    let is_alike = |(name, property): &(&String, &Value)| {
+        let annotations = ["x-source-type", "description", "contentMediaType"];
+        annotations.iter().all(|keyword| property[keyword] == table["properties"][name][keyword])
+    };
+    old["properties"].as_object().into_iter().flatten().filter(is_alike).map(|it| it.0).collect()
+}
+
+/// A union's annotations are its first table's, so they would change whenever another comes first.
+/// This keeps each of the named properties as it was, if it admits just the same values.
+pub(super) fn keep_equivalent<'n>(
+    old: &Value,
+    new: &mut Value,
+    names: impl IntoIterator<Item = &'n String>,
+) {
+    let admits = |a: &Value, b: &Value| union(a.clone(), b) == *a;
+    for name in names {
+        let before = &old["properties"][name];
+        let Some(now) = new["properties"].get_mut(name) else { continue };
+        if now != before
+            && before["properties"].is_null()
+            && admits(before, now)
+            && admits(now, before)
+        {
+            *now = before.clone();
+        }
+    }
+}
+
 /// `None` for no constraint.
 fn unite(keyword: &str, first: Value, second: &Value) -> Option<Value> {
     match (keyword, first) {

@@ -5,6 +5,8 @@ use std::collections::HashSet;
 use crate::model::TableName;
 
 const EVERY_TABLE: &str = "*.*";
+/// Each is compared with every table.
+const MOST_IDLE_SKIPS: usize = 20;
 
 #[derive(Default)]
 pub struct CaptureRules {
@@ -26,10 +28,16 @@ impl CaptureRules {
         self.skipped.iter().any(|skipped| *skipped == name || skipped == EVERY_TABLE)
     }
 
-    /// The names to skip that fit none of these tables.
-    pub fn idle_skips<'t>(&self, tables: impl Iterator<Item = &'t TableName>) -> Vec<&String> {
-        let names: HashSet<_> = tables.map(spelling).collect();
-        self.skipped.iter().filter(|it| *it != EVERY_TABLE && !names.contains(*it)).collect()
+    /// The names to skip that fit none of these tables, each with a table that it nearly fits.
+    pub fn idle_skips<'t>(
+        &self,
+        tables: &(impl Iterator<Item = &'t TableName> + Clone),
+    ) -> impl Iterator<Item = (&String, Option<&'t TableName>)> {
+        let names: HashSet<_> = tables.clone().map(spelling).collect();
+        let idle = self.skipped.iter().filter(move |it| *it != EVERY_TABLE && !names.contains(*it));
+        let unskipped = tables.clone().filter(|table| !self.skips(table));
+        idle.take(MOST_IDLE_SKIPS)
+            .map(move |name| (name, unskipped.clone().find(|it| nearly_fits(name, it))))
     }
 
     /// Whether a capture would send other documents than the configuration's tables hold.
@@ -51,4 +59,13 @@ impl CaptureRules {
 /// Case is ignored, as it is by Estuary's connectors.
 fn spelling(table: &TableName) -> String {
     format!("{}.{}", table.schema, table.table).to_lowercase()
+}
+
+/// Whether the name would fit but for quotes, a letter, or a `*` that was meant as a wildcard.
+fn nearly_fits(name: &str, table: &TableName) -> bool {
+    let (name, table) = (name.replace(['"', '`', '[', ']'], ""), spelling(table));
+    match name.split_once('*') {
+        Some((start, end)) => table.starts_with(start) && table.ends_with(end),
+        None => name.len() <= table.len() + 1 && strsim::osa_distance(&name, &table) <= 1,
+    }
 }

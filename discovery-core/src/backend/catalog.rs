@@ -4,7 +4,7 @@ use async_trait::async_trait;
 
 use super::Connection;
 use crate::model::structure::{Reference, Size, Structure};
-use crate::model::{ListedTable, TableDetails, TableName};
+use crate::model::{DatabaseId, ListedTable, TableDetails, TableName};
 
 /// The most tables that one detail query covers.
 pub const CHUNK_SIZE: usize = 100;
@@ -50,6 +50,9 @@ pub trait SystemCatalog: Connection {
 
     /// Says what a listing of these schemas looks at, as in `the database "shop" at db:5432`.
     async fn whereabouts(&self, schemas: &[String]) -> anyhow::Result<String>;
+
+    /// As much of it as the server tells this login. No other request is in flight meanwhile.
+    async fn database_id(&self) -> anyhow::Result<DatabaseId>;
 
     /// The server's own name, where one engine serves several, as in `MariaDB`.
     fn product(&self) -> &'static str;

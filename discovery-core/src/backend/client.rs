@@ -28,8 +28,3 @@ pub enum Locator<'a> {
     /// Nothing but the configuration file.
     File,
 }
-
-/// A shell command that prints a password or a token. Only a flag can give one, so that no file or
-/// request ever makes us run a program.
-#[derive(Clone)]
-pub struct PasswordCommand(pub String);

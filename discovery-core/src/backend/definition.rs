@@ -18,6 +18,8 @@ pub struct Definition {
     /// Reasons why rows may be missing, as words to follow the table's name.
     pub caveats: Vec<&'static str>,
     pub extent: Extent,
+    /// Changes when the table is made again or truncated, as far as the engine tells. It may be empty.
+    pub storage: String,
 }
 
 /// How much work a query on a table can be.

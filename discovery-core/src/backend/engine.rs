@@ -4,7 +4,7 @@ use std::iter;
 
 use serde_json::Value;
 
-use super::{Client, Grammar, PasswordCommand, Source};
+use super::{Caller, Client, Grammar, Source};
 use crate::model::FailureKind;
 
 /// Each engine fills this in once, so one that leaves something out does not compile.
@@ -18,23 +18,14 @@ pub struct Engine {
     /// The JSON Schema of its endpoint configuration.
     pub config_schema: fn() -> Value,
     /// Checks an endpoint configuration, without connecting. Callers use [`Self::configure`].
-    pub read_config: fn(Value, Option<PasswordCommand>) -> anyhow::Result<Source>,
+    pub read_config: fn(Value, &Caller) -> anyhow::Result<Source>,
     pub client: Client,
     pub grammar: Grammar,
 }
 
 impl Engine {
-    pub fn configure(&self, config: Value) -> anyhow::Result<Source> {
-        self.configure_with(config, None)
-    }
-
-    /// What the command prints is used in place of any password or token in the configuration.
-    pub fn configure_with(
-        &self,
-        config: Value,
-        command: Option<PasswordCommand>,
-    ) -> anyhow::Result<Source> {
-        (self.read_config)(config, command)
+    pub fn configure(&self, config: Value, caller: &Caller) -> anyhow::Result<Source> {
+        (self.read_config)(config, caller)
             .map_err(|error| FailureKind::Configuration.because(format_args!("{error:#}")))
     }
 

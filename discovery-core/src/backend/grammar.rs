@@ -8,6 +8,8 @@ pub struct Grammar {
     pub quoting: Quoting,
     /// The schema in which extensions and other common things are usually put.
     pub shared_schema: Option<&'static str>,
+    /// Whether a unique index takes any number of nulls.
+    pub has_distinct_nulls: bool,
     /// Takes the spelling of a built-in type.
     pub capacity: fn(&str) -> Capacity,
     /// Takes a column's type and base type, and gives one spelling for all that mean the same.

@@ -8,6 +8,7 @@
 //! A backend reports facts and runs queries. Filtering, chunking, key choice and paging are done
 //! elsewhere in this crate, once for all engines.
 
+mod caller;
 mod capture_rules;
 mod catalog;
 mod client;
@@ -26,9 +27,10 @@ mod source;
 mod style;
 mod zone;
 
+pub use caller::{Caller, PasswordCommand};
 pub use capture_rules::CaptureRules;
 pub use catalog::{CHUNK_SIZE, Scope, SystemCatalog};
-pub use client::{Client, Locator, PasswordCommand};
+pub use client::{Client, Locator};
 pub use connection::Connection;
 pub use definition::{ColumnDefinition, Definition, Extent, IndexOrder};
 pub use encoder::{Encoder, Limit};

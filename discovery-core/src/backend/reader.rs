@@ -50,6 +50,8 @@ pub struct PageRequest<'r> {
 pub struct Clock {
     /// Counts can be compared only while this stays the same.
     pub lineage: String,
+    /// Changes with each restore, on servers where the lineage does not. Otherwise it is empty.
+    pub fork: String,
     /// Every write with a lower number is either visible by now, or will never be.
     pub horizon: u64,
 }

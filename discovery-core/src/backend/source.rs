@@ -11,6 +11,8 @@ use crate::filter::{Filter, MergeRules};
 pub struct Source {
     pub endpoint: Box<dyn Endpoint>,
     pub filter: Filter,
+    /// Whether an exclusion may match nothing.
+    pub allows_unmatched: bool,
     /// The schema that the filter includes only because the connection names it.
     pub implied_schema: Option<String>,
     pub merges: MergeRules,

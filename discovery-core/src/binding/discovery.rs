@@ -11,11 +11,13 @@ use tracing::warn;
 use super::naming::RecommendedNames;
 use super::shared::Shared;
 use super::{Binding, Collection, Envelope};
+use crate::filter::MergeRules;
 use crate::model::{LogicalTable, Table, TableName};
 use crate::pipeline::{Coverage, Depth, Listing, Session, Tables, Tally};
 
 pub struct Discovery<'s> {
     tables: Tables<'s>,
+    merges: &'s MergeRules,
     /// The next of `tables`, which waits while members that come before it are given.
     waiting: Option<Table>,
     members: Peekable<Members>,
@@ -47,6 +49,7 @@ impl<'s> Discovery<'s> {
         );
         Ok(Self {
             tables: session.stream(listing, Depth::Details).await?,
+            merges: &session.source().merges,
             waiting: None,
             members: (Box::new(merger.into_members()) as Members).peekable(),
             shared: HashMap::new(),
@@ -87,7 +90,10 @@ impl<'s> Discovery<'s> {
         let binding = match self.members.next_if(is_first) {
             Some((member, logical)) => self.bind_member(member, &logical)?,
             None => match self.waiting.take() {
-                Some(table) => self.bind(table),
+                Some(table) => Binding {
+                    is_outsider: self.merges.target_of(&table.name.schema).is_some(),
+                    ..self.bind(table)
+                },
                 None => return Ok(None),
             },
         };

@@ -24,6 +24,8 @@ pub struct Binding {
     /// The columns that projections put elsewhere, by their index in the table.
     pub(super) moved: BTreeMap<usize, Pointer>,
     pub(super) shared: Option<Arc<Shared>>,
+    /// Whether a rule would merge the table, but it does not agree with the others.
+    pub(super) is_outsider: bool,
 }
 
 /// The table that a binding reads, in the form that Flow stores.
@@ -46,6 +48,7 @@ impl Binding {
             envelope,
             moved: BTreeMap::new(),
             shared: None,
+            is_outsider: false,
         }
     }
 
@@ -75,11 +78,11 @@ impl Binding {
         self.key_kind
     }
 
-    /// Flow keeps a collection's existing key rather than replace it with a fallback.
+    /// Flow keeps a collection's existing key rather than replace it with a fallback. An outsider may still be
+    /// bound to the collection of all tenants, which must not take its key.
     pub fn has_fallback_key(&self) -> bool {
-        self.shared
-            .as_ref()
-            .map_or(self.key_kind != Some(KeyKind::Primary), |it| it.has_fallback_key)
+        let is_own_fallback = self.is_outsider || self.key_kind != Some(KeyKind::Primary);
+        self.shared.as_ref().map_or(is_own_fallback, |it| it.has_fallback_key)
     }
 
     /// The key, as JSON pointers.

@@ -5,11 +5,13 @@ use crate::model::{Exposure, FailureKind, TableDetails, TableName};
 
 pub(crate) struct ColumnFilter<'f> {
     usage: Usage<'f, String>,
+    /// Whether each rule is known to match a column, if only in a table that is left out.
+    pub is_checked: bool,
 }
 
 impl<'f> ColumnFilter<'f> {
     pub(super) fn new(rules: &'f Rules) -> Self {
-        Self { usage: Usage::new(rules) }
+        Self { usage: Usage::new(rules), is_checked: false }
     }
 
     pub fn apply(&mut self, table: &TableName, details: &mut TableDetails) -> anyhow::Result<()> {
@@ -47,6 +49,6 @@ impl<'f> ColumnFilter<'f> {
 
     /// A warning for each pattern that has excluded nothing so far.
     pub fn unused_rules(&self) -> impl Iterator<Item = String> {
-        self.usage.warnings("column")
+        self.usage.warnings("column").filter(|_| !self.is_checked)
     }
 }

@@ -1,11 +1,13 @@
 //! Applies the filters to one table, in their order of precedence.
 
+use std::sync::Arc;
+
 use tracing::warn;
 
 use super::columns::ColumnFilter;
 use super::compile::Compiler;
 use super::rules::{BUDGET_MIB, FilterError, Rules};
-use super::{FilterSettings, Reason, Verdict, glob};
+use super::{FilterSettings, GeneratedColumns, Reason, Verdict, glob};
 use crate::model::{ListedTable, Owner, Replication, TableKind, TableName};
 
 const FLOW_BOOKKEEPING_TABLES: [&str; 3] =
@@ -23,7 +25,8 @@ pub struct Filter {
     pub(super) table_patterns: Rules,
     pub(super) table_globs: Rules,
     pub(super) exclude_table_patterns: Rules,
-    exclude_column_patterns: Rules,
+    pub(super) exclude_column_patterns: Arc<Rules>,
+    generated_columns: Arc<GeneratedColumns>,
     include_views: bool,
     include_unlogged: bool,
     include_foreign: bool,
@@ -42,6 +45,8 @@ impl Filter {
         let mut regexes =
             |setting, list| Rules::regexes(setting, entries(setting, list), &mut compiler);
         let include_schemas = [settings.include_schemas, discover_schemas].concat();
+        let columns =
+            Arc::new(regexes("exclude_column_patterns", settings.exclude_column_patterns)?);
         Ok(Self {
             include_schemas: entries("include_schemas", include_schemas),
             exclude_schemas: entries("exclude_schemas", settings.exclude_schemas),
@@ -59,10 +64,8 @@ impl Filter {
                 "exclude_table_patterns",
                 settings.exclude_table_patterns,
             )?,
-            exclude_column_patterns: regexes(
-                "exclude_column_patterns",
-                settings.exclude_column_patterns,
-            )?,
+            generated_columns: GeneratedColumns::new(columns.clone()).into(),
+            exclude_column_patterns: columns,
             include_views: settings.include_views,
             include_unlogged: settings.include_unlogged,
             include_foreign: settings.include_foreign,
@@ -106,7 +109,11 @@ impl Filter {
 
     /// For a table of which only the name is known, such as one in a saved file.
     pub fn includes_name(&self, name: &TableName) -> bool {
-        self.judge(&ListedTable::new(name.clone(), 0)).is_included()
+        self.judge_name(name).is_included()
+    }
+
+    pub fn judge_name(&self, name: &TableName) -> Verdict<'_> {
+        self.judge(&ListedTable::new(name.clone(), 0))
     }
 
     pub fn excludes_column(&self, name: &str) -> bool {
@@ -115,6 +122,17 @@ impl Filter {
 
     pub fn excludes_any_column(&self) -> bool {
         !self.exclude_column_patterns.is_empty()
+    }
+
+    pub(crate) fn excludes_anything(&self) -> bool {
+        let patterns = [&self.exclude_schema_patterns, &self.exclude_table_patterns];
+        self.excludes_any_column()
+            || !self.exclude_schemas.is_empty()
+            || patterns.iter().any(|rules| !rules.is_empty())
+    }
+
+    pub(crate) fn generated_columns(&self) -> Arc<GeneratedColumns> {
+        self.generated_columns.clone()
     }
 
     pub(crate) fn has_schema_patterns(&self) -> bool {

@@ -44,7 +44,7 @@ impl MergeRules {
         self.names.iter().any(|it| it == name)
     }
 
-    pub(crate) fn target_of(&self, schema: &str) -> Option<&str> {
+    pub fn target_of(&self, schema: &str) -> Option<&str> {
         self.patterns.matches(schema.as_bytes()).min().map(|index| &*self.names[index])
     }
 

@@ -101,7 +101,7 @@ impl Rules {
         self.exact.matches(subject)
     }
 
-    fn near_matches(&self, subject: &[u8]) -> impl Iterator<Item = usize> + use<> {
+    pub fn near_matches(&self, subject: &[u8]) -> impl Iterator<Item = usize> + use<> {
         // Near misses are a courtesy, not worth refusing the rules for.
         self.lenient.get_or_init(|| self.compile_lenient().unwrap_or_default()).matches(subject)
     }

@@ -13,7 +13,8 @@ pub enum Capacity {
     Decimal {
         min: f64,
         max: f64,
-        scale: u32,
+        /// Below zero, values are rounded to tens, hundreds and so on.
+        scale: i32,
         non_finite: bool,
     },
     Float {
@@ -64,7 +65,7 @@ impl Capacity {
     pub fn decimal(precision: i32, scale: i32, is_signed: bool, non_finite: bool) -> Self {
         let max = 10_f64.powi(precision.saturating_sub(scale));
         let min = if is_signed { -max } else { 0.0 };
-        Self::Decimal { min, max, scale: scale.try_into().unwrap_or(0), non_finite }
+        Self::Decimal { min, max, scale, non_finite }
     }
 
     /// Unicode text of up to this many characters.
@@ -77,8 +78,9 @@ impl Capacity {
     pub fn holds(&self, old: &Self) -> bool {
         use Capacity::{Array, Binary, Bits, Decimal, Float, Integer, Text, Time, Timestamp};
         match (old, self) {
-            (Integer { min: a, max: b }, Integer { min, max } | Decimal { min, max, .. }) => {
-                min <= a && b <= max
+            (Integer { min: a, max: b }, Integer { min, max }) => min <= a && b <= max,
+            (Integer { min: a, max: b }, Decimal { min, max, scale, .. }) => {
+                min <= a && b <= max && *scale >= 0
             }
             (Decimal { min: a, max: b, scale: old, .. }, Decimal { min, max, scale, .. }) => {
                 min <= a && b <= max && old <= scale

@@ -27,6 +27,8 @@ pub struct Column {
     pub ty: Arc<ColumnType>,
     /// False only if the server guarantees that no row holds null.
     pub nullable: bool,
+    /// Whether the server works out its values from other columns.
+    pub is_generated: bool,
     pub exposure: Exposure,
     pub comment: Option<String>,
 }
@@ -78,6 +80,8 @@ pub struct ColumnType {
     pub is_zoneless: bool,
     /// Whether it holds integers that need more than a signed 64 bits.
     pub exceeds_i64: bool,
+    /// Whether its values are always written as strings, although it is untyped.
+    pub is_opaque_text: bool,
     /// The server's number for it, where another type could later take the same spelling.
     pub id: Option<u32>,
 }
@@ -90,6 +94,7 @@ impl ColumnType {
             value,
             is_zoneless: false,
             exceeds_i64: false,
+            is_opaque_text: false,
             id: None,
         }
     }

@@ -173,6 +173,7 @@ mod tests {
             name: String::new(),
             ty: Arc::new(ColumnType::new("", "", value)),
             nullable,
+            is_generated: false,
             exposure,
             comment: None,
         };

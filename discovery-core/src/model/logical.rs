@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Column, ColumnType, Exposure, KeyPart, Table, TableName, ValueType};
+use super::{Column, ColumnType, Exposure, FailureKind, KeyPart, Table, TableName, ValueType};
 
 pub struct LogicalTable {
     /// It has every column of any member. Its key is unique only within one schema.
@@ -11,6 +11,8 @@ pub struct LogicalTable {
     pub members: Vec<TableName>,
     /// The tables that its rule matches, but that do not agree with the members.
     pub outsiders: Vec<TableName>,
+    /// The members that lack one of its columns, and of which the server may be hiding that column.
+    pub obscured: Vec<TableName>,
 }
 
 impl LogicalTable {
@@ -19,6 +21,29 @@ impl LogicalTable {
 
     pub fn name(&self) -> &TableName {
         &self.union.name
+    }
+
+    /// A wanted column that a member lacks becomes null. That is untrue if only a grant is missing.
+    pub fn check_grants<'c>(
+        &self,
+        member: &Table,
+        wanted: impl Iterator<Item = &'c str>,
+    ) -> anyhow::Result<()> {
+        let is_obscured = self.obscured.contains(&member.name);
+        for name in wanted.filter(|&name| name != Self::SOURCE_COLUMN) {
+            let own = member.details.columns.iter().find(|column| column.name == name);
+            if own.map_or(is_obscured, |column| column.exposure == Exposure::Unreadable) {
+                return Err(FailureKind::Permission.with_fix(
+                    format!(
+                        "this login cannot read the column {name:?} of {}, so {} would have nulls in place of its values",
+                        member.name,
+                        self.name()
+                    ),
+                    "grant SELECT on the whole table, or exclude the column",
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// For outlets whose rows have nowhere else to say where they came from. That column comes first, in the key too.
@@ -30,6 +55,7 @@ impl LogicalTable {
                 name: Self::SOURCE_COLUMN.into(),
                 ty: Arc::new(ColumnType::new("text", "text", ValueType::TEXT)),
                 nullable: false,
+                is_generated: false,
                 exposure: Exposure::Readable,
                 comment: Some("The schema that the row is in.".into()),
             },

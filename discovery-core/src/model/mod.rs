@@ -2,6 +2,7 @@
 
 mod capacity;
 mod counted;
+mod database_id;
 mod details;
 mod failure;
 mod key;
@@ -14,6 +15,7 @@ mod table;
 
 pub use capacity::Capacity;
 pub use counted::counted;
+pub use database_id::DatabaseId;
 pub use details::{
     Column, ColumnType, Exposure, KeyFlaw, KeyOrigin, KeyPart, Protection, TableDetails, UniqueKey,
     ValueType,

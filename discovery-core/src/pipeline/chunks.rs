@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use anyhow::ensure;
 use futures::Stream;
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 
 use super::window;
 use crate::backend::SystemCatalog;
+use crate::filter::{Filter, GeneratedColumns};
 use crate::model::{ListedTable, TableDetails};
 
 /// Some migration tools swap a table in with two statements, between which it does not exist.
@@ -22,6 +23,8 @@ pub enum Depth {
     Details,
     /// The details, and a size.
     Size,
+    /// The structure, of just the columns that rows have.
+    RowStructure,
     /// The details, and all else that DDL declares.
     Structure,
     /// The structure, a size, and the foreign keys that refer to the table.
@@ -33,27 +36,63 @@ pub(super) fn details(
     catalog: Arc<dyn SystemCatalog>,
     tables: Vec<ListedTable>,
     depth: Depth,
-) -> impl Stream<Item = anyhow::Result<(ListedTable, Option<TableDetails>)>> {
-    window::map(catalog, tables, weight, move |catalog, mut chunk| async move {
-        let mut details = fetch(&*catalog, &chunk).await?;
-        follow_swaps(&*catalog, &mut chunk, &mut details).await?;
-        if matches!(depth, Depth::Structure | Depth::Everything) {
-            for (details, structure) in details.iter_mut().zip(catalog.structure(&chunk).await?) {
-                if let Some(details) = details {
-                    details.structure = structure;
-                    details.structure.constraints.sort();
-                }
-            }
-        }
-        if matches!(depth, Depth::Size | Depth::Everything) {
-            for (details, size) in details.iter_mut().zip(catalog.sizes(&chunk).await?) {
-                if let Some(details) = details {
-                    details.size = size;
-                }
-            }
-        }
-        Ok(chunk.into_iter().zip(details).collect())
+    filter: &Filter,
+) -> impl Stream<Item = anyhow::Result<(ListedTable, Option<TableDetails>)>> + use<> {
+    let generated = filter.generated_columns();
+    window::map(catalog, tables, weight, move |catalog, chunk| {
+        of_chunk(catalog, chunk, depth, generated.clone())
     })
+}
+
+async fn of_chunk(
+    catalog: Arc<dyn SystemCatalog>,
+    mut chunk: Vec<ListedTable>,
+    depth: Depth,
+    generated: Arc<GeneratedColumns>,
+) -> anyhow::Result<Vec<(ListedTable, Option<TableDetails>)>> {
+    let mut details = fetch(&*catalog, &chunk).await?;
+    follow_swaps(&*catalog, &mut chunk, &mut details).await?;
+    // A description has no values, so it may name such a column.
+    if !matches!(depth, Depth::Structure | Depth::Everything) {
+        exclude_generated(&*catalog, &generated, &chunk, &mut details).await?;
+    }
+    if matches!(depth, Depth::RowStructure | Depth::Structure | Depth::Everything) {
+        for (details, structure) in details.iter_mut().zip(catalog.structure(&chunk).await?) {
+            if let Some(details) = details {
+                details.structure = structure;
+                details.structure.constraints.sort();
+            }
+        }
+    }
+    if matches!(depth, Depth::Size | Depth::Everything) {
+        for (details, size) in details.iter_mut().zip(catalog.sizes(&chunk).await?) {
+            if let Some(details) = details {
+                details.size = size;
+            }
+        }
+    }
+    Ok(chunk.into_iter().zip(details).collect())
+}
+
+/// Formulas cost more queries, so they are fetched only for the few tables where they matter.
+async fn exclude_generated(
+    catalog: &dyn SystemCatalog,
+    generated: &GeneratedColumns,
+    chunk: &[ListedTable],
+    details: &mut [Option<TableDetails>],
+) -> anyhow::Result<()> {
+    let (tables, details): (Vec<_>, Vec<_>) = (chunk.iter().zip(details))
+        .filter_map(|(table, details)| Some((table, details.as_mut()?)))
+        .filter(|(_, details)| generated.may_reveal(details))
+        .map(|(table, details)| (table.clone(), details))
+        .unzip();
+    if tables.is_empty() {
+        return Ok(());
+    }
+    for (table, details, structure) in izip!(&tables, details, catalog.structure(&tables).await?) {
+        generated.exclude(&table.name, details, &structure);
+    }
+    Ok(())
 }
 
 /// Roughly how many bytes it holds.

@@ -73,7 +73,12 @@ impl Focus {
         let patterns = ColumnSearch::compile(self.with_column.clone())?;
         let mut search = patterns.start(listing.filter);
         let mut wanted = HashSet::new();
-        let mut tables = pin!(chunks::details(catalog, listing.included_tables(), Depth::Details));
+        let mut tables = pin!(chunks::details(
+            catalog,
+            listing.included_tables(),
+            Depth::Details,
+            listing.filter
+        ));
         while let Some((table, details)) = tables.try_next().await? {
             if details.is_some_and(|details| search.finds_one_in(&details)) {
                 wanted.insert(table.name);

@@ -46,7 +46,7 @@ pub(super) async fn by_name(
     let found = existing(catalog.clone(), names).await?;
     let mut columns = filter.columns();
     let mut tables = BTreeMap::new();
-    let mut fetched = std::pin::pin!(chunks::details(catalog, found, depth));
+    let mut fetched = std::pin::pin!(chunks::details(catalog, found, depth, filter));
     while let Some((listed, details)) = fetched.try_next().await? {
         let Some(mut details) = details else { continue };
         columns.apply(&listed.name, &mut details)?;

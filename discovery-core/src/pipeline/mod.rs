@@ -2,6 +2,7 @@
 
 mod chunks;
 mod connections;
+mod exclusions;
 mod focus;
 mod listing;
 mod lookup;

@@ -21,6 +21,7 @@ pub struct ReadableTables<'s> {
     waiting: VecDeque<TableName>,
     merger: Arc<Merger>,
     tally: Tally,
+    skipped: Vec<(TableName, String)>,
 }
 
 impl<'s> ReadableTables<'s> {
@@ -29,13 +30,13 @@ impl<'s> ReadableTables<'s> {
     }
 
     async fn discover_once(session: &'s Session) -> anyhow::Result<Self> {
-        let (mut ready, mut waiting) = (VecDeque::new(), VecDeque::new());
+        let (mut ready, mut waiting, mut skipped) = (VecDeque::new(), VecDeque::new(), Vec::new());
         let mut listing = session.list(Coverage::IncludedSchemas).await?;
         let merger = Arc::new(session.merge(&mut listing).await?);
         let mut tables = session.stream(listing, Depth::Details).await?;
         while let Some(table) = tables.next().await? {
             if let Some(denial) = &table.details.denial {
-                warn_of_denial(&table.name, denial);
+                skipped.push((table.name.clone(), denial.clone()));
             } else if ready.len() < TABLES_IN_MEMORY {
                 ready.push_back(table);
             } else {
@@ -44,12 +45,20 @@ impl<'s> ReadableTables<'s> {
         }
         for logical in merger.tables() {
             match &logical.union.details.denial {
-                Some(denial) => warn_of_denial(logical.name(), denial),
+                Some(denial) => skipped.push((logical.name().clone(), denial.clone())),
                 // One unreadable member is left to fail, since without it the table would look whole.
                 None => waiting.extend(logical.members.iter().cloned()),
             }
         }
-        Ok(Self { session, ready, waiting, merger, tally: tables.tally().clone() })
+        for (table, denial) in &skipped {
+            warn!("{table} is skipped, because it cannot be read: {denial}");
+        }
+        Ok(Self { session, ready, waiting, merger, tally: tables.tally().clone(), skipped })
+    }
+
+    /// The tables and logical tables that cannot be read, with the reasons.
+    pub fn skipped(&self) -> &[(TableName, String)] {
+        &self.skipped
     }
 
     /// The members of each logical table come one after another, after all other tables.
@@ -92,8 +101,4 @@ impl<'s> ReadableTables<'s> {
         }
         Ok(())
     }
-}
-
-fn warn_of_denial(table: &TableName, denial: &str) {
-    warn!("{table} is skipped, because it cannot be read: {denial}");
 }

@@ -6,12 +6,15 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use futures::TryStreamExt;
 use itertools::Itertools;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, OnceCell};
 
-use super::{Coverage, Depth, Focus, Listing, Merger, Tables, connections, lookup, window};
-use crate::backend::{Connection, Reader, Source, SystemCatalog};
+use super::{
+    Coverage, Depth, Focus, Listing, Merger, Retries, Tables, connections, exclusions, lookup,
+    window,
+};
+use crate::backend::{Connection, Reader, Scope, Source, SystemCatalog};
 use crate::model::structure::Size;
-use crate::model::{ListedTable, Table, TableName};
+use crate::model::{DatabaseId, ListedTable, Table, TableName};
 
 /// A server keeps what it has learnt of each table for as long as the connection lasts.
 const TABLES_A_CONNECTION: usize = 2000;
@@ -23,6 +26,7 @@ pub struct Session {
     catalog: Slot<dyn SystemCatalog>,
     reader: Slot<dyn Reader>,
     was_reached: AtomicBool,
+    exclusions_checked: OnceCell<()>,
     tables_read: AtomicUsize,
 }
 
@@ -35,6 +39,7 @@ impl Session {
             catalog: Slot::default(),
             reader: Slot::default(),
             was_reached: AtomicBool::new(false),
+            exclusions_checked: OnceCell::new(),
             tables_read: AtomicUsize::new(0),
         }
     }
@@ -53,9 +58,46 @@ impl Session {
         if self.was_reached.load(Ordering::Relaxed) { Ok(()) } else { self.connect().await }
     }
 
-    /// Fetches the names of the tables, and judges each by the source's filter.
+    /// Fetches the names of the tables, and judges each by the source's filter. Unless the source
+    /// allows it, an exclusion that matches nothing is an error.
     pub async fn list(&self, coverage: Coverage) -> anyhow::Result<Listing<'_>> {
-        Listing::fetch(&*self.catalog().await?, &self.source.filter, coverage).await
+        let catalog = self.catalog().await?;
+        let mut listing = Listing::fetch(&*catalog, &self.source.filter, coverage).await?;
+        if self.checks_exclusions() {
+            let check = || exclusions::check(catalog, &self.source, listing.tables());
+            self.exclusions_checked.get_or_try_init(check).await?;
+            listing.columns.is_checked = true;
+        }
+        Ok(listing)
+    }
+
+    /// The check of [`Self::list`], for a caller that looks its tables up by name.
+    pub async fn check_exclusions(&self) -> anyhow::Result<()> {
+        let filter = &self.source.filter;
+        let check = async || {
+            let catalog = self.catalog().await?;
+            let kind_matters = &|table: &ListedTable| filter.judge(table).is_included();
+            let schemas =
+                if filter.has_schema_patterns() { &[] } else { filter.included_schemas() };
+            let tables = catalog.list(Scope { schemas, kind_matters }).await?;
+            exclusions::check(catalog, &self.source, &tables).await
+        };
+        if self.checks_exclusions() {
+            self.exclusions_checked.get_or_try_init(|| Retries::persist(self, check)).await?;
+        }
+        Ok(())
+    }
+
+    fn checks_exclusions(&self) -> bool {
+        !self.source.allows_unmatched && self.source.filter.excludes_anything()
+    }
+
+    /// Ask for it before or after a discovery, and not in the middle of one.
+    pub async fn database_id(&self) -> anyhow::Result<DatabaseId> {
+        let ask = async || self.catalog().await?.database_id().await;
+        let mut id = Retries::persist(self, ask).await?;
+        id.name = id.name.or_else(|| self.source.implied_schema.clone());
+        Ok(id)
     }
 
     /// Lists the tables that pass both the source's filter and the focus.

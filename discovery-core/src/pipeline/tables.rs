@@ -32,12 +32,13 @@ impl<'f> Tables<'f> {
         listing: Listing<'f>,
         depth: Depth,
     ) -> anyhow::Result<Self> {
+        let filter = listing.filter;
         let (tables, columns, tally) = listing.into_included();
         let references = match depth {
             Depth::Everything => catalog.references(&tables).await?.into_iter().into_group_map(),
             _ => HashMap::new(),
         };
-        let fetched = chunks::details(catalog, tables, depth).boxed();
+        let fetched = chunks::details(catalog, tables, depth, filter).boxed();
         Ok(Self {
             fetched,
             columns,

@@ -38,9 +38,15 @@ impl<'t> Pass<'t> {
         let counts_writes = |it: &Column| hold.definition(slot).columns[&it.name].counts_writes;
         let is_exact = self.column().is_none_or(counts_writes);
         let clock = if is_exact { Some(hold.clock(slot).await?) } else { None };
+        let definition = hold.definition(slot);
+        let epoch = match &clock {
+            Some(clock) => clock.fork.clone(),
+            // The new rows of a table that was emptied get later times all the same.
+            None if self.is_time() => String::new(),
+            None => definition.storage.clone(),
+        };
         let (lineage, horizon) =
             clock.map(|it| (it.lineage, format!("{:016x}", it.horizon))).unzip();
-        let definition = hold.definition(slot);
         let order = Order::of(self.column().as_slice(), definition);
         let saved = bookmark.cursor.as_ref();
         if let Some(change) =
@@ -52,15 +58,25 @@ impl<'t> Pass<'t> {
 
         let Some(watermark) = &mut bookmark.cursor else { return Ok(None) };
         (watermark.order, watermark.lineage) = (order, lineage.unwrap_or_default());
+        if !epoch.is_empty() && !watermark.epoch.is_empty() && epoch != watermark.epoch {
+            warn!(
+                "{} is read from its beginning, because it has been emptied, rewritten, replaced or restored",
+                self.table
+            );
+            // Its rows are numbered on, since the earlier ones may be all that is left of their values.
+            watermark.start_again();
+            bookmark.after.clear();
+        }
+        watermark.epoch = epoch;
         if watermark.stage != Stage::Start {
             return Ok(None);
         }
         let is_indexed = self.column().is_some_and(|column| definition.has_order(&[column]));
         if let Some(column) = self.column().filter(|_| !is_exact) {
-            let page = self.highest(column, &watermark.order);
+            let floor = watermark.since.clone().filter(|_| !self.is_time());
             return Ok(Some(Plan {
-                page,
-                aim: Aim::Highest { is_indexed },
+                aim: Aim::Highest { is_indexed, is_bounded: floor.is_some() },
+                page: self.highest(column, floor, definition),
                 is_direct: is_indexed,
             }));
         }
@@ -68,16 +84,29 @@ impl<'t> Pass<'t> {
         Ok(None)
     }
 
+    fn is_time(self) -> bool {
+        self.column().is_some_and(|column| column.ty.value.is_moment())
+    }
+
     /// A time in the future is passed over, or one such row would hide every change until then.
-    fn highest(self, column: &'t Column, order: &Order) -> Page<'t> {
+    fn highest(
+        self,
+        column: &'t Column,
+        floor: Option<String>,
+        definition: &Definition,
+    ) -> Page<'t> {
+        let from = |value| {
+            let collation = definition.columns[&column.name].collation.clone();
+            Condition::From(Threshold { column, collation, operator: ">=", value, or_null: false })
+        };
         Page {
             table: self.table,
             columns: vec![column],
             key: vec![0],
             is_descending: true,
             after: Vec::new(),
-            collations: order.collations.clone(),
-            condition: Some(Condition::Past(column)),
+            collations: Order::of(&[column], definition).collations,
+            condition: Some(floor.map_or(Condition::Past(column), from)),
             skip: 0,
             limit: Some(1),
         }
@@ -107,8 +136,12 @@ impl<'t> Pass<'t> {
     /// The value from which this pass wants rows, if it does not want all.
     pub fn threshold(self, watermark: &Watermark) -> Option<String> {
         let since = watermark.since.as_ref()?;
-        let is_time = self.column().is_some_and(|column| column.ty.value.is_moment());
-        Some(is_time.then(|| earlier(since, self.lookback)).flatten().unwrap_or(since.clone()))
+        Some(
+            self.is_time()
+                .then(|| earlier(since, self.lookback))
+                .flatten()
+                .unwrap_or(since.clone()),
+        )
     }
 
     pub fn condition(
@@ -142,20 +175,15 @@ impl<'t> Pass<'t> {
         }))
     }
 
-    /// For a pass that has found no row. If the highest value has changed all the same, it is lower.
-    /// That does no harm to a time, since new rows get later ones.
-    pub fn warn_if_gone_back(self, watermark: &Watermark) {
-        if let Some(column) = self.column().filter(|it| !it.ty.value.is_moment())
-            && watermark.lineage.is_empty()
-            && watermark.stage != Stage::Nulls
-            && watermark.since.as_ref().zip(watermark.next.as_ref()).is_some_and(|(a, b)| a != b)
-        {
-            warn!(
-                "the highest {:?} of {} is lower than it was; if the table was emptied and filled \
-                 again, its rows so far are missed, so read it afresh",
-                column.name, self.table
-            );
-        }
+    /// For a table in which no row has the last pass's highest value, or a higher one. Its newest
+    /// rows may only have been deleted, but that looks just like a table that was numbered afresh.
+    pub fn go_back(self, bookmark: &mut Bookmark) {
+        warn!(
+            "{} is read from its beginning, because its highest {:?} is lower than it was",
+            self.table,
+            self.cursor.name()
+        );
+        bookmark.cursor.iter_mut().for_each(Watermark::start_again);
     }
 
     /// Call this when a stage has no more rows. Returns whether the pass is done.

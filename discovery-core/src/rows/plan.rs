@@ -16,6 +16,8 @@ pub(super) enum Aim {
     /// The cursor's highest value, which a pass takes before it reads a row.
     Highest {
         is_indexed: bool,
+        /// Whether it looks only from the last pass's highest value on, to notice if that went down.
+        is_bounded: bool,
     },
 }
 

@@ -11,6 +11,9 @@ pub(super) struct Watermark {
     pub order: Order,
     /// That of the server's clock, for a cursor that counts writes.
     pub lineage: String,
+    /// Changes when the cursor's values may have started again: the clock's fork, or else the table's storage.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub epoch: String,
     /// This pass wants the rows from this value on. `None` for all rows.
     pub since: Option<String>,
     /// What the next pass will want. It is taken before this pass reads a row, so whatever changes
@@ -36,7 +39,21 @@ pub(super) enum Stage {
 
 impl Watermark {
     pub fn before_first_pass(column: [String; 2]) -> Self {
-        let (order, lineage) = Default::default();
-        Self { column, order, lineage, since: None, next: None, stage: Stage::Start, first_row: 0 }
+        let (order, lineage, epoch) = Default::default();
+        Self {
+            column,
+            order,
+            lineage,
+            epoch,
+            since: None,
+            next: None,
+            stage: Stage::Start,
+            first_row: 0,
+        }
+    }
+
+    /// Makes the next pass want all rows.
+    pub fn start_again(&mut self) {
+        (self.since, self.next, self.stage) = (None, None, Stage::Start);
     }
 }

@@ -4,10 +4,13 @@ mod conform;
 mod form;
 mod parse;
 mod raw;
+mod saved;
 mod size;
+mod unknown;
 
 pub use conform::as_flag;
 pub use form::schema_for;
 pub use parse::{InvalidSettings, parse, parse_with};
-pub use raw::{RawSettings, has_password, is_given, section};
+pub use raw::{RawSettings, has_password, is_given, password_start, section};
+pub use saved::{Bounded, excess, without_values};
 pub use size::{has_more_values, read_line};

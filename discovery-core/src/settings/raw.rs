@@ -23,3 +23,20 @@ pub fn has_password(config: &RawSettings) -> bool {
 pub fn is_given(value: Option<&Value>) -> bool {
     value.is_some_and(|value| !value.is_null() && value != "")
 }
+
+/// Where the part of a text starts that could be a password: a URL's login, or a setting such as
+/// `password=` or `"token":` in a connection string, JSON or YAML.
+pub fn password_start(text: &str) -> Option<usize> {
+    const NAMES: [&str; 6] = ["password", "pwd", "secret", "token", "privatekey", "_key"];
+    let lower = text.to_ascii_lowercase();
+    let is_assigned = |&(at, name): &(usize, &str)| {
+        let rest = lower[at + name.len()..].trim_start_matches([' ', '"', '\'', '\\']);
+        ["=", ":", "%3d"].iter().any(|sign| rest.starts_with(sign))
+    };
+    let mentions = NAMES.into_iter().flat_map(|name| lower.match_indices(name));
+    let named = mentions.filter(is_assigned).map(|(at, _)| at).min();
+    let after_scheme = lower.find("://").map_or(0, |at| at + "://".len());
+    let colon = lower[after_scheme..].find(':').map(|at| after_scheme + at);
+    let login = colon.filter(|&colon| lower[colon..].contains('@'));
+    named.into_iter().chain(login).min()
+}

@@ -83,6 +83,10 @@ impl SystemCatalog for FakeCatalog {
         anyhow::bail!("a discovery must not pay for references")
     }
 
+    async fn database_id(&self) -> anyhow::Result<discovery_core::DatabaseId> {
+        Ok(discovery_core::DatabaseId::default())
+    }
+
     fn product(&self) -> &'static str {
         "Fake"
     }
@@ -133,6 +137,7 @@ pub fn session(catalog: &Arc<FakeCatalog>, settings: Value) -> Session {
         tag: None,
         cursors: discovery_core::backend::CursorSettings::default(),
         patience: std::time::Duration::ZERO,
+        allows_unmatched: true,
         implied_schema: None,
         merges: MergeRules::new(Vec::new()).unwrap(),
         keeps_history: false,

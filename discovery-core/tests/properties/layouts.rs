@@ -70,6 +70,7 @@ fn keyed_table() -> Table {
     let column = |name: &str| Column {
         name: name.into(),
         ty: Arc::new(ty.clone()),
+        is_generated: false,
         nullable: false,
         exposure: Exposure::Readable,
         comment: None,

@@ -9,7 +9,7 @@ use protocol_common::{CursorChoice, Endpoint, Entries, Naming, Schema, Stream};
 use serde::Serialize;
 use tracing::warn;
 
-use crate::dialect::AIRBYTE;
+use crate::dialect::{AIRBYTE, can_be_cursor_field};
 use crate::messages::Messages;
 
 /// The platform's defaults.
@@ -24,7 +24,7 @@ pub async fn discover(
     let Endpoint { session, has_schema_in_name } = Endpoint::new(engine, config)?;
     let naming = has_schema_in_name.then_some(Naming::Joined);
     let mut entries = protocol_common::discover(&session, naming, |entries, name, stream| {
-        entries.push(&Entry::new(name, stream, session.source())?)
+        entries.push(&Entry::new(name, stream, session.source(), engine)?)
     })
     .await?;
     warn_of_limits(&mut entries)?;
@@ -71,10 +71,16 @@ struct StreamSchema<'s> {
 }
 
 impl<'s> Entry<'s> {
-    fn new(name: &'s str, stream: &'s Stream, source: &Source) -> anyhow::Result<Self> {
+    fn new(
+        name: &'s str,
+        stream: &'s Stream,
+        source: &Source,
+        engine: &Engine,
+    ) -> anyhow::Result<Self> {
         let table = &stream.table.name;
         let cursor = stream.cursor(&CursorChoice::Configured, source)?;
-        let is_hidden = matches!(cursor, Some(Cursor::Hidden(_)));
+        let is_hidden = cursor
+            .is_some_and(|it| !stream.key.is_empty() && !can_be_cursor_field(it, &engine.grammar));
         let can_follow = cursor.is_some() || stream.possible_cursors().next().is_some();
         Ok(Self {
             name,

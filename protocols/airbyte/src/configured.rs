@@ -1,9 +1,15 @@
 //! The catalog that `read` is given: the streams and columns that the user chose, and how to sync each.
 
-use discovery_core::TableName;
-use protocol_common::{CursorChoice, PropertyNames, Selection};
+use std::collections::BTreeMap;
+
+use discovery_core::backend::Grammar;
+use discovery_core::rows::Cursor;
+use discovery_core::{FailureKind, TableName};
+use protocol_common::{CursorChoice, Selection, Stream, ValueSchema};
 use serde::Deserialize;
 
+use crate::declared::Declared;
+use crate::dialect::{AIRBYTE, can_be_cursor_field};
 use crate::messages::Descriptor;
 
 #[derive(Deserialize)]
@@ -19,6 +25,10 @@ pub(crate) struct ConfiguredStream {
     /// The same in all attempts of one job.
     pub sync_id: Option<i64>,
     selection: Selection,
+    /// For each of the selection's columns, which are in order of name.
+    types: Vec<Declared>,
+    /// Whether the destination keeps one row for each key.
+    deduplicates: bool,
 }
 
 #[derive(Deserialize)]
@@ -42,7 +52,7 @@ struct StreamEntry {
 #[derive(Default, Deserialize)]
 struct StreamSchema {
     #[serde(default)]
-    properties: PropertyNames,
+    properties: BTreeMap<String, Declared>,
     #[serde(rename = "x-table")]
     table: Option<String>,
 }
@@ -78,13 +88,57 @@ impl TryFrom<Entry> for ConfiguredStream {
         let merges = entry.destination_sync_mode.is_some_and(|mode| mode.ends_with("dedup"));
         let key = entry.primary_key.filter(|key| merges && !key.is_empty());
         let table = TableName::new(schema, json_schema.table.unwrap_or_else(|| name.clone()));
+        let (columns, types): (Vec<_>, _) = json_schema.properties.into_iter().unzip();
         let selection = Selection {
-            columns: Some(json_schema.properties.0).filter(|names| !names.is_empty()),
+            columns: Some(columns).filter(|names| !names.is_empty()),
             key: key.map(|key| key.into_iter().map(column).collect()).transpose()?,
             ..Selection::all_of(table, cursor)
         };
         let descriptor = Descriptor { name, namespace };
-        Ok(Self { descriptor, is_incremental, sync_id: entry.sync_id, selection })
+        Ok(Self {
+            descriptor,
+            is_incremental,
+            sync_id: entry.sync_id,
+            selection,
+            types,
+            deduplicates: merges,
+        })
+    }
+}
+
+impl ConfiguredStream {
+    /// The destination goes by the catalog, and would turn a value of another type into null.
+    pub fn check_types(&self, stream: &Stream) -> anyhow::Result<()> {
+        let names = self.selection.columns.as_deref().unwrap_or_default();
+        for (_, column) in stream.columns() {
+            let declared = names.binary_search(&column.name).map(|index| &self.types[index]);
+            if declared.is_ok_and(|it| !it.admits(&ValueSchema::of_column(&column.ty, AIRBYTE))) {
+                return Err(FailureKind::Configuration.with_fix(
+                    format!(
+                        "the column {:?} of {} is {} now, which does not fit its type in the catalog",
+                        column.name, stream.table.name, column.ty.spelling
+                    ),
+                    "refresh the source's schema",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn check_cursor(&self, cursor: Cursor<'_>, grammar: &Grammar) -> anyhow::Result<()> {
+        let is_field =
+            matches!((&self.selection.cursor, cursor), (CursorChoice::Named(_), Cursor::Column(_)));
+        if !(is_field && self.deduplicates) || can_be_cursor_field(cursor, grammar) {
+            return Ok(());
+        }
+        Err(FailureKind::Configuration.with_fix(
+            format!(
+                "the cursor field {:?} of {} sorts in another order once it is sent, so the destination \
+                 would drop some updates",
+                cursor.name(), self.selection.table
+            ),
+            "name it in advanced.cursors, and refresh the source's schema",
+        ))
     }
 }
 

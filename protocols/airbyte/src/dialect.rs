@@ -1,7 +1,8 @@
 //! Airbyte's types.
 
-use discovery_core::backend::{Offsets, Style};
-use discovery_core::{ColumnType, ValueType};
+use discovery_core::backend::{Grammar, Offsets, Style};
+use discovery_core::rows::Cursor;
+use discovery_core::{Capacity, ColumnType, ValueType};
 use protocol_common::{Dialect, ValueSchema};
 
 pub(crate) const AIRBYTE: Dialect = Dialect { style, refine };
@@ -13,6 +14,20 @@ fn style(ty: &ColumnType) -> Style {
         _ => Offsets::Kept,
     };
     Style { prefers_numbers: true, limits_numbers: true, mends_json: true, offsets }
+}
+
+/// Of two versions of a row, a destination keeps the one whose cursor field is higher. But base64
+/// does not sort like its bytes, nor an enum's labels like their numbers.
+pub(crate) fn can_be_cursor_field(cursor: Cursor<'_>, grammar: &Grammar) -> bool {
+    let Cursor::Column(column) = cursor else { return false };
+    let is_plain = |spelling: &String| {
+        matches!((grammar.capacity)(spelling), Capacity::Text { .. } | Capacity::Time { .. })
+    };
+    match column.ty.value {
+        ValueType::Binary { .. } | ValueType::Enum(_) => false,
+        ValueType::Text { .. } => is_plain(&column.ty.spelling) || is_plain(&column.ty.base),
+        _ => true,
+    }
 }
 
 /// Destinations assume a zone unless they are told otherwise.

@@ -14,6 +14,7 @@
 
 mod catalog;
 mod configured;
+mod declared;
 mod dialect;
 mod messages;
 mod records;

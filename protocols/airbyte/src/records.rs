@@ -2,9 +2,10 @@
 
 use std::io::Write;
 
-use discovery_core::rows::Alteration;
+use discovery_core::backend::Grammar;
+use discovery_core::rows::{Alteration, Cursor};
 use discovery_core::settings::RawSettings;
-use discovery_core::{Depth, Engine};
+use discovery_core::{DatabaseId, Depth, Engine};
 use protocol_common::{Dialect, Endpoint, Outlet, Position, Start, Stream};
 use serde_json::{Value, json};
 
@@ -21,13 +22,16 @@ pub async fn read(
     messages: &mut Messages<impl Write + Send>,
 ) -> anyhow::Result<()> {
     let Endpoint { session, .. } = Endpoint::new(engine, config)?;
-    let mut records = Records { messages, state, current: None };
+    let (database, grammar) = (session.database_id().await?, &engine.grammar);
+    let mut records = Records { messages, state, database, grammar, current: None };
     protocol_common::read(&session, &catalog.streams, &mut records).await
 }
 
 struct Records<'r, W> {
     messages: &'r mut Messages<W>,
     state: &'r State,
+    database: DatabaseId,
+    grammar: &'r Grammar,
     current: Option<Current>,
 }
 
@@ -70,8 +74,18 @@ impl<W: Write + Send> Outlet for Records<'_, W> {
     const DIALECT: Dialect = AIRBYTE;
     const DEPTH: Depth = Depth::Size;
 
+    fn check(
+        &self,
+        entry: &Self::Entry,
+        stream: &Stream,
+        cursor: Option<Cursor<'_>>,
+    ) -> anyhow::Result<()> {
+        entry.check_types(stream)?;
+        cursor.map_or(Ok(()), |cursor| entry.check_cursor(cursor, self.grammar))
+    }
+
     fn position(&self, entry: &Self::Entry, has_cursor: bool) -> anyhow::Result<Option<Position>> {
-        self.state.position(entry, has_cursor)
+        self.state.position(entry, has_cursor, &self.database)
     }
 
     fn begin(
@@ -113,7 +127,15 @@ impl<W: Write + Send> Outlet for Records<'_, W> {
     fn advance(&mut self, entry: &Self::Entry, position: &Position) -> anyhow::Result<()> {
         let current = self.current.get_or_insert_default();
         current.stamp(&entry.descriptor);
-        self.messages.send(&state::message(entry, position, std::mem::take(&mut current.records)))
+        let records = std::mem::take(&mut current.records);
+        self.messages.send(&state::message(entry, position.to_json(&self.database), records))
+    }
+
+    fn forget(&mut self, entry: &Self::Entry) -> anyhow::Result<()> {
+        if !self.state.has(entry) {
+            return Ok(());
+        }
+        self.messages.send(&state::message(entry, json!({}), 0.0))
     }
 
     fn end(&mut self, entry: &Self::Entry, failure: Option<&anyhow::Error>) -> anyhow::Result<()> {

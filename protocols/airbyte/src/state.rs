@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use discovery_core::FailureKind;
+use discovery_core::settings::Bounded;
+use discovery_core::{DatabaseId, FailureKind};
 use protocol_common::Position;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -25,12 +26,12 @@ struct Entry {
 #[derive(Deserialize)]
 struct StreamState {
     stream_descriptor: Descriptor,
-    stream_state: Option<Box<RawValue>>,
+    stream_state: Option<Bounded<Box<RawValue>>>,
 }
 
 impl From<Vec<Entry>> for State {
     fn from(entries: Vec<Entry>) -> Self {
-        let saved = |Entry { stream }| Some((stream.stream_descriptor, stream.stream_state?));
+        let saved = |Entry { stream }| Some((stream.stream_descriptor, stream.stream_state?.0));
         Self(entries.into_iter().filter_map(saved).collect())
     }
 }
@@ -40,31 +41,36 @@ impl State {
         &self,
         stream: &ConfiguredStream,
         has_cursor: bool,
+        database: &DatabaseId,
     ) -> anyhow::Result<Option<Position>> {
         let Some(saved) = self.0.get(&stream.descriptor) else { return Ok(None) };
         let saved: Value = serde_json::from_str(saved.get())?;
-        if saved == json!({}) {
+        // Without a cursor, rows count only for the job that was sent them.
+        let is_same_job = job(stream).is_some_and(|id| saved[SYNC_ID] == id);
+        if saved == json!({}) || !has_cursor && !is_same_job {
             return Ok(None);
         }
-        let position = Position::parse(&saved).map_err(|error| {
+        let position =
+            database.check(&DatabaseId::of_position(&saved)).and_then(|()| Position::parse(&saved));
+        position.map(Some).map_err(|error| {
             let cause = format!("the state of {} cannot be used: {error}", stream.as_ref().table);
             FailureKind::Configuration.with_fix(cause, "to read it afresh, clear the stream")
-        })?;
-        let is_current = match (has_cursor, stream.is_incremental) {
-            (true, _) => true,
-            // Without a cursor, the only way to find what is new is to read everything again.
-            (false, true) => !position.is_done(),
-            // A new job's destination drops the rows of an earlier one.
-            (false, false) => saved[SYNC_ID].as_i64() == stream.sync_id,
-        };
-        Ok(is_current.then_some(position))
+        })
+    }
+
+    pub(crate) fn has(&self, stream: &ConfiguredStream) -> bool {
+        self.0.contains_key(&stream.descriptor)
     }
 }
 
-/// `records` counts those since the stream's last state.
-pub(crate) fn message(stream: &ConfiguredStream, position: &Position, records: f64) -> Value {
-    let mut saved = json!(position);
-    if let Some(id) = stream.sync_id.filter(|_| !stream.is_incremental) {
+/// `PyAirbyte` asks for every stream as an incremental one, and gives all of its jobs one number.
+fn job(stream: &ConfiguredStream) -> Option<i64> {
+    stream.sync_id.filter(|_| !stream.is_incremental)
+}
+
+/// `records` counts those since the stream's last state. An empty object is no position.
+pub(crate) fn message(stream: &ConfiguredStream, mut saved: Value, records: f64) -> Value {
+    if let Some(id) = job(stream).filter(|_| saved != json!({})) {
         saved[SYNC_ID] = id.into();
     }
     json!({"type": "STATE", "state": {

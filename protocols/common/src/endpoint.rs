@@ -1,15 +1,15 @@
 //! The endpoint configuration, as Flow has it but without Flow's conventions.
 
 use anyhow::Context;
+use discovery_core::backend::Caller;
 use discovery_core::settings::{self, RawSettings};
 use discovery_core::{Engine, FailureKind, Session};
 use serde_json::{Value, json};
 
 const SCHEMA_IN_NAME: &str = "schemaInStreamName";
-const UNPUBLISHED: &str = "discover_unpublished_tables";
 /// These mean nothing outside Flow, or need its runtime.
 const FOR_FLOW_ALONE: [&str; 5] =
-    ["credentials", "historyMode", "skip_backfills", "source_tag", UNPUBLISHED];
+    ["credentials", "historyMode", "skip_backfills", "source_tag", "discover_unpublished_tables"];
 
 pub struct Endpoint {
     pub session: Session,
@@ -23,21 +23,14 @@ impl Endpoint {
     }
 
     fn configure(engine: &Engine, config: RawSettings) -> anyhow::Result<Self> {
-        // With its near misses, which then get a warning.
+        // With its near misses, which are then refused.
         let is_own = |(name, _): &(String, _)| name.to_lowercase().contains("stream");
-        let (own, mut config): (RawSettings, RawSettings) = config.into_iter().partition(is_own);
+        let (own, config): (RawSettings, RawSettings) = config.into_iter().partition(is_own);
         let schema = json!({"type": "object", "properties": {SCHEMA_IN_NAME: {"type": "boolean"}}});
         let own: Value = settings::parse_with(&schema, own.into())
             .map_err(|it| FailureKind::Configuration.because(it))?;
 
-        let publication = config.get("advanced").and_then(|it| it.get("publicationName"));
-        if engine.has_filter(UNPUBLISHED)
-            && !settings::is_given(publication)
-            && let Some(filters) = settings::section(&mut config, "discoveryFilters")
-        {
-            filters.insert(UNPUBLISHED.into(), true.into());
-        }
-        let mut source = engine.configure(config.into())?;
+        let mut source = engine.configure(config.into(), &Caller::of_rows())?;
         if source.capture_rules.are_any() {
             return Err(FailureKind::Configuration.with_fix(
                 "skip_backfills, min_backfill_xid and feature_flags are for Flow, and cannot be honoured here",

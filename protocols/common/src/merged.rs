@@ -58,13 +58,14 @@ pub(crate) async fn read<O: Outlet>(
     setbacks: &mut Setbacks,
 ) -> anyhow::Result<()> {
     let whole = Stream::selected(entry.as_ref(), Some(table_for_hosts(logical)));
+    let strays = logical.outsiders.iter().filter(|it| !selected.contains(it)).collect_vec();
     let begun = (whole.as_ref().map_err(|error| Failure::copy_of(error).into()))
-        .and_then(|whole| Pass::begin(session, logical, whole, entry, outlet));
+        .and_then(|whole| Pass::begin(session, logical, whole, (entry, strays.is_empty()), outlet));
     let mut pass = match begun {
         Ok(pass) => pass,
         Err(error) => return outlet.end(entry, Some(&error)).map(|()| setbacks.note(error)),
     };
-    for outsider in logical.outsiders.iter().filter(|it| !selected.contains(it)) {
+    for outsider in strays {
         let cause = format!(
             "{} lacks the rows of {outsider}, which does not agree with it",
             logical.name()
@@ -73,10 +74,15 @@ pub(crate) async fn read<O: Outlet>(
             "alter that table to agree, or refresh the host's catalog and select its own stream";
         setbacks.note(pass.remember(FailureKind::Configuration.with_fix(cause, fix)));
     }
-    let outcome = pass.read_members(logical, outlet, setbacks).await;
+    let outcome = pass.read_members(outlet, setbacks).await;
+    let keeps_positions = pass.keeps_positions();
     let failure = outcome.as_ref().err().or(pass.first_failure.as_ref());
-    outlet
-        .advance(entry, &Position::Merged { schemas: pass.bookmarks, done: failure.is_none() })?;
+    if keeps_positions {
+        outlet.advance(
+            entry,
+            &Position::Merged { schemas: pass.bookmarks, done: failure.is_none() },
+        )?;
+    }
     outlet.end(entry, failure)?;
     if failure.is_none() {
         let (rows, schemas) = (counted(pass.rows, "row"), counted(logical.members.len(), "schema"));
@@ -88,6 +94,7 @@ pub(crate) async fn read<O: Outlet>(
 struct Pass<'p, O: Outlet> {
     session: &'p Session,
     entry: &'p O::Entry,
+    logical: &'p LogicalTable,
     whole: &'p Stream,
     cursor: CursorChoice,
     bookmarks: BTreeMap<String, Bookmark>,
@@ -99,15 +106,16 @@ struct Pass<'p, O: Outlet> {
 impl<'p, O: Outlet> Pass<'p, O> {
     fn begin(
         session: &'p Session,
-        logical: &LogicalTable,
+        logical: &'p LogicalTable,
         whole: &'p Stream,
-        entry: &'p O::Entry,
+        (entry, can_finish): (&'p O::Entry, bool),
         outlet: &mut O,
     ) -> anyhow::Result<Self> {
         let cursor = whole.cursor(&entry.as_ref().cursor, session.source())?;
+        outlet.check(entry, whole, cursor)?;
         let mut bookmarks = match outlet.position(entry, cursor.is_some())? {
-            Some(Position::Merged { schemas, .. }) => schemas,
-            Some(Position::Table(_)) | None => BTreeMap::new(),
+            Some(Position::Merged { schemas, .. }) if can_finish || cursor.is_some() => schemas,
+            _ => BTreeMap::new(),
         };
         // A schema that comes back under the name of one that left must be read from its beginning.
         bookmarks.retain(|schema, _| {
@@ -118,6 +126,7 @@ impl<'p, O: Outlet> Pass<'p, O> {
         Ok(Self {
             session,
             entry,
+            logical,
             whole,
             cursor,
             bookmarks,
@@ -127,14 +136,19 @@ impl<'p, O: Outlet> Pass<'p, O> {
         })
     }
 
+    /// A whole read that is bound to fail saves nothing. The run after it would skip the finished
+    /// members, and a later one would pass their stale rows off as the table.
+    fn keeps_positions(&self) -> bool {
+        self.first_failure.is_none() || !matches!(self.cursor, CursorChoice::None)
+    }
+
     async fn read_members(
         &mut self,
-        logical: &LogicalTable,
         outlet: &mut O,
         setbacks: &mut Setbacks,
     ) -> anyhow::Result<()> {
         let session = self.session;
-        for batch in logical.members.chunks(TABLES_IN_MEMORY) {
+        for batch in self.logical.members.chunks(TABLES_IN_MEMORY) {
             let look_up = async || session.look_up(batch.iter().cloned(), Depth::Details).await;
             let mut tables = Retries::persist(session, look_up).await?;
             for few in batch.chunks(TABLES_READ_TOGETHER) {
@@ -171,8 +185,9 @@ impl<'p, O: Outlet> Pass<'p, O> {
         'p: 's,
     {
         let (source, table) = (self.session.source(), &member.table);
-        let columns = self.whole.columns().map(|(_, column)| &*column.name);
-        let layout = member.layout(O::DIALECT.style).within_logical(table, columns);
+        let columns = || self.whole.columns().map(|(_, column)| &*column.name);
+        self.logical.check_grants(table, columns())?;
+        let layout = member.layout(O::DIALECT.style).within_logical(table, columns());
         let mut scan = Scan::new(table, layout, source.page_size)
             .with_cursor(member.cursor(&self.cursor, source)?, source.cursors.lookback);
         if let Some(saved) = self.bookmarks.get(&*table.name.schema) {
@@ -186,11 +201,12 @@ impl<'p, O: Outlet> Pass<'p, O> {
         (member, mut scan): (&Stream, Scan<'_>),
         outlet: &mut O,
     ) -> anyhow::Result<()> {
+        let keeps_positions = self.keeps_positions();
         let Self { session, entry, bookmarks, rows_since_position, .. } = self;
         let progress = |outlet: &mut O, bookmark: &Bookmark, rows| {
             bookmarks.insert(member.table.name.schema.to_string(), bookmark.clone());
             *rows_since_position += rows;
-            if *rows_since_position < bookmarks.len() * ROWS_FOR_EACH_BOOKMARK {
+            if !keeps_positions || *rows_since_position < bookmarks.len() * ROWS_FOR_EACH_BOOKMARK {
                 return Ok(());
             }
             *rows_since_position = 0;

@@ -16,6 +16,11 @@ pub trait Outlet: Send {
     const DIALECT: Dialect;
     const DEPTH: Depth;
 
+    /// Refuses a stream that the host would load wrongly as its catalog has it.
+    fn check(&self, _: &Self::Entry, _: &Stream, _: Option<Cursor<'_>>) -> anyhow::Result<()> {
+        Ok(())
+    }
+
     /// Where to go on from. It is asked for several streams before the first of them begins.
     fn position(&self, entry: &Self::Entry, has_cursor: bool) -> anyhow::Result<Option<Position>>;
 
@@ -36,6 +41,9 @@ pub trait Outlet: Send {
     ) -> anyhow::Result<()>;
 
     fn advance(&mut self, entry: &Self::Entry, position: &Position) -> anyhow::Result<()>;
+
+    /// Drops the position of a table that is gone, so that one made under its name is read from its beginning.
+    fn forget(&mut self, entry: &Self::Entry) -> anyhow::Result<()>;
 
     /// A stream that fails may not have begun.
     fn end(&mut self, entry: &Self::Entry, failure: Option<&anyhow::Error>) -> anyhow::Result<()>;

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use discovery_core::DatabaseId;
 use discovery_core::rows::Bookmark;
 use itertools::Itertools;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 #[derive(Clone, Serialize)]
 #[serde(untagged)]
@@ -30,6 +31,13 @@ impl Position {
             schemas: schemas.iter().map(parse).try_collect()?,
             done: saved["done"] == true,
         })
+    }
+
+    /// What [`Self::parse`] and [`DatabaseId::of_position`] take.
+    pub fn to_json(&self, database: &DatabaseId) -> Value {
+        let mut saved = json!(self);
+        saved["database"] = json!(database);
+        saved
     }
 
     pub fn is_done(&self) -> bool {

@@ -1,8 +1,13 @@
 //! Reads the streams that a host has selected, one after another.
 
+use std::collections::HashSet;
+
 use discovery_core::backend::TABLES_READ_TOGETHER;
+use discovery_core::filter::Filter;
 use discovery_core::rows::{Bookmark, Scan, read_ahead};
-use discovery_core::{Failure, Retries, Session, Setbacks, TABLES_IN_MEMORY, TableName, counted};
+use discovery_core::{
+    Failure, FailureKind, Retries, Session, Setbacks, TABLES_IN_MEMORY, TableName, counted,
+};
 use itertools::Itertools;
 use tracing::{info, warn};
 
@@ -22,6 +27,7 @@ pub async fn read<O: Outlet>(
     if entries.is_empty() {
         warn!("the catalog selects no stream, so there is nothing to read");
     }
+    session.check_exclusions().await?;
     let merger = merged::plan(session, entries.iter().map(AsRef::as_ref)).await?;
     let selected = entries.iter().map(|entry| &entry.as_ref().table).collect();
     let logical = |entry: &O::Entry| merger.named(&entry.as_ref().table);
@@ -46,6 +52,18 @@ pub async fn read<O: Outlet>(
     reading.setbacks.finish()
 }
 
+/// A host keeps its catalog for long, and what the user has left out since then must stay out.
+fn check_filter(filter: &Filter, table: &TableName) -> anyhow::Result<()> {
+    let verdict = filter.judge_name(table);
+    if verdict.is_included() {
+        return Ok(());
+    }
+    Err(FailureKind::Configuration.with_fix(
+        format!("{table} is in the host's catalog, but discoveryFilters leave it out: {verdict}"),
+        "deselect the stream or refresh the catalog, or else change the filters",
+    ))
+}
+
 struct Reading<'r, O> {
     session: &'r Session,
     outlet: &'r mut O,
@@ -56,14 +74,26 @@ struct Reading<'r, O> {
 
 impl<O: Outlet> Reading<'_, O> {
     async fn tables(&mut self, entries: &[O::Entry]) -> anyhow::Result<()> {
-        let session = self.session;
+        let (session, filter) = (self.session, &self.session.source().filter);
         for batch in entries.chunks(TABLES_IN_MEMORY) {
-            let names = || batch.iter().map(|entry| entry.as_ref().table.clone());
-            let tables =
-                Retries::persist(session, async || session.look_up(names(), O::DEPTH).await)
-                    .await?;
+            let names = batch.iter().map(|entry| &entry.as_ref().table);
+            let names = names.filter(|name| filter.includes_name(name));
+            let look_up = async || {
+                let tables = session.look_up(names.clone().cloned(), O::DEPTH).await?;
+                let missing = names.clone().filter(|name| !tables.contains_key(name));
+                let hidden = session.obscured(missing.clone().cloned().collect()).await?;
+                let gone: HashSet<_> = missing.filter(|name| !hidden.contains(name)).collect();
+                Ok((tables, gone))
+            };
+            let (tables, gone) = Retries::persist(session, look_up).await?;
+            for entry in batch.iter().filter(|entry| gone.contains(&entry.as_ref().table)) {
+                self.outlet.forget(entry)?;
+            }
             for few in batch.chunks(TABLES_READ_TOGETHER) {
-                let select = |it: &Selection| Stream::selected(it, tables.get(&it.table).cloned());
+                let select = |it: &Selection| {
+                    check_filter(filter, &it.table)?;
+                    Stream::selected(it, tables.get(&it.table).cloned())
+                };
                 self.few(few, &few.iter().map(AsRef::as_ref).map(select).collect_vec()).await?;
             }
         }
@@ -103,6 +133,7 @@ impl<O: Outlet> Reading<'_, O> {
     fn scan<'s>(&mut self, entry: &O::Entry, stream: &'s Stream) -> anyhow::Result<Scan<'s>> {
         let source = self.session.source();
         let cursor = stream.cursor(&entry.as_ref().cursor, source)?;
+        self.outlet.check(entry, stream, cursor)?;
         let is_wanted = matches!(entry.as_ref().cursor, CursorChoice::Configured);
         if is_wanted && cursor.is_none() && !source.cursors.columns.is_empty() {
             self.without_cursor.push(stream.table.name.clone());

@@ -42,9 +42,9 @@ pub struct ValueSchema<'s> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub airbyte_type: Option<&'static str>,
     #[serde(rename = "contentEncoding", skip_serializing_if = "Option::is_none")]
-    encoding: Option<&'static str>,
+    pub encoding: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    items: Option<Box<Self>>,
+    pub items: Option<Box<Self>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     description: Option<&'s str>,
 }
@@ -68,7 +68,7 @@ impl<'s> Schema<'s> {
 }
 
 impl ValueSchema<'_> {
-    fn of_column(ty: &ColumnType, dialect: Dialect) -> Self {
+    pub fn of_column(ty: &ColumnType, dialect: Dialect) -> Self {
         let mut element = Self::of_element(ty);
         (dialect.refine)(ty, &mut element);
         if !matches!(ty.value, ValueType::Array(_)) {
@@ -92,6 +92,7 @@ impl ValueSchema<'_> {
             ValueType::Text { .. } | ValueType::Enum(_) => of("string", None),
             ValueType::Uuid => of("string", Some("uuid")),
             ValueType::Binary { .. } => Self { encoding: Some("base64"), ..of("string", None) },
+            ValueType::Untyped { .. } if ty.is_opaque_text => of("string", None),
             ValueType::Array(_) | ValueType::Untyped { .. } => Self::default(),
         }
     }

@@ -1,9 +1,9 @@
 //! What one `Open` has to do for each binding, given the state that earlier runs saved.
 
 use anyhow::Context;
-use discovery_core::Source;
 use discovery_core::backend::CaptureRules;
 use discovery_core::rows::Bookmark;
+use discovery_core::{DatabaseId, Source};
 use itertools::{Itertools, izip};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
@@ -29,6 +29,17 @@ pub(crate) struct Task<'r> {
     pub bound: Bound<'r>,
     pub slot: Slot<'r>,
     pub saved: Option<Bookmark>,
+    saved_for: DatabaseId,
+}
+
+impl Task<'_> {
+    pub fn check_database(&self, database: &DatabaseId) -> anyhow::Result<()> {
+        database.check(&self.saved_for).with_context(|| cannot_go_on(&self.bound))
+    }
+}
+
+fn cannot_go_on(Bound { table, .. }: &Bound<'_>) -> String {
+    format!("cannot go on from the checkpoint of {table} (raise its backfill to start afresh)")
 }
 
 impl<'r> Agenda<'r> {
@@ -43,23 +54,22 @@ impl<'r> Agenda<'r> {
             let linked = spec.linked_collections.get(binding.collection_index as usize);
             (&binding.resource_config[..], binding.collection.as_ref().or(linked))
         });
-        let all = Bound::parse_all(bindings, rules)?;
+        let all = Bound::parse_all(bindings, source)?;
         let keys =
             spec.bindings.iter().zip(&all).map(|(it, bound)| state_key(it, bound)).collect_vec();
         let mut state = State::parse(&open.state, keys.iter().cloned()).context("invalid state")?;
 
         for (index, bound, state_key) in izip!(0.., all, keys) {
-            let (table, slot) = (&bound.table, Slot { state_key, generation: bound.generation() });
-            let saved = state.bookmark(&slot).with_context(|| {
-                format!("cannot go on from the checkpoint of {table} (raise its backfill to start afresh)")
-            })?;
+            let slot = Slot { state_key, generation: bound.generation() };
+            let (saved, saved_for) =
+                state.bookmark(&slot).with_context(|| cannot_go_on(&bound))?.unzip();
             let may_have_cursor =
                 bound.resource.cursor.is_some() || !source.cursors.columns.is_empty();
             let is_finished =
                 |saved: &Bookmark| saved.done && !saved.has_cursor() && !may_have_cursor;
             let is_resting = saved.as_ref().is_some_and(is_finished) || is_skipped(&bound, rules);
             let list = if is_resting { &mut agenda.resting } else { &mut agenda.unfinished };
-            list.push(Task { index, bound, slot, saved });
+            list.push(Task { index, bound, slot, saved, saved_for: saved_for.unwrap_or_default() });
         }
         Ok(Self { upkeep: state.into_upkeep(), ..agenda })
     }

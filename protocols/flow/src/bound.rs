@@ -5,12 +5,12 @@ use std::slice;
 use std::sync::Arc;
 
 use anyhow::{Context, bail, ensure};
-use discovery_core::backend::CaptureRules;
 use discovery_core::binding::{
     Binding, Collection, Connector, Envelope, Origin, is_row_number_key,
 };
+use discovery_core::filter::MergeRules;
 use discovery_core::rows::Cursor;
-use discovery_core::{Depth, Retries, Session, Table, TableName, settings};
+use discovery_core::{Depth, Retries, Session, Source, Table, TableName, settings};
 use itertools::Itertools;
 use tracing::warn;
 
@@ -29,7 +29,7 @@ impl<'r> Bound<'r> {
     /// Takes each binding's resource and collection.
     pub fn parse_all(
         bindings: impl Iterator<Item = (&'r [u8], Option<&'r CollectionSpec>)>,
-        rules: &CaptureRules,
+        source: &Source,
     ) -> anyhow::Result<Vec<Self>> {
         let schema = settings::schema_for::<ResourceConfig>();
         let parse = |(index, (resource, spec))| {
@@ -49,8 +49,8 @@ impl<'r> Bound<'r> {
             repeated.is_empty(),
             "a table can have only one binding, and these have more: {repeated}"
         );
-        check_row_filters(&all, rules)?;
-        check_sharing(&all)?;
+        check_row_filters(&all, source)?;
+        check_sharing(&all, &source.merges)?;
         Ok(all)
     }
 
@@ -93,12 +93,17 @@ impl<'r> Bound<'r> {
 }
 
 /// To ignore one would send rows that the user meant to withhold.
-fn check_row_filters(all: &[Bound<'_>], rules: &CaptureRules) -> anyhow::Result<()> {
-    for name in rules.idle_skips(all.iter().map(|bound| &bound.table)) {
-        warn!(
-            "{name:?} in advanced.skip_backfills names no bound table, so it withholds nothing; write \
-             schema.table, without quotes or patterns"
-        );
+fn check_row_filters(all: &[Bound<'_>], source: &Source) -> anyhow::Result<()> {
+    let rules = &source.capture_rules;
+    for (name, meant) in rules.idle_skips(&all.iter().map(|bound| &bound.table)) {
+        let problem = format!("{name:?} in advanced.skip_backfills names no bound table");
+        if let Some(table) = meant.filter(|_| !source.allows_unmatched) {
+            bail!(
+                "{problem}, so {table} would be sent; write schema.table, without quotes or \
+                 patterns, or set discoveryFilters.allow_unmatched"
+            );
+        }
+        warn!("{problem}, so it withholds nothing");
     }
     let filtered = all.iter().find(|bound| bound.resource.has_row_filter());
     let own = filtered.map(|it| format!("advanced.additional_backfill_filter of {}", it.table));
@@ -109,7 +114,15 @@ fn check_row_filters(all: &[Bound<'_>], rules: &CaptureRules) -> anyhow::Result<
     )
 }
 
-fn check_sharing(all: &[Bound<'_>]) -> anyhow::Result<()> {
+/// Bindings name their tables, whatever the filters say. So only the exclusions of columns matter.
+pub(crate) async fn check_exclusions(session: &Session) -> anyhow::Result<()> {
+    if session.source().filter.excludes_any_column() {
+        session.check_exclusions().await?;
+    }
+    Ok(())
+}
+
+fn check_sharing(all: &[Bound<'_>], merges: &MergeRules) -> anyhow::Result<()> {
     let feeds = all.iter().filter_map(|bound| Some((bound.spec?, &bound.table)));
     let feeds = feeds.filter(|(spec, _)| !spec.key.is_empty());
     let origins = feeds.map(|(spec, table)| ((&spec.name, &spec.key), Origin { table, tag: None }));
@@ -120,6 +133,9 @@ fn check_sharing(all: &[Bound<'_>]) -> anyhow::Result<()> {
              replace each other; give each table a collection of its own"
         );
         if let Some(warning) = Origin::warning(&origins, key) {
+            // Tenants count their ids alike. Tables that were bound together by hand may not.
+            let tenants = origins.iter().filter(|it| merges.target_of(&it.table.schema).is_some());
+            ensure!(tenants.count() < 2, "{name}: {warning}");
             warn!("{name}: {warning}");
         }
     }

@@ -7,7 +7,9 @@ use anyhow::{bail, ensure};
 use discovery_core::backend::TABLES_READ_TOGETHER;
 use discovery_core::binding::{Binding, Collection, Connector, NO_KEY};
 use discovery_core::rows::{Scan, Step, read_ahead};
-use discovery_core::{Session, Setbacks, Source, TableName, counted, warn_of_hidden_values};
+use discovery_core::{
+    DatabaseId, Session, Setbacks, Source, TableName, counted, warn_of_hidden_values,
+};
 use itertools::Itertools;
 use serde_json::json;
 use tracing::{info, warn};
@@ -33,6 +35,12 @@ pub(crate) async fn capture(
          is read again only if it has a cursor, or when its backfill changes",
         counted(unfinished.len(), "table")
     );
+    let mut database = DatabaseId::default();
+    if !unfinished.is_empty() {
+        database = session.database_id().await?;
+        unfinished.iter().try_for_each(|task| task.check_database(&database))?;
+        bound::check_exclusions(session).await?;
+    }
     let bindings = match send_schemas(connector, session, &unfinished, &resting, &mut replies).await
     {
         // With no rows to send, a capture need not fail because its database is away.
@@ -47,7 +55,7 @@ pub(crate) async fn capture(
         replies.checkpoint(&upkeep.unwrap_or_else(|| json!({})))?;
     }
 
-    read_tables(&unfinished, &bindings, session, &mut replies).await
+    read_tables(&unfinished, &bindings, (session, &database), &mut replies).await
 }
 
 /// Returns the bindings of the unfinished tasks. It sends nothing unless all of those are fit to be read.
@@ -140,7 +148,7 @@ fn fit(binding: &mut Binding, collection: &Collection) -> anyhow::Result<()> {
 async fn read_tables(
     tasks: &[Task<'_>],
     bindings: &[Binding],
-    session: &Session,
+    (session, database): (&Session, &DatabaseId),
     replies: &mut Replies<'_, impl Write + Send>,
 ) -> anyhow::Result<()> {
     let (mut left, mut setbacks) = (tasks.len(), Setbacks::default());
@@ -150,7 +158,9 @@ async fn read_tables(
         read_ahead(session, scans.iter_mut().flatten().collect()).await;
         for (&(task, binding), scan) in few.iter().zip(scans) {
             left -= 1;
-            match async { read_table(task, binding, scan?, session, replies).await }.await {
+            match async { read_table(task, binding, scan?, (session, database), replies).await }
+                .await
+            {
                 // The next checkpoint would commit the rows of half a page, and a later run repeat them.
                 Err(error) if left > 0 && !replies.has_uncommitted() => {
                     setbacks.get_past(error, session).await?;
@@ -185,13 +195,13 @@ async fn read_table(
     Task { index, bound, slot, .. }: &Task<'_>,
     binding: &Binding,
     mut scan: Scan<'_>,
-    session: &Session,
+    (session, database): (&Session, &DatabaseId),
     replies: &mut Replies<'_, impl Write + Send>,
 ) -> anyhow::Result<()> {
     let mut intake = Intake::new(binding);
     let send = |step: Step<'_>| match step {
         Step::Row(document, _) => replies.document(*index, &intake.admit(document)?),
-        Step::Progress(Some(bookmark)) => replies.checkpoint(&slot.patch(bookmark)),
+        Step::Progress(Some(bookmark)) => replies.checkpoint(&slot.patch(bookmark, database)),
         // There is no position to save, but Flow holds documents until a checkpoint comes.
         Step::Progress(None) => replies.checkpoint(&json!({})),
     };

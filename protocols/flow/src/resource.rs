@@ -1,6 +1,7 @@
 //! A binding's resource configuration. Doc comments are the titles and help texts of forms.
 
 use discovery_core::binding::{NO_KEY, Projections};
+use discovery_core::settings::is_given;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -11,6 +12,8 @@ pub(crate) const PATH_POINTERS: [&str; 2] = ["/namespace", "/stream"];
 /// # Table
 /// The table that a binding captures.
 #[derive(Deserialize, JsonSchema)]
+// Those of Estuary's connectors.
+#[schemars(extend("x-unused" = ["advanced", "primary_key", "priority", "syncMode"]))]
 pub(crate) struct ResourceConfig {
     /// # Schema
     /// The schema that holds the table.
@@ -46,7 +49,8 @@ pub(crate) struct ResourceConfig {
 
 impl ResourceConfig {
     pub fn has_row_filter(&self) -> bool {
-        let filter = &self.advanced["additional_backfill_filter"];
-        !filter.is_null() && filter != ""
+        // Under any spelling, since a misspelt one is meant to withhold rows too.
+        let mut settings = self.advanced.as_object().into_iter().flatten();
+        settings.any(|(name, value)| name.to_lowercase().contains("filt") && is_given(Some(value)))
     }
 }

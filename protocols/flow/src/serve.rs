@@ -3,6 +3,7 @@
 use std::io::{BufRead, Write};
 
 use anyhow::{Context, bail, ensure};
+use discovery_core::backend::Caller;
 use discovery_core::binding::{Binding, Connector, Discovery, MAX_BINDINGS};
 use discovery_core::{Retries, Session, counted, settings};
 use itertools::Itertools;
@@ -103,7 +104,8 @@ async fn validate(connector: &Connector, request: Validate) -> anyhow::Result<Va
         let linked = request.linked_collections.get(binding.collection_index as usize);
         (&binding.resource_config[..], binding.collection.as_ref().or(linked))
     });
-    let all = Bound::parse_all(bindings, &session.source().capture_rules)?;
+    let all = Bound::parse_all(bindings, session.source())?;
+    bound::check_exclusions(&session).await?;
     let mut tables = Tables::look_up(connector, &session, &all.iter().collect_vec()).await?;
     session.close().await;
     let bindings = bound::all_or_none(all.iter().map(|it| tables.take(it, |_, _| Ok(()))))?;
@@ -119,7 +121,7 @@ fn session_for(connector: &Connector, config: &[u8]) -> anyhow::Result<Session> 
             !(config["sops"].is_object() && config.to_string().contains("ENC[")),
             "it is still encrypted with sops; Flow decrypts it first, and any other caller must too"
         );
-        let source = connector.engine.configure(config)?;
+        let source = connector.engine.configure(config, &Caller::of_rows().for_flow(true))?;
         source.capture_rules.check_encoding()?;
         Ok(Session::new(source))
     };

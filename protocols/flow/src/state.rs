@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 use anyhow::anyhow;
+use discovery_core::DatabaseId;
 use discovery_core::rows::Bookmark;
 use serde::Serialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
@@ -26,15 +27,17 @@ pub(crate) struct Slot<'r> {
 
 impl Slot<'_> {
     /// The merge patch that saves a bookmark here.
-    pub fn patch(&self, bookmark: &Bookmark) -> Value {
+    pub fn patch(&self, bookmark: &Bookmark, database: &DatabaseId) -> Value {
         #[derive(Serialize)]
         struct Stamped<'a> {
             #[serde(flatten)]
             bookmark: &'a Bookmark,
             #[serde(skip_serializing_if = "Option::is_none")]
             generation: Option<&'a str>,
+            database: &'a DatabaseId,
         }
-        json!({BOOKMARKS: {&self.state_key: Stamped { bookmark, generation: self.generation }}})
+        let stamped = Stamped { bookmark, generation: self.generation, database };
+        json!({BOOKMARKS: {&self.state_key: stamped}})
     }
 }
 
@@ -60,8 +63,9 @@ impl<'r> State<'r> {
         Ok(Self { bookmarks, upkeep })
     }
 
-    /// `None` too if the bookmark counts rows that went to another generation of the collection.
-    pub fn bookmark(&mut self, slot: &Slot<'_>) -> anyhow::Result<Option<Bookmark>> {
+    /// With the database that it was taken in, as far as it tells. `None` too if the bookmark
+    /// counts rows that went to another generation of the collection.
+    pub fn bookmark(&mut self, slot: &Slot<'_>) -> anyhow::Result<Option<(Bookmark, DatabaseId)>> {
         let Some(json) = self.bookmarks.get(&slot.state_key).map(|it| it.get().as_bytes()) else {
             return Ok(None);
         };
@@ -78,7 +82,7 @@ impl<'r> State<'r> {
             }
             _ => {}
         }
-        Bookmark::parse(&saved).map(Some)
+        Ok(Some((Bookmark::parse(&saved)?, DatabaseId::of_position(&saved))))
     }
 
     /// The merge patch that clears and stamps old entries, if there are any.

@@ -17,7 +17,7 @@ fn style(ty: &ColumnType) -> Style {
 }
 
 fn refine(ty: &ColumnType, schema: &mut ValueSchema<'_>) {
-    if ty.value.is_untyped() {
+    if schema.types.is_empty() {
         // Targets take a schema without a type for text.
         schema.types = vec!["object", "array", "string", "number", "boolean", "null"];
     }

@@ -35,8 +35,12 @@ pub(crate) struct Lines<W> {
 }
 
 impl<W: Write> Lines<W> {
-    pub fn new(output: W) -> Self {
-        Self { output, bytes_until_state: 0 }
+    /// Some targets take the first state that they see as stored, whatever records came before it.
+    /// So that must be the one that the run was given.
+    pub fn start(output: W, given: &State) -> anyhow::Result<Self> {
+        let mut lines = Self { output, bytes_until_state: 0 };
+        lines.send_state(given)?;
+        Ok(Self { bytes_until_state: 0, ..lines })
     }
 
     pub fn is_state_due(&self) -> bool {

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use discovery_core::rows::Alteration;
 use discovery_core::settings::RawSettings;
-use discovery_core::{Depth, Engine};
+use discovery_core::{DatabaseId, Depth, Engine, FailureKind};
 use jiff::Timestamp;
 use protocol_common::{Dialect, Endpoint, Outlet, Position, Schema, Start, Stream};
 use serde_json::json;
@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::catalog::{Catalog, Selected};
 use crate::dialect::SINGER;
 use crate::lines::{Lines, Message};
-use crate::state::State;
+use crate::state::{State, Version};
 
 /// Without a catalog, it reads every table that the filters select.
 pub async fn sync(
@@ -23,13 +23,15 @@ pub async fn sync(
     output: impl Write + Send,
 ) -> anyhow::Result<()> {
     let endpoint = Endpoint::new(engine, config)?;
+    let database = endpoint.session.database_id().await?;
+    endpoint.session.check_exclusions().await?;
     let catalog = match catalog {
         Some(catalog) => catalog,
         None => Catalog::of_everything(&endpoint).await?,
     };
+    let lines = Lines::start(output, &state)?;
     let streams = catalog.into_selected(state.currently_syncing.take().as_deref());
-    let lines = Lines::new(output);
-    let mut messages = Messages { lines, state, opening: String::new(), version: None };
+    let mut messages = Messages { lines, state, database, current: None };
     let outcome = protocol_common::read(&endpoint.session, &streams, &mut messages).await;
     // After a failure too, since the positions so far still hold.
     outcome.and(messages.lines.send_state(&messages.state))
@@ -38,19 +40,28 @@ pub async fn sync(
 struct Messages<W> {
     lines: Lines<W>,
     state: State,
-    /// All of a record of the current stream that comes before its values.
-    opening: String,
-    /// `None` if the current stream has a cursor.
-    version: Option<i64>,
+    database: DatabaseId,
+    current: Option<Current>,
 }
 
-impl<W: Write> Messages<W> {
+/// The stream that has begun.
+#[derive(Default)]
+struct Current {
+    /// All of a record that comes before its values.
+    opening: String,
+    /// `None` for a cursor that was followed before records had versions.
+    version: Option<Version>,
+    has_cursor: bool,
+}
+
+impl Current {
     /// Records carry the time of the last position, since the clock is slow to ask for each.
     fn stamp(&mut self, entry: &Selected) {
         let (name, now) = (json!(entry.name), Timestamp::now());
-        let version = self.version.map(|it| format!(r#""version":{it},"#)).unwrap_or_default();
+        let version = self.version.map(|it| format!(r#""version":{},"#, it.number));
         self.opening = format!(
-            r#"{{"type":"RECORD","stream":{name},{version}"time_extracted":"{now:.3}","record":"#
+            r#"{{"type":"RECORD","stream":{name},{}"time_extracted":"{now:.3}","record":"#,
+            version.unwrap_or_default()
         );
     }
 }
@@ -60,19 +71,21 @@ impl<W: Write + Send> Outlet for Messages<W> {
     const DIALECT: Dialect = SINGER;
     const DEPTH: Depth = Depth::Details;
 
-    fn position(&self, entry: &Selected, _: bool) -> anyhow::Result<Option<Position>> {
-        // Under a new version, the rows before the position would be deleted as old ones.
-        let can_go_on = |it: &Position| !it.is_done() && self.state.version(entry).is_some();
-        Ok(self.state.position(entry)?.filter(|it| it.has_cursor() || can_go_on(it)))
+    fn position(&self, entry: &Selected, has_cursor: bool) -> anyhow::Result<Option<Position>> {
+        self.state.position(entry, has_cursor, &self.database)
     }
 
     fn begin(&mut self, entry: &Selected, stream: &Stream, start: Start<'_>) -> anyhow::Result<()> {
         let Start { cursor, is_resumed } = start;
-        let resumed = self.state.version(entry).filter(|_| is_resumed);
-        let version = resumed.unwrap_or_else(|| Timestamp::now().as_millisecond());
-        self.version = cursor.is_none().then_some(version);
+        let mut version = self.state.version(entry);
+        if !is_resumed {
+            let after_last = version.map_or(0, |it| it.number.saturating_add(1));
+            let number = Timestamp::now().as_millisecond().max(after_last);
+            version = Some(Version { number, activated: false });
+        }
+        let current = Current { version, has_cursor: cursor.is_some(), ..Current::default() };
+        self.current.insert(current).stamp(entry);
         self.state.currently_syncing = Some(entry.id.clone());
-        self.stamp(entry);
         let names = stream.columns().map(|(_, column)| &*column.name);
         self.lines.send(&Message::Schema {
             stream: &entry.name,
@@ -91,25 +104,42 @@ impl<W: Write + Send> Outlet for Messages<W> {
         row: &[u8],
         _: &[Alteration],
     ) -> anyhow::Result<()> {
-        self.lines.write(&[self.opening.as_bytes(), row, b"}\n"])
+        let opening = &self.current.get_or_insert_default().opening;
+        self.lines.write(&[opening.as_bytes(), row, b"}\n"])
     }
 
     fn advance(&mut self, entry: &Selected, position: &Position) -> anyhow::Result<()> {
-        match self.version.filter(|_| position.is_done()) {
-            // The host hands every state back, and the next run has to read the table again.
-            Some(version) => {
-                self.state.forget(entry);
-                self.lines.send(&Message::ActivateVersion { stream: &entry.name, version })?;
-            }
-            None => self.state.note(entry, position, self.version)?,
+        let current = self.current.get_or_insert_default();
+        if let Some(version) =
+            current.version.as_mut().filter(|it| position.is_done() && !it.activated)
+        {
+            version.activated = true;
+            let activation =
+                Message::ActivateVersion { stream: &entry.name, version: version.number };
+            self.lines.send(&activation)?;
         }
-        self.stamp(entry);
+        // The host hands every state back, and without a cursor the next run has to read the table again.
+        let is_kept = current.has_cursor || !position.is_done();
+        self.state.note(
+            entry,
+            is_kept.then(|| position.to_json(&self.database)).as_ref(),
+            current.version,
+        )?;
+        current.stamp(entry);
         if self.lines.is_state_due() { self.lines.send_state(&self.state) } else { Ok(()) }
     }
 
-    fn end(&mut self, _: &Selected, failure: Option<&anyhow::Error>) -> anyhow::Result<()> {
-        if failure.is_none() {
-            self.state.currently_syncing = None;
+    fn forget(&mut self, entry: &Selected) -> anyhow::Result<()> {
+        self.state.note(entry, None, self.state.version(entry))
+    }
+
+    fn end(&mut self, entry: &Selected, failure: Option<&anyhow::Error>) -> anyhow::Result<()> {
+        let is_whole_read = self.current.take().is_some_and(|it| !it.has_cursor);
+        match failure.map(FailureKind::of) {
+            None => self.state.currently_syncing = None,
+            // It may fail at this row for weeks, and the rows before it would then be stale.
+            Some(kind) if is_whole_read && kind != FailureKind::Transient => self.forget(entry)?,
+            Some(_) => {}
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::{self, Write};
 
 use discovery_core::filter::FilterSettings;
-use discovery_core::settings::RawSettings;
+use discovery_core::settings::{Bounded, RawSettings};
 use discovery_core::structure::is_default;
 use discovery_core::{Focus, TableName};
 use serde::de::{self, SeqAccess, Visitor};
@@ -101,7 +101,7 @@ impl<'de> Visitor<'de> for Tables {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut tables: A) -> Result<Self, A::Error> {
-        while let Some(table) = tables.next_element::<Description>()? {
+        while let Some(Bounded(table)) = tables.next_element::<Bounded<Description>>()? {
             let Ok(spool) = &mut self.0 else { continue };
             match spool.insert(table.name.clone(), &table) {
                 Ok(true) => {}

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::io::Read;
 
+use discovery_core::settings::{Bounded, excess};
 use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{
@@ -30,6 +31,8 @@ pub enum ReadError {
          again, or for a configuration, use --config"
     )]
     Foreign(usize),
+    #[error("{0}, which no file of sql-discover's does; save it again")]
+    TooLarge(&'static str),
     #[error("it is a baseline, which has no JSON Schemas; give a file that discover wrote")]
     NotBindings,
     #[error(transparent)]
@@ -41,7 +44,7 @@ impl From<serde_json::Error> for ReadError {
         match error.classify() {
             serde_json::error::Category::Eof => Self::Truncated(error.line()),
             serde_json::error::Category::Io => Self::Io(error.into()),
-            _ => Self::Foreign(error.line()),
+            _ => excess(&error).map_or(Self::Foreign(error.line()), Self::TooLarge),
         }
     }
 }
@@ -75,7 +78,7 @@ pub(crate) fn read<G: Gather>(input: impl Read) -> Result<Saved<G>, ReadError> {
                 format_version: Some(_),
                 engine: Some(engine),
                 product: Some(product),
-                filters: Some(coverage),
+                filters: Some(Bounded(coverage)),
                 tables: Some(Tables(tables)),
                 ..
             } if gathered.is_none() => {
@@ -103,7 +106,7 @@ struct Entry<G: Gather> {
     bindings: Option<Bindings<G>>,
     engine: Option<String>,
     product: Option<String>,
-    filters: Option<Coverage>,
+    filters: Option<Bounded<Coverage>>,
     tables: Option<Tables>,
     resource_path: Option<[String; 2]>,
     key: Option<Texts<MAX_COLUMNS>>,

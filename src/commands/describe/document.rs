@@ -1,6 +1,8 @@
 //! One output of `describe`, in any format: a stream of all tables, or one table's file.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
+use std::path::Path;
 
 use clap::ValueEnum;
 use discovery_core::{Depth, Engine, Table, TableName};
@@ -12,6 +14,7 @@ use super::json_schema::Schemas;
 use super::mermaid::Diagram;
 use super::report::Report;
 use super::{markdown, text};
+use crate::extension;
 use crate::output::write_json_line;
 
 /// More than this many make one page of Markdown hard to read, and too large for GitHub to show.
@@ -43,8 +46,21 @@ impl Format {
     pub fn depth(self) -> Depth {
         match self {
             Self::Text | Self::Jsonl | Self::Markdown => Depth::Everything,
-            Self::Json | Self::Mermaid | Self::Jsonschema | Self::Dbt => Depth::Structure,
+            Self::Json | Self::Mermaid | Self::Dbt => Depth::Structure,
+            Self::Jsonschema => Depth::RowStructure,
         }
+    }
+
+    pub fn check_file_name(self, path: Option<&Path>) -> anyhow::Result<()> {
+        let (contents, fitting) = match self {
+            Self::Text => ("plain text, for lack of another --format", &[][..]),
+            Self::Jsonl => ("JSON Lines", extension::JSON_LINES),
+            Self::Json | Self::Jsonschema => ("one JSON document", extension::JSON),
+            Self::Markdown => ("Markdown", &["md"][..]),
+            Self::Mermaid => ("a Mermaid diagram", &["mmd", "mermaid"][..]),
+            Self::Dbt => ("YAML", extension::YAML),
+        };
+        extension::check(path, contents, fitting)
     }
 
     pub fn extension(self) -> &'static str {
@@ -65,6 +81,8 @@ pub struct Context {
     pub heading: Heading,
     /// All that are selected, in order.
     pub tables: Vec<TableName>,
+    /// Those that a rule would merge, but that stay by themselves.
+    pub outsiders: HashSet<TableName>,
     /// Of the terminal, if the output goes to one.
     pub width: Option<usize>,
 }
@@ -75,7 +93,7 @@ pub enum Document<'c> {
     Baseline(BaselineWriter),
     Markdown,
     Mermaid(Diagram),
-    JsonSchema(Schemas),
+    JsonSchema(Schemas<'c>),
     Dbt(Sources<'c>),
 }
 
@@ -102,7 +120,9 @@ impl<'c> Document<'c> {
                 Self::Markdown
             }
             Format::Mermaid => Self::Mermaid(Diagram::start(output)?),
-            Format::Jsonschema => Self::JsonSchema(Schemas::start(grammar, count, output)?),
+            Format::Jsonschema => {
+                Self::JsonSchema(Schemas::start(grammar, &context.outsiders, count, output)?)
+            }
             Format::Dbt => Self::Dbt(Sources::start(grammar.quoting, &context.tables, output)?),
         })
     }

@@ -3,12 +3,12 @@
 //! Validators refuse a `$schema` of any draft but their own. So there is none, and only keywords that
 //! mean the same in every draft from 7 on.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::io::{self, Write};
 
 use discovery_core::backend::Grammar;
 use discovery_core::structure::ColumnTraits;
-use discovery_core::{Capacity, Column, Table, TableName, ValueType};
+use discovery_core::{Capacity, Column, LogicalTable, Table, TableName, ValueType};
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
@@ -17,26 +17,34 @@ const EXPONENT: &str = "([eE][+-]?[0-9]+)?";
 const NON_FINITE: [&str; 3] = ["NaN", "Infinity", "-Infinity"];
 
 /// One table's schema, or else one that takes a row of any of the tables.
-pub struct Schemas {
+pub struct Schemas<'c> {
     grammar: &'static Grammar,
+    outsiders: &'c HashSet<TableName>,
     /// The names under `$defs`. `None` if there is just one table.
     names: Option<BTreeSet<String>>,
 }
 
-impl Schemas {
+impl<'c> Schemas<'c> {
     pub fn start(
         grammar: &'static Grammar,
+        outsiders: &'c HashSet<TableName>,
         count: usize,
         output: &mut impl Write,
     ) -> io::Result<Self> {
         if count != 1 {
             output.write_all(b"{\n  \"title\": \"Row\",\n  \"$defs\": {")?;
         }
-        Ok(Self { grammar, names: (count != 1).then(BTreeSet::new) })
+        Ok(Self { grammar, outsiders, names: (count != 1).then(BTreeSet::new) })
     }
 
     pub fn add(&mut self, table: &Table, output: &mut impl Write) -> io::Result<()> {
-        let schema = of_table(table, self.grammar);
+        let mut schema = of_table(table, self.grammar);
+        // Its rows name their schema where they share an output with others.
+        if self.outsiders.contains(&table.name)
+            && let Some(properties) = schema["properties"].as_object_mut()
+        {
+            properties.entry(LogicalTable::SOURCE_COLUMN).or_insert(json!({"type": "string"}));
+        }
         let Some(names) = &mut self.names else { return writeln!(output, "{schema:#}") };
         let separator = if names.is_empty() { "" } else { "," };
         let name = claim_name(&table.name, names);

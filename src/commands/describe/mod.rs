@@ -13,7 +13,9 @@ mod text;
 use std::path::{Path, PathBuf};
 use std::vec;
 
-use discovery_core::{Focus, Merger, Retries, Table, Tables, counted};
+use anyhow::anyhow;
+use discovery_core::backend::Caller;
+use discovery_core::{Focus, Merger, Retries, Table, TableName, Tables, counted};
 use schema_tools::saved::{Coverage, Heading};
 use tracing::{info, warn};
 
@@ -48,6 +50,10 @@ pub struct Args {
     #[arg(long, value_name = "DIR", group = "output")]
     output_dir: Option<PathBuf>,
 
+    /// Take over a folder that describes another database, and replace its files
+    #[arg(long, requires = "output_dir")]
+    adopt: bool,
+
     /// Only tables that have a column whose whole name matches; repeat it for any of several
     #[arg(long, value_name = "REGEX")]
     with_column: Vec<String>,
@@ -71,17 +77,9 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
 }
 
 async fn to_stream(args: &Args) -> anyhow::Result<()> {
-    if let Some(path) = &args.file
-        && args.format == Format::Text
-        && path.extension().is_some_and(|extension| extension != "txt")
-    {
-        warn!(
-            "{} will hold plain text; for a baseline or anything else, give --format",
-            path.display()
-        );
-    }
+    args.format.check_file_name(args.file.as_deref())?;
     let mut output = Output::file_or_stdout(args.file.as_deref()).await?;
-    let source = args.source.connect_covering(Coverage::clone).await?;
+    let source = args.source.connect_covering(Caller::default(), Coverage::clone).await?;
     let write = async |output: &mut Output| {
         let (context, mut tables) = start(args, &source, args.file.as_deref()).await?;
         let mut document =
@@ -102,7 +100,7 @@ async fn to_stream(args: &Args) -> anyhow::Result<()> {
 async fn to_folder(args: &Args, root: &Path) -> anyhow::Result<()> {
     let open = || Folder::open(root, &args.format.name());
     let has_earlier_result = open()?.files().next().is_some();
-    let source = args.source.connect_covering(Coverage::clone).await?;
+    let source = args.source.connect_covering(Caller::default(), Coverage::clone).await?;
     let stage = async || {
         let (context, mut tables) =
             start(args, &source, has_earlier_result.then_some(root)).await?;
@@ -122,7 +120,14 @@ async fn to_folder(args: &Args, root: &Path) -> anyhow::Result<()> {
         dictionary.into_iter().try_for_each(|it| it.write(&names, &mut folder))?;
         Ok((folder, context.tables.len()))
     };
-    let (folder, count) = Retries::persist(&source.session, stage).await?;
+    let (mut folder, count) = Retries::persist(&source.session, stage).await?;
+    folder.claim_for(source.session.database_id().await?, args.adopt).map_err(|cause| {
+        anyhow!(
+            "{} is kept as it was: {cause}; give each database a folder of its own, or use --adopt \
+             to replace the files",
+            root.display()
+        )
+    })?;
     source.session.close().await;
     interrupt::without_interruption(|| folder.commit()).await?;
     info!("{} now describes {}", root.display(), counted(count, "table"));
@@ -154,6 +159,7 @@ async fn start<'s>(
     if args.format == Format::Json {
         args.emptying.check_baseline(listing.tally())?;
     }
+    let is_tenants = |name: &&TableName| session.source().merges.target_of(&name.schema).is_some();
     let context = Context {
         engine: &connector.engine,
         heading: Heading {
@@ -162,6 +168,7 @@ async fn start<'s>(
             coverage: Coverage { focus, ..asked.clone() },
         },
         tables: listing.included().chain(logical.iter().map(|it| &it.name)).cloned().collect(),
+        outsiders: listing.included().filter(is_tenants).cloned().collect(),
         width: terminal::width().filter(|_| args.file.is_none() && args.output_dir.is_none()),
     };
     let progress = Progress::new(listing.tally(), context.width.is_some());

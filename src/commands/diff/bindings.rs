@@ -1,7 +1,7 @@
 //! Compares bindings, saved or freshly discovered.
 
-use anyhow::{Context, bail};
-use discovery_core::backend::Grammar;
+use anyhow::{Context, bail, ensure};
+use discovery_core::backend::{Caller, Grammar};
 use discovery_core::binding::{Connector, Discovery, NamedBinding};
 use discovery_core::filter::{Filter, FilterSettings};
 use discovery_core::{Capacity, Retries, Session};
@@ -11,7 +11,7 @@ use schema_tools::diff::strict::{self, Likeness, Policy, Side};
 use schema_tools::saved::{Coverage, Saved};
 use tracing::warn;
 
-use super::report::Report;
+use super::report::{NOTHING_TO_COMPARE, Report};
 use super::sides::{Input, Origin};
 use crate::engines::CONNECTORS;
 use crate::exit::Ending;
@@ -29,9 +29,9 @@ pub async fn compare(
     schemas.check_against(old.names())?;
     old.rename(schemas);
     new.keep_counterparts(&schemas.reversed());
-    let is_empty = old.is_empty() && new.is_empty();
+    ensure!(!(old.is_empty() && new.is_empty()), NOTHING_TO_COMPARE);
     if report.policy == Policy::Flow {
-        return report.write(flow::differences(&old, &new).map(Ok), is_empty);
+        return report.write(flow::differences(&old, &new).map(Ok));
     }
 
     warn!(
@@ -46,7 +46,7 @@ pub async fn compare(
     };
     let unmapped = SchemaMap::default();
     let likeness = Likeness::within(grammar, &unmapped);
-    report.write(strict::differences(side(old)?, side(new)?, likeness, Policy::Strict), is_empty)
+    report.write(strict::differences(side(old)?, side(new)?, likeness, Policy::Strict))
 }
 
 /// Bindings do not name their engine, so this takes the one that knows most of their types.
@@ -76,8 +76,9 @@ async fn load(
                     filters: inward.filters(asked.filters.clone()),
                     ..asked.clone()
                 };
+                let caller = Caller::default().for_flow(true);
                 let Connected { connector, session, .. } =
-                    options.connect_covering(source.as_deref(), choose).await?;
+                    options.connect_covering(source.as_deref(), caller, choose).await?;
                 let shape =
                     Retries::persist(&session, async || discover(connector, &session).await);
                 Ok((shape.await?, Some(connector)))

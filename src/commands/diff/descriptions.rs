@@ -1,6 +1,7 @@
 //! Compares descriptions, from baselines or from databases.
 
 use anyhow::{Context, bail, ensure};
+use discovery_core::backend::Caller;
 use discovery_core::filter::{Filter, FilterSettings};
 use discovery_core::{Depth, Engine, Focus, Retries, Session, TABLES_IN_MEMORY};
 use itertools::Itertools;
@@ -9,7 +10,7 @@ use schema_tools::diff::strict::{self, Likeness, Side};
 use schema_tools::saved::{Baseline, Coverage, Saved};
 use tracing::{info, warn};
 
-use super::report::Report;
+use super::report::{NOTHING_TO_COMPARE, Report};
 use super::sides::{Input, Origin, Place};
 use crate::engines;
 use crate::exit::Ending;
@@ -46,11 +47,6 @@ pub async fn compare(
     } else if let [(from, to)] = schemas.pairs() {
         info!("comparing the database {from:?} with {to:?}");
     }
-    let is_empty = |old: &Loaded, new: &Loaded| {
-        old.side.tables.keys().len() + new.side.tables.keys().len() == 0
-    };
-    let may_be_empty = is_empty(&old, &new) && flags == FilterSettings::default();
-
     // Each side's filters bound the other, or what one merely leaves out would seem to be gone.
     let filters = [flags, old.coverage.explicit_filters(), new.coverage.explicit_filters()];
     for loaded in [&mut old, &mut new] {
@@ -66,12 +62,8 @@ pub async fn compare(
         schemas: &schemas,
         is_same_product: old.product == new.product,
     };
-    let is_empty = is_empty(&old, &new);
-    ensure!(
-        !is_empty || may_be_empty,
-        "the filters leave no table on either side, so nothing was compared; correct them"
-    );
-    report.write(strict::differences(old.side, new.side, likeness, report.policy), is_empty)
+    ensure!(old.side.tables.keys().len() + new.side.tables.keys().len() > 0, NOTHING_TO_COMPARE);
+    report.write(strict::differences(old.side, new.side, likeness, report.policy))
 }
 
 /// On MySQL a database is a schema, and two connections that name different ones mean to compare them.
@@ -139,7 +131,8 @@ async fn from_database(
             ..coverage.clone()
         }
     };
-    let Connected { connector, session, asked } = options.connect_covering(source, choose).await?;
+    let Connected { connector, session, asked } =
+        options.connect_covering(source, Caller::default(), choose).await?;
     let chosen = choose(&asked);
     if chosen.filters.lacks_kinds_of(&asked.filters) {
         warn!(

@@ -10,7 +10,6 @@ mod text;
 use anyhow::{Context, bail, ensure};
 use schema_tools::diff::SchemaMap;
 use schema_tools::diff::strict::Policy;
-use tracing::warn;
 
 use self::report::{FailOn, Format, Report};
 use self::sides::{Input, Place};
@@ -22,7 +21,7 @@ const EXAMPLES: &str = "Exits with 1 if there are differences, or as --fail-on s
 
 Examples:
   sql-discover diff baseline.json postgres://me@localhost/shop --fail-on breaking
-  sql-discover diff $STAGING_URL $PRODUCTION_URL --policy strict --map-schema staging=public
+  sql-discover diff $STAGING_URL $PRODUCTION_URL --map-schema staging=public
   sql-discover diff bindings.json --config shop.yaml --engine postgres --format json";
 
 #[derive(clap::Args)]
@@ -34,7 +33,7 @@ pub struct Args {
     #[arg(help = "A file or a database, like OLD [default: --config, $DATABASE_URL or $PGHOST]")]
     new: Option<String>,
 
-    /// What to compare, and what counts as breaking [default: strict with a baseline, otherwise flow]
+    /// What to compare, and what counts as breaking [default: flow with a file of bindings, otherwise strict]
     #[arg(long)]
     policy: Option<PolicyName>,
 
@@ -84,15 +83,10 @@ pub async fn run(args: Args) -> anyhow::Result<Ending> {
     let has_baseline = old.baseline().is_some() || new.baseline().is_some();
     let has_bindings = old.is_bindings() || new.is_bindings();
     let policy = match args.policy {
-        Some(PolicyName::Strict) => Policy::Strict,
-        None if has_baseline => Policy::Strict,
-        Some(PolicyName::Flow) | None => Policy::Flow,
+        None if has_bindings => Policy::Flow,
+        Some(PolicyName::Flow) => Policy::Flow,
+        Some(PolicyName::Strict) | None => Policy::Strict,
     };
-    if args.policy.is_none() && policy == Policy::Flow && matches!(args.fail_on, FailOn::Breaking) {
-        warn!(
-            "without a baseline these are Flow's rules, by which a dropped table is not breaking; add --policy strict, or --policy flow"
-        );
-    }
     let report = Report { format: args.format, fail_on: args.fail_on, policy };
     let flags = args.source.filter_flags();
     match (has_baseline, has_bindings) {

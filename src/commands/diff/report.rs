@@ -5,11 +5,13 @@ use std::io;
 use itertools::Itertools;
 use schema_tools::diff::strict::Policy;
 use schema_tools::diff::{self, Difference};
-use tracing::{info, warn};
+use tracing::info;
 
 use super::{markdown, text};
 use crate::exit::Ending;
 use crate::output::{self, Output};
+
+pub const NOTHING_TO_COMPARE: &str = "nothing was compared, because neither side has a table; check the filters and the login's privileges";
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Format {
@@ -35,15 +37,10 @@ pub struct Report {
 }
 
 impl Report {
-    /// `is_empty` says that neither side has a table.
     pub fn write(
         &self,
         differences: impl Iterator<Item = io::Result<Difference>>,
-        is_empty: bool,
     ) -> anyhow::Result<Ending> {
-        if is_empty {
-            warn!("nothing was compared, because neither side has a table; check the filters");
-        }
         let (mut has_any, mut has_breaking) = (false, false);
         let mut output = Output::stdout()?;
         let written = differences.process_results(|differences| {
@@ -59,11 +56,7 @@ impl Report {
             written
         })?;
         output::despite_closed_pipe(written.and_then(|()| output.finish()))?;
-        if self.policy == Policy::Flow
-            && !has_any
-            && !is_empty
-            && matches!(self.format, Format::Text)
-        {
+        if self.policy == Policy::Flow && !has_any && matches!(self.format, Format::Text) {
             info!(
                 "Flow's rules compare only columns and keys; --policy strict compares all that describe knows"
             );

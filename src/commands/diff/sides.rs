@@ -11,6 +11,7 @@ use schema_tools::saved::{Baseline, Saved};
 
 use crate::folder::Folder;
 use crate::input;
+use crate::redact::file_name;
 use crate::source::{SourceOptions, names_a_database};
 
 #[derive(Clone, Copy)]
@@ -84,7 +85,7 @@ fn read(path: &Path) -> anyhow::Result<Saved<DatabaseShape>> {
     } else {
         input::open(path).map_err(Into::into).and_then(|text| Ok(DatabaseShape::read(text)?))
     };
-    saved.with_context(|| format!("cannot read {}", path.display()))
+    saved.with_context(|| format!("cannot read {}", file_name(path)))
 }
 
 /// `describe --format json --output-dir` makes each table a baseline of its own.

@@ -13,6 +13,7 @@ use tracing::{error, warn};
 use self::moves::Migration;
 use crate::grid::printable;
 use crate::output::Output;
+use crate::redact::file_name;
 use crate::source::config_file::{self, MAX_FILE_MIB};
 
 const EXAMPLES: &str = "Examples:
@@ -40,7 +41,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
                 report.extend([&printable(&path.to_string_lossy()), ": ", &outcome, "\n"])
             }
             Err(error) => {
-                error!("{}: {error:#}", path.display());
+                error!("{}: {error:#}", file_name(path));
                 failures += 1;
             }
         }

@@ -1,88 +1,172 @@
 //! Where rows go: one stream for all tables, or a file for each. With a state, it keeps that in step.
 
-use std::fs;
+use std::collections::HashSet;
+use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use discovery_core::rows::{Bookmark, Step};
-use discovery_core::{Merger, TableName};
+use discovery_core::{Merger, ReadableTables, TableName};
 use itertools::Itertools;
+use text_edit::Draft;
 
-use super::state::State;
+use super::claim;
+use super::state::{Standing, State, Tally};
 use crate::file_names::FileNames;
 use crate::output::Output;
 
-pub(super) struct Destination {
+const EXTENSION: &str = "jsonl";
+
+#[derive(Clone, Copy)]
+pub enum Target<'p> {
+    /// Standard output, or else a pipe or a device.
+    Stream(Option<&'p Path>),
+    File(&'p Path),
+    Folder(&'p Path),
+}
+
+pub struct Destination {
     /// `None` for one stream.
     files: Option<Files>,
-    /// The output that is open, and its path unless it is standard output.
-    current: Option<(Output, Option<PathBuf>)>,
+    current: Option<Current>,
     state: Option<State>,
+}
+
+/// The output that is open.
+struct Current {
+    output: Output,
+    /// `None` for a stream.
+    path: Option<PathBuf>,
+    /// Of a file that a state keeps.
+    tally: Option<Tally>,
 }
 
 struct Files {
     folder: PathBuf,
+    _lock: File,
     names: FileNames,
+    /// The tables whose files once needed a suffix. They keep it, or their rows would be split.
+    suffixed: HashSet<TableName>,
     merger: Arc<Merger>,
     /// The file that a failure has left unfinished. No further rows may go there.
     abandoned: Option<PathBuf>,
 }
 
 impl Files {
+    fn new(
+        folder: &Path,
+        tables: &ReadableTables<'_>,
+        state: Option<&State>,
+    ) -> anyhow::Result<Self> {
+        let lock = (fs::create_dir_all(folder).and_then(|()| File::open(folder)))
+            .with_context(|| format!("cannot make the folder {}", folder.display()))?;
+        // Without a state each file is replaced in one step, so such runs can share a folder.
+        let answer = if state.is_some() { lock.try_lock() } else { lock.try_lock_shared() };
+        claim::check_lock(&answer, folder)?;
+        Draft::remove_abandoned(folder);
+
+        let merger = tables.merger();
+        let outer = tables.names().map(|table| merger.outer_name(table)).dedup();
+        let is_suffixed = |table: &&TableName| {
+            state.is_some_and(|state| state.knows_file(&FileNames::suffixed(table, EXTENSION)))
+        };
+        Ok(Self {
+            folder: folder.into(),
+            _lock: lock,
+            names: FileNames::new(outer.clone()),
+            suffixed: outer.filter(is_suffixed).cloned().collect(),
+            merger: merger.clone(),
+            abandoned: None,
+        })
+    }
+
     fn of(&self, table: &TableName) -> PathBuf {
-        self.folder.join(self.names.of(self.merger.outer_name(table), "jsonl"))
+        self.folder.join(match self.merger.outer_name(table) {
+            table if self.suffixed.contains(table) => FileNames::suffixed(table, EXTENSION),
+            table => self.names.of(table, EXTENSION),
+        })
+    }
+
+    /// Refuses any file that cannot be written without harm.
+    fn check(
+        &self,
+        tables: &ReadableTables<'_>,
+        mut state: Option<&mut State>,
+    ) -> anyhow::Result<()> {
+        for (path, tables) in &tables.names().chunk_by(|table| self.of(table)) {
+            claim::check_kind(&path)?;
+            let Some(state) = &mut state else {
+                claim::check_replaceable(&path)?;
+                continue;
+            };
+            let standing = state.reconcile(&path)?;
+            for table in tables {
+                state.note_merge(table, self.merger.logical_of(table).map(|it| &*it.name().schema));
+                if standing == Standing::New {
+                    state.forget(table);
+                }
+            }
+        }
+        Ok(())
     }
 }
 
 impl Destination {
-    pub async fn one_stream<'t>(
-        path: Option<&Path>,
+    pub async fn open(
+        target: Target<'_>,
         mut state: Option<State>,
-        tables: impl Iterator<Item = &'t TableName>,
+        tables: &ReadableTables<'_>,
     ) -> anyhow::Result<Self> {
-        if let Some((state, path)) = state.as_mut().zip(path) {
-            let mut bookmarks = tables.map(|table| state.bookmark(table)).flatten_ok();
-            let has_rows = bookmarks.next().transpose()?.is_some() || state.length_of(path) > 0;
-            state.reconcile(path, has_rows)?;
-            state.begin()?;
+        let (mut files, mut current) = (None, None);
+        match (target, &mut state) {
+            (Target::Folder(folder), state) => files
+                .insert(Files::new(folder, tables, state.as_ref())?)
+                .check(tables, state.as_mut())?,
+            (Target::File(path), Some(state)) => {
+                if let Ok(file) = File::open(path) {
+                    claim::check_lock(&file.try_lock(), path)?;
+                }
+                state.reconcile(path)?;
+            }
+            (Target::File(path), None) => claim::check_replaceable(path)?,
+            (Target::Stream(device), _) => {
+                let output = Output::file_or_stdout(device).await?;
+                current = Some(Current { output, path: None, tally: None });
+            }
         }
-        let mut destination = Self { files: None, current: None, state };
-        destination.open(path).await?;
+        state.iter_mut().try_for_each(State::begin)?;
+
+        let mut destination = Self { files, current, state };
+        if let Target::File(path) = target {
+            destination.open_file(path.into()).await?;
+        }
         Ok(destination)
     }
 
-    pub fn folder<'t>(
-        path: &Path,
-        mut state: Option<State>,
-        tables: impl Iterator<Item = &'t TableName> + Clone,
-        merger: &Arc<Merger>,
-    ) -> anyhow::Result<Self> {
-        fs::create_dir_all(path)
-            .with_context(|| format!("cannot make the folder {}", path.display()))?;
-        let names = FileNames::new(tables.clone().map(|table| merger.outer_name(table)).dedup());
-        let files = Files { folder: path.into(), names, merger: merger.clone(), abandoned: None };
-        if let Some(state) = &mut state {
-            for table in tables.clone() {
-                state.note_merge(table, merger.logical_of(table).map(|it| &*it.name().schema));
+    async fn open_file(&mut self, path: PathBuf) -> anyhow::Result<()> {
+        let (output, tally) = match self.state.as_ref().map(|state| state.extent_of(&path)) {
+            None => (Output::file(&path).await?, None),
+            Some(extent) => {
+                let name = path.display();
+                let file = claim::open_history(&path)
+                    .with_context(|| format!("cannot write to {name}"))?;
+                claim::check_lock(&file.try_lock(), &path)?;
+                ensure!(
+                    file.metadata()?.len() == extent.bytes,
+                    "{name} has changed since this run began; leave the files alone until it ends"
+                );
+                (Output::continuing(file, &path), Some(extent.into()))
             }
-            for (file, tables) in &tables.chunk_by(|table| files.of(table)) {
-                let bookmark = tables.map(|table| state.bookmark(table)).flatten_ok().next();
-                state.reconcile(&file, bookmark.transpose()?.is_some())?;
-            }
-            state.begin()?;
-        }
-        Ok(Self { files: Some(files), current: None, state })
+        };
+        self.current = Some(Current { output, path: Some(path), tally });
+        Ok(())
     }
 
-    async fn open(&mut self, path: Option<&Path>) -> anyhow::Result<()> {
-        let output = match path.zip(self.state.as_ref()) {
-            Some((path, state)) => Output::continuing(path, state.length_of(path))?,
-            None => Output::file_or_stdout(path).await?,
-        };
-        self.current = Some((output, path.map(PathBuf::from)));
-        Ok(())
+    /// Whether the folder has an earlier run's file for a table that is not being read.
+    pub fn has_file_for(&self, table: &TableName) -> bool {
+        self.files.as_ref().is_some_and(|files| files.of(table).exists())
     }
 
     /// How far earlier runs got with the table.
@@ -93,33 +177,38 @@ impl Destination {
     /// Returns false if the table is to be skipped, because its file is one that cannot be finished.
     pub async fn begin(&mut self, table: &TableName) -> anyhow::Result<bool> {
         let Some(files) = &self.files else { return Ok(true) };
-        let path = Some(files.of(table));
-        if files.abandoned == path {
+        let path = files.of(table);
+        if files.abandoned.as_ref() == Some(&path) {
             return Ok(false);
         }
-        if self.current.as_ref().is_none_or(|(_, open)| *open != path) {
+        if self.current.as_ref().is_none_or(|open| open.path.as_ref() != Some(&path)) {
             // It is still open if its last tables have vanished meanwhile.
             self.close(true)?;
-            self.open(path.as_deref()).await?;
+            self.open_file(path).await?;
         }
         Ok(true)
     }
 
     pub fn take(&mut self, table: &TableName, step: Step<'_>) -> anyhow::Result<()> {
-        let (output, path) = self.current.as_mut().context("no table has begun")?;
+        let Current { output, path, tally } =
+            self.current.as_mut().context("no table has begun")?;
         match (step, &mut self.state) {
             (Step::Row(document, _), _) => {
-                let writer = output.writer();
-                writer.write_all(document)?;
-                writer.write_all(b"\n")?;
+                for bytes in [document, b"\n"] {
+                    output.writer().write_all(bytes)?;
+                    if let Some(tally) = tally {
+                        tally.add(bytes);
+                    }
+                }
             }
             (Step::Progress(Some(bookmark)), Some(state)) => {
                 state.note(table, bookmark)?;
-                if let Some(path) = path {
-                    state.note_length(path, output.length(), false);
+                if let Some((path, tally)) = path.as_ref().zip(tally.as_ref()) {
+                    state.note_extent(path, tally.extent());
                 }
                 if state.is_due() {
-                    state.save(|| output.secure())?;
+                    output.secure()?;
+                    state.save()?;
                 }
             }
             (Step::Progress(_), _) => {}
@@ -135,32 +224,30 @@ impl Destination {
         next: Option<&TableName>,
     ) -> anyhow::Result<()> {
         let Some(files) = &mut self.files else { return Ok(()) };
-        if !is_whole {
-            files.abandoned = Some(files.of(table));
-        } else if next
-            .is_some_and(|next| files.merger.outer_name(next) == files.merger.outer_name(table))
-        {
+        let outer = |table| files.merger.outer_name(table);
+        if is_whole && next.is_some_and(|next| outer(next) == outer(table)) {
             return Ok(());
+        }
+        if !is_whole && self.state.is_none() {
+            files.abandoned = Some(files.of(table));
         }
         self.close(is_whole)
     }
 
     pub fn finish(mut self, is_whole: bool) -> anyhow::Result<()> {
         self.close(is_whole)?;
-        self.state.map_or(Ok(()), |mut state| state.save(|| Ok(())))
+        self.state.map_or(Ok(()), State::finish)
     }
 
     fn close(&mut self, is_whole: bool) -> anyhow::Result<()> {
-        let Some((mut output, path)) = self.current.take() else { return Ok(()) };
-        if let Some(state) = &mut self.state {
-            // If this fails, the positions that were noted since the last save must never be saved.
-            if let Err(error) = output.secure() {
-                self.state = None;
-                return Err(error.into());
+        let Some(Current { mut output, path, tally }) = self.current.take() else { return Ok(()) };
+        // If any of this fails, the positions that were noted since the last save must never be saved.
+        if let Some(mut state) = self.state.take() {
+            output.secure()?;
+            if let Some((path, tally)) = path.as_ref().zip(tally) {
+                state.close_file(path, &tally)?;
             }
-            path.iter()
-                .filter(|_| is_whole)
-                .for_each(|it| state.note_length(it, output.length(), true));
+            self.state = Some(state);
         }
         if is_whole || path.is_none() {
             output.finish()?;

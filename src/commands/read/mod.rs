@@ -1,13 +1,16 @@
 //! `sql-discover read`
 
+mod absent;
+mod claim;
 mod destination;
 mod state;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
+use discovery_core::backend::Caller;
 use discovery_core::binding::{Binding, Envelope};
 use discovery_core::rows::{Cursor, Layout, Scan, read_ahead};
 use discovery_core::{
@@ -16,9 +19,10 @@ use discovery_core::{
 use itertools::Itertools;
 use tracing::{info, warn};
 
-use self::destination::Destination;
-use self::state::State;
+use self::destination::{Destination, Target};
+use self::state::{Adoption, State};
 use crate::emptying::EmptyingArgs;
+use crate::extension;
 use crate::source::SourceArgs;
 
 const EXAMPLES: &str =
@@ -54,6 +58,10 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     state: Option<PathBuf>,
 
+    /// Let the state go on with a database or an output other than its own; repeatable
+    #[arg(long, value_name = "WHAT", requires = "state", value_delimiter = ',')]
+    adopt: Vec<Adoption>,
+
     /// With --state, later runs give the rows that are new or changed by this column; repeat it,
     /// and each table uses the first that it has; every PostgreSQL table has xmin
     #[arg(long, value_name = "COLUMN", requires = "state")]
@@ -70,6 +78,16 @@ pub struct Args {
     source: SourceArgs,
 }
 
+impl Args {
+    fn target(&self) -> Target<'_> {
+        match (&self.output_dir, &self.output) {
+            (Some(folder), _) => Target::Folder(folder),
+            (None, Some(path)) if path.is_file() || !path.exists() => Target::File(path),
+            (None, device) => Target::Stream(device.as_deref()),
+        }
+    }
+}
+
 fn parse_lookback(text: &str) -> anyhow::Result<Duration> {
     humantime::parse_duration(text)
         .ok()
@@ -77,8 +95,9 @@ fn parse_lookback(text: &str) -> anyhow::Result<Duration> {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
+    let written = args.output.as_deref().or(args.output_dir.as_deref());
+    extension::check(written, "JSON Lines", extension::JSON_LINES)?;
     if let Some(path) = &args.output {
-        warn_of_another_format(path);
         let is_state =
             |state: &PathBuf| std::path::absolute(state).ok() == std::path::absolute(path).ok();
         ensure!(
@@ -86,8 +105,12 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
             "--state and -o name the same file; give each its own"
         );
     }
-    let state = args.state.as_deref().map(State::open).transpose()?;
-    let (connector, session) = args.source.connect().await?;
+    let mut state = args.state.as_deref().map(|path| State::open(path, &args.adopt)).transpose()?;
+    let (connector, session) = args.source.connect(Caller::of_rows()).await?;
+    if let Some(state) = &mut state {
+        state.bind_database(session.database_id().await?)?;
+        state.bind_output(args.target(), args.plain)?;
+    }
     if session.source().capture_rules.are_any() {
         warn!(
             "skip_backfills, min_backfill_xid and feature_flags are settings for captures; read gives \
@@ -96,10 +119,17 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     }
     let tables = ReadableTables::discover(&session).await?;
     args.emptying.check_readable(args.output.as_deref(), &tables)?;
-    let destination = match &args.output_dir {
-        Some(folder) => Destination::folder(folder, state, tables.names(), tables.merger())?,
-        None => Destination::one_stream(args.output.as_deref(), state, tables.names()).await?,
-    };
+    let mut setbacks = Setbacks::default();
+    if let Some(state) = &mut state {
+        absent::settle(state, &tables, &session, &mut setbacks).await?;
+    }
+    let destination = Destination::open(args.target(), state, &tables).await?;
+    for (table, denial) in tables.skipped() {
+        if args.state.is_none() && destination.has_file_for(table) {
+            setbacks.note(absent::stale(table, denial));
+        }
+    }
+
     let configured = &session.source().cursors;
     let mut reading = Reading {
         args: &args,
@@ -118,11 +148,12 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         without_cursor: Vec::new(),
         finished_earlier: 0,
     };
-    let outcome = reading.all(tables).await;
+    let count = tables.names().count();
+    let outcome = reading.all(tables, setbacks).await;
     session.close().await;
-    reading.mention_what_stays_as_it_is();
+    let followed = reading.check_cursors(count);
     let finished = reading.destination.finish(outcome.is_ok());
-    outcome.and(finished)
+    outcome.and(finished).and(followed)
 }
 
 struct Reading<'a> {
@@ -137,18 +168,24 @@ struct Reading<'a> {
 }
 
 impl Reading<'_> {
-    async fn all(&mut self, mut tables: ReadableTables<'_>) -> anyhow::Result<()> {
-        let (mut setbacks, merger) = (Setbacks::default(), tables.merger().clone());
+    async fn all(
+        &mut self,
+        mut tables: ReadableTables<'_>,
+        mut setbacks: Setbacks,
+    ) -> anyhow::Result<()> {
+        let merger = tables.merger().clone();
         while let Some(few) = tables.next_few().await? {
             let names = few.iter().map(|table| &table.name).chain(tables.names().next());
             let names = names.cloned().collect_vec();
             let bindings: Vec<_>;
             let mut scans = if self.args.plain {
-                few.iter().map(|table| self.scan(table, plain_layout(table, &merger))).collect_vec()
+                few.iter()
+                    .map(|it| self.scan(it, self.plain_layout(it, &merger)?, &merger))
+                    .collect_vec()
             } else {
                 bindings =
                     few.into_iter().map(|it| Binding::new(it, self.envelope.clone())).collect();
-                bindings.iter().map(|it| self.scan(it.table(), it.layout())).collect()
+                bindings.iter().map(|it| self.scan(it.table(), it.layout(), &merger)).collect()
             };
             read_ahead(self.session, scans.iter_mut().flatten().collect()).await;
             for (index, scan) in scans.into_iter().enumerate() {
@@ -168,7 +205,35 @@ impl Reading<'_> {
         setbacks.finish()
     }
 
-    fn scan<'t>(&mut self, table: &'t Table, layout: Layout<'t>) -> anyhow::Result<Scan<'t>> {
+    fn plain_layout<'t>(&self, table: &'t Table, merger: &'t Merger) -> anyhow::Result<Layout<'t>> {
+        const SOURCE: &str = LogicalTable::SOURCE_COLUMN;
+        let is_tenants = self.session.source().merges.target_of(&table.name.schema).is_some();
+        let whole = match merger.logical_of(&table.name) {
+            Some(logical) => &logical.union,
+            // It stays by itself, but nothing else would tell its rows from other tenants'.
+            None if is_tenants && self.args.output_dir.is_none() => table,
+            None => return Ok(Layout::plain(table)),
+        };
+        let columns = || whole.readable_columns().map(|(_, column)| &*column.name);
+        ensure!(
+            !columns().contains(&SOURCE),
+            "the rows of {} cannot name their schema, because it has a column {SOURCE} of its own; \
+             exclude that column, or use --output-dir",
+            table.name
+        );
+        Ok(Layout::plain(table).within_logical(table, [SOURCE].into_iter().chain(columns())))
+    }
+
+    fn scan<'t>(
+        &mut self,
+        table: &'t Table,
+        layout: Layout<'t>,
+        merger: &Merger,
+    ) -> anyhow::Result<Scan<'t>> {
+        if let Some(logical) = merger.logical_of(&table.name) {
+            logical
+                .check_grants(table, logical.union.readable_columns().map(|(_, it)| &*it.name))?;
+        }
         let cursor = Cursor::first_of(table, &self.cursors)?;
         if cursor.is_none() && !self.cursors.is_empty() {
             self.without_cursor.push(table.name.clone());
@@ -192,38 +257,24 @@ impl Reading<'_> {
         scan.follow(self.session, |step| self.destination.take(table, step)).await
     }
 
-    fn mention_what_stays_as_it_is(&self) {
+    /// Says which of the `count` tables stay as they are. If all do, no run could ever give a row.
+    fn check_cursors(&self, count: usize) -> anyhow::Result<()> {
         if let Some(example) = self.without_cursor.first() {
-            warn!(
+            let problem = format!(
                 "no cursor was found in {}, such as {example}; such a table is read only once, so \
-                 check the names {:?}: each is one column, in its exact case, and only PostgreSQL has xmin",
+             check the names {:?}: each is one column, in its exact case, and only PostgreSQL has xmin",
                 counted(self.without_cursor.len(), "table"),
                 self.cursors
             );
+            ensure!(self.without_cursor.len().min(self.finished_earlier) < count, problem);
+            warn!("{problem}");
         }
         if self.finished_earlier > 0 {
             info!(
-                "an earlier run finished {}; to read from the beginning, delete the state",
+                "an earlier run finished {}; to read from the beginning, delete the state and any files that it wrote",
                 counted(self.finished_earlier, "table")
             );
         }
-    }
-}
-
-fn plain_layout<'t>(table: &'t Table, merger: &'t Merger) -> Layout<'t> {
-    let layout = Layout::plain(table);
-    let Some(logical) = merger.logical_of(&table.name) else { return layout };
-    let columns = logical.union.readable_columns().map(|(_, column)| &*column.name);
-    layout.within_logical(table, [LogicalTable::SOURCE_COLUMN].into_iter().chain(columns))
-}
-
-fn warn_of_another_format(path: &Path) {
-    const OTHER_FORMATS: [&str; 7] = ["avro", "csv", "gz", "parquet", "sql", "tsv", "xlsx"];
-    let extension = path.extension().unwrap_or_default();
-    if OTHER_FORMATS.iter().any(|other| extension.eq_ignore_ascii_case(other)) {
-        warn!(
-            "{} will hold JSON Lines despite its name, since read has no other format",
-            path.display()
-        );
+        Ok(())
     }
 }

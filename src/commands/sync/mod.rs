@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
 use discover_job::{ConfigSource, Host, Job, Options, Report};
-use discovery_core::backend::{Locator, PasswordCommand};
+use discovery_core::backend::{Caller, Locator};
 use discovery_core::settings::has_password;
 use discovery_core::{Engine, Source};
 use tokio::signal::unix::{SignalKind, signal};
@@ -17,7 +17,8 @@ use self::report::Reporter;
 use crate::engines::CONNECTORS;
 use crate::exit::Ending;
 use crate::interrupt;
-use crate::source::config_file;
+use crate::redact::file_name;
+use crate::source::{at_the_command_line, config_file};
 
 const LOCK_INTERVAL: Duration = Duration::from_millis(500);
 
@@ -106,10 +107,10 @@ pub async fn run(args: Args) -> anyhow::Result<Ending> {
     let dry_run = dry_run || check;
     let mut hangups = every.map(|_| signal(SignalKind::hangup())).transpose()?;
     let reporter = Reporter::new(log, dry_run, every.is_some())?;
-    let subject = catalog.display().to_string();
-    let options = Options { catalog, capture, dry_run, prune, adopt, infer, split, every };
-    let command = password_command.map(PasswordCommand);
-    let configure = Box::new(move |engine: &_, config| configure(engine, config, command.clone()));
+    let subject = file_name(&catalog).into_owned();
+    let options = Options { catalog, capture, dry_run, check, prune, adopt, infer, split, every };
+    let configure =
+        Box::new(move |engine: &_, config| configure(engine, config, password_command.clone()));
     let mut job = match Job::start(options, Host { connectors: &CONNECTORS, configure }) {
         Ok(job) => job,
         Err(error) => {
@@ -151,7 +152,7 @@ pub async fn run(args: Args) -> anyhow::Result<Ending> {
 fn configure(
     engine: &Engine,
     config: ConfigSource,
-    command: Option<PasswordCommand>,
+    command: Option<String>,
 ) -> anyhow::Result<Source> {
     let config = match config {
         ConfigSource::Inline(config) => config_file::decrypt_inline(config)?,
@@ -160,5 +161,6 @@ fn configure(
         }
     };
     let command = command.filter(|_| !has_password(&config));
-    engine.configure_with((engine.client.complete)(Locator::File, config)?.into(), command)
+    let caller = at_the_command_line(&Caller::of_rows().for_flow(true), command);
+    engine.configure((engine.client.complete)(Locator::File, config)?.into(), &caller)
 }

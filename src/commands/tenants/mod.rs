@@ -5,14 +5,13 @@ mod report;
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
-use discovery_core::backend::Grammar;
+use discovery_core::backend::{Caller, Grammar};
 use discovery_core::filter::Reason;
 use discovery_core::{Depth, Listing, Retries, Session, TableName};
 use itertools::Itertools;
 use schema_tools::diff::strict::{self, Census, Group, Likeness, Policy, Side};
 use schema_tools::diff::{Difference, SchemaMap};
 use schema_tools::saved::Coverage;
-use tracing::warn;
 
 use self::report::{Format, Report, Verdict};
 use crate::exit::Ending;
@@ -44,7 +43,7 @@ pub struct Args {
 pub async fn run(args: Args) -> anyhow::Result<Ending> {
     let template = args.template.as_deref();
     let Connected { connector, session, .. } =
-        args.source.connect_covering(|it| cover(it, template)).await?;
+        args.source.connect_covering(Caller::default(), |it| cover(it, template)).await?;
     let grammar = &connector.engine.grammar;
     let report =
         Retries::persist(&session, async || survey(&session, grammar, template).await).await?;
@@ -85,14 +84,6 @@ async fn survey(
         census.add(table.into());
     }
     let mut groups = census.into_groups(expected);
-    if groups.len() == 1 && groups[0].schemas.len() == 1 {
-        ensure!(
-            template != Some(&groups[0].schemas[0]),
-            "only the template is selected, so there is nothing to compare; check the filters"
-        );
-        warn!("only one schema is selected, so nothing was compared; check the filters");
-    }
-
     let is_model = |group: &Group| {
         group.table_count() > 0
             && template.is_none_or(|name| group.schemas.iter().any(|it| **it == *name))
@@ -103,6 +94,10 @@ async fn survey(
             template.unwrap_or_default()
         )
     })?;
+    ensure!(
+        groups.len() > 1 || groups[0].schemas.len() > 1,
+        "only one schema is selected, so there is nothing to compare; check the filters"
+    );
     groups[..=position].rotate_right(1);
     let template: Arc<str> = template.map_or_else(|| groups[0].schemas[0].clone(), Into::into);
     let mut verdicts = Vec::new();

@@ -34,6 +34,8 @@ fn every_librarys_spelling_works(db: &Database) {
             "jdbc:postgresql://127.0.0.1:<PORT>/<DB>?user=<USER>&password=<PASSWORD>&ApplicationName=x&currentSchema=public",
             "postgresql://<USER>:<PASSWORD>@127.0.0.1:<PORT>/<DB>?schema=public&pgbouncer=true&connection_limit=1",
             "postgres://<USER>:<PASSWORD>@127.0.0.1:<PORT>/<DB>?supa=base-pooler.x&gssencmode=disable&keepalives=1",
+            "postgresql://<USER>:<PASSWORD>@127.0.0.1:<PORT>/<DB>?serverVersion=16&charset=utf8",
+            "postgres://<USER>:<PASSWORD>@127.0.0.1:<PORT>/<DB>?pool=5&timeout=5000&encoding=unicode&conn_max_age=600",
             "host=127.0.0.1 port=<PORT> dbname=<DB> user=<USER> password=<PASSWORD>",
             "  password = '<PASSWORD>'\n\tuser=<USER> host=db.invalid hostaddr=127.0.0.1 port=<PORT> dbname=<DB>",
         ],
@@ -42,6 +44,13 @@ fn every_librarys_spelling_works(db: &Database) {
             "jdbc:mysql://127.0.0.1:<PORT>/<DB>?user=<USER>&password=<PASSWORD>&serverTimezone=UTC&useUnicode=true&connectTimeout=9000",
             "jdbc:mariadb://127.0.0.1:<PORT>/<DB>?user=<USER>&password=<PASSWORD>&useSSL=false&allowPublicKeyRetrieval=true",
             "mysql://<USER>:<PASSWORD>@127.0.0.1:<PORT>/<DB>?reconnect=true",
+            "mysql://<USER>:<PASSWORD>@tcp(127.0.0.1:<PORT>)/<DB>",
+            "<USER>:<PASSWORD>@tcp(127.0.0.1:<PORT>)/<DB>?charset=utf8mb4&parseTime=True&loc=Local&timeout=9s",
+            "mysql://<USER>:<PASSWORD>@127.0.0.1:<PORT>/<DB>?serverVersion=8.0.40&charset=utf8mb4",
+            "mysql2://<USER>:<PASSWORD>@127.0.0.1:<PORT>/<DB>?pool=5&encoding=utf8mb4",
+            "trilogy://<USER>:<PASSWORD>@127.0.0.1:<PORT>/<DB>",
+            "mysql://<USER>:<PASSWORD>@127.0.0.1:<PORT>/<DB>?charset=utf8mb4&collation=utf8mb4_unicode_ci&prefix=&strict=true",
+            "jdbc:mysql://127.0.0.1:<PORT>/<DB>?user=<USER>&password=<PASSWORD>&createDatabaseIfNotExist=true&useLegacyDatetimeCode=false&autoReconnect=true&characterEncoding=UTF-8",
         ],
     };
     for source in sources {
@@ -161,7 +170,9 @@ fn a_file_can_name_its_engine_and_stand_beside_a_source(db: &Database) {
         &[],
     ));
     let lowered = with("advanced: {sslmode: require}", &[&format!("{url}?sslmode=prefer")], &[]);
-    assert_contains(&lowered.succeeded().stderr, &["asks for less TLS"]);
+    assert_contains(lowered.error(), &["asks for less TLS"]);
+    let elsewhere = "address: db.invalid\nadvanced: {sslmode: require}";
+    db.assert_reached(&with(elsewhere, &[&format!("{url}?sslmode=prefer")], &[]));
     for (file, args, expected) in [
         (whole, &[][..], "does not say its engine"),
         ("engine: oracle", &[url], "engine must be one of postgres, mysql, sqlserver"),

@@ -15,6 +15,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         on_any_postgres![
             every_kind_of_key_logs_in,
             a_host_key_pins_the_bastion,
+            known_hosts_pins_it_too,
             failures_name_their_side
         ],
     ]);
@@ -138,4 +139,20 @@ fn failures_name_their_side(db: &Database) {
                 && !run.stderr.contains("PRIVATE KEY")
         );
     }
+}
+
+fn known_hosts_pins_it_too(db: &Database) {
+    let (bastion, home) = (Bastion::start(), Workshop::new());
+    home.run("/bin/mkdir", ".ssh");
+    let port = bastion.endpoint.rsplit(':').next().unwrap();
+    let knowing = |key: &str, settings: Value| {
+        home.write(".ssh/known_hosts", &format!("[127.0.0.1]:{port} {}", bastion.keys.read(key)));
+        home.run("ssh-keygen", "-q -H -f .ssh/known_hosts");
+        home.write("config.json", &db.config(bastion.settings(settings)).to_string());
+        let args = ["--engine", "postgres", "--config", &home.path("config.json")];
+        crate::support::run::tables(&args, &[("HOME", &home.path(""))])
+    };
+    assert_contains(knowing("user.pub", json!({})).error(), &["known_hosts has another"]);
+    knowing("second_host.pub", json!({})).succeeded();
+    knowing("user.pub", json!({"hostKey": bastion.fingerprint("host")})).succeeded();
 }

@@ -15,6 +15,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
     on_any_postgres![
         a_dictionary_is_linked_and_stays_in_its_folder,
         a_second_run_touches_only_its_own_files,
+        a_folder_is_for_one_database,
         a_large_dictionary_has_small_pages,
     ]
 }
@@ -126,4 +127,18 @@ fn a_large_dictionary_has_small_pages(db: &Database) {
         &["more than 50000", "--around", "--output-dir"],
     );
     assert_eq!(diagram(&["--around", "spoke_007"]).succeeded().stderr, "");
+}
+
+fn a_folder_is_for_one_database(db: &Database) {
+    let other = Database::create(&db.server, &format!("other than {}", db.name));
+    db.create_tables(2);
+    other.create_tables(1);
+    let folder = tempfile::tempdir().unwrap();
+    write(db, folder.path(), &[]).succeeded();
+    let before = pages(folder.path());
+    assert_contains(write(&other, folder.path(), &[]).error(), &[&db.name, "--adopt"]);
+    assert_eq!(pages(folder.path()), before);
+    write(&other, folder.path(), &["--adopt"]).succeeded();
+    write(&other, folder.path(), &[]).succeeded();
+    assert_eq!(pages(folder.path()).len(), before.len() - 1);
 }

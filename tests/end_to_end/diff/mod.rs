@@ -2,6 +2,7 @@
 
 mod baselines;
 mod bindings;
+mod defaults;
 mod gate;
 mod sight;
 mod spelling;
@@ -11,6 +12,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
         baselines::trials(),
         bindings::trials(),
+        defaults::trials(),
         spelling::trials(),
         sight::trials(),
         verdicts::trials(),

@@ -3,6 +3,7 @@
 mod airbyte;
 mod merged;
 mod real;
+mod sequences;
 pub mod singer;
 
 use std::fs;
@@ -16,7 +17,13 @@ use crate::support::run::{Run, sql_discover};
 use crate::support::server::Engine;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    itertools::concat([airbyte::trials(), singer::trials(), merged::trials(), real::trials()])
+    itertools::concat([
+        airbyte::trials(),
+        singer::trials(),
+        merged::trials(),
+        sequences::trials(),
+        real::trials(),
+    ])
 }
 
 /// A configured connector. Its pages are of three rows.

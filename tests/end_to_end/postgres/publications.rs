@@ -12,7 +12,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         [
             only_published_tables_are_discovered,
             either_setting_discovers_unpublished_tables,
-            every_command_says_that_tables_are_left_out,
+            flows_commands_say_that_tables_are_left_out,
             a_named_publication_must_exist,
             partitions_can_stand_for_their_root,
             an_inheritance_child_is_published_on_its_own,
@@ -21,8 +21,8 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
     let name = name_of!(a_published_schema_covers_its_partitions_anywhere);
     let test = a_published_schema_covers_its_partitions_anywhere;
     trials.extend(on_servers(&name, &[Engine::Postgres], |server| server.is_at_least(&[15]), test));
-    let name = name_of!(restrictions_that_are_not_applied_are_warned_of);
-    let test = restrictions_that_are_not_applied_are_warned_of;
+    let name = name_of!(what_a_publication_keeps_back_is_withheld);
+    let test = what_a_publication_keeps_back_is_withheld;
     trials.extend(on_servers(&name, &[Engine::Postgres], |server| server.is_at_least(&[15]), test));
     trials
 }
@@ -110,10 +110,10 @@ fn a_published_schema_covers_its_partitions_anywhere(db: &Database) {
     assert_contains(&partitions(db)[0], &["other.leaf"]);
 }
 
-fn every_command_says_that_tables_are_left_out(db: &Database) {
+fn flows_commands_say_that_tables_are_left_out(db: &Database) {
     db.run(TABLES);
     db.run("CREATE PUBLICATION flow_publication FOR TABLE a");
-    for command in ["discover", "tables", "describe", "read"] {
+    for command in ["discover", "tables"] {
         assert_contains(
             &db.command(&[command]).succeeded().stderr,
             &["leaves out 2 tables", "--discover-unpublished-tables"],
@@ -122,15 +122,16 @@ fn every_command_says_that_tables_are_left_out(db: &Database) {
     }
 }
 
-fn restrictions_that_are_not_applied_are_warned_of(db: &Database) {
+fn what_a_publication_keeps_back_is_withheld(db: &Database) {
     db.run(
         "CREATE TABLE a (id int, note text); CREATE TABLE b (LIKE a); CREATE TABLE c (LIKE a);
-         CREATE PUBLICATION flow_publication FOR TABLE a (id), b WHERE (id > 0), c",
+         INSERT INTO a VALUES (1, 'kept back'); INSERT INTO b VALUES (0); INSERT INTO c VALUES (3);
+         CREATE PUBLICATION mine FOR TABLE a (id), b WHERE (id > 0), c",
     );
-    let run = db.command(&["read"]);
-    assert_contains(
-        &run.succeeded().stderr,
-        &["column list for public.a", "row filter on public.b"],
-    );
-    assert_eq!(run.stderr.lines().count(), 2);
+    let named = json!({"advanced": {"publicationName": "mine"}});
+    let run = db.configured(named.clone(), &["read", "--plain"]);
+    assert_eq!(run.json_lines(), [json!({"id": 1}), json!({"id": 3, "note": null})]);
+    assert_contains(&run.stderr, &["public.b is skipped", "row filter"]);
+    let everything = db.configured(named, &["read", "--discover-unpublished-tables"]);
+    assert_contains(everything.text(), &["kept back", r#""id":0"#]);
 }

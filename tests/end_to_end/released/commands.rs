@@ -51,8 +51,10 @@ fn output_and_saved_bindings_hold(shop: &Shop) {
     shop.recordings.hold("explain.jsonl", &(explained.format("\n").to_string() + "\n"));
     let mut described = shop.run("describe --format jsonl").json_lines();
     for table in &mut described {
-        let estimate = table.as_object_mut().unwrap().shift_remove("rowEstimate").unwrap();
-        assert!(estimate.is_null() || estimate.is_u64());
+        for statistic in ["rowEstimate", "bytes"] {
+            let value = table.as_object_mut().unwrap().shift_remove(statistic).unwrap();
+            assert!(value.is_null() || value.is_u64());
+        }
     }
     shop.recordings.hold("describe.jsonl", &(described.iter().join("\n") + "\n"));
 
@@ -110,11 +112,11 @@ fn exit_codes_hold(db: &Database) {
     ];
     let code = |command: &str| {
         let words = command.replace("OTHER", &format!("{} {}", db.url, other.url));
-        let run = match command.contains("OTHER") {
-            true => Run::of(sql_discover().args(words.split(' ')), b""),
-            false => shop.run_in(folder.path(), command),
-        };
-        run.code
+        if words == command {
+            shop.run_in(folder.path(), command).code
+        } else {
+            Run::of(sql_discover().args(words.split(' ')), b"").code
+        }
     };
     let codes: Value = commands.into_iter().map(|command| (command, code(command))).collect();
     shop.recordings.hold("exit-codes.json", &format!("{codes:#}\n"));

@@ -1,6 +1,6 @@
 //! The places in which this version departs from a release on purpose.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 const CHANGELOG: &str = include_str!("../../../CHANGELOG.md");
 
@@ -12,7 +12,51 @@ struct Exception {
     change: fn(&mut Value),
 }
 
-const EXCEPTIONS: &[Exception] = &[];
+const EXCEPTIONS: &[Exception] = &[
+    Exception {
+        step: "An exclusion must match something",
+        recording: "exit-codes.json",
+        change: |codes| {
+            codes["read --exclude-column-pattern mail"] = 2.into();
+            codes["read --exclude-table-pattern customer"] = 2.into();
+        },
+    },
+    Exception {
+        step: "A file's name must fit its format",
+        recording: "exit-codes.json",
+        change: |codes| {
+            codes["read -o rows.csv"] = 2.into();
+            codes["describe -o baseline.json"] = 2.into();
+        },
+    },
+    Exception {
+        step: "A gate that compares nothing fails",
+        recording: "exit-codes.json",
+        change: |codes| {
+            codes["diff bindings.json --include-schema absent"] = 2.into();
+            codes["verify --include-schema absent"] = 2.into();
+            codes["tenants"] = 2.into();
+        },
+    },
+    Exception {
+        step: "`diff` is strict by default",
+        recording: "exit-codes.json",
+        change: |codes| codes["diff OTHER --fail-on breaking"] = 1.into(),
+    },
+    Exception {
+        step: "`flow_publication` is a default only for Flow",
+        recording: "exit-codes.json",
+        change: |codes| codes["describe --around visits"] = 0.into(),
+    },
+    Exception {
+        step: "Singer's states and versions",
+        recording: "singer.jsonl",
+        change: |messages| {
+            let given = json!({"type": "STATE", "value": {"bookmarks": {}}});
+            messages.as_array_mut().unwrap().insert(0, given);
+        },
+    },
+];
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     offline![each_exception_has_an_upgrade_step]

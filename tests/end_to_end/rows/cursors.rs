@@ -36,7 +36,8 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         ],
         on_stand_in![
             a_column_is_a_cursor_on_sql_server,
-            a_rowversion_goes_on_from_the_oldest_active_one
+            a_rowversion_goes_on_from_the_oldest_active_one,
+            a_partitioned_index_is_not_paged
         ],
     ])
 }
@@ -264,6 +265,16 @@ fn a_rowversion_goes_on_from_the_oldest_active_one() {
         &run_at(0x7777).succeeded().stderr,
         &["the server is behind the saved position"],
     );
+
+    // A restore, after which the count of writes has caught up.
+    let on_fork = |fork: &str| {
+        server.connect().run(&format!(
+            "DELETE FROM sim.database_recovery_status;
+             INSERT INTO sim.database_recovery_status VALUES (DB_ID(), 'family', '{fork}')"
+        ));
+        run_at(0x7778).succeeded().stderr.contains("replaced or restored")
+    };
+    assert_eq!(["a", "a", "b"].map(on_fork), [false, false, true]);
 }
 
 fn a_rowversion_waits_for_an_open_transaction(db: &Database) {
@@ -277,4 +288,25 @@ fn a_rowversion_waits_for_an_open_transaction(db: &Database) {
     slow.run("COMMIT");
     db.run("INSERT INTO t (id) VALUES (2)");
     assert_eq!([reading.ids(), reading.ids()], [vec![1, 2], vec![]]);
+}
+
+/// Such an index is in order only within each partition, so every page would sort the whole table.
+fn a_partitioned_index_is_not_paged() {
+    let columns = ["id", "day"].map(|name| json!({"name": name, "nullable": false}));
+    let server = StandIn::with_objects([
+        json!({"name": "t", "columns": columns, "primary_key": ["id", "day"]}),
+    ]);
+    server
+        .connect()
+        .run("CREATE TABLE dbo.t (id int, day int); INSERT INTO dbo.t VALUES (1, 1), (2, 1)");
+    let is_paged = |partitioned_by: u8| {
+        server.connect().run(&format!(
+            "UPDATE sim.index_columns SET partition_ordinal = CASE key_ordinal WHEN {partitioned_by} THEN 1 ELSE 0 END"
+        ));
+        server.requests.lock().unwrap().clear();
+        let run = server.configured(json!({"advanced": {"backfill_chunk_size": 1}}), &["read"]);
+        assert_eq!(ids(&run), [1, 2]);
+        server.was_sent("t.[id] > @P")
+    };
+    assert_eq!([1, 2].map(is_paged), [true, false]);
 }

@@ -182,6 +182,10 @@ fn skip_backfills_withholds_rows(db: &Database) {
     }
     capture.config["advanced"] = json!({"skip_backfills": "*.*, shop.*"});
     assert_eq!(warnings(&capture).matches("names no bound table").count(), 1);
+    for slip in ["$.t00", "$.t*", "\"$\".\"t001\""] {
+        capture.config["advanced"] = json!({"skip_backfills": slip.replace('$', db.schema())});
+        assert_contains(&failure(&capture.open()), &["would be sent", "allow_unmatched"]);
+    }
     capture.config["advanced"] = json!({"skip_backfills": "t000"});
     assert_contains(&failure(&capture.open()), &["skip_backfills", "schema.table"]);
 

@@ -12,6 +12,7 @@ mod oddities;
 mod projections;
 pub mod read;
 mod setbacks;
+mod states;
 mod together;
 mod values;
 mod verify;
@@ -40,6 +41,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         large_values::trials(),
         projections::trials(),
         setbacks::trials(),
+        states::trials(),
         verify::trials(),
     ]);
     concat([on_every_version, on_two_versions(others)])

@@ -20,7 +20,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             [
                 a_view_whose_definer_is_gone_is_skipped,
                 a_view_that_fails_on_its_data_is_an_error,
-                a_value_that_the_server_cuts_gets_a_warning
+                a_value_that_the_server_cuts_fails_its_table
             ]
         ),
     ])
@@ -91,9 +91,10 @@ fn a_view_that_fails_on_its_data_is_an_error(db: &Database) {
     );
 }
 
-fn a_value_that_the_server_cuts_gets_a_warning(db: &Database) {
+fn a_value_that_the_server_cuts_fails_its_table(db: &Database) {
     db.create_numbers(2000);
     db.run("CREATE VIEW v AS SELECT GROUP_CONCAT(REPEAT('x', 600)) AS list FROM numbers");
     let read = db.command(&["read", "--include-views", "--table-pattern", "v"]);
-    assert_contains(&read.succeeded().stderr, &["has cut or dropped a value", ".v computes"]);
+    assert_contains(&read.failure(), &[".v: the server has cut or dropped a value"]);
+    assert_contains(&db.command(&["read", "--include-views"]).failure(), &["has cut or dropped"]);
 }

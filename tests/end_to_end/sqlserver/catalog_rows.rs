@@ -244,7 +244,7 @@ impl Catalog {
             {
                 self.add(
                     "index_columns",
-                    &json!([id, index_id, column_id(name), ordinal, false, ordinal == 0]),
+                    &json!([id, index_id, column_id(name), ordinal, false, ordinal == 0, 0]),
                 );
             }
         }

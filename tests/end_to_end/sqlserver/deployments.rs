@@ -15,6 +15,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             every_drivers_string_works,
             read_only_intent_is_sent_only_when_asked_for,
             a_paused_database_is_waited_for_but_not_for_ever,
+            azures_transient_errors_are_retried,
             an_empty_result_names_the_database,
         ],
         needing(
@@ -179,4 +180,19 @@ fn a_token_is_sent_as_one_and_only_under_tls() {
 fn an_empty_result_names_the_database() {
     let run = StandIn::start(&[]).configured(json!({}), &["tables"]);
     assert_contains(&run.succeeded().stderr, &[r#"in the database "master" at 127.0.0.1:"#]);
+}
+
+fn azures_transient_errors_are_retried() {
+    let server = server();
+    for (code, is_login) in
+        [(40197, false), (40501, false), (10928, true), (49920, true), (4221, true)]
+    {
+        let mut error = Some(Message::error(code, "Retry later."));
+        server.intercept(move |request| {
+            error
+                .take_if(|_| if is_login { request.is_login() } else { request.has("sys.objects") })
+        });
+        let run = server.configured(json!({}), &["tables"]);
+        assert_eq!((run.text(), run.stderr.is_empty()), ("dbo.t\n", false), "{code}");
+    }
 }

@@ -2,6 +2,7 @@
 CREATE SCHEMA sim
 GO
 CREATE TABLE sim.databases (name nvarchar(128), is_cdc_enabled bit);
+CREATE TABLE sim.database_recovery_status (database_id int, family_guid nvarchar(36), recovery_fork_guid nvarchar(36));
 CREATE TABLE sim.schemas (schema_id int, name nvarchar(128));
 CREATE TABLE sim.objects (
     object_id int, schema_id int, name nvarchar(128), type varchar(2), is_ms_shipped bit, modify_date datetime);
@@ -22,7 +23,8 @@ CREATE TABLE sim.indexes (
     object_id int, index_id int, name nvarchar(128), is_unique bit, is_primary_key bit, has_filter bit,
     is_disabled bit, is_hypothetical bit, type tinyint, filter_definition nvarchar(4000));
 CREATE TABLE sim.index_columns (
-    object_id int, index_id int, column_id int, key_ordinal tinyint, is_descending_key bit, is_included_column bit);
+    object_id int, index_id int, column_id int, key_ordinal tinyint, is_descending_key bit, is_included_column bit,
+    partition_ordinal tinyint);
 CREATE TABLE sim.extended_properties (
     class tinyint, major_id int, minor_id int, name nvarchar(128), value nvarchar(4000));
 CREATE TABLE sim.foreign_key_columns (
@@ -46,7 +48,7 @@ CREATE TABLE sim.result_sets (
     error_number int, error_message nvarchar(4000));
 GO
 -- Stands for HAS_PERMS_BY_NAME, under a name of the same length. Without a row in `unmaskings`,
--- a column gives null for UNMASK, as before SQL Server 2022.
+-- a column gives null for UNMASK, as before SQL Server 2022. A table with a denied column gives 1.
 CREATE FUNCTION sim.has_the_perms(
     @securable nvarchar(600), @class nvarchar(60), @permission nvarchar(128),
     @part nvarchar(128), @part_class nvarchar(60))
@@ -56,7 +58,7 @@ RETURNS int AS BEGIN
                 WHEN @permission = 'UNMASK'
                 THEN (SELECT MAX(is_granted) FROM sim.unmaskings WHERE securable = @securable AND column_name = @part)
                 WHEN EXISTS (SELECT 1 FROM sim.denials
-                             WHERE securable = @securable AND (@part IS NULL OR column_name = @part))
+                             WHERE securable = @securable AND column_name = @part)
                 THEN 0 ELSE 1 END
 END
 GO

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::Tenants;
 use crate::support::assert_contains;
+use crate::support::capture::Capture;
 use crate::support::database::Database;
 use crate::support::server::Engine;
 use crate::sync::project::Project;
@@ -16,6 +17,9 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         on_any_postgres![
             an_existing_collection_is_merged_only_when_asked,
             a_member_that_drifts_does_not_disturb_the_collection,
+            a_merged_capture_needs_no_auto_discover,
+            a_departed_tenant_changes_no_type,
+            an_outsider_cannot_take_the_shared_key,
             collections_are_split_by_schema_and_size,
             the_report_sums_up_and_the_log_does_not,
         ],
@@ -163,4 +167,45 @@ fn the_report_sums_up_and_the_log_does_not(db: &Database) {
     assert_contains(run.text(), &["and 37 more like that"]);
     assert!(run.text().lines().count() < 20, "{}", run.text());
     assert!((1..=40).all(|n| project.read("log").contains(&format!("_t{n}.orders"))));
+}
+
+fn a_merged_capture_needs_no_auto_discover(db: &Database) {
+    let tenants = Tenants::create(db, 2, TABLES);
+    let project = merging(&tenants);
+    assert_contains(project.run(&[]).text(), &["remove autoDiscover"]);
+    project.edit("autoDiscover: {addNewBindings: true, evolveIncompatibleCollections: true}", "");
+    tenants.add(3, TABLES);
+    for number in 1..=3 {
+        tenants.run(number, "ALTER TABLE $s.orders ALTER id TYPE text");
+    }
+    let report = project.sync(&[]);
+    assert!(!report.contains("autoDiscover"), "{report}");
+    assert_eq!(targets(&project, &tenants).matches("all/orders_v2").count(), 3);
+    assert!(!project.read("flow.yaml").contains("disable"));
+}
+
+fn a_departed_tenant_changes_no_type(db: &Database) {
+    let tenants = Tenants::create(db, 3, "CREATE TABLE $s.orders (id int PRIMARY KEY, v numeric)");
+    let project = merging(&tenants);
+    project.run(&[]).succeeded();
+    tenants.run(2, "ALTER TABLE $s.orders ALTER v TYPE boolean USING true");
+    project.run(&[]).succeeded();
+    let before = project.catalog();
+    tenants.run(1, "DROP SCHEMA $s CASCADE");
+    let report = project.run(&[]);
+    assert!(!report.text().contains("went from"), "{}", report.text());
+    assert_eq!(project.catalog()["materializations"], before["materializations"]);
+}
+
+/// Flow's own auto-discover keeps a collection's key if the key that it is offered is a fallback.
+fn an_outsider_cannot_take_the_shared_key(db: &Database) {
+    let tenants = Tenants::create(db, 3, "CREATE TABLE $s.orders (id int PRIMARY KEY, v int)");
+    let discover = || db.configured(tenants.merged(), &["discover"]).bindings().0;
+    let mut capture = Capture::new(Engine::Postgres, db.config(tenants.merged()), &discover());
+    tenants.run(3, "ALTER TABLE $s.orders ALTER v TYPE text");
+    assert_eq!(discover()[2]["isFallbackKey"], true);
+    for binding in &mut capture.bindings {
+        binding["collection"]["key"] = json!(["/id"]);
+    }
+    assert_contains(&capture.open().failure(), &["/_meta/source/schema"]);
 }

@@ -7,7 +7,7 @@ use discovery_core::counted;
 use discovery_core::settings::{RawSettings, has_password, section};
 use itertools::Itertools;
 use serde_json::{Value, json};
-use tracing::{debug, warn};
+use tracing::debug;
 
 use super::parameters::{Entry, Parameters};
 use super::{files, key};
@@ -20,8 +20,9 @@ impl Parameters {
     /// These parameters say where to connect, and the file says the rest.
     pub fn lay_over(mut self, mut file: RawSettings) -> anyhow::Result<RawSettings> {
         let address = address(&self.take(key::HOST).unwrap_or_default(), self.take(key::PORT))?;
+        let is_another_server = text_at(&file, "address").is_some_and(|other| other != address);
         // A login that is meant for one server or user must not be sent to another.
-        if text_at(&file, "address").is_some_and(|other| other != address) {
+        if is_another_server {
             file.retain(|name, _| {
                 !["user", "password", "credentials", "database"].contains(&&**name)
             });
@@ -35,11 +36,11 @@ impl Parameters {
         if text_at(&file, key::USER).is_none() {
             self.set_default(key::USER, usual_user);
         }
-        if self.sslmode().is_some_and(|mode| Some(mode) < sslmode_of(&file)) {
-            warn!(
-                "the SOURCE asks for less TLS than the file's advanced.sslmode, and the SOURCE wins"
-            );
-        }
+        let required = sslmode_of(&file).filter(|&it| it >= SslMode::Require && !is_another_server);
+        ensure!(
+            self.sslmode().is_none_or(|mode| Some(mode) >= required),
+            "it asks for less TLS than the configuration file does; remove the sslmode of one of them"
+        );
         file.insert("address".into(), address.into());
         self.write(&mut file)?;
         Ok(file)

@@ -75,7 +75,17 @@ const COMMON: &[Term] = &[
         Effect::Ignored,
     ),
     // Rails's.
-    ("pool reconnect encoding prepared_statements", Effect::Ignored),
+    (
+        "pool max_connections min_connections reconnect encoding prepared_statements timeout \
+         checkout_timeout idle_timeout reaping_frequency",
+        Effect::Ignored,
+    ),
+    // Symfony's, Django's and Laravel's.
+    (
+        "serverVersion charset conn_max_age conn_health_checks atomic_requests prefix \
+         prefix_indexes strict",
+        Effect::Ignored,
+    ),
 ];
 
 /// An engine's own terms. They come before the common ones.

@@ -28,6 +28,11 @@ pub struct LoginSettings {
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
+// Flow's runtime reads these, and gives us a token.
+#[schemars(extend("x-unused" = [
+    "aws_role_arn", "azure_client_id", "azure_tenant_id", "gcp_service_account_to_impersonate",
+    "gcp_workload_identity_pool_audience",
+]))]
 pub(super) struct Credentials {
     /// # Authentication Method
     /// A password, or an identity in one of the clouds.
@@ -43,13 +48,13 @@ pub(super) struct Credentials {
 
     // Flow's runtime adds these, from the fields that `form` offers.
     pub aws_access_key_id: Option<String>,
-    #[schemars(with = "Option<String>")]
+    #[schemars(with = "Option<String>", extend("secret" = true))]
     pub aws_secret_access_key: Option<SecretString>,
-    #[schemars(with = "Option<String>")]
+    #[schemars(with = "Option<String>", extend("secret" = true))]
     pub aws_session_token: Option<SecretString>,
-    #[schemars(with = "Option<String>")]
+    #[schemars(with = "Option<String>", extend("secret" = true))]
     pub gcp_access_token: Option<SecretString>,
-    #[schemars(with = "Option<String>")]
+    #[schemars(with = "Option<String>", extend("secret" = true))]
     pub azure_access_token: Option<SecretString>,
 }
 

@@ -1,5 +1,6 @@
 //! Names a database in the ways that `mysql` and the drivers do.
 
+mod go;
 mod option_file;
 mod vocabulary;
 
@@ -21,7 +22,7 @@ const USUAL_SOCKETS: [&str; 3] =
     ["/run/mysqld/mysqld.sock", "/var/lib/mysql/mysql.sock", "/tmp/mysql.sock"];
 
 pub(crate) const CLIENT: Client = Client {
-    recognises: |_| false,
+    recognises: |text| go::as_url(text).is_some(),
     server_variables: &[],
     // A file that cannot be read is reported when it is used.
     names_a_database: || !matches!(option_file::read(), Ok(None)),
@@ -40,7 +41,7 @@ fn complete(locator: Locator<'_>, file: RawSettings) -> anyhow::Result<RawSettin
 }
 
 fn from_url(text: &str) -> anyhow::Result<Parameters> {
-    let (mut given, _) = read_url(text, VOCABULARY)?;
+    let (mut given, _) = read_url(go::as_url(text).as_deref().unwrap_or(text), VOCABULARY)?;
     let is_tcp = given.take(PROTOCOL).is_some_and(|protocol| protocol == "tcp");
     if let Some(socket) = given.take(SOCKET).filter(|_| !is_tcp) {
         given.set(key::HOST, socket);

@@ -70,6 +70,19 @@ pub(super) const VOCABULARY: Vocabulary = Vocabulary(&[
     // Without this, any other spelling would be taken for the one above.
     ("connect_timeout connect-timeout", Effect::Lasts(key::CONNECT_TIMEOUT, "s")),
     // Go's.
+    ("timeout", Effect::Lasts(key::CONNECT_TIMEOUT, "ms")),
+    (
+        "loc readTimeout allowNativePasswords multiStatements clientFoundRows columnsWithAlias \
+         checkConnLiveness maxAllowedPacket rejectReadOnly",
+        Ignored,
+    ),
+    // Django's and Spring's. Ours is a session of its own, in which nothing is created.
+    (
+        "sql_mode init_command createDatabaseIfNotExist prepStmtCacheSize prepStmtCacheSqlLimit \
+         nullCatalogMeansCurrent useInformationSchema failOverReadOnly maxReconnects \
+         socketTimeout sessionVariables",
+        Ignored,
+    ),
     (
         "tls",
         AsksForTls(&[

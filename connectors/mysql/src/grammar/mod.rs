@@ -13,6 +13,7 @@ pub(crate) const QUOTING: Quoting = Quoting { name: ['`', '`'], has_backslash_es
 pub(crate) const GRAMMAR: Grammar = Grammar {
     quoting: QUOTING,
     shared_schema: None,
+    has_distinct_nulls: true,
     capacity,
     plain_type,
     plain_expression: expressions::plain,

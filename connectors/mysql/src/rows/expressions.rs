@@ -103,6 +103,7 @@ impl<'a> Expressions<'a> {
             // Without the cast, a set with many members would be compared as a double, and lose bits.
             "set" => format!("CAST({value} AS UNSIGNED)"),
             // MariaDB's index sorts these with their padding, but its comparisons do without.
+            // Its `0900` collations are among them, and `definition.sql` marks those.
             "char" if self.collation.contains("_nopad_") => format!("CONCAT({value})"),
             _ => value,
         }

@@ -1,5 +1,6 @@
 //! Takes the rows and the warnings of one page.
 
+use anyhow::bail;
 use discovery_core::backend::{Encoder, Page, PageRequest, RowSink};
 use tracing::warn;
 
@@ -60,12 +61,14 @@ impl<'r> Receiver<'r> {
         Ok(())
     }
 
-    pub fn mention_losses(&self, warnings: &[Row]) {
+    pub fn check_losses(warnings: &[Row]) -> anyhow::Result<()> {
         let is_loss = |warning: &&Row| warning.number(1).is_ok_and(|it| LOSSES.contains(&it));
-        if let Some(loss) = warnings.iter().find(is_loss) {
-            let (table, message) = (self.page.table, loss.text(2));
-            warn!("the server has cut or dropped a value that {table} computes: {message}");
-        }
+        let Some(loss) = warnings.iter().find(is_loss) else { return Ok(()) };
+        bail!(
+            "the server has cut or dropped a value that it computes ({}); raise its \
+         group_concat_max_len or max_allowed_packet, or exclude that column",
+            loss.text(2)
+        )
     }
 
     pub fn end(self) {

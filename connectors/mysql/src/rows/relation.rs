@@ -52,8 +52,8 @@ fn definition(columns: &[Row], index_parts: &[Row], extent: Extent) -> Definitio
         columns: columns.iter().map(column).collect(),
         unique_keys: indexes.values().filter(is_unique).map(names).collect(),
         indexes: indexes.values().map(order).collect(),
-        caveats: Vec::new(),
         extent,
+        ..Definition::default()
     }
 }
 

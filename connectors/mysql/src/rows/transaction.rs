@@ -117,8 +117,7 @@ impl<'r> PageTransaction<'r> {
             while let Some(row) = results.next().await? {
                 receiver.accept(Row(row)).map_err(Setback::Sink)?;
             }
-            let warnings = results.map(Row).await?;
-            receiver.mention_losses(&warnings);
+            Receiver::check_losses(&results.map(Row).await?).map_err(Setback::Sink)?;
         }
         Ok(results.drop_result().await?)
     }

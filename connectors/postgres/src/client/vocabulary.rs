@@ -79,6 +79,10 @@ pub(super) const VOCABULARY: Vocabulary = Vocabulary(&[
          defaultRowFetchSize assumeMinServerVersion charset characterEncoding useUnicode",
         Ignored,
     ),
+    // Rails's, Django's and Spring's.
+    ("schema_search_path", Effect::NamesSchema),
+    ("min_messages advisory_locks insert_returning disable_server_side_cursors", Ignored),
+    ("socketTimeout binaryTransfer autosave logUnclosedConnections", Ignored),
     // Prisma's, Supabase's and Node's.
     ("pgbouncer supa workaround uselibpqcompat", Ignored),
 ]);

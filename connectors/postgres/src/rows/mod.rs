@@ -67,11 +67,12 @@ impl Hold for NextPages<'_> {
     }
 
     async fn clock(&mut self, table: usize) -> anyhow::Result<Clock> {
-        let Clock { lineage, horizon } = match &self.clock {
+        let Clock { lineage, fork, horizon } = match &self.clock {
             Some(clock) => clock,
             None => self.clock.insert(xmin::clock(&self.transaction).await?),
         };
-        Ok(Clock { lineage: format!("{lineage} {}", self.relations[table].id), horizon: *horizon })
+        let lineage = format!("{lineage} {}", self.relations[table].id);
+        Ok(Clock { lineage, fork: fork.clone(), horizon: *horizon })
     }
 
     async fn read(self: Box<Self>, requests: Vec<PageRequest<'_>>) -> anyhow::Result<()> {

@@ -82,6 +82,7 @@ impl Relation {
         let definition = Definition {
             caveats: caveats.into_iter().flatten().collect(),
             extent: if heirs == Heirs::Parts { Extent::Derived } else { source.extent },
+            storage: source.storage.clone(),
             ..Definition::default()
         };
         Self { id: source.id, heirs, definition, without_operators: HashSet::new() }
@@ -114,6 +115,7 @@ struct Source {
     heirs: Option<Heirs>,
     has_row_security: bool,
     extent: Extent,
+    storage: String,
 }
 
 impl Source {
@@ -129,7 +131,13 @@ impl Source {
             (true, ..=SMALL_BYTES) => Extent::Small,
             (true, _) => Extent::Stored,
         };
-        Ok(Self { id: row.get(0)?, heirs, has_row_security: row.get(3)?, extent })
+        Ok(Self {
+            id: row.get(0)?,
+            heirs,
+            has_row_security: row.get(3)?,
+            extent,
+            storage: row.text(6)?.into(),
+        })
     }
 
     async fn heirs(&self, transaction: &PageTransaction<'_>) -> anyhow::Result<Heirs> {

@@ -19,7 +19,7 @@ const LOCK_WAIT_AMONG_SEVERAL: Duration = Duration::from_millis(10);
 
 /// Rolls back unless its page was read, so that a failure leaves the connection fit for the next table.
 pub(super) struct PageTransaction<'r> {
-    link: &'r Link,
+    pub link: &'r Link,
     is_committed: bool,
 }
 

@@ -9,16 +9,20 @@ use discovery_core::backend::Clock;
 
 use super::relation::{Heirs, Relation};
 use super::transaction::PageTransaction;
+use crate::identity;
 use crate::row::Row;
 
 pub(crate) const NAME: &str = "xmin";
 
 pub(super) async fn clock(transaction: &PageTransaction<'_>) -> anyhow::Result<Clock> {
-    let decode =
-        |row: &Row| Ok(Clock { horizon: row.text(0)?.parse()?, lineage: row.text(1)?.into() });
-    let mut clocks: Vec<_> =
-        transaction.ask(include_str!("../../sql/clock.sql"), &[], decode).await?;
-    clocks.pop().context("the server did not give its oldest running transaction")
+    let decode = |row: &Row| Ok((row.text(0)?.parse()?, row.text(1)?.into()));
+    let (clocks, lineage) = futures::join!(
+        transaction.ask::<_, Vec<_>>(include_str!("../../sql/clock.sql"), &[], decode),
+        identity::lineage(transaction.link),
+    );
+    let (horizon, fork) =
+        clocks?.pop().context("the server did not give its oldest running transaction")?;
+    Ok(Clock { lineage: lineage?, fork, horizon })
 }
 
 pub(super) fn written_since(horizon: u64, relation: &Relation) -> String {

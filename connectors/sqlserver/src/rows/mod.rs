@@ -17,6 +17,7 @@ use jiff::tz::TimeZone;
 use self::query::Selects;
 use self::receiver::Receiver;
 use self::relation::Relation;
+use crate::identity;
 use crate::link::{Link, Row};
 use crate::types::Types;
 
@@ -32,15 +33,15 @@ impl Reader for SqlServerReader {
     /// Takes no lock, because any that outlasts a statement would also keep writers waiting.
     async fn hold(&self, tables: &[&TableName]) -> anyhow::Result<Box<dyn Hold + '_>> {
         let relations = Relation::fetch(&self.link, &self.types, tables).await?;
-        Ok(Box::new(NextPages { reader: self, relations, horizon: None }))
+        Ok(Box::new(NextPages { reader: self, relations, clock: None }))
     }
 }
 
 struct NextPages<'r> {
     reader: &'r SqlServerReader,
     relations: Vec<Relation>,
-    /// The database's, once it has been asked for.
-    horizon: Option<u64>,
+    /// The database's fork and horizon, once they have been asked for.
+    clock: Option<(String, u64)>,
 }
 
 #[async_trait]
@@ -50,11 +51,18 @@ impl Hold for NextPages<'_> {
     }
 
     async fn clock(&mut self, table: usize) -> anyhow::Result<Clock> {
-        let horizon = match self.horizon {
-            Some(horizon) => horizon,
-            None => *self.horizon.insert(oldest_active_rowversion(&self.reader.link).await?),
+        let link = &self.reader.link;
+        let (fork, horizon) = match &self.clock {
+            Some(clock) => clock,
+            None => self
+                .clock
+                .insert((identity::fork(link).await?, oldest_active_rowversion(link).await?)),
         };
-        Ok(Clock { lineage: self.relations[table].id.to_string(), horizon })
+        Ok(Clock {
+            lineage: self.relations[table].id.to_string(),
+            fork: fork.clone(),
+            horizon: *horizon,
+        })
     }
 
     async fn read(self: Box<Self>, requests: Vec<PageRequest<'_>>) -> anyhow::Result<()> {

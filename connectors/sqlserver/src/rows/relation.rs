@@ -85,6 +85,7 @@ impl Relation {
         let definition = Definition {
             caveats: has_row_filter.then_some(Definition::ROW_SECURITY).into_iter().collect(),
             extent: if is_view { Extent::Derived } else { Extent::Stored },
+            storage: if is_view { String::new() } else { id.to_string() },
             ..columns_and_indexes(&columns, &indexes)
         };
         Ok(Self { id, definition, columns, is_view })

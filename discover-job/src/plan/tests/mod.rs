@@ -63,6 +63,7 @@ fn binding(text: &str, envelope: &Arc<Envelope>) -> NamedBinding {
             name: words[0].into(),
             ty,
             nullable: words.contains(&"null"),
+            is_generated: false,
             exposure: Exposure::Readable,
             comment: None,
         }

@@ -19,7 +19,7 @@ use itertools::Itertools;
 use tracing::warn;
 
 use self::shapes::{Shape, Shapes};
-use super::{Depth, Listing, chunks, warn_of_hidden_values};
+use super::{Depth, Listing, chunks, lookup, warn_of_hidden_values};
 use crate::backend::SystemCatalog;
 use crate::filter::MergeRules;
 use crate::model::{FailureKind, LogicalTable, Table, TableName};
@@ -49,7 +49,8 @@ impl Merger {
         }
         tables.retain(|table| rules.target_of(&table.name.schema).is_some());
         let mut by_name = BTreeMap::<TableName, Shapes>::new();
-        let mut fetched = pin!(chunks::details(catalog, tables, Depth::Details));
+        let mut fetched =
+            pin!(chunks::details(catalog.clone(), tables, Depth::Details, listing.filter));
         while let Some((listed, details)) = fetched.try_next().await? {
             // A table that has vanished stays in the listing, where it gets its warning.
             let Some((mut details, into)) = details.zip(rules.target_of(&listed.name.schema))
@@ -64,7 +65,7 @@ impl Merger {
 
         let mut merger = Self::default();
         for (name, shapes) in by_name {
-            merger.add(&name, shapes.into_list());
+            merger.add(&catalog, &name, shapes.into_list()).await?;
         }
         merger.members.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         listing.hand_over(|name| merger.logical_of(name).is_some());
@@ -77,7 +78,12 @@ impl Merger {
         Ok(merger)
     }
 
-    fn add(&mut self, name: &TableName, shapes: Vec<Shape>) {
+    async fn add(
+        &mut self,
+        catalog: &Arc<dyn SystemCatalog>,
+        name: &TableName,
+        shapes: Vec<Shape>,
+    ) -> anyhow::Result<()> {
         let member = |schema: &Arc<str>| TableName::new(schema.clone(), name.table.clone());
         let names = |shapes: &[Shape]| {
             shapes.iter().flat_map(|shape| &shape.schemas).map(member).sorted().collect_vec()
@@ -86,8 +92,12 @@ impl Merger {
         let shapes = agreement::settle(name, shapes);
         let members = names(&shapes);
         outsiders.retain(|table| members.binary_search(table).is_err());
-        let Some(union) = union::of(name.clone(), &shapes) else { return };
-        let logical = Arc::new(LogicalTable { union, members, outsiders });
+        let Some(union) = union::of(name.clone(), &shapes) else { return Ok(()) };
+        let partial =
+            shapes.iter().filter(|it| it.table.columns().count() < union.columns().count());
+        let partial = partial.flat_map(|shape| &shape.schemas).map(member).collect();
+        let obscured = lookup::obscured(catalog.clone(), partial).await?.into_iter().collect();
+        let logical = Arc::new(LogicalTable { union, members, outsiders, obscured });
         for Shape { table, schemas } in shapes {
             warn_of_hidden_values(&table);
             let shape = Arc::new(table);
@@ -98,6 +108,7 @@ impl Merger {
             }));
         }
         self.logical.push(logical);
+        Ok(())
     }
 
     pub fn tables(&self) -> &[Arc<LogicalTable>] {

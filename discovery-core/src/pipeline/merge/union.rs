@@ -62,6 +62,7 @@ fn unite(versions: &[&Column], shapes: usize) -> Column {
         spelling: types().map(|ty| &ty.spelling).sorted().dedup().join(" or "),
         value: types().fold(first.ty.value.clone(), |wide, ty| widen(wide, &ty.value)),
         exceeds_i64: types().any(|ty| ty.exceeds_i64),
+        is_opaque_text: types().all(|ty| ty.is_opaque_text),
         id: None,
         ..ColumnType::clone(&first.ty)
     };
@@ -69,6 +70,7 @@ fn unite(versions: &[&Column], shapes: usize) -> Column {
         name: first.name.clone(),
         ty: Arc::new(ty),
         nullable: readable.len() < shapes || versions.iter().any(|column| column.nullable),
+        is_generated: first.is_generated,
         exposure: readable.first().map_or(first.exposure, |column| column.exposure),
         comment: versions.iter().find_map(|column| column.comment.clone()),
     }

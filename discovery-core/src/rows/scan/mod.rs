@@ -38,6 +38,7 @@ pub struct Scan<'t> {
     delivered: u64,
     /// Whether the bookmark is just after the last of those, so that a read can go on from it.
     is_in_step: bool,
+    is_resumed: bool,
     inexact_key: Option<&'t Column>,
     /// Those that the user has been told of.
     caveats: HashSet<&'static str>,
@@ -72,6 +73,7 @@ impl<'t> Scan<'t> {
             backlog: Backlog::default(),
             delivered: 0,
             is_in_step: true,
+            is_resumed: false,
             page_size,
             page_rows: page_size.first(),
             inexact_key: None,
@@ -112,9 +114,9 @@ impl<'t> Scan<'t> {
         self.pass.map(|pass| pass.cursor)
     }
 
-    /// Whether it goes on after rows that an earlier scan gave.
+    /// Whether it has taken up the bookmark of an earlier scan.
     pub fn is_resumed(&self) -> bool {
-        self.bookmark.rows > self.delivered
+        self.is_resumed
     }
 
     pub fn bookmark(&self) -> &Bookmark {
@@ -135,7 +137,7 @@ impl<'t> Scan<'t> {
         } else if cursor(&saved) != cursor(&self.bookmark) {
             warn!("{} is read from its beginning, because its cursor has changed", self.table());
         } else {
-            self.bookmark = saved;
+            (self.bookmark, self.is_resumed) = (saved, true);
             self.bookmark.done &= !self.bookmark.has_cursor();
         }
     }

@@ -93,11 +93,15 @@ impl<'t> Scan<'t> {
     ) -> anyhow::Result<()> {
         let pace = match plan.aim {
             Aim::Rows(pace) => pace,
-            Aim::Highest { is_indexed } => {
+            Aim::Highest { is_indexed, is_bounded } => {
                 outcome?;
                 let highest = last.and_then(|mut position| position.pop());
-                if let Some(pass) = self.pass {
-                    pass.begin(&mut self.bookmark, highest, is_indexed);
+                match self.pass {
+                    Some(pass) if is_bounded && highest.is_none() => {
+                        pass.go_back(&mut self.bookmark)
+                    }
+                    Some(pass) => pass.begin(&mut self.bookmark, highest, is_indexed),
+                    None => {}
                 }
                 return Ok(());
             }
@@ -138,9 +142,6 @@ impl<'t> Scan<'t> {
             None => true,
             Some((pass, watermark)) => {
                 self.bookmark.after.clear();
-                if self.bookmark.rows == watermark.first_row {
-                    pass.warn_if_gone_back(watermark);
-                }
                 pass.end_stage(watermark)
             }
         };

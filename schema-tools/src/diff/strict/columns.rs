@@ -5,10 +5,12 @@ use std::fmt::Display;
 
 use discovery_core::structure::{ColumnTraits, Identity, mentions};
 use discovery_core::{Capacity, TableName};
-use itertools::Itertools;
+use itertools::{EitherOrBoth, Itertools};
 use serde::Serialize;
 
 use super::likeness::{Likeness, from_to};
+use super::old_writers::OldWriters;
+use super::pairing::Pairing;
 use crate::description::{Column, Description};
 use crate::diff::{ChangeKind, Difference};
 
@@ -17,7 +19,7 @@ pub(super) fn compare(
     new: &Description,
     likeness: Likeness<'_>,
 ) -> Vec<Difference> {
-    let table = &new.name;
+    let (table, writers) = (&new.name, OldWriters { old, new, grammar: likeness.new });
     let mut unmatched: HashMap<_, _> =
         old.columns.iter().enumerate().map(|(at, it)| (&it.name, (at, it))).collect();
     let (mut found, mut old_positions) = (Vec::new(), Vec::new());
@@ -29,14 +31,14 @@ pub(super) fn compare(
                 ChangeKind::ColumnAdded,
                 format!("added, as {}{note}", column.source_type),
             );
-            let added = added
-                .between((), &column.source_type)
-                .breaking_if(column.is_required() || is_new_demand(column, old));
+            let added = added.between((), &column.source_type).breaking_if(
+                column.is_required() || is_new_demand(column, old) || !writers.pass_domain(column),
+            );
             found.push(added.in_column(&column.name));
             continue;
         };
         old_positions.push(position);
-        found.extend(Pair { table, old: before, new: column, likeness }.differences());
+        found.extend(Pair { table, old: before, new: column, likeness, writers }.differences());
     }
     for column in old.columns.iter().filter(|it| unmatched.contains_key(&it.name)) {
         let removed = Difference::new(table, ChangeKind::ColumnRemoved, "removed");
@@ -66,6 +68,7 @@ struct Pair<'a> {
     old: &'a Column,
     new: &'a Column,
     likeness: Likeness<'a>,
+    writers: OldWriters<'a>,
 }
 
 impl Pair<'_> {
@@ -159,19 +162,25 @@ impl Pair<'_> {
     }
 
     fn domain_checks(&self) -> impl Iterator<Item = Difference> {
-        let (old, new) = (&self.old.traits.domain_checks, &self.new.traits.domain_checks);
-        let is_alike = |old: &String, new: &String| self.likeness.of_expressions(old, new);
-        let removed = old.iter().filter(move |old| !new.iter().any(|new| is_alike(old, new)));
-        let added = new.iter().filter(move |new| !old.iter().any(|old| is_alike(old, new)));
-        let removed = removed.map(|check| {
-            self.of(ChangeKind::CheckRemoved, format!("lost its domain's check ({check})"))
-                .between(check, ())
-        });
-        removed.chain(added.map(|check| {
-            let added = self
-                .of(ChangeKind::CheckAdded, format!("has a new check from its domain ({check})"));
-            added.between((), check).breaking_if(true)
-        }))
+        let likeness = self.likeness;
+        let mut checks =
+            Pairing::new(&self.old.traits.domain_checks, &self.new.traits.domain_checks);
+        checks.pair(
+            |old| vec![likeness.outline(old, likeness.old)],
+            |new| likeness.outline(new, likeness.new),
+            |old, new| likeness.of_expressions(old, new),
+        );
+        checks.finish().filter_map(|pair| match pair {
+            EitherOrBoth::Both(..) => None,
+            EitherOrBoth::Left(check) => {
+                let sentence = format!("lost its domain's check ({check})");
+                Some(self.of(ChangeKind::CheckRemoved, sentence).between(check, ()))
+            }
+            EitherOrBoth::Right(check) => {
+                let sentence = format!("has a new check from its domain ({check})");
+                Some(self.of(ChangeKind::CheckAdded, sentence).between((), check).breaking_if(true))
+            }
+        })
     }
 
     /// The ways in which the server gives the column a value.
@@ -189,7 +198,7 @@ impl Pair<'_> {
                 "default",
                 [old, new].map(|it| it.default.as_ref()),
             )
-            .breaking_if(is_left_required)
+            .breaking_if(is_left_required || !self.writers.can_leave_out(self.new))
         });
         let on_update = (!is_alike(&old.on_update, &new.on_update)).then(|| {
             self.setting(

@@ -3,13 +3,15 @@
 //! A new rule breaks writers, unless it bears only on columns that they do not know yet.
 
 use std::fmt::Display;
-use std::slice;
 
-use discovery_core::structure::{Action, Check, ColumnNames, ForeignKey, Index, Lapse, mentions};
+use discovery_core::backend::Grammar;
+use discovery_core::structure::{Action, Check, ForeignKey, Index, Lapse, list};
 use itertools::{EitherOrBoth, Itertools};
 
 use super::likeness::{Likeness, from_to};
-use crate::description::{Column, Description};
+use super::old_writers::OldWriters;
+use super::pairing::Pairing;
+use crate::description::Description;
 use crate::diff::{ChangeKind, Difference};
 
 pub(super) fn compare(
@@ -69,6 +71,9 @@ trait Constraint: Display {
 
     fn name(&self) -> &str;
     fn is_like(&self, new: &Self, likeness: Likeness<'_>) -> bool;
+
+    /// Text that it shares with any that it is like, or has become. `grammar` is its own side's.
+    fn outline(&self, likeness: Likeness<'_>, grammar: &Grammar) -> String;
     /// Whether `new` is this one after a change, whatever their names.
     fn has_become(&self, _new: &Self, _: Likeness<'_>) -> bool {
         false
@@ -77,7 +82,7 @@ trait Constraint: Display {
     fn is_breaking(old: Option<&Self>, new: Option<&Self>, tables: Tables<'_>) -> bool;
 }
 
-impl Tables<'_> {
+impl<'a> Tables<'a> {
     fn compare<C: Constraint>(self, old: &[C], new: &[C]) -> Vec<Difference> {
         let [added, removed, changed, renamed] = C::KINDS;
         let difference = |pair: EitherOrBoth<&C>| {
@@ -100,32 +105,22 @@ impl Tables<'_> {
                 .breaking_if(kind != renamed && C::is_breaking(old, new, self));
             Some(Difference { name: Some(name.into()), ..found })
         };
-        self.pair(old, new).into_iter().filter_map(difference).collect()
+        self.pair(old, new).finish().filter_map(difference).collect()
     }
 
     /// Pairs by meaning before it pairs by name, since servers number the names that they make up.
-    fn pair<'c, C: Constraint>(self, old: &'c [C], new: &'c [C]) -> Vec<EitherOrBoth<&'c C>> {
-        let is_like = |old: &C, new: &C| old.is_like(new, self.likeness);
-        let has_name = |old: &C, new: &C| self.likeness.of_names(old.name(), new.name());
-        let tests = [
-            &(|old: &C, new: &C| has_name(old, new) && is_like(old, new))
-                as &dyn Fn(&C, &C) -> bool,
-            &is_like,
-            &|old, new| old.has_become(new, self.likeness),
-            &has_name,
-        ];
-        let (mut pairs, mut old, mut new) =
-            (Vec::new(), old.iter().collect_vec(), new.iter().collect_vec());
-        for test in tests {
-            old.retain(|&old| {
-                let partner = new.iter().position(|new| test(old, new));
-                pairs.extend(partner.map(|at| EitherOrBoth::Both(old, new.remove(at))));
-                partner.is_none()
-            });
-        }
-        pairs.extend(old.into_iter().map(EitherOrBoth::Left));
-        pairs.extend(new.into_iter().map(EitherOrBoth::Right));
-        pairs
+    fn pair<'c, C: Constraint>(self, old: &'c [C], new: &'c [C]) -> Pairing<'c, C> {
+        let likeness = self.likeness;
+        let (old_names, new_name) =
+            (|it: &C| likeness.names_for(it.name()), |it: &C| it.name().into());
+        let old_outline = |it: &C| vec![it.outline(likeness, likeness.old)];
+        let new_outline = |it: &C| it.outline(likeness, likeness.new);
+        let mut pairing = Pairing::new(old, new);
+        pairing.pair(old_names, new_name, |old, new| old.is_like(new, likeness));
+        pairing.pair(old_outline, new_outline, |old, new| old.is_like(new, likeness));
+        pairing.pair(old_outline, new_outline, |old, new| old.has_become(new, likeness));
+        pairing.pair(old_names, new_name, |_, _| true);
+        pairing
     }
 
     fn is_renamed(self, old: &str, new: &str) -> bool {
@@ -133,33 +128,19 @@ impl Tables<'_> {
             && !self.likeness.are_both_made_up([old, new], [self.old, self.new])
     }
 
-    /// Whether a check uses only new columns, and takes what old writers leave in them.
-    fn passes_by_itself(self, Check { expression, .. }: &Check) -> bool {
-        let demands_a_value = ["not null", "nonnull", "coalesce"]
-            .iter()
-            .any(|it| expression.to_lowercase().contains(it));
-        let mut used = self
-            .new
-            .columns
-            .iter()
-            .filter(|it| mentions(expression, slice::from_ref(&it.name)))
-            .peekable();
-        used.peek().is_some()
-            && used.all(|Column { name, traits, .. }| {
-                self.old.column(name).is_none()
-                    && traits.generated.is_none()
-                    && (traits.fills_itself() || !demands_a_value)
-            })
+    fn old_writers(self) -> OldWriters<'a> {
+        OldWriters { old: self.old, new: self.new, grammar: self.likeness.new }
     }
 
-    /// Whether old writers leave one of these columns null or let the server make a value for it, so that their rows never clash.
-    fn has_unknown(self, columns: &ColumnNames) -> bool {
-        let mut added = columns.iter().flatten().filter(|name| self.old.column(name).is_none());
-        added.any(|name| {
-            self.new
-                .column(name)
-                .is_some_and(|it| !it.traits.fills_itself() || it.traits.makes_unique_values())
-        })
+    /// Whether the rows of old writers can never clash in a new unique index.
+    fn are_kept_apart(self, index: &Index) -> bool {
+        let writers = self.old_writers();
+        let has_distinct_nulls = writers.grammar.has_distinct_nulls && !index.nulls_not_distinct;
+        let differs = |name: &String| {
+            writers.leave_unique(name) || has_distinct_nulls && writers.leave_null(name)
+        };
+        index.columns.iter().flatten().any(differs)
+            || index.predicate.as_ref().is_some_and(|predicate| writers.stay_outside(predicate))
     }
 }
 
@@ -178,6 +159,11 @@ impl Constraint for Index {
 
     fn is_like(&self, new: &Self, likeness: Likeness<'_>) -> bool {
         likeness.of_indexes(self, new)
+    }
+
+    fn outline(&self, likeness: Likeness<'_>, grammar: &Grammar) -> String {
+        let expressions = self.expressions.iter().chain([&self.predicate]).flatten();
+        list(&self.columns) + &expressions.map(|it| likeness.outline(it, grammar)).join(",")
     }
 
     fn is_breaking(old: Option<&Self>, new: Option<&Self>, tables: Tables<'_>) -> bool {
@@ -212,7 +198,7 @@ impl Constraint for Index {
                 && new.lapse != Some(Lapse::Disabled)
                 && !had_it
                 && (is_stricter || !keeps_unique(tables.old, &columns))
-                && (new.nulls_not_distinct || !tables.has_unknown(&new.columns))
+                && !tables.are_kept_apart(new)
         });
         // A search by MATCH fails without its index.
         let is_fulltext =
@@ -238,6 +224,10 @@ impl Constraint for ForeignKey {
         likeness.of_foreign_keys(self, new)
     }
 
+    fn outline(&self, _: Likeness<'_>, _: &Grammar) -> String {
+        list(&self.columns) + &self.references.table.table
+    }
+
     fn has_become(&self, new: &Self, likeness: Likeness<'_>) -> bool {
         likeness.of_links(self, new)
     }
@@ -246,7 +236,12 @@ impl Constraint for ForeignKey {
         let is_on = |it: &&Self| it.lapse != Some(Lapse::Disabled);
         let Some(new) = new.filter(is_on) else { return false };
         let Some(old) = old.filter(is_on).filter(|old| tables.likeness.of_links(old, new)) else {
-            return !tables.has_unknown(&new.columns);
+            // One null waives the key, unless it is `MATCH FULL`. A value that the server makes up refers to nothing.
+            let is_null = |name: &Option<String>| {
+                name.as_ref().is_some_and(|it| tables.old_writers().leave_null(it))
+            };
+            let mut columns = new.columns.iter();
+            return !if new.match_full { columns.all(is_null) } else { columns.any(is_null) };
         };
         let refuses = |action| matches!(action, Some(Action::NoAction | Action::Restrict));
         let actions = [(old.on_update, new.on_update), (old.on_delete, new.on_delete)];
@@ -274,10 +269,14 @@ impl Constraint for Check {
         likeness.of_checks(self, new)
     }
 
+    fn outline(&self, likeness: Likeness<'_>, grammar: &Grammar) -> String {
+        likeness.outline(&self.expression, grammar)
+    }
+
     fn is_breaking(old: Option<&Self>, new: Option<&Self>, tables: Tables<'_>) -> bool {
         let is_on = |it: &&Self| it.lapse != Some(Lapse::Disabled);
         let Some(new) = new.filter(is_on) else { return false };
-        !tables.passes_by_itself(new)
+        !tables.old_writers().pass_check(&new.expression)
             && !old
                 .filter(is_on)
                 .is_some_and(|old| tables.likeness.of_expressions(&old.expression, &new.expression))

@@ -72,6 +72,19 @@ impl<'a> Likeness<'a> {
         self.of_tokens(&old, &(self.new.plain_expression)(&self.new.quoting.read(new)))
     }
 
+    /// Text that any two like expressions share: their tokens, without those that may name a schema.
+    pub(super) fn outline(self, expression: &str, grammar: &Grammar) -> String {
+        let tokens = (grammar.plain_expression)(&grammar.quoting.read(expression));
+        let is_mapped =
+            |text: &str| self.schemas.pairs().iter().any(|(old, new)| old == text || new == text);
+        let is_fixed = |&(at, token): &(usize, &Token<'_>)| match &tokens[at + 1..] {
+            [dot, ..] if dot.is(".") && token.kind != TokenKind::Text => false,
+            [_, cast, ..] if cast.is("regclass") => false,
+            _ => !is_mapped(&token.text),
+        };
+        tokens.iter().enumerate().filter(is_fixed).flat_map(|(_, it)| [&*it.text, " "]).collect()
+    }
+
     fn of_tokens(self, old: &[Token<'_>], new: &[Token<'_>]) -> bool {
         let is_alike = |(at, (a, b)): (usize, (&Token<'_>, &Token<'_>))| {
             let is_renamed = || self.of_schemas(&a.text, &b.text);
@@ -133,7 +146,13 @@ impl<'a> Likeness<'a> {
 
     /// For names of indexes and constraints, into which people often put the schema's.
     pub(super) fn of_names(self, old: &str, new: &str) -> bool {
-        old == new || self.schemas.pairs().iter().any(|(from, to)| old.replace(from, to) == new)
+        self.names_for(old).iter().any(|name| name == new)
+    }
+
+    /// Those that the new side may have in place of an old name.
+    pub(super) fn names_for(self, old: &str) -> Vec<String> {
+        let mapped = self.schemas.pairs().iter().map(|(from, to)| old.replace(from, to));
+        [old.into()].into_iter().chain(mapped).collect()
     }
 
     pub(super) fn are_both_made_up(self, names: [&str; 2], tables: [&Description; 2]) -> bool {

@@ -4,7 +4,10 @@
 mod census;
 mod columns;
 mod constraints;
+mod evaluation;
 mod likeness;
+mod old_writers;
+mod pairing;
 mod sides;
 mod table;
 

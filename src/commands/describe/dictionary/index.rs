@@ -9,13 +9,12 @@ use itertools::Itertools;
 
 use super::super::report::Report;
 use crate::file_names::FileNames;
-use crate::folder::Folder;
+use crate::folder::{FRONT_PAGE, Folder};
 use crate::markdown::{escape, write_headings, write_row};
 
 /// GitHub cuts a page short at 500 KiB.
 const TABLES_ON_A_PAGE: usize = 500;
 const SUMMARY_CHARS: usize = 120;
-const FRONT_PAGE: &str = "README.md";
 
 pub struct Entry {
     name: TableName,

@@ -1,6 +1,7 @@
 //! `PyAirbyte` and Meltano themselves, running the launchers of an installed wheel.
 
 mod changes;
+mod refreshes;
 mod tenants;
 
 use std::fs;
@@ -20,7 +21,8 @@ const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/hosts");
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     // They are slow, and a host cares for the product but not for its version.
     let product = |it: &libtest_mimic::Trial| it.name().split('-').next().map(String::from);
-    let trials = changes::trials().into_iter().unique_by(product).chain(tenants::trials());
+    let trials = changes::trials().into_iter().unique_by(product);
+    let trials = trials.chain(refreshes::trials()).chain(tenants::trials());
     needing(&["pyairbyte", "meltano", "tap-sql-discover-postgres"], trials.collect())
 }
 

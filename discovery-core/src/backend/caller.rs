@@ -1,0 +1,31 @@
+//! What a configuration is for, which no setting can say.
+
+use std::path::PathBuf;
+
+#[derive(Clone, Default)]
+pub struct Caller {
+    /// Whether Flow's default publication limits the tables.
+    pub is_for_flow: bool,
+    /// Whether rows could follow, so that an exclusion which matches nothing is an error.
+    pub lets_rows_out: bool,
+    /// What it prints is used in place of any password or token in the configuration.
+    pub password_command: Option<PasswordCommand>,
+    /// The user's file of SSH host keys. A connector takes nothing from the machine that it runs on.
+    pub known_hosts: Option<PathBuf>,
+}
+
+impl Caller {
+    pub fn of_rows() -> Self {
+        Self { lets_rows_out: true, ..Self::default() }
+    }
+
+    #[must_use]
+    pub fn for_flow(self, is_for_flow: bool) -> Self {
+        Self { is_for_flow, ..self }
+    }
+}
+
+/// A shell command that prints a password or a token. Only a flag can give one, so that no file or
+/// request ever makes us run a program.
+#[derive(Clone)]
+pub struct PasswordCommand(pub String);

@@ -1,0 +1,101 @@
+//! What becomes of an insert that leaves some columns out, as an application does that was written
+//! before them. Whatever cannot be shown to pass counts as refused.
+
+use discovery_core::Capacity;
+use discovery_core::backend::Grammar;
+use discovery_core::sql::{Token, TokenKind};
+
+use super::evaluation::Value;
+use crate::description::{Column, Description};
+
+#[derive(Clone, Copy)]
+pub(super) struct OldWriters<'a> {
+    pub old: &'a Description,
+    pub new: &'a Description,
+    pub grammar: &'a Grammar,
+}
+
+impl<'a> OldWriters<'a> {
+    /// What the server stores in a column that an insert does not name.
+    fn filling(self, column: &Column) -> Value {
+        let (traits, ty) = (&column.traits, column.underlying_type());
+        if traits.makes_unique_values() {
+            return Value::Present;
+        }
+        let Some(default) = &traits.default else {
+            return if traits.generated.is_some() { Value::Unknown } else { Value::Null };
+        };
+        match (Value::of(default, self.grammar, &|_| None), (self.grammar.capacity)(ty)) {
+            (Value::Number(number), Capacity::Integer { .. }) => Value::Number(number.round()),
+            (Value::Number(number), Capacity::Decimal { scale: scale @ ..=15, .. }) => {
+                let unit = 10_f64.powi(scale);
+                Value::Number((number * unit).round() / unit)
+            }
+            (value, _) => value,
+        }
+    }
+
+    fn column(self, token: &Token<'_>) -> Option<&'a Column> {
+        let is_it = |it: &&Column| {
+            token.is(&it.name) || token.kind == TokenKind::Name && it.name == token.text
+        };
+        self.new.columns.iter().find(is_it)
+    }
+
+    /// The value of an expression in a row whose `left_out` columns are the server's to fill. If it
+    /// uses any other, it bears on what the application writes, and is unknown.
+    fn evaluate(self, expression: &str, left_out: impl Fn(&Column) -> bool) -> Value {
+        let value = |token: &Token<'_>| {
+            let column = self.column(token).filter(|it| left_out(it))?;
+            Some(self.filling(column))
+        };
+        Value::of(expression, self.grammar, &value)
+    }
+
+    fn is_new(self, name: &str) -> bool {
+        self.old.column(name).is_none()
+    }
+
+    pub fn pass_check(self, expression: &str) -> bool {
+        self.evaluate(expression, |it| self.is_new(&it.name)).passes_a_check()
+    }
+
+    /// Whether a partial index has none of their rows.
+    pub fn stay_outside(self, predicate: &str) -> bool {
+        matches!(
+            self.evaluate(predicate, |it| self.is_new(&it.name)),
+            Value::Null | Value::Boolean(false)
+        )
+    }
+
+    /// Whether the checks of a column's domain take what the server fills it with.
+    pub fn pass_domain(self, column: &Column) -> bool {
+        let filling = self.filling(column);
+        let value = |token: &Token<'_>| token.is("value").then(|| filling.clone());
+        let mut checks = column.traits.domain_checks.iter();
+        checks.all(|check| Value::of(check, self.grammar, &value).passes_a_check())
+    }
+
+    /// The same for the table's own checks on that column too.
+    pub fn can_leave_out(self, column: &Column) -> bool {
+        let uses_it = |expression: &&String| {
+            let tokens = self.grammar.quoting.read(expression);
+            tokens.iter().any(|token| self.column(token).is_some_and(|it| it.name == column.name))
+        };
+        let checks = self.new.constraints.checks.iter().map(|check| &check.expression);
+        let mut checks = checks.filter(|it| it.contains(&column.name)).filter(uses_it);
+        self.pass_domain(column)
+            && checks.all(|it| self.evaluate(it, |used| used.name == column.name).passes_a_check())
+    }
+
+    /// Whether it is a new column, which stays null in their rows.
+    pub fn leave_null(self, name: &str) -> bool {
+        let is_null = |it: &Column| self.filling(it) == Value::Null;
+        self.is_new(name) && self.new.column(name).is_some_and(is_null)
+    }
+
+    /// Whether it is a new column, which gets another value in each of their rows.
+    pub fn leave_unique(self, name: &str) -> bool {
+        self.is_new(name) && self.new.column(name).is_some_and(|it| it.traits.makes_unique_values())
+    }
+}

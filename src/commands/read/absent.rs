@@ -1,0 +1,56 @@
+//! The tables that earlier runs have read, and that this one will not.
+
+use std::collections::HashSet;
+
+use anyhow::anyhow;
+use discovery_core::{
+    Depth, ReadableTables, Retries, Session, Setbacks, TABLES_IN_MEMORY, TableName,
+};
+use itertools::Itertools;
+use tracing::info;
+
+use super::state::State;
+
+/// Forgets the tables that are gone. Any other that the filters let through fails, since its rows would go stale.
+pub async fn settle(
+    state: &mut State,
+    tables: &ReadableTables<'_>,
+    session: &Session,
+    setbacks: &mut Setbacks,
+) -> anyhow::Result<()> {
+    let selected: HashSet<_> = tables.names().collect();
+    let is_absent =
+        |name: &TableName| !selected.contains(name) && session.source().filter.includes_name(name);
+    let absent = state.tables().filter(is_absent).collect_vec();
+
+    for names in absent.chunks(TABLES_IN_MEMORY) {
+        let look_up = async || {
+            let found = session.look_up(names.iter().cloned(), Depth::Details).await?;
+            let missing = names.iter().filter(|name| !found.contains_key(name)).cloned().collect();
+            Ok((session.obscured(missing).await?, found))
+        };
+        let (hidden, found) = Retries::persist(session, look_up).await?;
+        for name in names {
+            let cause = match found.get(name).map(|table| &table.details.denial) {
+                Some(Some(denial)) => denial,
+                Some(None) => {
+                    "it is now of a kind that is not selected, as `tables --explain` shows"
+                }
+                None if hidden.contains(name) => "it is gone, or hidden from this login",
+                None => {
+                    info!(
+                        "{name} is gone; a new table of that name will be read from its beginning"
+                    );
+                    state.forget(name);
+                    continue;
+                }
+            };
+            setbacks.note(stale(name, cause));
+        }
+    }
+    Ok(())
+}
+
+pub fn stale(table: &TableName, cause: &str) -> anyhow::Error {
+    anyhow!("{table} was read before, and now cannot be: {cause}; mend that, or exclude the table")
+}

@@ -1,0 +1,267 @@
+//! No stream passes for whole when it is stale or partial, over runs that get their states back.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::singer::choose;
+use super::{Connector, column_of, create_t};
+use crate::support::capture::Capture;
+use crate::support::database::Database;
+use crate::support::run::Run;
+use crate::support::server::Engine;
+use crate::support::{assert_contains, on_two_versions, overlay};
+use crate::tenants::Tenants;
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    itertools::concat([
+        on_two_versions(on_servers!(
+            [Engine::Postgres, Engine::Mysql],
+            [
+                every_run_reads_every_healthy_tenant,
+                a_member_that_grants_only_some_columns_fails,
+                a_retyped_column_fails_its_stream,
+                a_state_is_for_one_database,
+                a_table_that_was_gone_is_read_whole,
+            ]
+        )),
+        on_any_postgres![
+            a_full_refresh_without_a_job_starts_afresh,
+            a_read_from_the_start_is_activated_once,
+            the_given_state_is_the_first_message,
+            a_finished_read_survives_a_merge_of_states,
+            a_cursor_that_sorts_wrongly_is_the_sources_own,
+            a_type_that_is_always_text_is_a_string,
+            every_row_of_one_output_names_its_tenant,
+        ],
+    ])
+}
+
+const TABLE: &str = "CREATE TABLE $s.t (id int NOT NULL PRIMARY KEY, v int);
+    INSERT INTO $s.t VALUES (1, 1), (2, 2)";
+
+fn count(run: &Run, kind: &str) -> usize {
+    column_of(run, kind, "/type").len()
+}
+
+fn is_complete(run: &Run) -> bool {
+    let statuses = column_of(run, "TRACE", "/trace/stream_status/status");
+    count(run, "ACTIVATE_VERSION") > 0 || statuses.contains(&json!("COMPLETE"))
+}
+
+/// A host with the catalog that it made at first, and the last state that it was sent.
+struct Host {
+    connector: Connector,
+    /// Airbyte's, if it is that host.
+    choices: Option<Value>,
+    catalog: Value,
+    state: Value,
+}
+
+impl Host {
+    /// Airbyte and Singer, which read the first stream by this cursor or else whole.
+    fn both(db: &Database, settings: &Value, cursor: Option<&str>) -> [Self; 2] {
+        let connector = || Connector {
+            config: overlay(Connector::of(db).config, settings.clone()),
+            ..Connector::of(db)
+        };
+        let (mut choices, mut catalog) = (json!({"sync_id": 1}), connector().singer_catalog());
+        if let Some(cursor) = cursor {
+            choices = json!({"sync_mode": "incremental", "cursor_field": [cursor]});
+            choose(&mut catalog, 0, 0, json!({"replication-key": cursor}));
+        }
+        [(Some(choices), json!(connector().airbyte_streams())), (None, catalog)].map(
+            |(choices, catalog)| Self {
+                connector: connector(),
+                choices,
+                catalog,
+                state: Value::Null,
+            },
+        )
+    }
+
+    fn run(&mut self) -> Run {
+        let Self { connector, choices, catalog, state } = self;
+        let run = match choices {
+            Some(choices) => connector.airbyte_read(catalog.as_array().unwrap(), choices, state),
+            None => connector.singer(catalog, state),
+        };
+        let airbytes = column_of(&run, "STATE", "/state").pop().map(|it| json!([it]));
+        *state = airbytes.or(column_of(&run, "STATE", "/value").pop()).unwrap_or(state.take());
+        run
+    }
+}
+
+fn every_run_reads_every_healthy_tenant(db: &Database) {
+    let tenants = Tenants::create(db, 3, TABLE);
+    let retype =
+        |ty: &str| tenants.run(2, &format!("ALTER TABLE $s.t DROP v; ALTER TABLE $s.t ADD v {ty}"));
+    for mut host in Host::both(db, &tenants.merged(), None) {
+        retype("text");
+        for _ in 0..2 {
+            let run = host.run();
+            assert_eq!((run.code, count(&run, "RECORD"), is_complete(&run)), (Some(2), 4, false));
+        }
+        retype("int");
+        let run = host.run();
+        assert_eq!((count(run.succeeded(), "RECORD"), is_complete(&run)), (6, true));
+    }
+}
+
+fn a_member_that_grants_only_some_columns_fails(db: &Database) {
+    let (tenants, login) = (Tenants::create(db, 2, TABLE), db.create_login());
+    for (number, columns) in [(1, ""), (2, "(id)")] {
+        if db.server.engine == Engine::Postgres {
+            tenants.run(number, &format!("GRANT USAGE ON SCHEMA $s TO {login}"));
+        }
+        tenants.run(number, &format!("GRANT SELECT {columns} ON $s.t TO {login}"));
+    }
+    let database = (db.server.engine == Engine::Postgres).then_some(&db.name);
+    let settings = json!({"user": login, "password": login, "database": database});
+    let settings = overlay(tenants.merged(), settings);
+    for mut host in Host::both(db, &settings, None) {
+        let run = host.run();
+        assert_eq!((run.code, count(&run, "RECORD"), is_complete(&run)), (Some(2), 2, false));
+    }
+    let read = db.configured(settings, &["read", "--plain"]);
+    assert_contains(&tenants.short(&read.failure()), &["cannot read the column \"v\" of t2.t"]);
+}
+
+fn a_retyped_column_fails_its_stream(db: &Database) {
+    create_t(db, 1);
+    let [mut airbyte, _] = Host::both(db, &json!({}), Some("id"));
+    let retype = |ty: &str| db.run(&format!("ALTER TABLE t DROP v; ALTER TABLE t ADD v {ty}"));
+    retype("bigint");
+    airbyte.run().succeeded();
+    for ty in ["text", "decimal(9, 2)", "date", "json"] {
+        retype(ty);
+        let run = airbyte.run();
+        assert_eq!((run.code, is_complete(&run)), (Some(2), false), "{ty}");
+        assert_contains(&String::from_utf8_lossy(&run.stdout), &["refresh the source's schema"]);
+    }
+}
+
+fn a_state_is_for_one_database(db: &Database) {
+    let other = Database::create(&db.server, &format!("other than {}", db.name));
+    create_t(db, 2);
+    create_t(&other, 2);
+    for mut host in Host::both(db, &json!({}), Some("id")) {
+        host.run().succeeded();
+        host.connector.config["database"] = json!(other.name);
+        let run = host.run();
+        assert_eq!((run.code, count(&run, "RECORD"), is_complete(&run)), (Some(2), 0, false));
+    }
+    let config = db.config(json!({"advanced": {"cursors": ["id"]}}));
+    let mut capture = Capture::new(db.server.engine, config, &db.discover(&[]).0);
+    capture.run(usize::MAX);
+    capture.config["database"] = json!(other.name);
+    assert_contains(&capture.open().failure(), &["raise its backfill", &other.name]);
+}
+
+fn a_table_that_was_gone_is_read_whole(db: &Database) {
+    create_t(db, 3);
+    for mut host in Host::both(db, &json!({}), Some("id")) {
+        host.run().succeeded();
+        db.run("DROP TABLE t");
+        host.run().failure();
+        create_t(db, 3);
+        assert_eq!(count(host.run().succeeded(), "RECORD"), 3);
+    }
+}
+
+fn a_full_refresh_without_a_job_starts_afresh(db: &Database) {
+    create_t(db, 4);
+    let [mut airbyte, _] = Host::both(db, &json!({}), None);
+    for choices in [json!({}), json!({}), json!({"sync_id": 1}), json!({}), json!({"sync_id": 2})] {
+        airbyte.choices = Some(choices);
+        assert_eq!(count(airbyte.run().succeeded(), "RECORD"), 4);
+    }
+}
+
+fn a_read_from_the_start_is_activated_once(db: &Database) {
+    create_t(db, 40);
+    let [_, mut singer] = Host::both(db, &json!({}), Some("v"));
+    let first = singer.run();
+    let version = column_of(&first, "ACTIVATE_VERSION", "/version");
+    let later = singer.run();
+    assert_eq!((version.len(), count(&later, "ACTIVATE_VERSION")), (1, 0));
+    for run in [&first, &later] {
+        assert_eq!(column_of(run, "RECORD", "/version").into_iter().dedup().collect_vec(), version);
+    }
+
+    singer.state = column_of(&first, "STATE", "/value").remove(1);
+    let resumed = singer.run();
+    assert!(count(&resumed, "RECORD") < 40);
+    assert_eq!(column_of(&resumed, "ACTIVATE_VERSION", "/version"), version);
+}
+
+fn the_given_state_is_the_first_message(db: &Database) {
+    create_t(db, 4);
+    let [_, mut singer] = Host::both(db, &json!({}), Some("id"));
+    assert_eq!(singer.run().json_lines()[0]["value"]["bookmarks"], json!({}));
+    let given = singer.state.clone();
+    assert_eq!(singer.run().json_lines()[0], json!({"type": "STATE", "value": given}));
+}
+
+/// As Meltano does it: objects are merged, and all else is replaced.
+fn merge(saved: &mut Value, sent: Value) {
+    match sent {
+        Value::Object(fields) => {
+            assert!(saved.is_object() || fields.is_empty(), "Meltano crashes on {saved}");
+            for (name, value) in fields {
+                merge(saved.as_object_mut().unwrap().entry(name).or_insert(json!({})), value);
+            }
+        }
+        other => *saved = other,
+    }
+}
+
+fn a_finished_read_survives_a_merge_of_states(db: &Database) {
+    create_t(db, 40);
+    let ([_, mut singer], mut saved) = (Host::both(db, &json!({}), None), json!({}));
+    for _ in 0..3 {
+        let run = singer.run();
+        assert_eq!(count(&run, "RECORD"), 40);
+        for state in column_of(&run, "STATE", "/value") {
+            merge(&mut saved, state);
+        }
+        singer.state = saved.clone();
+    }
+}
+
+fn a_cursor_that_sorts_wrongly_is_the_sources_own(db: &Database) {
+    db.run("CREATE TABLE t (id int PRIMARY KEY, v bytea NOT NULL); INSERT INTO t VALUES (1, 'a')");
+    let [mut airbyte, _] = Host::both(db, &json!({"advanced": {"cursors": ["v"]}}), Some("v"));
+    assert_eq!(airbyte.catalog[0]["source_defined_cursor"], true);
+    assert!(!airbyte.catalog[0]["default_cursor_field"].to_string().contains('v'));
+
+    let mut run_with = |cursor: &[&str]| {
+        let mode = "append_dedup";
+        airbyte.choices = Some(
+            json!({"sync_mode": "incremental", "destination_sync_mode": mode, "cursor_field": cursor}),
+        );
+        airbyte.run()
+    };
+    assert_contains(
+        &String::from_utf8_lossy(&run_with(&["v"]).stdout),
+        &["would drop some updates"],
+    );
+    assert_eq!(count(run_with(&[]).succeeded(), "RECORD"), 1);
+}
+
+fn a_type_that_is_always_text_is_a_string(db: &Database) {
+    db.run("CREATE EXTENSION hstore; CREATE TABLE t (a hstore, b jsonb); INSERT INTO t VALUES ('k=>v', '1')");
+    let [_, mut singer] = Host::both(db, &json!({}), None);
+    let run = singer.run();
+    let properties = column_of(&run, "SCHEMA", "/schema/properties").remove(0);
+    assert_eq!(properties["a"]["type"], json!(["string", "null"]));
+    assert_contains(&properties["b"]["type"].to_string(), &["object"]);
+    assert_eq!(column_of(&run, "RECORD", "/record"), [json!({"a": r#""k"=>"v""#, "b": 1})]);
+}
+
+fn every_row_of_one_output_names_its_tenant(db: &Database) {
+    let tenants = Tenants::create(db, 3, TABLE);
+    tenants.run(2, "ALTER TABLE $s.t ALTER v TYPE text");
+    let rows = db.configured(tenants.merged(), &["read", "--plain"]).json_lines();
+    let names = rows.iter().map(|row| row["_source_schema"].as_str().unwrap()).sorted().join(" ");
+    assert_eq!(tenants.short(&names), "t1 t1 t2 t2 t3 t3");
+}

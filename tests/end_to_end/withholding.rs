@@ -1,0 +1,229 @@
+//! What a rule withholds stays withheld, whatever slip the rule or its surroundings have.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use crate::hosts::{Connector, column_of};
+use crate::support::capture::Capture;
+use crate::support::database::Database;
+use crate::support::flow::{Codec, Request};
+use crate::support::run::Run;
+use crate::support::server::Engine;
+use crate::support::{assert_contains, overlay};
+use crate::sync::project::Project;
+
+const SECRET: &str = "Zq7secret";
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    itertools::concat([
+        on_servers!(
+            [Engine::Postgres, Engine::Mysql],
+            [
+                an_exclusion_that_matches_nothing_stops_every_outlet,
+                a_narrowed_run_does_not_trip_a_rule_that_is_right,
+                a_column_that_is_generated_from_an_excluded_one_is_withheld,
+                an_exclusion_wins_over_an_old_catalog,
+            ]
+        ),
+        on_any_postgres![
+            a_slip_in_the_exclusion_of_a_table_is_an_error,
+            a_misplaced_setting_stops_every_outlet,
+            other_programs_settings_are_accepted,
+            sync_says_that_old_values_stay,
+        ],
+        offline![misspelt_settings_are_errors_at_any_depth],
+    ])
+}
+
+fn create_users(db: &Database) {
+    db.run("CREATE TABLE users (id int NOT NULL PRIMARY KEY, password_hash varchar(20))");
+    db.run(&format!("INSERT INTO users VALUES (1, '{SECRET}')"));
+}
+
+fn excluding(pattern: &str) -> Value {
+    json!({"discoveryFilters": {"exclude_column_patterns": [pattern]}})
+}
+
+fn output(run: &Run) -> String {
+    format!("{}{}", String::from_utf8_lossy(&run.stdout), run.stderr)
+}
+
+/// A run of each outlet of rows with these settings. The hosts' catalogs were made without them.
+fn reads(db: &Database, settings: &Value) -> Vec<Run> {
+    let mut host = Connector::of(db);
+    let (streams, catalog) = (host.airbyte_streams(), host.singer_catalog());
+    host.config = overlay(host.config, settings.clone());
+    let capture = Capture::new(db.server.engine, host.config.clone(), &db.discover(&[]).0);
+    vec![
+        db.configured(settings.clone(), &["read"]),
+        host.airbyte_read(&streams, &json!({}), &Value::Null),
+        host.singer(&catalog, &Value::Null),
+        host.singer(&Value::Null, &Value::Null),
+        capture.open(),
+    ]
+}
+
+/// The same for each step that rows would follow.
+fn discoveries(db: &Database, settings: &Value) -> Vec<Run> {
+    let host = Connector { engine: db.server.engine, config: db.config(settings.clone()) };
+    let project = Project::new(db);
+    project.write("config.json", &host.config.to_string());
+    vec![
+        db.configured(settings.clone(), &["discover"]),
+        host.airbyte("discover"),
+        host.run("singer", Some("--discover"), &[]),
+        Codec::Json.converse(host.engine, &[Request::Discover(host.config.clone())]),
+        project.run(&[]),
+    ]
+}
+
+#[track_caller]
+fn assert_stopped_everywhere(db: &Database, settings: &Value, advice: &[&str]) {
+    for run in reads(db, settings).into_iter().chain(discoveries(db, settings)) {
+        run.failure();
+        assert_contains(&output(&run), advice);
+        assert!(!output(&run).contains(SECRET));
+    }
+    let host = Connector { engine: db.server.engine, config: db.config(settings.clone()) };
+    assert_contains(host.airbyte("check").text(), &[&["FAILED"], advice].concat());
+}
+
+fn an_exclusion_that_matches_nothing_stops_every_outlet(db: &Database) {
+    create_users(db);
+    for slip in ["password", "users.password_hash", "PASSWORD_HASH"] {
+        assert_stopped_everywhere(db, &excluding(slip), &["matches no column", "password_hash"]);
+    }
+    let flags = ["--exclude-column-pattern", "password"];
+    for command in [&["describe"][..], &["read", "--allow-unmatched"]] {
+        let run = db.command(&[command, &flags].concat());
+        assert_contains(&run.succeeded().stderr, &["warning: ", "password"]);
+    }
+    let mut allowed = excluding("absent");
+    allowed["discoveryFilters"]["allow_unmatched"] = true.into();
+    for run in reads(db, &allowed) {
+        assert_contains(run.text(), &[SECRET]);
+    }
+}
+
+fn a_narrowed_run_does_not_trip_a_rule_that_is_right(db: &Database) {
+    create_users(db);
+    db.create_numbers(1);
+    let read = |flags: &str| {
+        let rule = ["read", "--plain", "--exclude-column-pattern", "password_hash"];
+        db.command(&rule.into_iter().chain(flags.split(' ')).collect_vec())
+    };
+    for flags in ["--table-pattern numbers", "--exclude-table-pattern users"] {
+        let run = read(flags);
+        assert_eq!((run.text(), &*run.stderr), ("{\"n\":1}\n", ""));
+    }
+    if db.server.engine == Engine::Postgres {
+        db.run("CREATE SCHEMA hr; ALTER TABLE users SET SCHEMA hr");
+        assert_eq!(read("--include-schema public").text(), "{\"n\":1}\n");
+    }
+}
+
+fn a_column_that_is_generated_from_an_excluded_one_is_withheld(db: &Database) {
+    db.run(&format!(
+        "CREATE TABLE users (id int NOT NULL PRIMARY KEY, ssn varchar(20),
+             loud varchar(20) GENERATED ALWAYS AS (upper(ssn)) STORED,
+             ssn_count int GENERATED ALWAYS AS (id + 1) STORED);
+         INSERT INTO users (id, ssn) VALUES (1, '{SECRET}')"
+    ));
+    if db.server.engine == Engine::Mysql {
+        db.run("ALTER TABLE users ADD twice varchar(40) AS (concat(LOUD, 'x')) VIRTUAL");
+    }
+    let read = db.configured(excluding("ssn"), &["read", "--plain"]);
+    assert_eq!(read.json_lines(), [json!({"id": 1, "ssn_count": 2})]);
+    assert_contains(&read.stderr, &["\"loud\"", "generated from the excluded column \"ssn\""]);
+    for run in reads(db, &excluding("ssn")) {
+        assert!(!output(&run).to_uppercase().contains(&SECRET.to_uppercase()));
+    }
+    for run in discoveries(db, &excluding("ssn")) {
+        assert!(!run.text().contains(r#""loud":"#));
+    }
+}
+
+fn an_exclusion_wins_over_an_old_catalog(db: &Database) {
+    create_users(db);
+    db.create_numbers(1);
+    for (rule, entry, others) in [
+        ("exclude_schemas", db.schema(), 0),
+        ("exclude_schema_patterns", ".*", 0),
+        ("exclude_table_patterns", "users", 1),
+        ("table_patterns", "numbers", 1),
+    ] {
+        let runs = reads(db, &json!({"discoveryFilters": {rule: [entry]}}));
+        for run in &runs[1..=2] {
+            run.failure();
+            assert_contains(&output(run), &[".users is in the host's catalog", rule]);
+            assert_eq!(column_of(run, "RECORD", "/type").len(), others);
+        }
+    }
+    for run in &reads(db, &excluding("password_hash"))[1..=2] {
+        assert!(!output(run).contains(SECRET));
+    }
+}
+
+fn a_slip_in_the_exclusion_of_a_table_is_an_error(db: &Database) {
+    create_users(db);
+    for (flag, slip) in [
+        ("--exclude-table-pattern", "user"),
+        ("--exclude-table-pattern", "public.users"),
+        ("--exclude-schema", "Public"),
+        ("--exclude-schema-pattern", "pub*"),
+    ] {
+        assert_contains(db.command(&["read", flag, slip]).error(), &["is not left out"]);
+        db.command(&["read", "--allow-unmatched", flag, slip]).succeeded();
+    }
+    db.command(&["read", "--exclude-table-pattern", ".*_backup"]).succeeded();
+}
+
+fn a_misplaced_setting_stops_every_outlet(db: &Database) {
+    create_users(db);
+    let rule = json!({"exclude_column_patterns": ["password_hash"]});
+    for settings in
+        [json!({"discoveryFilter": rule}), json!({"exclude_columns": ["password_hash"]}), rule]
+    {
+        assert_stopped_everywhere(db, &settings, &["is not a setting", "discoveryFilters"]);
+    }
+}
+
+fn misspelt_settings_are_errors_at_any_depth() {
+    for (settings, advice) in [
+        (json!({"advanced": {"sslMode": "verify-full"}}), "advanced.sslmode"),
+        (json!({"sslmode": "verify-full"}), "advanced.sslmode"),
+        (json!({"advanced.sslmode": "verify-full"}), "advanced.sslmode"),
+        (json!({"ssl": true}), "advanced.sslmode"),
+        (json!({"port": 5433}), "address"),
+        (json!({"dbname": "shop"}), "database"),
+        (json!({"advanced": {"exclude_schemas": ["hr"]}}), "discoveryFilters.exclude_schemas"),
+        (json!({"filters": {"exclude_schemas": ["hr"]}}), "discoveryFilters"),
+        (json!({"mergeSchema": []}), "mergeSchemas"),
+        (json!({"networkTunnel": {"sshForwarding": {"hostkey": "x"}}}), "hostKey"),
+        (json!({"ssh_tunnel": {"enable": true}}), "networkTunnel"),
+    ] {
+        let config = overlay(json!({"address": "127.0.0.1:1", "user": "me"}), settings);
+        for engine in [Engine::Postgres, Engine::SqlServer] {
+            let run = Run::with_config(engine, config.to_string().as_bytes(), &["tables"]);
+            assert_contains(run.error(), &["is not a setting", advice]);
+        }
+    }
+}
+
+fn other_programs_settings_are_accepted(db: &Database) {
+    create_users(db);
+    let advanced =
+        json!({"slotName": "s", "watermarksTable": "w", "read_only_capture": true, "node_id": 1});
+    let settings = json!({"advanced": advanced, "x-shared": {"port": 1}, "owner": "data team"});
+    for run in reads(db, &settings) {
+        assert_contains(run.text(), &[SECRET]);
+    }
+}
+
+fn sync_says_that_old_values_stay(db: &Database) {
+    create_users(db);
+    let project = Project::new(db);
+    project.sync(&[]);
+    project.write("config.json", &db.config(excluding("password_hash")).to_string());
+    assert_contains(&project.sync(&[]), &["the old values of password_hash stay", "a new target"]);
+}
