@@ -109,11 +109,7 @@ fn locate(text: &str) -> anyhow::Result<(&'static Connector, Locator<'_>)> {
     let text = text.trim();
     // A password in a connection string may have `://` in it.
     let found = match text.split_once("://").filter(|(scheme, _)| !scheme.contains('=')) {
-        Some((scheme, _)) => {
-            // As in `postgresql+psycopg2` and `jdbc:mysql:replication`.
-            let name = scheme.trim_start_matches("jdbc:").split(['+', ':']).next();
-            name.and_then(engines::named).map(|it| (it, Locator::Url(text)))
-        }
+        Some((scheme, _)) => engines::with_scheme(scheme).map(|it| (it, Locator::Url(text))),
         None => (CONNECTORS.into_iter().find(|it| (it.engine.client.recognises)(text)))
             .map(|it| (it, Locator::ConnectionString(text))),
     };

@@ -125,7 +125,7 @@ fn configuration_errors_name_their_field_before_connecting() {
         for (settings, expected) in [
             (
                 "discoveryFilters: {include_schema: [a]}",
-                "discoveryFilters.include_schema is not a setting (did you mean include_schemas?)",
+                "discoveryFilters.include_schema is not a setting (did you mean discoveryFilters.include_schemas?)",
             ),
             (
                 "discoveryFilters: {table_patterns: ['(']}",

@@ -15,7 +15,7 @@ pub fn trials() -> Vec<Trial> {
     itertools::concat([
         on_servers!(
             [Engine::Postgres],
-            [every_way_of_saving_gives_the_same_bindings, misplaced_filters_warn]
+            [every_way_of_saving_gives_the_same_bindings, misplaced_filters_are_refused]
         ),
         needing(&["sops", "age-keygen"], on_servers!([Engine::Postgres], [sops_decrypts_a_file])),
         offline![unreadable_files_name_their_cause, an_encrypted_file_is_named_as_such],
@@ -55,19 +55,19 @@ fn every_way_of_saving_gives_the_same_bindings(db: &Database) {
     }
 }
 
-fn misplaced_filters_warn(db: &Database) {
+fn misplaced_filters_are_refused(db: &Database) {
     let run = db.configured(
         json!({"discovery_filters": {"a": 1}, "include_schemas": ["a"], "timezone": "UTC"}),
         &["tables"],
     );
     assert_contains(
-        &run.succeeded().stderr,
-        &["did you mean discoveryFilters?", "it belongs under discoveryFilters"],
+        run.error(),
+        &["did you mean discoveryFilters?", "did you mean discoveryFilters.include_schemas?"],
     );
     assert!(!run.stderr.contains("timezone"));
 
     let renamed = db.configured(json!({"filters": {"include_schemas": ["a"]}}), &["tables"]);
-    assert_contains(&renamed.stderr, &["filters is ignored (did you mean discoveryFilters?)"]);
+    assert_contains(renamed.error(), &["filters is not a setting", "discoveryFilters"]);
 }
 
 fn unreadable_files_name_their_cause() {

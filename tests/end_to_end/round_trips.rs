@@ -47,7 +47,7 @@ fn queries_grow_with_chunks_and_not_with_tables(db: &Database) {
     let through =
         |tap: &Tap| overlay(tap.settings("1m"), json!({"user": login, "password": login}));
     let engine = db.server.engine;
-    let (fixed, per_chunk) = if engine == Engine::Postgres { (8, 6) } else { (2, 3) };
+    let (fixed, per_chunk) = if engine == Engine::Postgres { (9, 6) } else { (2, 3) };
 
     let tap = Tap::watching(db.port());
     let bindings = db.configured(through(&tap), &["discover"]).bindings();

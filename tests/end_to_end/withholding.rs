@@ -146,16 +146,16 @@ fn a_column_that_is_generated_from_an_excluded_one_is_withheld(db: &Database) {
 fn an_exclusion_wins_over_an_old_catalog(db: &Database) {
     create_users(db);
     db.create_numbers(1);
-    for (rule, entry, others) in [
-        ("exclude_schemas", db.schema(), 0),
-        ("exclude_schema_patterns", ".*", 0),
-        ("exclude_table_patterns", "users", 1),
-        ("table_patterns", "numbers", 1),
+    for (rule, entry, cause, others) in [
+        ("exclude_schemas", db.schema(), "exclude_schemas", 0),
+        ("exclude_schema_patterns", ".*", "exclude_schema_patterns", 0),
+        ("exclude_table_patterns", "users", "exclude_table_patterns", 1),
+        ("table_patterns", "numbers", "no table pattern", 1),
     ] {
         let runs = reads(db, &json!({"discoveryFilters": {rule: [entry]}}));
         for run in &runs[1..=2] {
             run.failure();
-            assert_contains(&output(run), &[".users is in the host's catalog", rule]);
+            assert_contains(&output(run), &[".users is in the host's catalog", cause]);
             assert_eq!(column_of(run, "RECORD", "/type").len(), others);
         }
     }

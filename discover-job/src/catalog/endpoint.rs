@@ -75,6 +75,7 @@ mod tests {
             config_schema: || unreachable!(),
             read_config: |_, _| unreachable!(),
             client: Client {
+                framework_schemes: &[],
                 recognises: |_| false,
                 server_variables: &[],
                 names_a_database: || false,

@@ -4,6 +4,8 @@ use crate::settings::RawSettings;
 
 /// For the command line only. A connector takes nothing from the machine that it runs on.
 pub struct Client {
+    /// What frameworks start a URL with in place of the engine's name.
+    pub framework_schemes: &'static [&'static str],
     /// Whether text that is no URL is one of this engine's connection strings.
     pub recognises: fn(&str) -> bool,
     /// Any of these environment variables names a server, and so makes this the engine to use.

@@ -262,7 +262,7 @@ impl Reading<'_> {
         if let Some(example) = self.without_cursor.first() {
             let problem = format!(
                 "no cursor was found in {}, such as {example}; such a table is read only once, so \
-             check the names {:?}: each is one column, in its exact case, and only PostgreSQL has xmin",
+                 check the names {:?}: each is one column, in its exact case, and only PostgreSQL has xmin",
                 counted(self.without_cursor.len(), "table"),
                 self.cursors
             );

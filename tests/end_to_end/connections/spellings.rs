@@ -36,6 +36,8 @@ fn every_librarys_spelling_works(db: &Database) {
             "postgres://<USER>:<PASSWORD>@127.0.0.1:<PORT>/<DB>?supa=base-pooler.x&gssencmode=disable&keepalives=1",
             "postgresql://<USER>:<PASSWORD>@127.0.0.1:<PORT>/<DB>?serverVersion=16&charset=utf8",
             "postgres://<USER>:<PASSWORD>@127.0.0.1:<PORT>/<DB>?pool=5&timeout=5000&encoding=unicode&conn_max_age=600",
+            "pgsql://<USER>:<PASSWORD>@127.0.0.1:<PORT>/<DB>?charset=utf8",
+            "postgis://<USER>:<PASSWORD>@127.0.0.1:<PORT>/<DB>",
             "host=127.0.0.1 port=<PORT> dbname=<DB> user=<USER> password=<PASSWORD>",
             "  password = '<PASSWORD>'\n\tuser=<USER> host=db.invalid hostaddr=127.0.0.1 port=<PORT> dbname=<DB>",
         ],
@@ -191,19 +193,16 @@ fn misnamed_settings_are_pointed_out(db: &Database) {
     let run =
         db.configured(json!({"host": "x", "port": 1, "dbname": "x", "username": "x"}), &["tables"]);
     assert_contains(
-        &run.succeeded().stderr,
+        run.error(),
         &[
-            "host is ignored: the host belongs in address",
-            "port is ignored: the port belongs in address",
-            "dbname is ignored: the database's name belongs in database",
-            "username is ignored: the login's name belongs in user",
+            "host is not a setting (the host belongs in address",
+            "port is not a setting (the port belongs in address",
+            "dbname is not a setting (the database's name belongs in database",
+            "username is not a setting (the login's name belongs in user",
         ],
     );
     let run = db.configured(json!({"ssl": true, "advanced": {"ssl_ca": "x"}}), &["tables"]);
-    assert_contains(
-        &run.stderr,
-        &["ssl is ignored, and protects nothing", "advanced.ssl_ca is ignored"],
-    );
+    assert_contains(run.error(), &["ssl is not a setting", "advanced.ssl_ca is not a setting"]);
     let run = db.configured(json!({"password": "${DB_SECRET}"}), &["tables"]);
     assert_contains(run.error(), &["was not expanded"]);
     assert!(!run.stderr.contains("DB_SECRET"));
@@ -216,10 +215,10 @@ fn diff_takes_connection_strings(db: &Database) {
         db.fill("host=127.0.0.1 port=<PORT> dbname=<DB> user=<USER> password=<PASSWORD>");
     Run::of(sql_discover().args(["diff", &keywords, db.url.as_str()]), b"").succeeded();
 
-    // Without NEW the file is one side, so its filters leave OLD alone.
+    // Without NEW the file is one side, so its filters leave OLD's bindings alone.
     let filtered = db.configured(
         json!({"discoveryFilters": {"table_patterns": ["t000"]}}),
-        &["diff", db.url.as_str()],
+        &["diff", db.url.as_str(), "--policy", "flow"],
     );
     assert_contains(filtered.findings(), &["t001"]);
     workshop.write("filters.yaml", "discoveryFilters: {table_patterns: t000}");

@@ -146,7 +146,9 @@ fn known_hosts_pins_it_too(db: &Database) {
     home.run("/bin/mkdir", ".ssh");
     let port = bastion.endpoint.rsplit(':').next().unwrap();
     let knowing = |key: &str, settings: Value| {
-        home.write(".ssh/known_hosts", &format!("[127.0.0.1]:{port} {}", bastion.keys.read(key)));
+        home.write("hosts", &format!("[127.0.0.1]:{port} {}", bastion.keys.read(key)));
+        // Only the file's owner may hash it.
+        home.run("/bin/cp", "hosts .ssh/known_hosts");
         home.run("ssh-keygen", "-q -H -f .ssh/known_hosts");
         home.write("config.json", &db.config(bastion.settings(settings)).to_string());
         let args = ["--engine", "postgres", "--config", &home.path("config.json")];

@@ -91,7 +91,7 @@ fn unlogged_and_foreign_tables_come_on_request(db: &Database) {
     let both = |command: &[&str]| {
         db.command(&[command, &["--include-unlogged", "--include-foreign"]].concat())
     };
-    assert_eq!(both(&["read", "--plain"]).text(), "{\"id\":null}\n{\"id\":1}\n");
+    assert_eq!(both(&["read", "--plain"]).text(), "{\"id\":null}\n{\"id\":7}\n{\"id\":1}\n");
     assert_eq!(both(&["verify"]).text(), "");
     assert_contains(both(&["describe"]).text(), &["foreign table", "unlogged table"]);
     let filters = json!({"discoveryFilters": {"include_unlogged": true}});

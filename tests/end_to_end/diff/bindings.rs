@@ -78,7 +78,7 @@ fn every_kind_of_change_is_found_and_marked(db: &Database) {
     );
     db.command(&["diff", &old, "--table-pattern", "same"]).succeeded();
     let mistyped = diff(&[&old, &new, "--table-pattern", "smae"]);
-    assert_contains(&mistyped.succeeded().stderr, &["warning: nothing was compared"]);
+    assert_contains(mistyped.error(), &["nothing was compared"]);
     db.command(&["diff", db.url.as_str()]).succeeded();
 
     for strict in [

@@ -290,11 +290,10 @@ fn flows_conventions_do_not_apply(db: &Database) {
 fn names_can_hold_their_schema(db: &Database) {
     db.run(r#"CREATE SCHEMA a; CREATE TABLE a.t AS SELECT 1 id; CREATE TABLE a."t t" AS SELECT 2 id; CREATE TABLE t AS SELECT 3 id"#);
     let mut source = Connector::of(db);
+    assert_contains(&warnings(&source.airbyte("discover")), &["public.t has the same name"]);
     source.config["schema_in_stream_name"] = true.into();
-    assert_contains(
-        &warnings(&source.airbyte("discover")),
-        &["did you mean schemaInStreamName", "public.t has the same name"],
-    );
+    assert_contains(&source.airbyte("discover").failure(), &["did you mean schemaInStreamName"]);
+    source = Connector::of(db);
     source.config["schemaInStreamName"] = true.into();
     let run = source.airbyte_read_all();
     assert_eq!(ids(&run), [1, 2, 3]);
@@ -325,7 +324,11 @@ fn bad_files_are_configuration_errors(db: &Database) {
             "to use as its cursor",
         ),
         (json!({}), json!([{"type": "GLOBAL", "global": {}}]), "cannot read the state"),
-        (json!({}), json!([{"type": "STREAM", "stream": foreign}]), "clear the stream"),
+        (
+            json!({"sync_mode": "incremental", "cursor_field": ["id"]}),
+            json!([{"type": "STREAM", "stream": foreign}]),
+            "clear the stream",
+        ),
     ] {
         let run = source.airbyte_read(&streams, &choices, &state);
         run.failure();

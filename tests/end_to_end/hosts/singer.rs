@@ -71,14 +71,18 @@ fn a_full_table_resumes_under_its_version(db: &Database) {
     };
     let first = tap.singer(&catalog, &Value::Null);
     assert_eq!(ids(&first), (1..=40).collect_vec());
-    assert_eq!(last_state(&first)["bookmarks"], json!({}));
+    assert_eq!(
+        last_state(&first)["bookmarks"][format!("{}-t", db.schema())]["position"],
+        json!([])
+    );
 
-    let resumed = tap.singer(&catalog, &column_of(&first, "STATE", "/value")[0]);
+    let midway = column_of(&first, "STATE", "/value").remove(1);
+    let resumed = tap.singer(&catalog, &midway);
     assert_eq!((ids(&resumed), version(&resumed)), (ids(&first).split_off(3), version(&first)));
     let next = tap.singer(&catalog, &last_state(&first));
     assert!(ids(&next) == ids(&first) && version(&next) > version(&first));
 
-    let mut unversioned = column_of(&first, "STATE", "/value").remove(0);
+    let mut unversioned = midway;
     for bookmark in unversioned["bookmarks"].as_object_mut().unwrap().values_mut() {
         bookmark["version"].take();
     }

@@ -134,10 +134,7 @@ fn an_excluded_column_is_in_no_schema_or_key(db: &Database) {
     assert_eq!(run.stderr, "");
 
     let misspelt = db.command(&["discover", "--exclude-column-pattern", "SSN"]);
-    assert_contains(
-        &misspelt.succeeded().stderr,
-        &[r#"`SSN` matches no column; "ssn" differs"#, "is disabled"],
-    );
+    assert_contains(misspelt.error(), &[r#"`SSN` matches no column (the nearest is "ssn""#]);
 }
 
 fn idle_rules_warn_with_near_misses(db: &Database) {

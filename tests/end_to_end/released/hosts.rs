@@ -87,12 +87,16 @@ fn singers_streams_go_on(shop: &Shop) {
     for (catalog, midway, cursor) in itertools::izip!(catalogs, midways, cursors) {
         let state = &midway["message"]["value"];
         let resumed = tap.singer(&catalog, state);
-        assert_eq!(count(&resumed), rows_left(&midway));
         let bookmark = state["bookmarks"].as_object().unwrap().values().exactly_one().unwrap();
-        assert_eq!(
-            column_of(&resumed, "ACTIVATE_VERSION", "/version"),
-            [bookmark["version"].clone()]
-        );
+        let activated = column_of(&resumed, "ACTIVATE_VERSION", "/version");
+        let version = activated.iter().exactly_one().unwrap();
+        // Between two tenants, such a state is just like that of a stream which keeps failing.
+        if bookmark["position"]["schemas"]["t1"]["done"] == true {
+            assert_eq!(count(&resumed), LINES);
+            assert!(version.as_i64() > bookmark["version"].as_i64());
+        } else {
+            assert_eq!((count(&resumed), version), (rows_left(&midway), &bookmark["version"]));
+        }
 
         let followed = tap.singer(&following(catalog), &cursor);
         assert_eq!(count(&followed), LINES / 3);

@@ -32,7 +32,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         on_any_postgres![
             a_changed_cursor_or_key_starts_afresh,
             a_keyless_table_numbers_on,
-            a_cursor_that_goes_back_gets_a_warning
+            a_cursor_that_goes_back_starts_afresh
         ],
         on_stand_in![
             a_column_is_a_cursor_on_sql_server,
@@ -42,13 +42,17 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
     ])
 }
 
-fn a_cursor_that_goes_back_gets_a_warning(db: &Database) {
+fn a_cursor_that_goes_back_starts_afresh(db: &Database) {
     db.run("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2)");
     let reading = Reading::of(db, "--cursor id");
     assert_eq!(reading.ids(), [1, 2]);
     assert_eq!(reading.run().succeeded().stderr, "");
     db.run("TRUNCATE t; INSERT INTO t VALUES (1)");
-    assert_contains(&reading.run().succeeded().stderr, &["public.t is lower than it was"]);
+    assert_eq!(reading.ids(), [1]);
+    db.run("INSERT INTO t VALUES (5)");
+    assert_eq!(reading.ids(), [5]);
+    db.run("UPDATE t SET id = 3 WHERE id = 5");
+    assert_eq!(reading.ids(), [1, 3]);
 }
 
 fn ties_and_nulls_lose_nothing(db: &Database) {
@@ -306,7 +310,7 @@ fn a_partitioned_index_is_not_paged() {
         server.requests.lock().unwrap().clear();
         let run = server.configured(json!({"advanced": {"backfill_chunk_size": 1}}), &["read"]);
         assert_eq!(ids(&run), [1, 2]);
-        server.was_sent("t.[id] > @P")
+        server.was_sent("t.[id] > CAST(@P")
     };
     assert_eq!([1, 2].map(is_paged), [true, false]);
 }

@@ -21,18 +21,18 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             every_table_gets_a_safe_file_of_its_own,
             a_table_that_fails_keeps_its_old_file,
             later_runs_add_to_the_files,
-            a_file_that_lacks_earlier_rows_gets_a_warning,
+            an_adopted_file_that_lacks_earlier_rows_gets_a_warning,
             a_position_is_never_ahead_of_its_rows,
             a_bad_state_is_refused_and_kept,
         ],
     ])
 }
 
-fn a_file_that_lacks_earlier_rows_gets_a_warning(db: &Database) {
+fn an_adopted_file_that_lacks_earlier_rows_gets_a_warning(db: &Database) {
     db.run("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2)");
     let mut reading = Reading::of(db, "--limit 1");
     assert_eq!(reading.ids(), [1]);
-    reading.set_flags("--output-dir rows");
+    reading.set_flags("--output-dir rows --adopt output");
     assert_contains(&reading.run().succeeded().stderr, &["t.jsonl, will get only later rows"]);
     assert!(!reading.run().succeeded().stderr.contains("warning"));
 }
@@ -137,11 +137,11 @@ fn a_file_is_whole_after_kills(db: &Database) {
 fn later_runs_add_to_the_files(db: &Database) {
     db.create_numbers(1);
     let reading = Reading::of(db, "-o rows.jsonl --cursor n");
-    reading.write("rows.jsonl", "from before\n");
+
     let add = |n: u32| {
         db.run(&format!("INSERT INTO numbers VALUES ({n})"));
         reading.run().succeeded();
-        reading.file("rows.jsonl").replace(|c: char| !c.is_ascii_digit() && c != 'f', "")
+        reading.file("rows.jsonl").replace(|c: char| !c.is_ascii_digit(), "")
     };
     assert_eq!([add(2), add(3)], ["12", "123"]);
     // Someone has loaded the file, and taken it away.
@@ -159,7 +159,7 @@ fn later_runs_add_to_the_files(db: &Database) {
         &reading.file("state").replace(r#""finished":true"#, r#""finished":false"#),
     );
     reading.write("rows.jsonl", "");
-    assert_contains(reading.run().error(), &["has lost rows"]);
+    assert_contains(reading.run().error(), &["is not as the last run left it"]);
 }
 
 fn a_position_is_never_ahead_of_its_rows(db: &Database) {

@@ -33,7 +33,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         ),
         on_any_postgres![
             tables_past_the_first_thousand_are_read,
-            a_misleading_file_name_is_warned_of
+            a_misleading_file_name_is_refused
         ],
         on_servers!([Engine::SqlServer], [a_rowversion_is_bytes]),
         on_servers!([Engine::Mysql], [a_datetime_is_read_in_the_zone_given]),
@@ -173,11 +173,11 @@ fn tables_past_the_first_thousand_are_read(db: &Database) {
     );
 }
 
-fn a_misleading_file_name_is_warned_of(db: &Database) {
+fn a_misleading_file_name_is_refused(db: &Database) {
     db.create_numbers(1);
     let folder = tempfile::tempdir().unwrap();
     let read = |name| db.command(&["read", "-o", folder.path().join(name).to_str().unwrap()]);
-    assert_contains(&read("rows.CSV").succeeded().stderr, &["JSON Lines"]);
+    assert_contains(read("rows.CSV").error(), &["JSON Lines"]);
     assert_eq!(read("rows.jsonl").succeeded().stderr, "");
 }
 

@@ -61,7 +61,7 @@ fn violations_name_the_table_column_and_rule_but_no_value(db: &Database) {
         );
     }
     let mistyped = db.command(&["verify", "--table-pattern", "tt"]);
-    assert_contains(&mistyped.succeeded().stderr, &["warning: no table was checked"]);
+    assert_contains(&mistyped.failure(), &["error: no table was checked"]);
     assert_contains(db.command(&["verify", "--against", "/dev/null"]).error(), &["it is empty"]);
 }
 

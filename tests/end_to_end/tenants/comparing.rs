@@ -124,7 +124,7 @@ fn only_another_tenants_name_is_a_difference(db: &Database) {
     );
     assert_eq!(groups(&tenants, &[])[3], "t6 default_changed identity_changed");
     let alone = ["tenants", "--include-schema-pattern", "t_%", "--template", &tenants.name(2)];
-    assert_contains(&db.command(&alone).failure(), &["only the template", "write .* for any %"]);
+    assert_contains(&db.command(&alone).failure(), &["only one schema", "write .* for any %"]);
 
     db.run("CREATE SCHEMA blueprint");
     db.run(&ddl.replace("$s", "blueprint"));

@@ -22,6 +22,7 @@ const USUAL_SOCKETS: [&str; 3] =
     ["/run/mysqld/mysqld.sock", "/var/lib/mysql/mysql.sock", "/tmp/mysql.sock"];
 
 pub(crate) const CLIENT: Client = Client {
+    framework_schemes: &["mysql2", "trilogy", "mysqlgis", "mysql-connector", "mysqli", "pdo-mysql"],
     recognises: |text| go::as_url(text).is_some(),
     server_variables: &[],
     // A file that cannot be read is reported when it is used.

@@ -16,6 +16,7 @@ use self::vocabulary::{
 const PASSWORD_VARIABLE: &str = "SQLCMDPASSWORD";
 
 pub(crate) const CLIENT: Client = Client {
+    framework_schemes: &["sqlsrv", "pdo-sqlsrv"],
     recognises,
     server_variables: &[],
     names_a_database: || false,
