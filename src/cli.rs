@@ -2,9 +2,10 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{ArgAction, Args, Parser, Subcommand};
 use tracing::Level;
@@ -87,6 +88,14 @@ impl Verbosity {
             (false, _) => Level::DEBUG,
         }
     }
+}
+
+/// For a path that we write to. To the file system, `s3://bucket` is just a folder named `s3:`.
+pub fn local_path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| {
+        let is_url = path.to_string_lossy().contains("://");
+        if is_url { Err("it is a URL; give a path on this machine") } else { Ok(path) }
+    })
 }
 
 /// Hosts start a connector by one word, so the program's own name can stand for a command and an engine.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::LazyLock;
 
 use discovery_core::settings::password_start;
@@ -11,15 +11,11 @@ use crate::extension::names_a_format;
 
 pub const HIDDEN: &str = "***";
 
-/// Each as it was typed, as a message would quote it, and as a path would be tidied.
+/// Each as it was typed, and as a message would quote it.
 static SENSITIVE_ARGUMENTS: LazyLock<Vec<String>> = LazyLock::new(|| {
     let arguments = env::args_os().map(|argument| argument.to_string_lossy().into_owned());
     let parts = arguments.filter_map(|argument| sensitive_part(&argument).map(String::from));
-    let spellings = |part: String| {
-        let tidied = Path::new(&part).components().collect::<PathBuf>().display().to_string();
-        [format!("{part:?}").trim_matches('"').into(), part, tidied]
-    };
-    parts.flat_map(spellings).collect()
+    parts.flat_map(|part| [format!("{part:?}").trim_matches('"').into(), part]).collect()
 });
 
 pub fn redact(message: &str) -> String {

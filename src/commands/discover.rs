@@ -8,6 +8,7 @@ use discovery_core::{KeyKind, Session};
 use itertools::Itertools;
 use schema_tools::saved::{self, Form};
 
+use crate::cli::local_path;
 use crate::emptying::EmptyingArgs;
 use crate::extension;
 use crate::grid::Grid;
@@ -28,7 +29,7 @@ pub struct Args {
     format: Option<Format>,
 
     /// Write to this file, which is replaced only if the discovery succeeds
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE", value_parser = local_path())]
     output: Option<PathBuf>,
 
     #[command(flatten)]

@@ -8,6 +8,7 @@ use discovery_core::settings::{has_more_values, read_line};
 use schema_tools::{Inference, parse_document};
 use tracing::warn;
 
+use crate::cli::local_path;
 use crate::output::Output;
 use crate::redact::file_name;
 use crate::{extension, input};
@@ -34,7 +35,7 @@ pub struct Args {
     from: Vec<PathBuf>,
 
     /// Write to this file, which is replaced only on success
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE", value_parser = local_path())]
     output: Option<PathBuf>,
 }
 

@@ -21,6 +21,7 @@ use tracing::{info, warn};
 
 use self::dictionary::Dictionary;
 use self::document::{Context, Document, Format};
+use crate::cli::local_path;
 use crate::emptying::EmptyingArgs;
 use crate::file_names::FileNames;
 use crate::folder::Folder;
@@ -43,11 +44,11 @@ pub struct Args {
     format: Format,
 
     /// Write to this file, which is replaced only on success
-    #[arg(short = 'o', long = "output", value_name = "FILE", group = "output")]
+    #[arg(short = 'o', long = "output", value_name = "FILE", group = "output", value_parser = local_path())]
     file: Option<PathBuf>,
 
     /// Write one file for each table into this folder, and for Markdown an index
-    #[arg(long, value_name = "DIR", group = "output")]
+    #[arg(long, value_name = "DIR", group = "output", value_parser = local_path())]
     output_dir: Option<PathBuf>,
 
     /// Take over a folder that describes another database, and replace its files

@@ -21,6 +21,7 @@ use tracing::{info, warn};
 
 use self::destination::{Destination, Target};
 use self::state::{Adoption, State};
+use crate::cli::local_path;
 use crate::emptying::EmptyingArgs;
 use crate::extension;
 use crate::source::SourceArgs;
@@ -47,15 +48,15 @@ pub struct Args {
     plain: bool,
 
     /// Write to this file, which is replaced only if every row is read; with --state, add to it
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE", value_parser = local_path())]
     output: Option<PathBuf>,
 
     /// Write one .jsonl file for each table into this folder
-    #[arg(long, value_name = "DIR", conflicts_with = "output")]
+    #[arg(long, value_name = "DIR", conflicts_with = "output", value_parser = local_path())]
     output_dir: Option<PathBuf>,
 
     /// Keep each table's position in this file, and go on from there
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = local_path())]
     state: Option<PathBuf>,
 
     /// Let the state go on with a database or an output other than its own; repeatable

@@ -14,6 +14,7 @@ use discovery_core::{Engine, Source};
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::report::Reporter;
+use crate::cli::local_path;
 use crate::engines::CONNECTORS;
 use crate::exit::Ending;
 use crate::interrupt;
@@ -71,7 +72,7 @@ pub struct Args {
     every: Option<Duration>,
 
     /// Append what each run did to this file, as JSON lines
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = local_path())]
     log: Option<PathBuf>,
 
     /// A shell command that prints a password or token, for each capture that has no password

@@ -292,7 +292,10 @@ fn names_can_hold_their_schema(db: &Database) {
     let mut source = Connector::of(db);
     assert_contains(&warnings(&source.airbyte("discover")), &["public.t has the same name"]);
     source.config["schema_in_stream_name"] = true.into();
-    assert_contains(&source.airbyte("discover").failure(), &["did you mean schemaInStreamName"]);
+    let refusal = source.airbyte("discover");
+    refusal.failure();
+    let error = column_of(&refusal, "TRACE", "/trace/error/message").remove(0).to_string();
+    assert_contains(&error, &["did you mean schemaInStreamName"]);
     source = Connector::of(db);
     source.config["schemaInStreamName"] = true.into();
     let run = source.airbyte_read_all();

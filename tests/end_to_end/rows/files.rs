@@ -21,18 +21,18 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             every_table_gets_a_safe_file_of_its_own,
             a_table_that_fails_keeps_its_old_file,
             later_runs_add_to_the_files,
-            an_adopted_file_that_lacks_earlier_rows_gets_a_warning,
+            a_file_that_lacks_earlier_rows_gets_a_warning,
             a_position_is_never_ahead_of_its_rows,
             a_bad_state_is_refused_and_kept,
         ],
     ])
 }
 
-fn an_adopted_file_that_lacks_earlier_rows_gets_a_warning(db: &Database) {
+fn a_file_that_lacks_earlier_rows_gets_a_warning(db: &Database) {
     db.run("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2)");
-    let mut reading = Reading::of(db, "--limit 1");
-    assert_eq!(reading.ids(), [1]);
-    reading.set_flags("--output-dir rows --adopt output");
+    let reading = Reading::of(db, "--limit 1 -o t.jsonl");
+    reading.run().succeeded();
+    fs::remove_file(reading.folder.path().join("t.jsonl")).unwrap();
     assert_contains(&reading.run().succeeded().stderr, &["t.jsonl, will get only later rows"]);
     assert!(!reading.run().succeeded().stderr.contains("warning"));
 }

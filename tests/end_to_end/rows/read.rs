@@ -179,6 +179,9 @@ fn a_misleading_file_name_is_refused(db: &Database) {
     let read = |name| db.command(&["read", "-o", folder.path().join(name).to_str().unwrap()]);
     assert_contains(read("rows.CSV").error(), &["JSON Lines"]);
     assert_eq!(read("rows.jsonl").succeeded().stderr, "");
+    for flag in ["-o", "--output-dir", "--state"] {
+        assert_contains(&db.command(&["read", flag, "s3://bucket/rows"]).failure(), &["is a URL"]);
+    }
 }
 
 fn a_rowversion_is_bytes(db: &Database) {
