@@ -95,8 +95,11 @@ fn bad_arguments_tell_nothing() {
 
 /// Gives each command, and each flag that its help lists, a secret in place of what it takes.
 fn no_argument_of_any_command_tells_anything() {
-    let folder = tempfile::tempdir().unwrap();
-    let run = |args: &[&str]| Run::of(sql_discover().args(args).current_dir(&folder), b"");
+    // Each in an empty folder, since the name of a file that an earlier run made is no secret.
+    let run = |args: &[&str]| {
+        let folder = tempfile::tempdir().unwrap();
+        Run::of(sql_discover().args(args).current_dir(&folder), b"")
+    };
     let url = format!("postgres://me:{MARKER}@127.0.0.1:{}/db", free_port());
     let secrets = [
         format!(r#"{{"password":"{MARKER}"}}"#),
