@@ -34,13 +34,12 @@ fn a_full_refresh_leaves_no_stale_row(db: &Database) {
     }
 }
 
-/// The target stores `b` batch by batch, and fails on its last row while `a` still waits in memory.
+/// The target stores `b` batch by batch, and fails after some of them while `a` still waits in memory.
 fn target_duckdb_loses_nothing_to_a_failure(db: &Database) {
     db.run(
         "CREATE EXTENSION hstore;
          CREATE TABLE a (id int PRIMARY KEY, tags hstore); INSERT INTO a SELECT generate_series(1, 5), 'k=>v';
-         CREATE TABLE b (id int PRIMARY KEY, n numeric); INSERT INTO b SELECT generate_series(1, 40), 1;
-         UPDATE b SET n = 1e300 WHERE id = 40",
+         CREATE TABLE b (id int PRIMARY KEY); INSERT INTO b SELECT generate_series(1, 40)",
     );
     let project = Project::new(db, "tap-sql-discover");
     project.write("config.json", &db.config(json!({"advanced": {"cursors": ["id"]}})));
@@ -48,21 +47,21 @@ fn target_duckdb_loses_nothing_to_a_failure(db: &Database) {
         json!({"path": "rows.duckdb", "default_target_schema": "main", "batch_size_rows": 10});
     project.write("target.json", &settings);
     let mut state = json!({});
-    let mut load = || {
+    let mut load = |row_35: &str| {
         project.write("state.json", &state);
         let files = ["--config", "config.json", "--state", "state.json"];
         let tap = project.run("tap-sql-discover-postgres", &files, b"");
+        let messages = tap.text().replace(r#"{"id":35}"#, row_35);
         let target =
-            project.run("target-duckdb", &["--config", "target.json"], tap.text().as_bytes());
+            project.run("target-duckdb", &["--config", "target.json"], messages.as_bytes());
         let confirmed = str::from_utf8(&target.stdout).unwrap().lines().next_back();
         state = confirmed.map_or(state.take(), |line| line.parse::<Value>().unwrap());
         target
     };
-    assert_ne!(load().code, Some(0));
-    db.run("UPDATE b SET n = 1");
-    load().succeeded();
+    assert_ne!(load("not JSON").code, Some(0));
+    load(r#"{"id":35}"#).succeeded();
     db.run("INSERT INTO a VALUES (6)");
-    load().succeeded();
+    load(r#"{"id":35}"#).succeeded();
 
     let counts =
         "SELECT (SELECT count(*) FROM a), (SELECT count(*) FROM b), (SELECT min(tags) FROM a)";
