@@ -39,7 +39,7 @@ fn target_duckdb_loses_nothing_to_a_failure(db: &Database) {
     db.run(
         "CREATE EXTENSION hstore;
          CREATE TABLE a (id int PRIMARY KEY, tags hstore); INSERT INTO a SELECT generate_series(1, 5), 'k=>v';
-         CREATE TABLE b (id int PRIMARY KEY); INSERT INTO b SELECT generate_series(1, 40)",
+         CREATE TABLE b (id int PRIMARY KEY, n int); INSERT INTO b SELECT generate_series(1, 40)",
     );
     let project = Project::new(db, "tap-sql-discover");
     project.write("config.json", &db.config(json!({"advanced": {"cursors": ["id"]}})));
@@ -51,7 +51,7 @@ fn target_duckdb_loses_nothing_to_a_failure(db: &Database) {
         project.write("state.json", &state);
         let files = ["--config", "config.json", "--state", "state.json"];
         let tap = project.run("tap-sql-discover-postgres", &files, b"");
-        let messages = tap.text().replace(r#"{"id":35}"#, row_35);
+        let messages = tap.text().replace(r#""id":35"#, row_35);
         let target =
             project.run("target-duckdb", &["--config", "target.json"], messages.as_bytes());
         let confirmed = str::from_utf8(&target.stdout).unwrap().lines().next_back();
@@ -59,9 +59,9 @@ fn target_duckdb_loses_nothing_to_a_failure(db: &Database) {
         target
     };
     assert_ne!(load("not JSON").code, Some(0));
-    load(r#"{"id":35}"#).succeeded();
+    load(r#""id":35"#).succeeded();
     db.run("INSERT INTO a VALUES (6)");
-    load(r#"{"id":35}"#).succeeded();
+    load(r#""id":35"#).succeeded();
 
     let counts =
         "SELECT (SELECT count(*) FROM a), (SELECT count(*) FROM b), (SELECT min(tags) FROM a)";
