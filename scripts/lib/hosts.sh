@@ -11,6 +11,7 @@ find_hosts() {
     tools=$(from_pypi singer-tools singer-tools==0.4.1) || exit
     wrap "$pyairbyte/python" "$1" pyairbyte
     wrap "$target/python" "$1" target-python
+    wrap "$duckdb/python" "$1" duckdb-python
     for program in "$meltano/meltano" "$target/target-postgres" "$duckdb/target-duckdb" "$tools/singer-check-tap"; do
         wrap "$program" "$1"
     done

@@ -68,5 +68,5 @@ fn target_duckdb_loses_nothing_to_a_failure(db: &Database) {
     let dump = format!(
         "import duckdb; print(*duckdb.connect('rows.duckdb').execute({counts:?}).fetchone())"
     );
-    assert_eq!(project.run("pyairbyte", &["-c", &dump], b"").text(), "6 40 \"k\"=>\"v\"\n");
+    assert_eq!(project.run("duckdb-python", &["-c", &dump], b"").text(), "6 40 \"k\"=>\"v\"\n");
 }
