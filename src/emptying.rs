@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use anyhow::{bail, ensure};
-use discovery_core::{ReadableTables, Tally};
+use discovery_core::Tally;
+use row_reader::ReadableTables;
 
 #[derive(clap::Args)]
 pub struct EmptyingArgs {
@@ -37,16 +38,14 @@ impl EmptyingArgs {
     pub fn check_readable(
         &self,
         output: Option<&Path>,
-        tables: &ReadableTables<'_>,
+        tables: &ReadableTables,
     ) -> anyhow::Result<()> {
-        if tables.tally().included() > 0 && !tables.has_more() {
-            self.keep(
-                output,
-                "none of the selected tables can be read",
-                "check the login's privileges",
-            )?;
+        const UNREADABLE: &str = "none of the selected tables can be read";
+        if tables.tally.included() > 0 && tables.subjects.is_empty() && !self.allow_empty {
+            self.keep(output, UNREADABLE, "check the login's privileges")?;
+            bail!("{UNREADABLE}; check the login's privileges");
         }
-        self.check_selected(output, tables.tally())
+        self.check_selected(output, &tables.tally)
     }
 
     /// Fails if there is a file to lose.

@@ -1,7 +1,11 @@
 //! Messages: lines for people, or JSON for Flow and Airbyte.
 
-use std::fmt::{self, Write as _};
-use std::io::{self, Write as _};
+use std::fmt::{
+    Write as _, {self},
+};
+use std::io::{
+    Write as _, {self},
+};
 use std::time::SystemTime;
 
 use serde_json::json;
@@ -23,12 +27,8 @@ pub fn init_for_people(level: Level) {
 
 /// Airbyte knows a line's level only on standard output.
 pub fn init_for_airbyte(level: Level) {
-    Logger {
-        level,
-        format: protocol_airbyte::log_line,
-        write: |line| io::stdout().write_all(line),
-    }
-    .install();
+    Logger { level, format: outlet_airbyte::log_line, write: |line| io::stdout().write_all(line) }
+        .install();
 }
 
 pub fn init_for_flow() {
@@ -73,7 +73,7 @@ impl<S: Subscriber> Layer<S> for Logger {
 
 fn line_for_people(level: Level, message: &str) -> String {
     let label = terminal::label(level);
-    let lines: Vec<_> = message.split('\n').map(crate::grid::printable).collect();
+    let lines: Vec<_> = message.split('\n').map(outlet_pages::grid::printable).collect();
     format!("{label}{}", lines.join("\n"))
 }
 

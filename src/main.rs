@@ -13,15 +13,8 @@ mod commands;
 mod emptying;
 mod engines;
 mod exit;
-mod extension;
-mod file_names;
-mod folder;
-mod grid;
-mod input;
 mod interrupt;
 mod logging;
-mod markdown;
-mod output;
 mod redact;
 mod source;
 mod terminal;
@@ -31,6 +24,7 @@ use std::time::Duration;
 
 use clap::{CommandFactory, Parser};
 use discovery_core::backend::panics;
+use outlet_files::output;
 use tracing::error;
 
 use crate::cli::{Cli, Command};
@@ -85,9 +79,9 @@ async fn dispatch(command: Command) -> anyhow::Result<Ending> {
         Command::Tenants(args) => return commands::tenants::run(args).await,
         Command::Read(args) => commands::read::run(args).await?,
         Command::Verify(args) => return commands::verify::run(args).await,
-        Command::Infer(args) => commands::infer::run(args).await?,
+        Command::Infer(args) => commands::infer::run(args)?,
         Command::Sync(args) => return commands::sync::run(args).await,
-        Command::MigrateConfig(args) => commands::migrate::run(args).await?,
+        Command::MigrateConfig(args) => commands::migrate::run(&args)?,
         Command::Completions(args) => commands::completions::run(&args, Cli::command())?,
         Command::Connector(args) => commands::connector::run(args).await?,
         Command::Airbyte(args) => commands::airbyte::run(args).await?,

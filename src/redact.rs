@@ -6,8 +6,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use discovery_core::settings::password_start;
-
-use crate::extension::names_a_format;
+use outlet_files::extension::names_a_format;
 
 pub const HIDDEN: &str = "***";
 

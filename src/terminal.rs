@@ -1,7 +1,9 @@
 //! What is shown only to a person: colour, progress and a closing summary.
 
 use std::fmt;
-use std::io::{self, IsTerminal};
+use std::io::{
+    IsTerminal, {self},
+};
 use std::sync::OnceLock;
 use std::time::Instant;
 

@@ -6,8 +6,7 @@
 //!
 //! An [`Engine`] turns a configuration into a [`Source`]. A [`Session`] connects to that source and
 //! yields a [`Table`] for each table that passes its [`Filter`](filter::Filter). An *outlet* is any
-//! code that turns tables into a result, such as a report or a host's messages. To get rows, it
-//! gives a [`Scan`](rows::Scan) the [`Layout`](rows::Layout) that its documents should have.
+//! code that turns tables into a result, such as a report or a host's messages.
 //!
 //! ```no_run
 //! use discovery_core::{Depth, Engine, Session};
@@ -32,17 +31,13 @@
 //! | [`filter`] | Decides which tables and columns are wanted |
 //! | [`backend`] | What each database engine must provide |
 //! | `pipeline` | The session, and the steps in the diagram |
-//! | [`rows`] | Reads a table page by page |
-//! | [`binding`] | The outlet for Estuary Flow, with all of Flow's conventions |
 //!
 //! This crate is internal: only the binary's commands, settings and formats are stable.
 
 pub mod backend;
-pub mod binding;
 pub mod filter;
 mod model;
 mod pipeline;
-pub mod rows;
 pub mod settings;
 
 pub use backend::{Engine, Source};

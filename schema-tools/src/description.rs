@@ -1,9 +1,8 @@
 //! All that DDL declares of a table. It is what a baseline stores, and what a strict comparison compares.
 
-use discovery_core::binding::can_be_key;
 use discovery_core::filter::Filter;
 use discovery_core::structure::{ColumnTraits, Constraints, HIDDEN, Kind, is_default};
-use discovery_core::{Exposure, KeyOrigin, Table, TableName, review_keys};
+use discovery_core::{Exposure, KeyOrigin, Table, TableName, ValueType, review_keys};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,7 +56,7 @@ pub struct Key {
 
 impl From<Table> for Description {
     fn from(Table { name, details, .. }: Table) -> Self {
-        let key = review_keys(&details, can_be_key).find_map(|(origin, verdict)| {
+        let key = review_keys(&details, ValueType::is_scalar).find_map(|(origin, verdict)| {
             let columns = verdict.ok()?.into_iter().map(|it| details.columns[it].name.clone());
             let index = if let KeyOrigin::Index(name) = origin { Some(name.clone()) } else { None };
             Some(Key { columns: columns.collect(), index })

@@ -1,7 +1,9 @@
 //! Values by key, which wait in a temporary file, since there may be gigabytes of them.
 
 use std::collections::BTreeMap;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{
+    Read, Seek, SeekFrom, Write, {self},
+};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;

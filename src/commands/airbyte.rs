@@ -1,15 +1,17 @@
 //! `sql-discover airbyte`
 
-use std::io::{self, BufWriter, Write};
+use std::io::{
+    BufWriter, Write, {self},
+};
 use std::path::PathBuf;
 
 use discovery_core::Engine;
-use discovery_core::binding::Connector;
-use protocol_airbyte::Messages;
+use flow_binding::Connector;
+use outlet_airbyte::Messages;
+use outlet_files::output::BUFFER_BYTES;
 
 use super::host_files;
 use crate::engines;
-use crate::output::BUFFER_BYTES;
 use crate::redact::redact;
 
 #[derive(clap::Args)]
@@ -56,7 +58,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     // The log goes there too, and the standard handle's lock keeps their lines apart.
     let output = BufWriter::with_capacity(BUFFER_BYTES, io::stdout());
     let mut messages = Messages::new(output, redact);
-    let outcome = act(&args.engine.engine, args.action, &mut messages).await;
+    let outcome = act(args.engine.engine, args.action, &mut messages).await;
     if let Err(error) = &outcome {
         crate::interrupt::yield_to_signal().await;
         // If this cannot be sent, the exit code still tells.
@@ -71,12 +73,12 @@ async fn act(
     messages: &mut Messages<impl Write + Send>,
 ) -> anyhow::Result<()> {
     match action {
-        Action::Spec => protocol_airbyte::spec(engine, messages),
+        Action::Spec => outlet_airbyte::spec(engine, messages),
         Action::Check(Config { path }) => {
-            protocol_airbyte::check(engine, host_files::config(&path), messages).await
+            outlet_airbyte::check(engine, host_files::config(&path), messages).await
         }
         Action::Discover(Config { path }) => {
-            protocol_airbyte::discover(engine, host_files::config(&path)?, messages).await
+            outlet_airbyte::discover(engine, host_files::config(&path)?, messages).await
         }
         Action::Read { config, catalog, state } => {
             let config = host_files::config(&config.path)?;
@@ -84,7 +86,7 @@ async fn act(
                 host_files::catalog(&catalog)?,
                 host_files::state(state.as_deref(), "an array of each stream's last state")?,
             );
-            protocol_airbyte::read(engine, config, &catalog, &state, messages).await
+            outlet_airbyte::read(engine, config, &catalog, &state, messages).await
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use crate::output::Output;
+use outlet_files::output::Output;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  source <(sql-discover completions bash)")]

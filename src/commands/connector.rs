@@ -3,10 +3,10 @@
 use std::{env, io};
 
 use anyhow::Context;
-use discovery_core::binding::Connector;
+use flow_binding::Connector;
+use outlet_files::output::{Output, for_host};
 
 use crate::engines;
-use crate::output::{Output, for_host};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,5 +19,5 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let codec = env::var("FLOW_RUNTIME_CODEC").ok().filter(|name| !name.is_empty());
     let codec = codec.map(|name| name.parse()).transpose().context("FLOW_RUNTIME_CODEC")?;
     let mut output = Output::stdout()?;
-    for_host(protocol_flow::serve(args.engine, codec, io::stdin().lock(), output.writer()).await)
+    for_host(flow_connector::serve(args.engine, codec, io::stdin().lock(), output.writer()).await)
 }

@@ -3,18 +3,22 @@
 use std::path::PathBuf;
 
 use discovery_core::backend::Caller;
-use discovery_core::binding::{Binding, Connector, Discovery, NamedBinding};
 use discovery_core::{KeyKind, Session};
+use flow_binding::{Binding, CaptureSettings, Discovery, NamedBinding, with_publication};
+use flow_schemas::saved::{
+    Form, {self},
+};
 use itertools::Itertools;
-use schema_tools::saved::{self, Form};
+use outlet_files::extension;
+use outlet_files::output::Output;
+use outlet_pages::grid::Grid;
 
 use crate::cli::local_path;
 use crate::emptying::EmptyingArgs;
-use crate::extension;
-use crate::grid::Grid;
-use crate::output::Output;
-use crate::source::SourceArgs;
-use crate::terminal::{self, Progress};
+use crate::source::{Connected, SourceArgs};
+use crate::terminal::{
+    Progress, {self},
+};
 
 const EXAMPLES: &str = "Examples:
   sql-discover discover postgres://me@localhost/shop --include-schema sales
@@ -56,10 +60,11 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         Some(Format::Table) => ("plain text", &[][..]),
     };
     extension::check(args.output.as_deref(), contents, fitting)?;
-    let mut output = Output::file_or_stdout(args.output.as_deref()).await?;
-    let (connector, session) = args.source.connect(Caller::of_rows().for_flow(true)).await?;
+    let mut output = Output::file_or_stdout(args.output.as_deref())?;
+    let Connected { session, capture, .. } =
+        args.source.connect(with_publication(Caller::of_rows())).await?;
     let summarize = output
-        .persist(&session, async |output| write(&args, connector, &session, output).await)
+        .persist(&session, async |output| write(&args, &capture, &session, output).await)
         .await?;
     output.finish()?;
     summarize();
@@ -69,7 +74,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
 /// Returns a function that prints the summary.
 async fn write(
     args: &Args,
-    connector: &Connector,
+    capture: &CaptureSettings,
     session: &Session,
     output: &mut Output,
 ) -> anyhow::Result<impl FnOnce() + use<>> {
@@ -77,7 +82,7 @@ async fn write(
     let format =
         args.format.unwrap_or(if screen_width.is_some() { Format::Table } else { Format::Json });
     let writer = output.writer();
-    let mut discovery = Discovery::start(session, connector.envelope(session.source())).await?;
+    let mut discovery = Discovery::start(session, capture.envelope.clone()).await?;
     args.emptying.check_selected(args.output.as_deref(), discovery.tally())?;
     let streams_to_screen = screen_width.is_some() && format != Format::Table;
     let mut progress = Progress::new(discovery.tally(), streams_to_screen);

@@ -6,7 +6,6 @@ use discovery_core::FailureKind;
 use discovery_core::settings::{RawSettings, excess, without_values};
 use serde::de::DeserializeOwned;
 
-use crate::input;
 use crate::redact::file_name;
 use crate::source::config_file;
 
@@ -31,7 +30,7 @@ pub fn state<T: DeserializeOwned + Default>(
 
 fn json<T: DeserializeOwned>(path: &Path, kind: &str, fix: &str) -> anyhow::Result<T> {
     let parse = || {
-        let text = input::open(path).map_err(|error| error.to_string())?;
+        let text = text_edit::open_text(path).map_err(|error| error.to_string())?;
         serde_json::from_reader(text)
             .map_err(|error| excess(&error).map_or_else(|| without_values(&error), Into::into))
     };

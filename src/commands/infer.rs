@@ -1,17 +1,19 @@
 //! `sql-discover infer`
 
-use std::io::{self, BufRead, IsTerminal, Read, Write};
+use std::io::{
+    BufRead, IsTerminal, Read, Write, {self},
+};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
 use discovery_core::settings::{has_more_values, read_line};
-use schema_tools::{Inference, parse_document};
+use flow_schemas::{Inference, parse_document};
+use outlet_files::extension;
+use outlet_files::output::Output;
 use tracing::warn;
 
 use crate::cli::local_path;
-use crate::output::Output;
 use crate::redact::file_name;
-use crate::{extension, input};
 
 const EXAMPLES: &str = "Examples:
   sql-discover read postgres://me@localhost/shop --table-pattern events | sql-discover infer
@@ -39,7 +41,7 @@ pub struct Args {
     output: Option<PathBuf>,
 }
 
-pub async fn run(mut args: Args) -> anyhow::Result<()> {
+pub fn run(mut args: Args) -> anyhow::Result<()> {
     extension::check(args.output.as_deref(), "JSON", extension::JSON)?;
     if args.files.is_empty() && !io::stdin().is_terminal() {
         args.files.push("-".into());
@@ -58,10 +60,10 @@ pub async fn run(mut args: Args) -> anyhow::Result<()> {
     let mut inference = Inference::merged(earlier);
     for path in &args.files {
         if path == Path::new("-") {
-            widen(&mut inference, input::decoded(io::stdin()))
+            widen(&mut inference, text_edit::decoded(io::stdin()))
                 .context("cannot read standard input")?;
         } else {
-            let widened = input::open(path)
+            let widened = text_edit::open_text(path)
                 .map_err(Into::into)
                 .and_then(|lines| widen(&mut inference, lines));
             widened.with_context(|| format!("cannot read {}", file_name(path)))?;
@@ -72,14 +74,14 @@ pub async fn run(mut args: Args) -> anyhow::Result<()> {
         warn!("there were no documents, so the schema accepts nothing");
     }
 
-    let mut output = Output::file_or_stdout(args.output.as_deref()).await?;
+    let mut output = Output::file_or_stdout(args.output.as_deref())?;
     writeln!(output.writer(), "{:#}", inference.to_schema())?;
     Ok(output.finish()?)
 }
 
 fn read_schema(path: &Path) -> anyhow::Result<Inference> {
     let mut json = Vec::new();
-    input::open(path)?.take(MAX_DOCUMENT_BYTES as u64 + 1).read_to_end(&mut json)?;
+    text_edit::open_text(path)?.take(MAX_DOCUMENT_BYTES as u64 + 1).read_to_end(&mut json)?;
     ensure!(
         json.len() <= MAX_DOCUMENT_BYTES && !has_more_values(&json, MAX_SCHEMA_VALUES),
         "it is larger than {MAX_DOCUMENT_MIB} MiB or {MAX_SCHEMA_VALUES} keys and values; give what \

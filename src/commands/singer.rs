@@ -4,11 +4,11 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Context;
-use discovery_core::binding::Connector;
+use flow_binding::Connector;
+use outlet_files::output::{Output, for_host};
 
 use super::host_files;
 use crate::engines;
-use crate::output::{Output, for_host};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -42,17 +42,17 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let (engine, mut output) = (&args.engine.engine, Output::stdout()?);
+    let (engine, mut output) = (args.engine.engine, Output::stdout()?);
     if args.about {
-        writeln!(output.writer(), "{:#}", protocol_singer::about(engine))?;
+        writeln!(output.writer(), "{:#}", outlet_singer::about(engine))?;
         return Ok(output.finish()?);
     }
     let config = host_files::config(&args.config.context("--config is required")?)?;
     // Meltano may give a state to a discovery too.
     if args.discover {
-        return for_host(protocol_singer::discover(engine, config, output.writer()).await);
+        return for_host(outlet_singer::discover(engine, config, output.writer()).await);
     }
     let catalog = args.catalog.as_deref().map(host_files::catalog).transpose()?;
     let state = host_files::state(args.state.as_deref(), "the value of the last STATE")?;
-    for_host(protocol_singer::sync(engine, config, catalog, state, output.writer()).await)
+    for_host(outlet_singer::sync(engine, config, catalog, state, output.writer()).await)
 }

@@ -1,17 +1,21 @@
 //! `sql-discover tables`
 
 use std::cmp::Reverse;
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
 use discovery_core::backend::Caller;
 use discovery_core::filter::Verdict;
 use discovery_core::{Coverage, ListedTable, Listing, Retries, Session, TableName, counted};
+use flow_binding::with_publication;
 use indicatif::{HumanBytes, HumanCount};
+use outlet_files::output::Output;
+use outlet_pages::grid::Grid;
 use serde_json::{Value, json};
+use text_edit::write_json_line;
 use tracing::info;
 
-use crate::grid::Grid;
-use crate::output::{Output, write_json_line};
 use crate::source::SourceArgs;
 use crate::terminal;
 
@@ -48,7 +52,7 @@ enum Format {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let (_, session) = args.source.connect(Caller::default().for_flow(true)).await?;
+    let session = args.source.connect(with_publication(Caller::default())).await?.session;
     if args.sizes {
         return run_with_sizes(args.format, &session).await;
     }

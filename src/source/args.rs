@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, bail};
 use discovery_core::backend::{Caller, PasswordCommand};
-use discovery_core::binding::Connector;
 use discovery_core::filter::{Filter, FilterSettings};
 use discovery_core::settings::{RawSettings, is_given};
-use discovery_core::{FailureKind, Session};
-use schema_tools::saved::Coverage;
+use discovery_core::{Engine, FailureKind, Session};
+use flow_binding::{CaptureSettings, Connector};
+use schema_tools::baseline::Coverage;
 use serde_json::{Value, json};
 
 use super::filter_flags::FilterFlags;
@@ -30,10 +30,8 @@ pub struct SourceArgs {
 }
 
 impl SourceArgs {
-    pub async fn connect(&self, caller: Caller) -> anyhow::Result<(&'static Connector, Session)> {
-        let Connected { connector, session, .. } =
-            self.connect_covering(caller, Coverage::clone).await?;
-        Ok((connector, session))
+    pub async fn connect(&self, caller: Caller) -> anyhow::Result<Connected> {
+        self.connect_covering(caller, Coverage::clone).await
     }
 
     pub async fn connect_covering(
@@ -46,8 +44,10 @@ impl SourceArgs {
 }
 
 pub struct Connected {
-    pub connector: &'static Connector,
+    pub engine: &'static Engine,
     pub session: Session,
+    /// Any file may be a capture's configuration, and some commands print Flow's formats.
+    pub capture: CaptureSettings,
     /// What the configuration and the flags select.
     pub asked: Coverage,
 }
@@ -106,7 +106,7 @@ impl SourceOptions {
     ) -> anyhow::Result<Connected> {
         let caller = at_the_command_line(&caller, self.password_command.clone());
         let (connector, mut config) = naming::resolve(source, self.config.as_deref(), self.engine)?;
-        let engine = &connector.engine;
+        let engine = connector.engine;
         self.filters.clone().add_to(engine, &mut config)?;
         if !self.merge_schemas.is_empty() {
             match config.entry("mergeSchemas").or_insert(Value::Null) {
@@ -144,20 +144,21 @@ async fn open(
     caller: &Caller,
     choose: impl Fn(&Coverage) -> Coverage,
 ) -> anyhow::Result<Connected> {
-    let engine = &connector.engine;
+    let engine = connector.engine;
     let configure = |config: RawSettings| {
-        engine.configure(config.into(), caller).context("invalid configuration")
+        connector.configure(config.into(), caller).context("invalid configuration")
     };
-    let mut source = configure(config.clone())?;
+    let (mut source, capture) = configure(config.clone())?;
     let asked = coverage::of(engine, config, &source);
     let chosen = choose(&asked);
     if chosen.advanced != asked.advanced {
-        source = configure(coverage::impose(engine, config.clone(), &chosen))?;
+        (source, _) = configure(coverage::impose(engine, config.clone(), &chosen))?;
     }
     if chosen.filters != asked.filters {
         source.filter = Filter::new(chosen.filters, Vec::new())?;
+        source.filter.exclude_bookkeeping(connector.is_bookkeeping);
     }
     let session = Session::new(source);
     session.connect().await?;
-    Ok(Connected { connector, session, asked })
+    Ok(Connected { engine, session, capture, asked })
 }

@@ -2,7 +2,7 @@
 
 use discovery_core::settings::{RawSettings, is_given, section};
 use discovery_core::{Engine, Focus, Source};
-use schema_tools::saved::Coverage;
+use schema_tools::baseline::Coverage;
 
 /// Each is valid under `advanced`. No other setting is ever copied to a baseline, or taken from one.
 const ENGINES_OWN: [&str; 4] = [

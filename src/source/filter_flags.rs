@@ -1,6 +1,6 @@
 //! The flags that stand for `discoveryFilters`.
 
-use anyhow::bail;
+use anyhow::{bail, ensure};
 use discovery_core::Engine;
 use discovery_core::filter::FilterSettings;
 use discovery_core::settings::{RawSettings, section};
@@ -18,7 +18,7 @@ pub struct FilterFlags {
     include_schema: Vec<String>,
 
     /// Leave out this schema, by exact name
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = not_blank)]
     exclude_schema: Vec<String>,
 
     /// Only schemas whose whole name matches, and those of --include-schema
@@ -26,7 +26,7 @@ pub struct FilterFlags {
     include_schema_pattern: Vec<String>,
 
     /// Leave out schemas whose whole name matches
-    #[arg(long, value_name = "REGEX")]
+    #[arg(long, value_name = "REGEX", value_parser = not_blank)]
     exclude_schema_pattern: Vec<String>,
 
     /// Only tables whose whole name, without the schema, matches
@@ -38,11 +38,11 @@ pub struct FilterFlags {
     table_glob: Vec<String>,
 
     /// Leave out tables whose whole name matches
-    #[arg(long, value_name = "REGEX")]
+    #[arg(long, value_name = "REGEX", value_parser = not_blank)]
     exclude_table_pattern: Vec<String>,
 
     /// Leave out columns whose whole name matches
-    #[arg(long, value_name = "REGEX")]
+    #[arg(long, value_name = "REGEX", value_parser = not_blank)]
     exclude_column_pattern: Vec<String>,
 
     /// Go on although an exclusion matches nothing, or looks like a slip
@@ -68,6 +68,14 @@ pub struct FilterFlags {
     /// SQL Server: only tables with a CDC capture instance
     #[arg(long)]
     discover_only_enabled: bool,
+}
+
+fn not_blank(text: &str) -> anyhow::Result<String> {
+    ensure!(
+        !text.trim().is_empty(),
+        "it would exclude nothing; check that the variable which holds it is set"
+    );
+    Ok(text.into())
 }
 
 impl FilterFlags {
@@ -100,7 +108,7 @@ impl FilterFlags {
         ];
         let switches = switches.into_iter().filter(|&(_, is_on)| is_on).map(|(setting, _)| setting);
         if let Some(setting) = switches.clone().find(|setting| !engine.has_filter(setting)) {
-            let engines = CONNECTORS.iter().map(|connector| &connector.engine);
+            let engines = CONNECTORS.iter().map(|connector| connector.engine);
             let titles = engines.filter(|it| it.has_filter(setting)).map(|it| it.title);
             bail!("--{} applies only to {}", setting.replace('_', "-"), titles.format(" and "));
         }

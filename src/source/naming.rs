@@ -5,12 +5,14 @@ use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
 use discovery_core::backend::Locator;
-use discovery_core::binding::Connector;
 use discovery_core::settings::{RawSettings, is_given};
+use flow_binding::Connector;
 use itertools::Itertools;
 
 use super::config_file;
-use crate::engines::{self, CONNECTORS};
+use crate::engines::{
+    CONNECTORS, {self},
+};
 use crate::redact::file_name;
 
 const URL_VARIABLE: &str = "DATABASE_URL";
@@ -95,7 +97,7 @@ fn from_text(
         "it starts with a quote or a command; give only the URL or the connection string itself"
     );
     let (connector, locator) = locate(text)?;
-    let (found, chosen) = (&connector.engine, &chosen.unwrap_or(connector).engine);
+    let (found, chosen) = (connector.engine, &chosen.unwrap_or(connector).engine);
     ensure!(
         found.name == chosen.name,
         "it is for {}, but --engine or the file says {}; give a database of that engine",

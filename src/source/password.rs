@@ -1,13 +1,14 @@
 //! Asks the user for a password that is nowhere else.
 
-use std::io::{self, IsTerminal};
+use std::io::{
+    IsTerminal, {self},
+};
 
 use anyhow::Context;
 use discovery_core::Engine;
 use discovery_core::settings::RawSettings;
+use outlet_pages::grid::printable;
 use serde_json::Value;
-
-use crate::grid::printable;
 
 /// Asks for the password, and returns whether there was anyone to ask.
 pub fn prompt(config: &mut RawSettings) -> anyhow::Result<bool> {

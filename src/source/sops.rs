@@ -1,6 +1,8 @@
 //! Decrypts a configuration that sops encrypted, as Flow does.
 
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, bail, ensure};

@@ -1,6 +1,8 @@
 //! Sources, formats and output files.
 
-use std::fs::{self, Permissions};
+use std::fs::{
+    Permissions, {self},
+};
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::json;

@@ -9,13 +9,12 @@ use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
 use crate::sqlserver::stand_in::StandIn;
-use crate::support::assert_contains;
 use crate::support::capture::Capture;
 use crate::support::database::Database;
 use crate::support::flow::{Codec, Request, discovered, logs};
-use crate::support::on_servers;
 use crate::support::run::Run;
 use crate::support::server::{Engine, Server};
+use crate::support::{assert_contains, on_servers};
 
 const CONTAINER_ENGINE: &str = "TEST_CONTAINER_ENGINE";
 /// A folder that `scripts/image-root` has filled.

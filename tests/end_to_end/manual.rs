@@ -7,7 +7,9 @@ use itertools::Itertools;
 
 use crate::support::database::Database;
 use crate::support::run::{Run, sql_discover};
-use crate::support::tools::{self, needing};
+use crate::support::tools::{
+    needing, {self},
+};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     needing(

@@ -44,7 +44,7 @@ fn configuration_schemas_fit_flows_forms() {
     const KEYWORDS: &str =
         "$schema title description type properties required additionalProperties items enum
         default readOnly order secret multiline advanced minimum oneOf discriminator x-superseded-by
-        x-ignored x-unused x-misnamed x-iam-auth x-iam-azure-scope";
+        x-ignored x-needs-runtime x-unused x-misnamed x-iam-auth x-iam-azure-scope";
 
     fn check(name: &str, schema: &Value) {
         for keyword in schema.as_object().unwrap().keys() {

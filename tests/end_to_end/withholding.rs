@@ -11,6 +11,7 @@ use crate::support::run::Run;
 use crate::support::server::Engine;
 use crate::support::{assert_contains, overlay};
 use crate::sync::project::Project;
+use crate::tenants::Tenants;
 
 const SECRET: &str = "Zq7secret";
 
@@ -27,10 +28,13 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         ),
         on_any_postgres![
             a_slip_in_the_exclusion_of_a_table_is_an_error,
+            slips_that_other_matches_would_hide_are_errors,
+            an_excluded_partition_is_not_read_with_its_root,
             a_misplaced_setting_stops_every_outlet,
             other_programs_settings_are_accepted,
             sync_says_that_old_values_stay,
         ],
+        on_servers!([Engine::Mysql], [a_merge_rule_adds_only_its_own_databases]),
         offline![misspelt_settings_are_errors_at_any_depth],
     ])
 }
@@ -226,4 +230,50 @@ fn sync_says_that_old_values_stay(db: &Database) {
     project.sync(&[]);
     project.write("config.json", &db.config(excluding("password_hash")).to_string());
     assert_contains(&project.sync(&[]), &["the old values of password_hash stay", "a new target"]);
+}
+
+fn slips_that_other_matches_would_hide_are_errors(db: &Database) {
+    create_users(db);
+    db.run(r#"CREATE TABLE other (note text, "PASSWORD_HASH" text)"#);
+    let read = |pattern| {
+        db.command(&["read", "--table-pattern", "users", "--exclude-column-pattern", pattern])
+    };
+    for pattern in ["note|pasword_hash", "PASSWORD_HASH"] {
+        assert_contains(read(pattern).error(), &["matches no column", "password_hash"]);
+    }
+    assert_contains(&read("").failure(), &["it would exclude nothing"]);
+    assert!(!read("password_hash|api_token").text().contains(SECRET));
+}
+
+fn an_excluded_partition_is_not_read_with_its_root(db: &Database) {
+    db.run(&format!(
+        "CREATE TABLE events (v text) PARTITION BY LIST (v); CREATE SCHEMA hr;
+         CREATE TABLE hr.private PARTITION OF events DEFAULT; INSERT INTO events VALUES ('{SECRET}')"
+    ));
+    for filters in
+        [json!({"exclude_schemas": ["hr"]}), json!({"exclude_table_patterns": ["private"]})]
+    {
+        let settings = json!({"discoveryFilters": filters});
+        for run in &reads(db, &settings)[..4] {
+            run.failure();
+            assert_contains(&output(run), &["would be read with public.events"]);
+            assert!(!output(run).contains(SECRET));
+        }
+        let apart = overlay(settings, json!({"advanced": {"capture_as_partitions": true}}));
+        assert_eq!(db.configured(apart, &["read"]).text(), "");
+    }
+}
+
+fn a_merge_rule_adds_only_its_own_databases(db: &Database) {
+    db.create_numbers(1);
+    let tenants = Tenants::create(db, 3, "CREATE TABLE $s.t (id int)");
+    let rule = format!("{}|{}=all", tenants.name(1), tenants.name(2));
+    let listed = db.command(&["tables", "--merge-schemas", &rule]);
+    let expected =
+        [(db.schema().into(), "numbers"), (tenants.name(1), "t"), (tenants.name(2), "t")];
+    let expected = expected.map(|(schema, table)| format!("{schema}.{table}"));
+    assert_eq!(
+        listed.text().lines().sorted().collect_vec(),
+        expected.iter().sorted().collect_vec()
+    );
 }

@@ -24,5 +24,17 @@ mod files;
 mod read;
 
 pub use edit::{Document, count_lines};
-pub use files::{Draft, Journal, Lock, Replacement, TextEncoding, TextFile, read_if_present};
+pub use files::{
+    Draft, Journal, Lock, Replacement, TextEncoding, TextFile, decoded, open_text, read_if_present,
+    read_lossy,
+};
 pub use read::{InlineSettings, Limits, Parsed, SyntaxError, packed};
+
+/// Writes a value as one line of JSON.
+pub fn write_json_line(
+    output: &mut impl std::io::Write,
+    value: &impl serde::Serialize,
+) -> std::io::Result<()> {
+    serde_json::to_writer(&mut *output, value)?;
+    output.write_all(b"\n")
+}

@@ -3,7 +3,7 @@
 use std::io;
 
 use discovery_core::FailureKind::{
-    self, ChangedMeanwhile, Configuration, Other, TimedOut, Transient,
+    ChangedMeanwhile, Configuration, Other, TimedOut, Transient, {self},
 };
 
 /// Drivers hand on rustls's errors only as text.

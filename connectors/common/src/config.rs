@@ -10,9 +10,10 @@ use discovery_core::filter::{Filter, FilterSettings, MergeRules, MergeSetting};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::estuary::EstuarySettings;
 use crate::login::{Credential, LoginSettings};
-use crate::server::{self, Server};
+use crate::server::{
+    Server, {self},
+};
 use crate::settings::{TransportSettings, TunnelSettings};
 use crate::tunnel::Bastion;
 
@@ -40,11 +41,6 @@ pub struct Config<Own, OwnFilters: Default, OwnAdvanced: Default> {
 
     #[serde(flatten)]
     pub own: Own,
-
-    /// # History Mode
-    /// Keep every change to a row, rather than only its last state.
-    #[serde(default)]
-    history_mode: bool,
 
     /// # Discovery Filters
     /// Which tables and columns to discover. Matching is exact and case-sensitive.
@@ -86,15 +82,19 @@ pub struct Filters<Own> {
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
-// Those of Estuary's connectors, for any engine.
+// Settings for replication, which withhold nothing, in configurations that other connectors share.
 #[schemars(extend("x-unused" = [
     "capture_instance_management", "change_table_cleanup", "discover_only_enabled",
     "discover_only_published", "discover_tables_without_ct", "discover_unpublished_tables",
-    "feature_flags", "filegroup", "heartbeat_interval", "min_backfill_xid", "node_id",
+    "feature_flags", "filegroup", "heartbeat_interval", "node_id",
     "polling_interval", "read_only_capture", "rediscovery_interval", "role_name",
     "skip_binlog_retention_check", "slotName", "watermarksTable", "watermarks_table",
 ]))]
-#[schemars(extend("x-misnamed" = {"schemaInStreamName": "it belongs at the top level"}))]
+#[schemars(extend("x-misnamed" = {
+    "schemaInStreamName": "it belongs at the top level",
+    "skip_backfills": "it cannot be honoured here; to leave tables out, use discoveryFilters",
+    "min_backfill_xid": "it cannot be honoured here; remove it",
+}))]
 pub struct Advanced<Own> {
     #[serde(flatten)]
     transport: TransportSettings,
@@ -108,10 +108,6 @@ pub struct Advanced<Own> {
     #[serde(flatten)]
     pub own: Own,
 
-    /// # Source Tag
-    /// Text that every document carries in its metadata, to tell one source from another.
-    source_tag: Option<String>,
-
     /// # Rows in a Page
     /// The most rows that one query reads from a table with a key. It is never more than 100,000.
     backfill_chunk_size: Option<u64>,
@@ -124,9 +120,6 @@ pub struct Advanced<Own> {
     /// # Cursor Lookback
     /// How far a cursor of dates or times goes back, such as 1h, for transactions that commit late. The default is 5m.
     cursor_lookback: Option<String>,
-
-    #[serde(flatten)]
-    estuary: EstuarySettings,
 }
 
 // For a section to which an engine adds nothing.
@@ -161,9 +154,6 @@ impl<Own, OwnFilters: Default, OwnAdvanced: Default> Config<Own, OwnFilters, Own
             implied_schema: None,
             merges: MergeRules::new(self.merge_schemas)?,
             page_size: PageSize::at_most(self.advanced.backfill_chunk_size.unwrap_or_default()),
-            tag: self.advanced.source_tag,
-            keeps_history: self.history_mode,
-            capture_rules: self.advanced.estuary.rules()?,
         })
     }
 }

@@ -18,7 +18,6 @@ mod address;
 pub mod advice;
 pub mod client;
 mod config;
-mod estuary;
 mod host_keys;
 pub mod iso_text;
 mod login;
@@ -34,7 +33,7 @@ mod watchdog;
 
 pub use self::address::Address;
 pub use self::config::{Config, NoSettings};
-pub use self::login::{Cloud, Clouds, Secret, SecretKind};
+pub use self::login::{Cloud, Secret, SecretKind};
 pub use self::race::race_addresses;
 pub use self::route::Route;
 pub use self::server::Server;

@@ -8,7 +8,9 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use russh::ChannelStream;
-use russh::client::{self, Handle};
+use russh::client::{
+    Handle, {self},
+};
 use russh::keys::{HashAlg, PrivateKey, PrivateKeyWithHashAlg};
 use secrecy::ExposeSecret;
 

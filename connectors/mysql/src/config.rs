@@ -1,7 +1,7 @@
 //! MySQL's own settings. Doc comments on them are the titles and help texts of forms.
 
 use anyhow::ensure;
-use connector_common::{Clouds, Config, NoSettings, SslMode};
+use connector_common::{Config, NoSettings, SslMode};
 use discovery_core::backend::Caller;
 use discovery_core::{Source, settings};
 use schemars::JsonSchema;
@@ -13,11 +13,11 @@ use crate::catalog::MysqlEndpoint;
 const DEFAULT_PORT: u16 = 3306;
 
 pub(crate) fn schema() -> Value {
-    Clouds::ALL.offer_in(settings::schema_for::<MysqlConfig>())
+    settings::schema_for::<MysqlConfig>()
 }
 
 pub(crate) fn read(config: Value, caller: &Caller) -> anyhow::Result<Source> {
-    let MysqlConfig(mut config) = settings::parse(config)?;
+    let MysqlConfig(mut config) = settings::from_checked(config)?;
     let server = config.server(DEFAULT_PORT, caller)?;
     ensure!(
         server.tls.mode < SslMode::Require || !server.has_socket(),
@@ -27,9 +27,12 @@ pub(crate) fn read(config: Value, caller: &Caller) -> anyhow::Result<Source> {
     let filters = &mut config.discovery_filters.common;
     let picks_schemas = filters.picks_schemas()
         || config.advanced.discover_schemas.iter().any(|name| !name.trim().is_empty());
-    let implied_schema =
-        database.clone().filter(|_| !picks_schemas && config.merge_schemas.is_empty());
-    filters.include_schemas.extend(implied_schema.clone());
+    let named = database.clone().filter(|_| !picks_schemas);
+    // The tenants of a rule are other databases, but that is no reason to read the rest of the server.
+    let tenants = config.merge_schemas.iter().filter(|_| named.is_some());
+    filters.include_schema_patterns.extend(tenants.map(|rule| rule.pattern.clone()));
+    filters.include_schemas.extend(named.clone());
+    let implied_schema = named.filter(|_| config.merge_schemas.is_empty());
     let database = database.or(config.advanced.own.dbname.take());
     Ok(Source {
         implied_schema,
@@ -45,7 +48,7 @@ struct MysqlConfig(Config<Own, NoSettings, OwnAdvanced>);
 #[derive(Clone, Deserialize, JsonSchema)]
 struct Own {
     /// # Database
-    /// The one database to discover, unless Include Schemas, its patterns or Merge Schemas name others. Leave it empty for all.
+    /// The one database to discover, beside those of Merge Schemas. Include Schemas and its patterns replace it. Leave it empty for all.
     database: Option<String>,
 
     /// # Time Zone

@@ -33,11 +33,8 @@ impl Sink for Tables {
     fn accept(&mut self, _: usize, row: &Row) -> anyhow::Result<()> {
         let Some(kind) = kind(row) else { return Ok(()) };
         let (schema, table) = (row.text(0), row.text(1));
-        let owner = match (&*schema, &*table) {
-            (schema, _) if SYSTEM_SCHEMAS.contains(&schema) => Owner::SystemSchema,
-            ("flow", "watermarks") => Owner::Flow,
-            _ => Owner::User,
-        };
+        let owner =
+            if SYSTEM_SCHEMAS.contains(&&*schema) { Owner::SystemSchema } else { Owner::User };
         let previous =
             self.0.last().map(|table| &table.name.schema).filter(|previous| ***previous == *schema);
         let schema: Arc<str> = previous.cloned().unwrap_or_else(|| schema.into());

@@ -9,8 +9,11 @@ use discovery_core::{DatabaseId, ListedTable, TableDetails, TableName};
 use tokio::sync::OnceCell;
 
 use crate::connect::Target;
-use crate::list::{self, ListOptions};
+use crate::list::{
+    ListOptions, {self},
+};
 use crate::oddities::Oddities;
+use crate::row::Row;
 use crate::rows::PostgresReader;
 use crate::structure::Printer;
 use crate::transaction::Transaction;
@@ -95,6 +98,12 @@ impl SystemCatalog for PostgresCatalog {
 
     async fn schemas_resembling(&self, names: &[&str]) -> anyhow::Result<Vec<String>> {
         list::schemas_resembling(&self.transaction, names).await
+    }
+
+    async fn partitions(&self) -> anyhow::Result<Vec<(TableName, TableName)>> {
+        let name = |row: &Row, at| anyhow::Ok(TableName::new(row.text(at)?, row.text(at + 1)?));
+        let decode = |row: &Row| Ok((name(row, 0)?, name(row, 2)?));
+        self.transaction.query(include_str!("../sql/partitions.sql"), &[], decode).await
     }
 
     async fn whereabouts(&self, _: &[String]) -> anyhow::Result<String> {

@@ -3,7 +3,7 @@
 use std::iter;
 
 use anyhow::ensure;
-use connector_common::{Address, Clouds, Config, SslMode};
+use connector_common::{Address, Config, SslMode};
 use discovery_core::backend::Caller;
 use discovery_core::{Source, settings};
 use schemars::JsonSchema;
@@ -13,17 +13,16 @@ use serde_json::Value;
 use crate::catalog::PostgresEndpoint;
 use crate::connect::{Negotiation, SessionSettings, Target};
 use crate::list::ListOptions;
-use crate::publication::DEFAULT_PUBLICATION;
 
 pub(crate) const DEFAULT_PORT: u16 = 5432;
 pub(crate) const DEFAULT_DATABASE: &str = "postgres";
 
 pub(crate) fn schema() -> Value {
-    Clouds::ALL.offer_in(settings::schema_for::<PostgresConfig>())
+    settings::schema_for::<PostgresConfig>()
 }
 
 pub(crate) fn read(config: Value, caller: &Caller) -> anyhow::Result<Source> {
-    let PostgresConfig(config) = settings::parse(config)?;
+    let PostgresConfig(config) = settings::from_checked(config)?;
     let mut server = config.server(DEFAULT_PORT, caller)?;
     // As in libpq, a directory stands for the socket in it.
     for address in iter::once(&mut server.address).chain(&mut server.fallbacks) {
@@ -39,12 +38,17 @@ pub(crate) fn read(config: Value, caller: &Caller) -> anyhow::Result<Source> {
         "advanced.sslnegotiation: direct needs advanced.sslmode to be require or stricter"
     );
     let (filters, advanced) = (&config.discovery_filters.own, &config.advanced.own);
+    let usual = caller.usual_publication;
     let options = ListOptions {
-        publication: advanced.publication_name.clone(),
+        publication: (advanced.publication_name.clone())
+            .or(usual.filter(|_| caller.follows_publication).map(String::from)),
+        is_publication_optional: advanced
+            .publication_name
+            .as_deref()
+            .is_none_or(|it| Some(it) == usual),
         discover_unpublished: filters.discover_unpublished_tables
-            || advanced.discover_unpublished_tables
-            || advanced.publication_name.is_none() && !caller.is_for_flow,
-        withholds_unpublished_parts: caller.is_for_flow || caller.lets_rows_out,
+            || advanced.discover_unpublished_tables,
+        withholds_unpublished_parts: caller.follows_publication || caller.lets_rows_out,
         capture_as_partitions: advanced.capture_as_partitions,
     };
     let target = Target { server, database: config.own.database.clone(), session };
@@ -82,10 +86,8 @@ struct OwnAdvanced {
     session: SessionSettings,
 
     /// # Publication Name
-    /// Only the tables of this publication are discovered. If the default one does not exist,
-    /// all tables are.
+    /// Discover only the tables of this publication.
     #[serde(rename = "publicationName")]
-    #[schemars(extend("default" = DEFAULT_PUBLICATION))]
     publication_name: Option<String>,
 
     /// # Capture As Partitions

@@ -13,8 +13,10 @@ use crate::row::Row;
 use crate::transaction::Transaction;
 
 #[derive(Clone)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent settings")]
 pub(crate) struct ListOptions {
     pub publication: Option<String>,
+    pub is_publication_optional: bool,
     pub discover_unpublished: bool,
     /// Whether the publication's column lists and row filters count. They do not for a description.
     pub withholds_unpublished_parts: bool,
@@ -36,11 +38,7 @@ pub(crate) async fn all(
         transaction
             .query(include_str!("../sql/extension_tables.sql"), &[], |row| row.get::<u32>(0)),
         hypertable_chunks(transaction),
-        Publication::fetch(
-            transaction,
-            options.publication.as_deref(),
-            options.discover_unpublished
-        ),
+        Publication::fetch(transaction, options),
     )?;
 
     let wanted: Option<Vec<u32>> =

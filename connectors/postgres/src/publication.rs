@@ -10,8 +10,6 @@ use crate::list::ListOptions;
 use crate::row::Row;
 use crate::transaction::Transaction;
 
-pub(crate) const DEFAULT_PUBLICATION: &str = "flow_publication";
-
 pub(crate) enum Publication {
     /// It covers all tables, does not exist, or is to be ignored.
     Unrestricted,
@@ -22,12 +20,8 @@ pub(crate) enum Publication {
 }
 
 impl Publication {
-    pub async fn fetch(
-        transaction: &Transaction,
-        name: Option<&str>,
-        is_ignored: bool,
-    ) -> anyhow::Result<Self> {
-        let name = name.unwrap_or(DEFAULT_PUBLICATION);
+    pub async fn fetch(transaction: &Transaction, options: &ListOptions) -> anyhow::Result<Self> {
+        let Some(name) = &options.publication else { return Ok(Self::Unrestricted) };
         let decode = |row: &Row| Ok((row.get::<u32>(0)?, row.get::<bool>(1)?));
         let found: Vec<_> = transaction
             .query(
@@ -36,15 +30,14 @@ impl Publication {
                 decode,
             )
             .await?;
-        // Forms fill in the default name, so spelling it out does not make it required.
-        if found.is_empty() && name != DEFAULT_PUBLICATION {
+        if found.is_empty() && !options.is_publication_optional {
             return Err(FailureKind::Configuration.with_fix(
                 format!("advanced.publicationName: this database has no publication {name:?}"),
                 "create it, or remove the setting",
             ));
         }
         match found[..] {
-            [(id, false)] if !is_ignored => Self::members(transaction, id).await,
+            [(id, false)] if !options.discover_unpublished => Self::members(transaction, id).await,
             _ => Ok(Self::Unrestricted),
         }
     }
@@ -88,10 +81,11 @@ impl PartlyPublished {
         options: &ListOptions,
     ) -> anyhow::Result<HashMap<u32, Self>> {
         let applies = options.withholds_unpublished_parts && !options.discover_unpublished;
-        if !applies || transaction.major_version < 15 {
+        let Some(name) =
+            options.publication.as_ref().filter(|_| applies && transaction.major_version >= 15)
+        else {
             return Ok(HashMap::new());
-        }
-        let name = options.publication.as_deref().unwrap_or(DEFAULT_PUBLICATION);
+        };
         let decode = |row: &Row| {
             Ok((row.get(0)?, Self { has_row_filter: row.get(1)?, unlisted_columns: row.texts(2)? }))
         };

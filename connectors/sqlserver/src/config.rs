@@ -1,7 +1,7 @@
 //! SQL Server's own settings. Doc comments on them are the titles and help texts of forms.
 
 use anyhow::ensure;
-use connector_common::{Cloud, Clouds, Config, SecretKind, SslMode};
+use connector_common::{Cloud, Config, SecretKind, SslMode};
 use discovery_core::backend::Caller;
 use discovery_core::{Source, settings};
 use schemars::JsonSchema;
@@ -13,20 +13,15 @@ use crate::connect::Target;
 
 const DEFAULT_PORT: u16 = 1433;
 const BROWSER_PORT: u16 = 1434;
-/// Amazon's logins work through RDS Proxy. Cloud SQL has none for this engine.
-const CLOUDS: Clouds = Clouds {
-    offered: &[Cloud::Aws, Cloud::Azure],
-    azure_scope: "https://database.windows.net/.default",
-};
 
 pub(crate) fn schema() -> Value {
-    CLOUDS.offer_in(settings::schema_for::<SqlServerConfig>())
+    settings::schema_for::<SqlServerConfig>()
 }
 
 pub(crate) fn read(config: Value, caller: &Caller) -> anyhow::Result<Source> {
-    let SqlServerConfig(mut config) = settings::parse(config)?;
+    let SqlServerConfig(mut config) = settings::from_checked(config)?;
     ensure!(
-        config.login.cloud().is_none_or(|cloud| CLOUDS.offered.contains(&cloud)),
+        config.login.cloud() != Some(Cloud::Google),
         "credentials.auth_type: Cloud SQL has no GCPIAM login for SQL Server; use UserPassword"
     );
     let instance;

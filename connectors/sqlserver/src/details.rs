@@ -6,14 +6,18 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
 
-use discovery_core::backend::reread::{self, Reading};
+use discovery_core::backend::reread::{
+    Reading, {self},
+};
 use discovery_core::{
     Column, KeyFlaw, KeyOrigin, KeyPart, ListedTable, TableDetails, TableKind, TableName, UniqueKey,
 };
 use itertools::Itertools;
 
 use crate::batch::Batch;
-use crate::columns::{self, Columns};
+use crate::columns::{
+    Columns, {self},
+};
 use crate::link::{Link, Row};
 use crate::types::Types;
 use crate::views;

@@ -3,7 +3,7 @@
 use anyhow::anyhow;
 use connector_common::{Server, advice};
 use discovery_core::FailureKind::{
-    self, ChangedMeanwhile, Configuration, Login, Permission, TimedOut, Transient,
+    ChangedMeanwhile, Configuration, Login, Permission, TimedOut, Transient, {self},
 };
 use tiberius::error::Error;
 

@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 #[derive(Clone, Default)]
 pub struct Caller {
-    /// Whether Flow's default publication limits the tables.
-    pub is_for_flow: bool,
+    /// The publication that the host's forms fill in. It need not exist, even if the configuration names it.
+    pub usual_publication: Option<&'static str>,
+    /// Whether that publication limits the tables when the configuration names none.
+    pub follows_publication: bool,
     /// Whether rows could follow, so that an exclusion which matches nothing is an error.
     pub lets_rows_out: bool,
     /// What it prints is used in place of any password or token in the configuration.
@@ -17,11 +19,6 @@ pub struct Caller {
 impl Caller {
     pub fn of_rows() -> Self {
         Self { lets_rows_out: true, ..Self::default() }
-    }
-
-    #[must_use]
-    pub fn for_flow(self, is_for_flow: bool) -> Self {
-        Self { is_for_flow, ..self }
     }
 }
 

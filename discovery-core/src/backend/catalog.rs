@@ -48,6 +48,12 @@ pub trait SystemCatalog: Connection {
         Ok(Vec::new())
     }
 
+    /// Each table whose rows are read as part of another, with that other. The default is for an
+    /// engine whose partitions are no tables.
+    async fn partitions(&self) -> anyhow::Result<Vec<(TableName, TableName)>> {
+        Ok(Vec::new())
+    }
+
     /// Says what a listing of these schemas looks at, as in `the database "shop" at db:5432`.
     async fn whereabouts(&self, schemas: &[String]) -> anyhow::Result<String>;
 

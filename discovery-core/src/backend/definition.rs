@@ -66,7 +66,7 @@ impl Definition {
         "has row-level security, so only the rows that this login may see are read";
 
     /// Whether an index gives the rows in the order of these columns.
-    pub(crate) fn has_order(&self, columns: &[&Column]) -> bool {
+    pub fn has_order(&self, columns: &[&Column]) -> bool {
         self.indexes.iter().any(|index| index.starts_with(columns.iter().copied()))
     }
 }

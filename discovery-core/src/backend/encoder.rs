@@ -52,7 +52,7 @@ impl<'a> Encoder<'a> {
         self.style.offsets == Offsets::Omitted
     }
 
-    pub(crate) fn is_exact(&self) -> bool {
+    pub fn is_exact(&self) -> bool {
         self.is_exact
     }
 

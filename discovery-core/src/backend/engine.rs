@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{Caller, Client, Grammar, Source};
 use crate::model::FailureKind;
+use crate::settings;
 
 /// Each engine fills this in once, so one that leaves something out does not compile.
 pub struct Engine {
@@ -17,14 +18,20 @@ pub struct Engine {
     pub title: &'static str,
     /// The JSON Schema of its endpoint configuration.
     pub config_schema: fn() -> Value,
-    /// Checks an endpoint configuration, without connecting. Callers use [`Self::configure`].
+    /// Takes a configuration that fits the schema. Callers use [`Self::configure`].
     pub read_config: fn(Value, &Caller) -> anyhow::Result<Source>,
     pub client: Client,
     pub grammar: Grammar,
 }
 
 impl Engine {
+    /// Checks an endpoint configuration, without connecting.
     pub fn configure(&self, config: Value, caller: &Caller) -> anyhow::Result<Source> {
+        self.configure_checked(settings::check(&(self.config_schema)(), config)?, caller)
+    }
+
+    /// For a host that adds settings of its own, and has checked them all together.
+    pub fn configure_checked(&self, config: Value, caller: &Caller) -> anyhow::Result<Source> {
         (self.read_config)(config, caller)
             .map_err(|error| FailureKind::Configuration.because(format_args!("{error:#}")))
     }

@@ -9,7 +9,6 @@
 //! elsewhere in this crate, once for all engines.
 
 mod caller;
-mod capture_rules;
 mod catalog;
 mod client;
 mod connection;
@@ -28,7 +27,6 @@ mod style;
 mod zone;
 
 pub use caller::{Caller, PasswordCommand};
-pub use capture_rules::CaptureRules;
 pub use catalog::{CHUNK_SIZE, Scope, SystemCatalog};
 pub use client::{Client, Locator};
 pub use connection::Connection;
@@ -38,8 +36,7 @@ pub use engine::Engine;
 pub use grammar::Grammar;
 pub use mending::mend;
 pub use page::{Condition, Page, Threshold, after_key};
-pub use page_size::PageSize;
-pub(crate) use page_size::{FIRST_PAGE_ROWS, PAGE_BYTES};
+pub use page_size::{FIRST_PAGE_ROWS, PAGE_BYTES, PageSize};
 pub use reader::{Clock, Hold, PageRequest, Position, Reader, Row, RowSink, TABLES_READ_TOGETHER};
 pub use source::{CursorSettings, Endpoint, Source};
 pub use style::{Offsets, Style};

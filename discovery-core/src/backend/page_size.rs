@@ -5,9 +5,9 @@ const PAGE_ROWS: u64 = 100_000;
 /// The most rows between two reports of progress.
 const STRIDE_ROWS: u64 = 10_000;
 /// Pages of large rows are shortened to about this.
-pub(crate) const PAGE_BYTES: u64 = 32 << 20;
+pub const PAGE_BYTES: u64 = 32 << 20;
 /// Small, because the size of the rows is not yet known.
-pub(crate) const FIRST_PAGE_ROWS: u64 = 1_000;
+pub const FIRST_PAGE_ROWS: u64 = 1_000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct PageSize {
@@ -26,15 +26,15 @@ impl PageSize {
         if rows == 0 { Self::default() } else { Self { most_rows: rows.min(PAGE_ROWS) } }
     }
 
-    pub(crate) fn stride(self) -> u64 {
+    pub fn stride(self) -> u64 {
         STRIDE_ROWS.min(self.most_rows)
     }
 
-    pub(crate) fn first(self) -> u64 {
+    pub fn first(self) -> u64 {
         FIRST_PAGE_ROWS.min(self.most_rows)
     }
 
-    pub(crate) fn after_rows_of(self, bytes: u64) -> u64 {
+    pub fn after_rows_of(self, bytes: u64) -> u64 {
         (PAGE_BYTES / bytes).clamp(1, self.most_rows)
     }
 }

@@ -1,7 +1,9 @@
 //! A driver can panic on what a strange server sends. That must fail only the work that used it.
 
 use std::cell::Cell;
-use std::panic::{self, AssertUnwindSafe};
+use std::panic::{
+    AssertUnwindSafe, {self},
+};
 
 use anyhow::anyhow;
 use futures::FutureExt;

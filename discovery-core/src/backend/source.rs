@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-use super::{CaptureRules, PageSize, Reader, SystemCatalog};
+use super::{PageSize, Reader, SystemCatalog};
 use crate::filter::{Filter, MergeRules};
 
 pub struct Source {
@@ -17,18 +17,13 @@ pub struct Source {
     pub implied_schema: Option<String>,
     pub merges: MergeRules,
     pub page_size: PageSize,
-    /// The user's label for this source, for outlets whose documents can carry one.
-    pub tag: Option<String>,
-    /// Whether the user wants every version of a row kept, for outlets that can do so.
-    pub keeps_history: bool,
-    pub capture_rules: CaptureRules,
     pub cursors: CursorSettings,
     /// How long to keep trying after a connection has failed.
     pub patience: Duration,
 }
 
 /// For outlets that keep a position between runs.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct CursorSettings {
     /// A table's cursor is the first of these columns that it has.
     pub columns: Vec<String>,

@@ -10,12 +10,9 @@ use super::rules::{BUDGET_MIB, FilterError, Rules};
 use super::{FilterSettings, GeneratedColumns, Reason, Verdict, glob};
 use crate::model::{ListedTable, Owner, Replication, TableKind, TableName};
 
-const FLOW_BOOKKEEPING_TABLES: [&str; 3] =
-    ["flow_watermarks", "flow_checkpoints_v1", "flow_materializations_v2"];
-
 /// Compiled [`FilterSettings`]. Matching is exact and case-sensitive on every engine.
 #[derive(Debug)]
-#[expect(clippy::struct_excessive_bools, reason = "they are independent settings")]
+
 pub struct Filter {
     /// Sorted, as is `exclude_schemas`.
     pub(super) include_schemas: Vec<String>,
@@ -30,7 +27,7 @@ pub struct Filter {
     include_views: bool,
     include_unlogged: bool,
     include_foreign: bool,
-    include_flows_tables: bool,
+    is_bookkeeping: fn(&TableName) -> bool,
 }
 
 impl Filter {
@@ -69,7 +66,7 @@ impl Filter {
             include_views: settings.include_views,
             include_unlogged: settings.include_unlogged,
             include_foreign: settings.include_foreign,
-            include_flows_tables: false,
+            is_bookkeeping: |_| false,
         })
     }
 
@@ -90,9 +87,9 @@ impl Filter {
         }
     }
 
-    /// For other hosts, to which the tables that Flow keeps for itself are tables like any other.
-    pub fn include_flows_tables(&mut self) {
-        self.include_flows_tables = true;
+    /// Leaves out the tables in which a host keeps its own records.
+    pub fn exclude_bookkeeping(&mut self, is_bookkeeping: fn(&TableName) -> bool) {
+        self.is_bookkeeping = is_bookkeeping;
     }
 
     pub fn judge(&self, table: &ListedTable) -> Verdict<'_> {
@@ -124,11 +121,17 @@ impl Filter {
         !self.exclude_column_patterns.is_empty()
     }
 
-    pub(crate) fn excludes_anything(&self) -> bool {
+    pub(crate) fn excludes_any_table(&self) -> bool {
         let patterns = [&self.exclude_schema_patterns, &self.exclude_table_patterns];
-        self.excludes_any_column()
-            || !self.exclude_schemas.is_empty()
-            || patterns.iter().any(|rules| !rules.is_empty())
+        !self.exclude_schemas.is_empty() || patterns.iter().any(|rules| !rules.is_empty())
+    }
+
+    pub(crate) fn excludes_anything(&self) -> bool {
+        self.excludes_any_column() || self.excludes_any_table()
+    }
+
+    pub(crate) fn column_alternatives(&self) -> Result<Rules, FilterError> {
+        self.exclude_column_patterns.alternatives()
     }
 
     pub(crate) fn generated_columns(&self) -> Arc<GeneratedColumns> {
@@ -200,11 +203,9 @@ impl Filter {
     }
 
     fn bar_by_kind(&self, table: &ListedTable) -> Option<Reason> {
-        let is_flows =
-            table.owner == Owner::Flow || FLOW_BOOKKEEPING_TABLES.contains(&&*table.name.table);
         match table.kind {
             _ if table.owner == Owner::System => Some(Reason::SystemTable),
-            _ if is_flows && !self.include_flows_tables => Some(Reason::FlowBookkeeping),
+            _ if (self.is_bookkeeping)(&table.name) => Some(Reason::Bookkeeping),
             TableKind::Table => None,
             TableKind::View => (!self.include_views).then_some(Reason::View),
             TableKind::Partition => Some(Reason::Partition),

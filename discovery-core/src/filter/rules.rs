@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use regex_syntax::ast::{self, Ast};
 use regex_syntax::hir::Hir;
 
 use super::compile::{Case, Compiler, NameSet, Refusal};
@@ -22,7 +23,7 @@ pub struct FilterError {
 }
 
 #[derive(Debug)]
-pub(super) struct Rules {
+pub(crate) struct Rules {
     pub setting: &'static str,
     pub entries: Vec<String>,
     to_regex: fn(&str) -> Option<String>,
@@ -32,7 +33,7 @@ pub(super) struct Rules {
 }
 
 impl Rules {
-    pub fn regexes(
+    pub(super) fn regexes(
         setting: &'static str,
         entries: Vec<String>,
         compiler: &mut Compiler,
@@ -51,7 +52,7 @@ impl Rules {
     }
 
     /// These rules match a [`glob::subject`] rather than a bare name.
-    pub fn globs(
+    pub(super) fn globs(
         setting: &'static str,
         entries: Vec<String>,
         compiler: &mut Compiler,
@@ -64,6 +65,12 @@ impl Rules {
             }
         }
         Self::compile_globs(setting, entries, compiler)
+    }
+
+    /// The same rules, with one entry for each side of an `a|b`.
+    pub fn alternatives(&self) -> Result<Self, FilterError> {
+        let entries = self.entries.iter().flat_map(|entry| alternatives(entry)).take(MAX_ENTRIES);
+        Self::regexes(self.setting, entries.collect(), &mut Compiler::with_mib(BUDGET_MIB))
     }
 
     /// The same entries read as globs. One that is not a valid glob matches nothing.
@@ -116,6 +123,18 @@ impl Rules {
         let padded = padded.collect::<Option<_>>()?;
         compiler.compile(padded).ok()
     }
+}
+
+fn alternatives(entry: &str) -> Vec<String> {
+    let (flags, body) = entry.strip_prefix("(?i)").map_or(("", entry), |body| ("(?i)", body));
+    let Ok(parsed) = ast::parse::Parser::new().parse(body) else { return vec![entry.into()] };
+    let inner = match &parsed {
+        Ast::Group(group) if group.flags().is_none_or(|it| it.items.is_empty()) => &group.ast,
+        other => other,
+    };
+    let Ast::Alternation(choices) = inner else { return vec![entry.into()] };
+    let text = |it: &Ast| format!("{flags}{}", &body[it.span().start.offset..it.span().end.offset]);
+    choices.asts.iter().map(text).collect()
 }
 
 /// `None` if it costs too much. A missing or invalid expression matches nothing.

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
+use regex::{Regex, RegexBuilder};
 
 use super::rules::{FilterError, Rules, Usage};
 use super::{Filter, glob};
@@ -15,41 +16,62 @@ const ALIKE: f64 = 0.88;
 
 /// Looks for a match of each of `exclude_column_patterns`, as tables stream past.
 pub(crate) struct UnmatchedColumns<'f> {
-    usage: Usage<'f, ()>,
+    usage: Usage<'f, String>,
+    alternatives: Usage<'f, ()>,
     /// Each name that has gone by, with the first table that had it.
     seen: HashMap<String, TableName>,
 }
 
 impl<'f> UnmatchedColumns<'f> {
-    pub fn new(filter: &'f Filter) -> Self {
-        Self { usage: Usage::new(&filter.exclude_column_patterns), seen: HashMap::new() }
+    /// Takes the filter's [`Filter::column_alternatives`].
+    pub fn new(filter: &'f Filter, alternatives: &'f Rules) -> Self {
+        Self {
+            usage: Usage::new(&filter.exclude_column_patterns),
+            alternatives: Usage::new(alternatives),
+            seen: HashMap::new(),
+        }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.usage.is_settled()
+    pub fn is_settled(&self) -> bool {
+        self.usage.is_settled() && self.alternatives.is_settled()
+    }
+
+    /// The rules that miss a column so far only by its case. A match in another table excuses none.
+    pub fn slips_of_case(&self) -> Vec<String> {
+        let slips = self.usage.unmatched().filter(|&(at, _)| self.usage.near_misses[at].is_some());
+        slips.take(MOST_ENTRIES).map(|(_, entry)| self.problem(entry)).collect()
     }
 
     pub fn observe(&mut self, table: &TableName, details: TableDetails) {
         for column in details.columns {
             self.seen.entry(column.name).or_insert_with_key(|name| {
-                self.usage.observe(name.as_bytes(), || ());
+                self.usage.observe(name.as_bytes(), || name.clone());
+                self.alternatives.observe(name.as_bytes(), || ());
                 table.clone()
             });
         }
     }
 
+    /// One side of an `a|b` may match nothing, unless it resembles a column that stays in.
     pub fn problems(&self) -> Vec<String> {
-        let problem = |(_, entry): (usize, &str)| {
-            let hint = self.nearest(entry).map(|(name, table)| {
-                format!(
-                    " (the nearest is {name:?} of {table}; a pattern must match a column's whole \
-                     name, in its case, and without its table)"
-                )
-            });
-            let setting = self.usage.rules.setting;
-            format!("{setting}: `{entry}` matches no column{}", hint.unwrap_or_default())
+        let stays_in = |name: &&String| self.usage.rules.first_match(name.as_bytes()).is_none();
+        let is_slip = |entry: &&str| {
+            is_literal(entry) && self.seen.keys().any(|it| resembles(entry, it) && stays_in(&it))
         };
-        self.usage.unmatched().take(MOST_ENTRIES).map(problem).collect()
+        let sides = self.alternatives.unmatched().map(|it| it.1).take(MOST_ENTRIES).filter(is_slip);
+        let entries = self.usage.unmatched().map(|it| it.1).chain(sides).unique();
+        entries.take(MOST_ENTRIES).map(|entry| self.problem(entry)).collect()
+    }
+
+    fn problem(&self, entry: &str) -> String {
+        let hint = self.nearest(entry).map(|(name, table)| {
+            format!(
+                " (the nearest is {name:?} of {table}; a pattern must match a column's whole \
+                 name, in its case, and without its table)"
+            )
+        });
+        let setting = self.usage.rules.setting;
+        format!("{setting}: `{entry}` matches no column{}", hint.unwrap_or_default())
     }
 
     fn nearest(&self, entry: &str) -> Option<(&String, &TableName)> {
@@ -90,11 +112,11 @@ pub(crate) fn near_misses(
             report("exclude_schemas", entry, "schema", format!("{:?}", schema.table));
         }
     }
-    let rules = &filter.exclude_schema_patterns;
+    let rules = &filter.exclude_schema_patterns.alternatives()?;
     for (entry, schema) in missed_by(rules, schemas.iter().copied(), &selected_schemas)? {
         report(rules.setting, entry, "schema", format!("{:?}", schema.table));
     }
-    let rules = &filter.exclude_table_patterns;
+    let rules = &filter.exclude_table_patterns.alternatives()?;
     for (entry, table) in missed_by(rules, names.map(|it| &*it.table), &selected)? {
         report(rules.setting, entry, "table", table.to_string());
     }
@@ -114,9 +136,15 @@ fn missed_by<'r, 's>(
     }
     let globs = rules.read_as_globs()?;
     let missed = |(index, entry): (usize, &'r str)| {
-        let is_literal = !entry.contains(['*', '+', '?', '[', '\\', '{']);
+        let loose = loosely(entry);
+        let fits = |text: &str| loose.as_ref().is_some_and(|it| it.is_match(text));
         let is_near = |name: &&TableName| {
-            is_literal && resembles(entry, &name.table)
+            is_literal(entry) && resembles(entry, &name.table)
+                || fits(&name.table)
+                || !name.schema.is_empty()
+                    && (*entry == *name.schema
+                        || fits(&format!("{}.{}", name.schema, name.table))
+                            && entry.contains(r"\."))
                 || rules.near_matches(name.table.as_bytes()).contains(&index)
                 || globs.matches(&glob::subject(name)).contains(&index)
         };
@@ -125,12 +153,29 @@ fn missed_by<'r, 's>(
     Ok(usage.unmatched().take(MOST_ENTRIES).filter_map(missed).collect())
 }
 
-/// Whether a word of the entry is nearly the name, or is one of the name's own words.
+fn is_literal(entry: &str) -> bool {
+    !entry.contains(['*', '+', '?', '[', '\\', '{'])
+}
+
+/// The entry as a user of `grep` or of SQL's `LIKE` would read it.
+fn loosely(entry: &str) -> Option<Regex> {
+    let is_anchored = entry.starts_with('^') || entry.ends_with('$');
+    let body = entry.replace('%', ".*");
+    let pattern = if is_anchored { body } else { format!("^(?:{body})$") };
+    RegexBuilder::new(&pattern).size_limit(1 << 20).build().ok()
+}
+
+/// Whether a word of the entry is nearly the name, or is one of the name's own words. Names that
+/// differ only in a number, as tenants' do, or by a long ending, as `orders_backup` does, are unlike.
 fn resembles(entry: &str, name: &str) -> bool {
     let name = name.to_lowercase();
+    let without_digits = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
     words(entry).any(|word| {
+        if word != name && without_digits(&word) == without_digits(&name) {
+            return false;
+        }
         strsim::osa_distance(&word, &name) <= 1
-            || strsim::jaro_winkler(&word, &name) >= ALIKE
+            || word.len() <= name.len() + 3 && strsim::jaro_winkler(&word, &name) >= ALIKE
             || name.split('_').contains(&word.trim_matches('_'))
     })
 }
@@ -148,8 +193,9 @@ mod tests {
 
     #[test]
     fn only_an_exclusion_that_resembles_a_selected_name_is_a_near_miss() {
-        let tables = [("hr", "salaries"), ("shop", "backup_jobs"), ("shop", "latest")]
-            .map(|(schema, table)| ListedTable::new(TableName::new(schema, table), 0));
+        let tables =
+            [("hr", "salaries"), ("shop", "backup_jobs"), ("shop", "latest"), ("t_1", "orders")]
+                .map(|(schema, table)| ListedTable::new(TableName::new(schema, table), 0));
         for (setting, entry, is_near) in [
             ("exclude_schemas", "HR", true),
             ("exclude_schemas", "hrr", true),
@@ -163,6 +209,15 @@ mod tests {
             ("exclude_table_patterns", "backup", true),
             ("exclude_table_patterns", ".*_backup", false),
             ("exclude_table_patterns", "temp", false),
+            ("exclude_table_patterns", r"hr\.salaries", true),
+            ("exclude_table_patterns", r"hr\..*", true),
+            ("exclude_table_patterns", "^sal", true),
+            ("exclude_table_patterns", "sal%", true),
+            ("exclude_table_patterns", "hr", true),
+            ("exclude_table_patterns", "latest|salarys", true),
+            ("exclude_table_patterns", "latest|archive", false),
+            ("exclude_table_patterns", "orders_backup", false),
+            ("exclude_schemas", "t_3", false),
         ] {
             let settings = serde_json::from_value(json!({setting: [entry]})).unwrap();
             let problems = near_misses(&Filter::new(settings, Vec::new()).unwrap(), &tables, &[]);

@@ -42,7 +42,7 @@ pub enum Reason {
     SchemaNotIncluded,
     SystemSchema,
     SystemTable,
-    FlowBookkeeping,
+    Bookkeeping,
     View,
     Partition,
     PartitionedParent,
@@ -77,7 +77,7 @@ impl Reason {
             Self::SystemTable => {
                 ("system_table", "the server or its tools keep their own records in it")
             }
-            Self::FlowBookkeeping => ("flow_bookkeeping", "Flow keeps its own records in it"),
+            Self::Bookkeeping => ("flow_bookkeeping", "Flow keeps its own records in it"),
             Self::View => ("view", "a view; set include_views"),
             Self::Partition => {
                 ("partition", "a partition; its rows are read through its root table")

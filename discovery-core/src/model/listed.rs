@@ -53,8 +53,6 @@ pub enum Owner {
     Extension,
     /// The server or its tools keep the table, in a schema of the user's.
     System,
-    /// Flow keeps the table, under a name that is particular to the engine.
-    Flow,
 }
 
 /// Whether a table meets the endpoint's conditions for change capture.

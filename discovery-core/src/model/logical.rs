@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Column, ColumnType, Exposure, FailureKind, KeyPart, Table, TableName, ValueType};
+use super::{
+    Column, ColumnType, Exposure, Failure, FailureKind, KeyPart, Table, TableName, ValueType,
+    counted,
+};
 
 pub struct LogicalTable {
     /// It has every column of any member. Its key is unique only within one schema.
@@ -13,6 +16,8 @@ pub struct LogicalTable {
     pub outsiders: Vec<TableName>,
     /// The members that lack one of its columns, and of which the server may be hiding that column.
     pub obscured: Vec<TableName>,
+    /// The tables that its rule matches, but that are hidden from this login or are of a kind that is not selected.
+    pub missing: Vec<TableName>,
 }
 
 impl LogicalTable {
@@ -21,6 +26,24 @@ impl LogicalTable {
 
     pub fn name(&self) -> &TableName {
         &self.union.name
+    }
+
+    /// Whether the schema's table is a member, or ought to be.
+    pub fn expects(&self, schema: &str) -> bool {
+        self.members.binary_search_by(|it| (*it.schema).cmp(schema)).is_ok()
+            || self.missing.iter().any(|it| *it.schema == *schema)
+    }
+
+    /// Why the rows of its members are not all of its rows.
+    pub fn shortfall(&self) -> Option<Failure> {
+        let message = format!(
+            "{} lacks the rows of {}, such as {}, which this login cannot see or which is now a view, \
+             unlogged or foreign; grant SELECT on the schema, include that kind of table, or exclude the schema",
+            self.name(),
+            counted(self.missing.len(), "table"),
+            self.missing.first()?
+        );
+        Some(Failure::new(FailureKind::Permission, message))
     }
 
     /// A wanted column that a member lacks becomes null. That is untrue if only a grant is missing.

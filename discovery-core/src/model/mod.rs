@@ -5,6 +5,7 @@ mod counted;
 mod database_id;
 mod details;
 mod failure;
+mod file_names;
 mod key;
 mod listed;
 mod logical;
@@ -21,8 +22,9 @@ pub use details::{
     ValueType,
 };
 pub use failure::{Failure, FailureKind};
+pub use file_names::FileNames;
 pub use key::{Key, KeyKind, KeyTypes, Objection, review_keys};
 pub use listed::{ListedTable, Owner, Replication, TableKind};
 pub use logical::LogicalTable;
-pub use name::TableName;
+pub use name::{TableName, fold_name};
 pub use table::Table;

@@ -1,10 +1,13 @@
 //! A table's name.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
+use caseless::Caseless;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use unicode_normalization::UnicodeNormalization;
 
 /// A table's exact name. Names order by the bytes of the schema, then of the table.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -41,6 +44,14 @@ impl fmt::Display for TableName {
         f.write_str(".")?;
         part(f, &self.table)
     }
+}
+
+/// One form for all spellings of a name that differ only in case or in Unicode normalization.
+pub fn fold_name(name: &str) -> Cow<'_, str> {
+    if name.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
+        return name.into();
+    }
+    name.nfd().default_case_fold().nfkc().collect()
 }
 
 #[cfg(test)]

@@ -10,6 +10,9 @@ use crate::backend::SystemCatalog;
 use crate::filter::Filter;
 use crate::model::{ListedTable, Table, TableName};
 
+/// How many tables a caller that has more should look up at a time.
+pub const TABLES_IN_MEMORY: usize = 1000;
+
 /// Lists those of the named tables that exist.
 pub(super) async fn existing(
     catalog: Arc<dyn SystemCatalog>,

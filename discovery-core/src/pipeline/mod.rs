@@ -7,10 +7,10 @@ mod focus;
 mod listing;
 mod lookup;
 mod merge;
-mod readable;
+
 mod retries;
 mod session;
-mod setbacks;
+
 mod tables;
 mod tally;
 mod window;
@@ -19,10 +19,9 @@ pub use chunks::Depth;
 pub use connections::{cancel_all_queries, wait_for_closing};
 pub use focus::Focus;
 pub use listing::{Coverage, Listing};
+pub use lookup::TABLES_IN_MEMORY;
 pub use merge::Merger;
-pub use readable::{ReadableTables, TABLES_IN_MEMORY};
 pub use retries::Retries;
 pub use session::Session;
-pub use setbacks::Setbacks;
 pub use tables::{Tables, warn_of_hidden_values};
 pub use tally::Tally;

@@ -183,6 +183,17 @@ impl Session {
         lookup::by_name(self.catalog().await?, &self.source.filter, names, depth).await
     }
 
+    /// Also returns those of the missing tables that the server may only be hiding from this login.
+    pub async fn look_up_or_probe(
+        &self,
+        names: &[TableName],
+        depth: Depth,
+    ) -> anyhow::Result<(BTreeMap<TableName, Table>, BTreeSet<TableName>)> {
+        let found = self.look_up(names.iter().cloned(), depth).await?;
+        let missing = names.iter().filter(|name| !found.contains_key(name)).cloned().collect();
+        Ok((found, self.obscured(missing).await?))
+    }
+
     /// Closes the catalog first, because reading rows can take hours and its transaction should not.
     pub async fn reader(&self) -> anyhow::Result<Arc<dyn Reader>> {
         self.close_catalog().await;
@@ -196,7 +207,7 @@ impl Session {
     }
 
     /// Call this before a table's rows are read, so that the server's memory stays bounded.
-    pub(crate) async fn begin_table(&self) {
+    pub async fn begin_table(&self) {
         if (self.tables_read.fetch_add(1, Ordering::Relaxed) + 1)
             .is_multiple_of(TABLES_A_CONNECTION)
         {

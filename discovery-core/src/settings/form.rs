@@ -16,6 +16,26 @@ pub fn schema_for<T: JsonSchema>() -> Value {
         .to_value()
 }
 
+/// Adds the fields of `T` to a section of a form, before the one named `next`, or else at its end.
+pub fn add_to_form<T: JsonSchema>(section: &mut Value, next: &str) {
+    let (Value::Object(properties), Value::Object(added)) =
+        (&mut section["properties"], schema_for::<T>()["properties"].take())
+    else {
+        return;
+    };
+    let start = properties.keys().take_while(|name| *name != next).count();
+    for (index, (name, property)) in (start..).zip(added) {
+        properties.shift_insert(index, name, property);
+    }
+    number(properties);
+}
+
+fn number(properties: &mut Map<String, Value>) {
+    for (order, property) in properties.values_mut().filter_map(Value::as_object_mut).enumerate() {
+        property.insert("order".into(), order.into());
+    }
+}
+
 fn fit_for_forms(schema: &mut Schema) {
     let Some(keywords) = schema.as_object_mut() else { return };
 
@@ -43,10 +63,6 @@ fn fit_for_forms(schema: &mut Schema) {
             .into_iter()
             .partition(|(_, property)| property.get("x-superseded-by").is_some());
         properties.extend(current.into_iter().chain(superseded));
-        for (order, property) in
-            properties.values_mut().filter_map(Value::as_object_mut).enumerate()
-        {
-            property.insert("order".into(), order.into());
-        }
+        number(properties);
     }
 }

@@ -9,8 +9,8 @@ mod size;
 mod unknown;
 
 pub use conform::as_flag;
-pub use form::schema_for;
-pub use parse::{InvalidSettings, parse, parse_with};
+pub use form::{add_to_form, schema_for};
+pub use parse::{check, from_checked, parse};
 pub use raw::{RawSettings, has_password, is_given, password_start, section};
 pub use saved::{Bounded, excess, without_values};
 pub use size::{has_more_values, read_line};

@@ -1,31 +1,27 @@
 //! Turns settings into Rust values, or says all that is wrong with them.
 
-use schemars::JsonSchema;
+use anyhow::Context;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::conform::conform;
-use super::form::schema_for;
+use crate::model::FailureKind;
 
-/// Everything that is wrong with some settings. It never quotes a value that could be a secret.
-#[derive(Debug, thiserror::Error)]
-#[error("{}", .0.join("; "))]
-pub struct InvalidSettings(Vec<String>);
-
-pub fn parse<T: JsonSchema + DeserializeOwned>(settings: Value) -> Result<T, InvalidSettings> {
-    parse_with(&schema_for::<T>(), settings)
+/// Takes the schema of `T`, which callers that parse many values keep.
+pub fn parse<T: DeserializeOwned>(schema: &Value, settings: Value) -> anyhow::Result<T> {
+    from_checked(check(schema, settings)?)
 }
 
-/// Like [`parse`], for callers that parse many values of one type and keep its schema.
-pub fn parse_with<T: DeserializeOwned>(
-    schema: &Value,
-    mut settings: Value,
-) -> Result<T, InvalidSettings> {
-    let problems = conform(schema, &mut settings);
-    if !problems.is_empty() {
-        return Err(InvalidSettings(problems));
+/// Gives the settings the types that the schema asks for, or says all that is wrong with them.
+/// It never quotes a value that could be a secret.
+pub fn check(schema: &Value, mut settings: Value) -> anyhow::Result<Value> {
+    match &conform(schema, &mut settings)[..] {
+        [] => Ok(settings),
+        problems => Err(FailureKind::Configuration.because(problems.join("; "))),
     }
-    // Serde's message would quote the value. After `conform`, only a wrong schema can lead here.
-    serde_json::from_value(settings)
-        .map_err(|_| InvalidSettings(vec!["the settings do not have the expected shape".into()]))
+}
+
+pub fn from_checked<T: DeserializeOwned>(settings: Value) -> anyhow::Result<T> {
+    // Serde's message would quote the value. After `check`, only a wrong schema can lead here.
+    serde_json::from_value(settings).ok().context("the settings do not have the expected shape")
 }

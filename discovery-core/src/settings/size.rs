@@ -1,6 +1,8 @@
 //! Measures JSON text before it is parsed, since a parsed value can take fifty times its bytes.
 
-use std::io::{self, BufRead, Read};
+use std::io::{
+    BufRead, Read, {self},
+};
 
 /// Reads a line and its newline, but no more than `limit` bytes. Unlike `read_until` alone, it does
 /// not double a large buffer for the sake of its last bytes.

@@ -70,15 +70,19 @@ impl<'s> Known<'s> {
         // As a flat list of settings has them, in `advanced.sslmode`.
         let given = spelling(name.rsplit('.').next().unwrap_or(name));
         if let Some(meant) = self.nearest(path, &given) {
-            let nesting = if meant == name { ", with each part inside the one before" } else { "" };
-            return Some(format!("did you mean {meant}{nesting}?"));
+            let hint = "it must be nested, as a section that holds the setting";
+            return Some(if meant == name {
+                hint.into()
+            } else {
+                format!("did you mean {meant}?")
+            });
         }
         // A section under a wrong name gives itself away by the settings in it.
         let mut inner = value.as_object().into_iter().flatten();
         if let Some(advice) =
             inner.find_map(|(name, value)| self.advice(section, path, name, value))
         {
-            return Some(format!("of what is in it: {advice}"));
+            return Some(format!("it holds something that looks like one: {advice}"));
         }
         let is_off = value == false
             || value.as_array().is_some_and(Vec::is_empty)
@@ -89,7 +93,11 @@ impl<'s> Known<'s> {
         } else if has(SIGNS_OF_SECURITY) {
             Some("it would protect nothing; to ask for TLS, set advanced.sslmode".into())
         } else if has(SIGNS_OF_WITHHOLDING) {
-            Some(format!("it would withhold nothing; {}", self.guess("", name)))
+            Some(
+                "it would withhold nothing; in discoveryFilters, use exclude_column_patterns, \
+                 exclude_table_patterns or exclude_schemas"
+                    .into(),
+            )
         } else {
             None
         }

@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[must_use]
 pub struct Difference {
     #[serde(flatten)]
     pub table: TableName,
@@ -62,7 +63,7 @@ pub enum ChangeKind {
 }
 
 impl Difference {
-    pub(super) fn new(table: &TableName, change: ChangeKind, sentence: impl Into<String>) -> Self {
+    pub fn new(table: &TableName, change: ChangeKind, sentence: impl Into<String>) -> Self {
         Self {
             table: table.clone(),
             change,
@@ -76,7 +77,7 @@ impl Difference {
     }
 
     /// `ability` is what the login could or can do, as in "read it".
-    pub(super) fn of_access(table: &TableName, is_lost: bool, ability: &str) -> Self {
+    pub fn of_access(table: &TableName, is_lost: bool, ability: &str) -> Self {
         let (change, when) = if is_lost {
             (ChangeKind::AccessLost, "no longer")
         } else {
@@ -86,16 +87,16 @@ impl Difference {
     }
 
     /// Also puts the column's name at the start of the sentence.
-    pub(super) fn in_column(self, column: &str) -> Self {
+    pub fn in_column(self, column: &str) -> Self {
         let sentence = format!("column {column} {}", self.sentence);
         Self { column: Some(column.into()), sentence, ..self }
     }
 
-    pub(super) fn between(self, old: impl Serialize, new: impl Serialize) -> Self {
+    pub fn between(self, old: impl Serialize, new: impl Serialize) -> Self {
         Self { old: serde_json::json!(old), new: serde_json::json!(new), ..self }
     }
 
-    pub(super) fn breaking_if(self, breaking: bool) -> Self {
+    pub fn breaking_if(self, breaking: bool) -> Self {
         Self { breaking, ..self }
     }
 }

@@ -1,6 +1,8 @@
 //! Differences, as the JSON that programs read.
 
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
 use super::Difference;
 

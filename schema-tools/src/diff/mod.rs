@@ -4,7 +4,7 @@
 //! descriptions, and asks whether an application could fail. Both give [`Difference`]s.
 
 mod difference;
-pub mod flow;
+
 mod json;
 mod schema_map;
 pub mod strict;

@@ -2,13 +2,17 @@
 
 use anyhow::{Context, bail, ensure};
 use discovery_core::backend::{Caller, Grammar};
-use discovery_core::binding::{Connector, Discovery, NamedBinding};
 use discovery_core::filter::{Filter, FilterSettings};
 use discovery_core::{Capacity, Retries, Session};
+use flow_binding::{CaptureSettings, Discovery, NamedBinding};
+use flow_schemas::diff as flow;
+use flow_schemas::diff::DatabaseShape;
+use flow_schemas::saved::Saved;
+use schema_tools::baseline::Coverage;
 use schema_tools::diff::SchemaMap;
-use schema_tools::diff::flow::{self, DatabaseShape};
-use schema_tools::diff::strict::{self, Likeness, Policy, Side};
-use schema_tools::saved::{Coverage, Saved};
+use schema_tools::diff::strict::{
+    Likeness, Policy, Side, {self},
+};
 use tracing::warn;
 
 use super::report::{NOTHING_TO_COMPARE, Report};
@@ -39,7 +43,7 @@ pub async fn compare(
          for the rest, save a baseline with `describe --format json`"
     );
     let connector = old_connector.or(new_connector);
-    let grammar = connector.map_or_else(|| likeliest_grammar(&new), |it| &it.engine.grammar);
+    let grammar = connector.map_or_else(|| likeliest_grammar(&new), |it| &it.grammar);
     let side = |shape: DatabaseShape| {
         let mut side = Side::default();
         shape.descriptions().try_for_each(|table| side.add(&table)).map(|()| side)
@@ -62,7 +66,7 @@ async fn load(
     Input { place, origin }: Input,
     schemas: &SchemaMap,
     flags: &FilterSettings,
-) -> anyhow::Result<(DatabaseShape, Option<&'static Connector>)> {
+) -> anyhow::Result<(DatabaseShape, Option<&'static discovery_core::Engine>)> {
     let inward = place.inward(schemas);
     let load = async {
         match origin {
@@ -76,20 +80,19 @@ async fn load(
                     filters: inward.filters(asked.filters.clone()),
                     ..asked.clone()
                 };
-                let caller = Caller::default().for_flow(true);
-                let Connected { connector, session, .. } =
+                let caller = flow_binding::with_publication(Caller::default());
+                let Connected { engine, session, capture, .. } =
                     options.connect_covering(source.as_deref(), caller, choose).await?;
-                let shape =
-                    Retries::persist(&session, async || discover(connector, &session).await);
-                Ok((shape.await?, Some(connector)))
+                let shape = Retries::persist(&session, async || discover(&capture, &session).await);
+                Ok((shape.await?, Some(engine)))
             }
         }
     };
     load.await.context(place)
 }
 
-async fn discover(connector: &Connector, session: &Session) -> anyhow::Result<DatabaseShape> {
-    let mut discovery = Discovery::start(session, connector.envelope(session.source())).await?;
+async fn discover(capture: &CaptureSettings, session: &Session) -> anyhow::Result<DatabaseShape> {
+    let mut discovery = Discovery::start(session, capture.envelope.clone()).await?;
     let mut progress = Progress::new(discovery.tally(), false);
     let mut shape = DatabaseShape::default();
     while let Some(NamedBinding { binding, .. }) = discovery.next().await? {

@@ -4,10 +4,13 @@ use anyhow::{Context, bail, ensure};
 use discovery_core::backend::Caller;
 use discovery_core::filter::{Filter, FilterSettings};
 use discovery_core::{Depth, Engine, Focus, Retries, Session, TABLES_IN_MEMORY};
+use flow_schemas::saved::Saved;
 use itertools::Itertools;
+use schema_tools::baseline::{Baseline, Coverage};
 use schema_tools::diff::SchemaMap;
-use schema_tools::diff::strict::{self, Likeness, Side};
-use schema_tools::saved::{Baseline, Coverage, Saved};
+use schema_tools::diff::strict::{
+    Likeness, Side, {self},
+};
 use tracing::{info, warn};
 
 use super::report::{NOTHING_TO_COMPARE, Report};
@@ -107,7 +110,7 @@ fn from_file(place: Place, Baseline { heading, tables }: Baseline) -> anyhow::Re
     Ok(Loaded {
         place,
         side: Side { tables, ..Side::default() },
-        engine: &connector.engine,
+        engine: connector.engine,
         product: heading.product,
         coverage: heading.coverage,
         session: None,
@@ -131,7 +134,7 @@ async fn from_database(
             ..coverage.clone()
         }
     };
-    let Connected { connector, session, asked } =
+    let Connected { engine, session, asked, .. } =
         options.connect_covering(source, Caller::default(), choose).await?;
     let chosen = choose(&asked);
     if chosen.filters.lacks_kinds_of(&asked.filters) {
@@ -157,7 +160,7 @@ async fn from_database(
     Ok(Loaded {
         place,
         side,
-        engine: &connector.engine,
+        engine,
         product: product.into(),
         coverage: asked,
         session: Some(session),

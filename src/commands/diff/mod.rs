@@ -2,10 +2,9 @@
 
 mod bindings;
 mod descriptions;
-mod markdown;
+
 mod report;
 mod sides;
-mod text;
 
 use anyhow::{Context, bail, ensure};
 use schema_tools::diff::SchemaMap;
@@ -13,7 +12,6 @@ use schema_tools::diff::strict::Policy;
 
 use self::report::{FailOn, Format, Report};
 use self::sides::{Input, Place};
-pub use self::text::write_line;
 use crate::exit::Ending;
 use crate::source::{SourceOptions, names_a_database};
 

@@ -3,13 +3,17 @@
 use std::io;
 
 use itertools::Itertools;
+use outlet_files::output::{
+    Output, {self},
+};
+use outlet_pages::diff::{markdown, text};
 use schema_tools::diff::strict::Policy;
-use schema_tools::diff::{self, Difference};
+use schema_tools::diff::{
+    Difference, {self},
+};
 use tracing::info;
 
-use super::{markdown, text};
 use crate::exit::Ending;
-use crate::output::{self, Output};
 
 pub const NOTHING_TO_COMPARE: &str = "nothing was compared, because neither side has a table; check the filters and the login's privileges";
 

@@ -4,13 +4,13 @@ use std::fmt;
 use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
+use flow_schemas::diff::DatabaseShape;
+use flow_schemas::saved::Saved;
+use outlet_pages::folder::Folder;
+use schema_tools::baseline::Baseline;
 use schema_tools::description::Description;
 use schema_tools::diff::SchemaMap;
-use schema_tools::diff::flow::DatabaseShape;
-use schema_tools::saved::{Baseline, Saved};
 
-use crate::folder::Folder;
-use crate::input;
 use crate::redact::file_name;
 use crate::source::{SourceOptions, names_a_database};
 
@@ -83,7 +83,9 @@ fn read(path: &Path) -> anyhow::Result<Saved<DatabaseShape>> {
     let saved = if path.is_dir() {
         read_folder(path).map(Saved::Baseline)
     } else {
-        input::open(path).map_err(Into::into).and_then(|text| Ok(DatabaseShape::read(text)?))
+        text_edit::open_text(path)
+            .map_err(Into::into)
+            .and_then(|text| Ok(DatabaseShape::read(text)?))
     };
     saved.with_context(|| format!("cannot read {}", file_name(path)))
 }

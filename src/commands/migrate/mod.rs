@@ -7,14 +7,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use itertools::Itertools;
+use outlet_files::output::Output;
+use outlet_pages::grid::printable;
 use text_edit::TextFile;
 use tracing::{error, warn};
 
 use self::moves::Migration;
-use crate::grid::printable;
-use crate::output::Output;
 use crate::redact::file_name;
-use crate::source::config_file::{self, MAX_FILE_MIB};
+use crate::source::config_file::{
+    MAX_FILE_MIB, {self},
+};
 
 const EXAMPLES: &str = "Examples:
   sql-discover migrate-config --dry-run captures/*.config.yaml
@@ -32,11 +34,11 @@ pub struct Args {
     dry_run: bool,
 }
 
-pub async fn run(args: Args) -> anyhow::Result<()> {
+pub fn run(args: &Args) -> anyhow::Result<()> {
     let mut report = String::new();
     let mut failures = 0;
     for path in &args.files {
-        match migrate(path, args.dry_run).await {
+        match migrate(path, args.dry_run) {
             Ok(outcome) => {
                 report.extend([&printable(&path.to_string_lossy()), ": ", &outcome, "\n"])
             }
@@ -57,7 +59,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     Ok(written?)
 }
 
-async fn migrate(path: &Path, dry_run: bool) -> anyhow::Result<String> {
+fn migrate(path: &Path, dry_run: bool) -> anyhow::Result<String> {
     let file = TextFile::read(path, MAX_FILE_MIB)?;
     let config = config_file::parse(&file.text)?;
     if config.get("sops").is_some_and(serde_json::Value::is_object) {
@@ -84,7 +86,7 @@ async fn migrate(path: &Path, dry_run: bool) -> anyhow::Result<String> {
         .filter(|text| config_file::parse(text).is_ok_and(|config| migration.is_met_by(&config)))
         .context("its layout, perhaps anchors or merge keys, cannot be edited safely; move the settings by hand")?;
     if !dry_run {
-        let mut output = Output::file(path).await?;
+        let mut output = Output::file(path)?;
         output.writer().write_all(&file.encoding.encode(edited))?;
         output.finish()?;
     }

@@ -7,10 +7,11 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
-use discover_job::{ConfigSource, Host, Job, Options, Report};
+use discovery_core::Source;
 use discovery_core::backend::{Caller, Locator};
 use discovery_core::settings::has_password;
-use discovery_core::{Engine, Source};
+use flow_binding::{CaptureSettings, Connector, with_publication};
+use flow_sync::{ConfigSource, Host, Job, Options, Report};
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::report::Reporter;
@@ -151,10 +152,10 @@ pub async fn run(args: Args) -> anyhow::Result<Ending> {
 }
 
 fn configure(
-    engine: &Engine,
+    connector: &Connector,
     config: ConfigSource,
     command: Option<String>,
-) -> anyhow::Result<Source> {
+) -> anyhow::Result<(Source, CaptureSettings)> {
     let config = match config {
         ConfigSource::Inline(config) => config_file::decrypt_inline(config)?,
         ConfigSource::File(path) => {
@@ -162,6 +163,6 @@ fn configure(
         }
     };
     let command = command.filter(|_| !has_password(&config));
-    let caller = at_the_command_line(&Caller::of_rows().for_flow(true), command);
-    engine.configure((engine.client.complete)(Locator::File, config)?.into(), &caller)
+    let caller = at_the_command_line(&with_publication(Caller::of_rows()), command);
+    connector.configure((connector.engine.client.complete)(Locator::File, config)?.into(), &caller)
 }

@@ -7,13 +7,16 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use anyhow::Context;
-use discover_job::{Action, Event, Report};
+use flow_sync::{Action, Event, Report};
+use outlet_files::output::{
+    Output, {self},
+};
+use outlet_pages::grid::printable;
 use serde::Serialize;
+use text_edit::write_json_line;
 use tracing::error;
 
 use super::summary::sum_up;
-use crate::grid::printable;
-use crate::output::{self, Output, write_json_line};
 use crate::redact::redact;
 
 const LOG_VERSION: u32 = 1;

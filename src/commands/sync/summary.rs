@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use discover_job::Event;
+use flow_sync::Event;
 use indicatif::HumanCount;
 use itertools::Itertools;
 

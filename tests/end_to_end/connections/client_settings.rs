@@ -1,6 +1,8 @@
 //! The variables and files of `psql` and `mysql`.
 
-use std::fs::{self, Permissions};
+use std::fs::{
+    Permissions, {self},
+};
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;

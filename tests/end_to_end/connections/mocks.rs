@@ -1,6 +1,8 @@
 //! Servers that speak just enough of a protocol to ask for a login that no server here has.
 
-use std::io::{self, Read, Write};
+use std::io::{
+    Read, Write, {self},
+};
 use std::net::{SocketAddr, TcpStream};
 use std::sync::{Arc, Mutex};
 

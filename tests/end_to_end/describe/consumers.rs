@@ -11,7 +11,9 @@ use super::schemas::export_samples;
 use crate::support::assert_contains;
 use crate::support::database::Database;
 use crate::support::run::Run;
-use crate::support::tools::{self, needing};
+use crate::support::tools::{
+    needing, {self},
+};
 
 const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/consumers");
 

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 use std::sync::Mutex;
-use std::thread::{self, sleep};
+use std::thread::{
+    sleep, {self},
+};
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;

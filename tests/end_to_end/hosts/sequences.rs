@@ -20,12 +20,14 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
                 every_run_reads_every_healthy_tenant,
                 a_member_that_grants_only_some_columns_fails,
                 a_retyped_column_fails_its_stream,
+                a_member_that_drops_out_of_sight_fails,
                 a_state_is_for_one_database,
                 a_table_that_was_gone_is_read_whole,
             ]
         )),
         on_any_postgres![
             a_full_refresh_without_a_job_starts_afresh,
+            a_table_that_is_replaced_in_mid_read_starts_afresh,
             a_read_from_the_start_is_activated_once,
             the_given_state_is_the_first_message,
             a_finished_read_survives_a_merge_of_states,
@@ -264,4 +266,47 @@ fn every_row_of_one_output_names_its_tenant(db: &Database) {
     let rows = db.configured(tenants.merged(), &["read", "--plain"]).json_lines();
     let names = rows.iter().map(|row| row["_source_schema"].as_str().unwrap()).sorted().join(" ");
     assert_eq!(tenants.short(&names), "t1 t1 t2 t2 t3 t3");
+}
+
+fn a_member_that_drops_out_of_sight_fails(db: &Database) {
+    let tenants = Tenants::create(db, 2, TABLE);
+    let (mut settings, login) = (tenants.merged(), db.create_login());
+    let [hide, show] = if db.server.engine == Engine::Postgres {
+        ["UNLOGGED", "LOGGED"].map(|kind| format!("ALTER TABLE $s.t SET {kind}"))
+    } else {
+        settings = overlay(settings, json!({"user": login, "password": login}));
+        for tenant in 1..=2 {
+            let grants =
+                format!("GRANT SELECT ON $s.t TO {login}; GRANT SELECT ON $s.u TO {login}");
+            tenants.run(tenant, &format!("CREATE TABLE $s.u (id int); {grants}"));
+        }
+        db.run(&format!("GRANT SELECT ON * TO {login}"));
+        [format!("REVOKE SELECT ON $s.t FROM {login}"), format!("GRANT SELECT ON $s.t TO {login}")]
+    };
+    settings["discoveryFilters"]["table_patterns"] = json!(["t"]);
+    for mut host in Host::both(db, &settings, None) {
+        tenants.run(2, &hide);
+        let run = host.run();
+        assert_eq!((run.code, count(&run, "RECORD"), is_complete(&run)), (Some(2), 2, false));
+        tenants.run(2, &show);
+        let run = host.run();
+        assert_eq!((count(run.succeeded(), "RECORD"), is_complete(&run)), (4, true));
+    }
+}
+
+fn a_table_that_is_replaced_in_mid_read_starts_afresh(db: &Database) {
+    create_t(db, 40);
+    for mut host in Host::both(db, &json!({}), None) {
+        let run = host.run();
+        host.state = match host.choices {
+            Some(_) => json!([column_of(&run, "STATE", "/state").remove(0)]),
+            None => column_of(&run, "STATE", "/value").remove(1),
+        };
+        db.run("DROP TABLE t");
+        create_t(db, 40);
+        let run = host.run();
+        assert_eq!((run.code, count(&run, "RECORD"), is_complete(&run)), (Some(2), 0, false));
+        let run = host.run();
+        assert_eq!((count(run.succeeded(), "RECORD"), is_complete(&run)), (40, true));
+    }
 }

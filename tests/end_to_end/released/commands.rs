@@ -7,7 +7,9 @@ use serde_json::Value;
 use tempfile::NamedTempFile;
 
 use super::recording::Recordings;
-use super::shop::{self, Shop};
+use super::shop::{
+    Shop, {self},
+};
 use crate::support::database::Database;
 use crate::support::run::{Run, sql_discover};
 

@@ -3,7 +3,9 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::shop::{self, LINES, Shop};
+use super::shop::{
+    LINES, Shop, {self},
+};
 use crate::support::capture::Capture;
 use crate::support::flow::{CODECS, Codec, Request, failure};
 

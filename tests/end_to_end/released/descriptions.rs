@@ -1,6 +1,8 @@
 //! What `describe` stores, and what `tenants` prints for programs.
 
-use super::shop::{self, Shop};
+use super::shop::{
+    Shop, {self},
+};
 use crate::support::database::Database;
 use crate::support::files_under;
 

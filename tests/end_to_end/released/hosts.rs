@@ -3,7 +3,9 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::shop::{self, LINES, Shop};
+use super::shop::{
+    LINES, Shop, {self},
+};
 use crate::hosts::singer::choose;
 use crate::hosts::{Connector, column_of};
 use crate::support::database::Database;

@@ -5,7 +5,9 @@ use std::path::Path;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::shop::{self, LINES, Shop};
+use super::shop::{
+    LINES, Shop, {self},
+};
 use crate::support::capture::Capture;
 use crate::support::database::Database;
 use crate::support::files_under;

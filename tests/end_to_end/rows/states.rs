@@ -35,6 +35,10 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             a_file_that_has_changed_is_refused,
             a_state_refuses_another_output,
             a_folder_can_be_moved,
+            no_other_command_replaces_a_states_files,
+            a_file_in_place_of_a_killed_runs_is_kept,
+            a_time_cursor_starts_afresh_in_a_new_table,
+            an_outsider_cannot_join_by_being_alone,
             a_history_is_never_emptied,
             a_second_run_cannot_share_the_output,
             a_link_in_the_folder_is_refused,
@@ -299,4 +303,58 @@ fn the_control_functions_may_be_refused(db: &Database) {
         reading.run().succeeded().stderr.contains("from its beginning")
     };
     assert_eq!(["a", "a", "b"].map(on_timeline), [false, false, true]);
+}
+
+fn no_other_command_replaces_a_states_files(db: &Database) {
+    db.run(TABLE);
+    let reading = Reading::of(db, "-o rows.jsonl");
+    reading.run().succeeded();
+    for name in ["rows.jsonl", "state"] {
+        let (path, before) = (reading.path(name), reading.file(name));
+        for command in [&["read"][..], &["discover", "--format", "jsonl"]] {
+            let run = db.command(&[command, &["-o", path.to_str().unwrap()]].concat());
+            assert_contains(run.error(), &["would be lost"]);
+        }
+        assert_eq!(reading.file(name), before);
+    }
+}
+
+fn a_file_in_place_of_a_killed_runs_is_kept(db: &Database) {
+    db.run("CREATE TABLE t (id int PRIMARY KEY)");
+    let reading = Reading::of(db, "-o rows.jsonl");
+    reading.run().succeeded();
+    reading.write(
+        "state",
+        &reading.file("state").replace(r#""finished":true"#, r#""finished":false"#),
+    );
+    fs::remove_file(reading.path("rows.jsonl")).unwrap();
+    reading.write("rows.jsonl", "mine\n");
+    assert_contains(reading.run().error(), &["is not as the last run left it"]);
+    assert_eq!(reading.file("rows.jsonl"), "mine\n");
+}
+
+fn a_time_cursor_starts_afresh_in_a_new_table(db: &Database) {
+    let create = |rows| {
+        db.run(&format!(
+            "CREATE TABLE t (id int PRIMARY KEY, at date); INSERT INTO t VALUES {rows}"
+        ))
+    };
+    create("(1, '2024-06-01')");
+    let reading = Reading::of(db, "--cursor at");
+    assert_eq!(reading.ids(), [1]);
+    db.run("DROP TABLE t");
+    create("(7, '2023-01-01'), (8, '2024-07-01')");
+    assert_eq!(reading.ids(), [7, 8]);
+}
+
+fn an_outsider_cannot_join_by_being_alone(db: &Database) {
+    let tenants =
+        Tenants::create(db, 3, "CREATE TABLE $s.t (v text); INSERT INTO $s.t VALUES ('1')");
+    tenants.run(3, "ALTER TABLE $s.t ALTER v TYPE int USING 7");
+    let rule = format!("{}.=all", tenants.name(1).trim_end_matches('1'));
+    let reading = Reading::of(db, &format!("--output-dir rows --merge-schemas {rule}"));
+    reading.run().succeeded();
+    let narrowed = reading.run_with(&format!("--include-schema {}", tenants.name(3)));
+    assert_contains(&narrowed.failure(), &["select one of the other schemas too"]);
+    assert_eq!(reading.file("rows/all.t.jsonl").lines().count(), 2);
 }

@@ -1,6 +1,8 @@
 //! The packets of TDS, for proxies and mock servers.
 
-use std::io::{self, Read, Write};
+use std::io::{
+    Read, Write, {self},
+};
 
 const HEADER_BYTES: usize = 8;
 const PACKET_BYTES: usize = 4096;

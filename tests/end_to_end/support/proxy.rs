@@ -1,9 +1,8 @@
 //! Loopback listeners that stand between the binary and a server, or play one.
 
-use std::io;
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream, ToSocketAddrs};
 use std::sync::Arc;
-use std::thread;
+use std::{io, thread};
 
 /// Handles each connection on a thread of its own, until the tests end.
 pub fn listen(

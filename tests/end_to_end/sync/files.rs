@@ -1,6 +1,8 @@
 //! What `sync` does, and does not do, to users' files.
 
-use std::fs::{self, Permissions};
+use std::fs::{
+    Permissions, {self},
+};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
 use std::path::Path;
 use std::process::Command;
@@ -12,7 +14,9 @@ use crate::support::assert_contains;
 use crate::support::database::Database;
 use crate::support::run::{Run, sql_discover};
 use crate::support::tap::{Tap, Then};
-use crate::support::tools::{self, Workshop};
+use crate::support::tools::{
+    Workshop, {self},
+};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([

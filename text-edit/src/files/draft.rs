@@ -2,23 +2,39 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
-use std::fs::{self, File, Metadata, Permissions};
+use std::fs::{
+    File, Metadata, Permissions, {self},
+};
 use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
-
-use tempfile::TempPath;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 const PREFIX: &str = ".sql-discover-";
 const TAG_LENGTH: usize = 6;
+
+/// The paths of this process's drafts.
+static UNFINISHED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
 /// A temporary file beside the one that it is to replace. Dropping the draft removes it.
 ///
 /// It is locked while it is open, so a draft without a lock is one that a killed run left.
 pub struct Draft {
-    path: TempPath,
+    path: PathBuf,
     target: PathBuf,
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        if unfinished().remove(&self.path) {
+            // The next run removes what stays.
+            let _ = fs::remove_file(&self.path);
+        }
+    }
+}
+
+fn unfinished() -> MutexGuard<'static, BTreeSet<PathBuf>> {
+    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Draft {
@@ -35,14 +51,23 @@ impl Draft {
                 .rand_bytes(TAG_LENGTH - 1)
                 .permissions(Permissions::from_mode(mode_for(existing.as_ref())))
                 .tempfile_in(folder)?
-                .into_parts();
+                .keep()?;
+            unfinished().insert(path.clone());
+            let draft = Self { path, target: target.clone() };
             // Where there are no locks, no draft passes for abandoned either.
             let _ = file.lock();
             // Another run may have removed it in the moment before the lock.
-            if path.exists() {
+            if draft.path.exists() {
                 existing.iter().try_for_each(|existing| copy_access(existing, &file))?;
-                return Ok((Self { path, target }, file));
+                return Ok((draft, file));
             }
+        }
+    }
+
+    /// For a process that is about to exit on a signal.
+    pub fn remove_unfinished() {
+        for path in std::mem::take(&mut *unfinished()) {
+            let _ = fs::remove_file(path);
         }
     }
 
@@ -70,7 +95,9 @@ impl Draft {
 
     pub fn finish(self, file: &File) -> io::Result<()> {
         file.sync_all()?;
-        Ok(self.path.persist(self.target)?)
+        fs::rename(&self.path, &self.target)?;
+        unfinished().remove(&self.path);
+        Ok(())
     }
 }
 

@@ -1,11 +1,11 @@
 //! Text that can be written back in the encoding that it came in.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
-use anyhow::ensure;
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use anyhow::{Context, ensure};
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+
+use super::decoding::{NOT_TEXT, decode, read_bytes};
 
 pub struct TextFile {
     pub text: String,
@@ -18,20 +18,12 @@ pub struct TextEncoding(Option<&'static Encoding>);
 
 impl TextFile {
     pub fn read(path: &Path, max_mib: usize) -> anyhow::Result<Self> {
-        let mut bytes = Vec::new();
-        File::open(path)?.take(((max_mib as u64) << 20) + 1).read_to_end(&mut bytes)?;
-        ensure!(
-            bytes.len() <= max_mib << 20,
-            "it is larger than {max_mib} MiB; check that it is the right file"
-        );
-        // A byte-order mark overrides the encoding.
-        let (text, _, is_malformed) = UTF_8.decode(&bytes);
-        ensure!(
-            !is_malformed && !text.contains('\0'),
-            "it is neither UTF-8, nor UTF-16 with a byte-order mark; save it as UTF-8"
-        );
+        let bytes = read_bytes(path, max_mib)?;
+        let text = String::from_utf8(decode(&bytes)?).ok().context(NOT_TEXT)?;
         let encoding = TextEncoding(Encoding::for_bom(&bytes).map(|(encoding, _)| encoding));
-        Ok(Self { text: text.into(), encoding })
+        // Decoding mends broken UTF-16 in silence, and an edit would then save the mended text.
+        ensure!(encoding.0.is_none() || encoding.encode(text.clone()) == bytes, NOT_TEXT);
+        Ok(Self { text, encoding })
     }
 }
 

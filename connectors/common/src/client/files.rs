@@ -1,11 +1,7 @@
 //! The variables and files in which clients keep their settings.
 
 use std::env;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
-
-use anyhow::ensure;
 
 /// The largest of these files are bundles of certificates, at a few hundred KiB.
 const MAX_MIB: usize = 16;
@@ -16,16 +12,7 @@ pub fn variable(name: &str) -> Option<String> {
 }
 
 pub fn read_text(path: &Path) -> anyhow::Result<String> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(((MAX_MIB as u64) << 20) + 1).read_to_end(&mut bytes)?;
-    ensure!(
-        bytes.len() <= MAX_MIB << 20,
-        "it is larger than {MAX_MIB} MiB; check that it is the right file"
-    );
-    // A byte-order mark overrides the encoding. Like the clients, we allow stray bytes in comments.
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    ensure!(!text.contains('\0'), "it is not text; save it as UTF-8");
-    Ok(text.into())
+    text_edit::read_lossy(path, MAX_MIB)
 }
 
 /// Yields the number, the `[section]` and the text of each line that is not blank or a comment.

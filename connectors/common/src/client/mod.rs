@@ -11,8 +11,9 @@ mod parameters;
 mod url;
 mod vocabulary;
 
-pub use self::url::read_url;
 pub use files::{read_text, sections, variable};
 pub use merging::{fill_password, is_socket, sslmode_of};
 pub use parameters::Parameters;
 pub use vocabulary::{Effect, NO, Term, Vocabulary, YES, is_one_of};
+
+pub use self::url::read_url;

@@ -4,7 +4,9 @@ use anyhow::Context;
 use itertools::Itertools;
 
 use super::key;
-use crate::SslMode::{self, Allow, Disable, Prefer, Require, VerifyCa, VerifyFull};
+use crate::SslMode::{
+    Allow, Disable, Prefer, Require, VerifyCa, VerifyFull, {self},
+};
 
 pub const YES: &str = "true yes on 1";
 pub const NO: &str = "false no off 0";
@@ -74,10 +76,10 @@ const COMMON: &[Term] = &[
          max_connection_lifetime max_idle_connection_lifetime",
         Effect::Ignored,
     ),
-    // Rails's.
+    // Rails's, and a migration tool's.
     (
         "pool max_connections min_connections reconnect encoding prepared_statements timeout \
-         checkout_timeout idle_timeout reaping_frequency",
+         checkout_timeout idle_timeout reaping_frequency variables x-migrations-table",
         Effect::Ignored,
     ),
     // Symfony's, Django's and Laravel's.
@@ -95,6 +97,8 @@ pub struct Vocabulary(pub &'static [Term]);
 impl Vocabulary {
     /// An exact spelling wins, because `connectTimeout` and `connect_timeout` can differ in unit.
     pub(super) fn find(self, name: &str) -> Option<Term> {
+        // Rails sets an application's session with `variables[sql_mode]`.
+        let name = if name.starts_with("variables[") { "variables" } else { name };
         let exact = self.terms().find(|(names, _)| names.split(' ').any(|it| it == name));
         exact.or_else(|| self.terms().find(|(names, _)| is_one_of(name, names)))
     }

@@ -2,12 +2,10 @@
 
 mod command;
 mod credential;
-mod form;
 mod rds;
 mod settings;
 
 pub(crate) use credential::Credential;
 pub use credential::{Secret, SecretKind};
-pub use form::Clouds;
 pub use settings::Cloud;
 pub(crate) use settings::LoginSettings;

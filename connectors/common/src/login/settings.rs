@@ -4,8 +4,6 @@ use schemars::JsonSchema;
 use secrecy::SecretString;
 use serde::Deserialize;
 
-pub(super) const USER_PASSWORD: &str = "UserPassword";
-
 #[derive(Deserialize, JsonSchema)]
 pub struct LoginSettings {
     /// # Server Address
@@ -23,7 +21,7 @@ pub struct LoginSettings {
 
     /// # Credentials
     /// A cloud identity to log in with, or another place for the password, which wins if both are set.
-    #[schemars(extend("advanced" = true))]
+    #[schemars(extend("advanced" = true, "x-needs-runtime" = true))]
     pub(super) credentials: Option<Credentials>,
 }
 
@@ -46,7 +44,7 @@ pub(super) struct Credentials {
 
     pub aws_region: Option<String>,
 
-    // Flow's runtime adds these, from the fields that `form` offers.
+    // A host's runtime adds these.
     pub aws_access_key_id: Option<String>,
     #[schemars(with = "Option<String>", extend("secret" = true))]
     pub aws_secret_access_key: Option<SecretString>,

@@ -10,7 +10,7 @@ pub(super) fn as_url(text: &str) -> Option<String> {
         text.split_once("://").filter(|(scheme, _)| is_scheme(scheme)).map_or(text, |it| it.1);
     // A password may hold anything, so the driver too reads from the end.
     let starts =
-        ["tcp(", "tcp4(", "tcp6(", "unix("].into_iter().flat_map(|it| text.rmatch_indices(it));
+        ["(", "tcp(", "tcp4(", "tcp6(", "unix("].into_iter().flat_map(|it| text.rmatch_indices(it));
     let (at, network) = starts.filter(|&(at, _)| at == 0 || text[..at].ends_with('@')).max()?;
     let (address, rest) = text[at + network.len()..].split_once(')')?;
     let login = text[..at].strip_suffix('@').unwrap_or_default();
@@ -36,6 +36,7 @@ mod tests {
             ("u:p@tcp(db:3307)/shop?parseTime=true", Some("u:p@db:3307/shop?parseTime=true")),
             ("mysql://u:a@b/%://@tcp([::1])/", Some("u:a%40b%2F%25%3A%2F%2F@[::1]/")),
             ("u@unix(/run/my.sock)/shop", Some("u:@%2Frun%2Fmy%2Esock/shop")),
+            ("u:p@(db:1)/shop", Some("u:p@db:1/shop")),
             ("tcp(db)/shop", Some(":@db/shop")),
             ("mysql://u:tcp(x)@db/shop", None),
         ] {

@@ -1,7 +1,9 @@
 //! The connection parameters of MySQL's and MariaDB's clients and drivers.
 
 use connector_common::SslMode::{Disable, Prefer, Require, VerifyCa, VerifyFull};
-use connector_common::client::Effect::{self, AsksForTls, Chooses, Ignored, Refused, Sets};
+use connector_common::client::Effect::{
+    AsksForTls, Chooses, Ignored, Refused, Sets, {self},
+};
 use connector_common::client::{NO, Vocabulary, YES, key};
 
 // Keys that are no settings.
@@ -80,7 +82,7 @@ pub(super) const VOCABULARY: Vocabulary = Vocabulary(&[
     (
         "sql_mode init_command createDatabaseIfNotExist prepStmtCacheSize prepStmtCacheSqlLimit \
          nullCatalogMeansCurrent useInformationSchema failOverReadOnly maxReconnects \
-         socketTimeout sessionVariables",
+         socketTimeout sessionVariables forceConnectionTimeZoneToSession engine",
         Ignored,
     ),
     (

@@ -24,7 +24,7 @@ const PASSWORD_VARIABLE: &str = "PGPASSWORD";
 const SERVER_VARIABLES: &[&str] = &["PGHOST", "PGHOSTADDR", "PGSERVICE"];
 
 pub(crate) const CLIENT: Client = Client {
-    framework_schemes: &["pgsql", "psql", "postgis", "pdo-pgsql"],
+    framework_schemes: &["pgsql", "psql", "postgis", "pdo-pgsql", "pgx", "pgx5"],
     recognises,
     server_variables: SERVER_VARIABLES,
     names_a_database: || {

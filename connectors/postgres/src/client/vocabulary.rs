@@ -1,7 +1,9 @@
 //! The connection parameters of libpq and of the JDBC driver, and those that providers add.
 
 use connector_common::SslMode::{Prefer, Require, VerifyCa, VerifyFull};
-use connector_common::client::Effect::{self, AsksForTls, Chooses, Ignored, Refused, Sets};
+use connector_common::client::Effect::{
+    AsksForTls, Chooses, Ignored, Refused, Sets, {self},
+};
 use connector_common::client::{NO, Vocabulary, YES, key};
 
 // Keys that are no settings.
@@ -82,7 +84,13 @@ pub(super) const VOCABULARY: Vocabulary = Vocabulary(&[
     // Rails's, Django's and Spring's.
     ("schema_search_path", Effect::NamesSchema),
     ("min_messages advisory_locks insert_returning disable_server_side_cursors", Ignored),
-    ("socketTimeout binaryTransfer autosave logUnclosedConnections", Ignored),
+    ("socketTimeout binaryTransfer autosave logUnclosedConnections loggerLevel", Ignored),
+    // Those of Go's drivers.
+    (
+        "pool_max_conns pool_min_conns pool_max_conn_lifetime pool_max_conn_idle_time \
+         pool_health_check_period default_query_exec_mode statement_cache_capacity binary_parameters",
+        Ignored,
+    ),
     // Prisma's, Supabase's and Node's.
     ("pgbouncer supa workaround uselibpqcompat", Ignored),
 ]);

@@ -9,7 +9,9 @@ use discovery_core::{Column, ValueType};
 
 use super::batch::TextRow;
 use super::composites::Composites;
-use super::encode::{self, Encoding};
+use super::encode::{
+    Encoding, {self},
+};
 use super::spelling::{reference, unless_null};
 use crate::charset::Charset;
 use crate::type_map::COMPOSITE;

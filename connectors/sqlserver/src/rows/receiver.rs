@@ -6,7 +6,9 @@ use jiff::tz::TimeZone;
 use tiberius::ColumnData;
 
 use super::encode;
-use super::query::{self, Selects};
+use super::query::{
+    Selects, {self},
+};
 use super::relation::Relation;
 use super::selection::Selection;
 

@@ -8,6 +8,7 @@
 
 mod agreement;
 mod shapes;
+mod tenants;
 mod union;
 
 use std::collections::BTreeMap;
@@ -19,6 +20,7 @@ use itertools::Itertools;
 use tracing::warn;
 
 use self::shapes::{Shape, Shapes};
+use self::tenants::Tenants;
 use super::{Depth, Listing, chunks, lookup, warn_of_hidden_values};
 use crate::backend::SystemCatalog;
 use crate::filter::MergeRules;
@@ -63,9 +65,10 @@ impl Merger {
             shapes.add(Table::new(listed, details), into);
         }
 
-        let mut merger = Self::default();
+        let (mut merger, tenants) =
+            (Self::default(), Tenants::fetch(&*catalog, rules, listing).await?);
         for (name, shapes) in by_name {
-            merger.add(&catalog, &name, shapes.into_list()).await?;
+            merger.add(&catalog, &name, shapes.into_list(), &tenants).await?;
         }
         merger.members.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         listing.hand_over(|name| merger.logical_of(name).is_some());
@@ -83,6 +86,7 @@ impl Merger {
         catalog: &Arc<dyn SystemCatalog>,
         name: &TableName,
         shapes: Vec<Shape>,
+        tenants: &Tenants<'_, '_>,
     ) -> anyhow::Result<()> {
         let member = |schema: &Arc<str>| TableName::new(schema.clone(), name.table.clone());
         let names = |shapes: &[Shape]| {
@@ -97,7 +101,8 @@ impl Merger {
             shapes.iter().filter(|it| it.table.columns().count() < union.columns().count());
         let partial = partial.flat_map(|shape| &shape.schemas).map(member).collect();
         let obscured = lookup::obscured(catalog.clone(), partial).await?.into_iter().collect();
-        let logical = Arc::new(LogicalTable { union, members, outsiders, obscured });
+        let missing = tenants.missing(catalog, name).await?;
+        let logical = Arc::new(LogicalTable { union, members, outsiders, obscured, missing });
         for Shape { table, schemas } in shapes {
             warn_of_hidden_values(&table);
             let shape = Arc::new(table);

@@ -32,7 +32,10 @@ pub(super) fn compare(
                 format!("added, as {}{note}", column.source_type),
             );
             let added = added.between((), &column.source_type).breaking_if(
-                column.is_required() || is_new_demand(column, old) || !writers.pass_domain(column),
+                column.is_required()
+                    || is_new_demand(column, old)
+                    || !writers.pass_domain(column)
+                    || !writers.can_fill(column),
             );
             found.push(added.in_column(&column.name));
             continue;
@@ -215,8 +218,14 @@ impl Pair<'_> {
             is_alike(&old.generated, &new.generated) && old.is_virtual == new.is_virtual;
         let generated = (!is_same_formula).then(|| {
             let formulas = [old, new].map(ColumnTraits::formula);
-            self.setting(ChangeKind::GeneratedChanged, "formula", formulas)
-                .breaking_if(is_left_required || old.generated.is_none())
+            self.setting(ChangeKind::GeneratedChanged, "formula", formulas).breaking_if(
+                is_left_required
+                    || old.generated.is_none()
+                    || new.generated.is_some()
+                        && !is_alike(&old.generated, &new.generated)
+                        && (!self.writers.can_fill(self.new)
+                            || self.writers.is_constrained(self.new)),
+            )
         });
         [default, on_update, identity, generated].into_iter().flatten()
     }
@@ -231,8 +240,18 @@ impl Pair<'_> {
                 .zip(new)
                 .is_some_and(|(old, new)| (self.likeness.new.widens_collation)(old, new));
             self.setting(ChangeKind::CollationChanged, "collation", [old, new])
-                .breaking_if(!is_wider)
+                .breaking_if(!is_wider || self.narrows_in_effect())
         })
+    }
+
+    /// Another character set can take more bytes for a letter, and its collation can equate other letters.
+    fn narrows_in_effect(&self) -> bool {
+        let old = self.old.traits.collation.as_deref().unwrap_or_default();
+        let capacity = (self.likeness.new.capacity)(self.new.underlying_type());
+        let is_in_bytes =
+            matches!(capacity, Capacity::Text { is_in_bytes: true, length: ..0xFFFF_FFFF, .. });
+        !old.starts_with("utf8")
+            && (is_in_bytes || self.writers.is_unique(self.new) && old.ends_with("_ci"))
     }
 
     fn setting(

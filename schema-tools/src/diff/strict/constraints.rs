@@ -8,6 +8,7 @@ use discovery_core::backend::Grammar;
 use discovery_core::structure::{Action, Check, ForeignKey, Index, Lapse, list};
 use itertools::{EitherOrBoth, Itertools};
 
+use super::failing;
 use super::likeness::{Likeness, from_to};
 use super::old_writers::OldWriters;
 use super::pairing::Pairing;
@@ -203,7 +204,10 @@ impl Constraint for Index {
         // A search by MATCH fails without its index.
         let is_fulltext =
             |index: Option<&Self>| index.is_some_and(|it| it.method.as_deref() == Some("fulltext"));
-        is_lost || is_new_rule || is_fulltext(old)
+        let mut expressions =
+            new.iter().flat_map(|it| it.expressions.iter().chain([&it.predicate])).flatten();
+        let may_fail = expressions.any(|it| failing::may_fail(it, tables.likeness.new));
+        is_lost || is_new_rule || may_fail || is_fulltext(old)
     }
 }
 

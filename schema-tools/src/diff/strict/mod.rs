@@ -5,10 +5,12 @@ mod census;
 mod columns;
 mod constraints;
 mod evaluation;
+mod failing;
 mod likeness;
 mod old_writers;
 mod pairing;
 mod sides;
+pub mod storage;
 mod table;
 
 pub use census::{Census, Group};

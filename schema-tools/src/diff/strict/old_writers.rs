@@ -1,11 +1,15 @@
 //! What becomes of an insert that leaves some columns out, as an application does that was written
 //! before them. Whatever cannot be shown to pass counts as refused.
 
+use std::mem::discriminant;
+
 use discovery_core::Capacity;
 use discovery_core::backend::Grammar;
 use discovery_core::sql::{Token, TokenKind};
+use discovery_core::structure::mentions;
 
 use super::evaluation::Value;
+use super::failing::may_fail;
 use crate::description::{Column, Description};
 
 #[derive(Clone, Copy)]
@@ -30,6 +34,10 @@ impl<'a> OldWriters<'a> {
             (Value::Number(number), Capacity::Decimal { scale: scale @ ..=15, .. }) => {
                 let unit = 10_f64.powi(scale);
                 Value::Number((number * unit).round() / unit)
+            }
+            // A check compares the stored value with a more exact constant.
+            (Value::Number(number), Capacity::Float { digits: ..=f32::DIGITS }) => {
+                Value::Number(to_single_precision(number))
             }
             (value, _) => value,
         }
@@ -76,7 +84,7 @@ impl<'a> OldWriters<'a> {
         checks.all(|check| Value::of(check, self.grammar, &value).passes_a_check())
     }
 
-    /// The same for the table's own checks on that column too.
+    /// The same for the table's own checks and keys on that column too.
     pub fn can_leave_out(self, column: &Column) -> bool {
         let uses_it = |expression: &&String| {
             let tokens = self.grammar.quoting.read(expression);
@@ -84,8 +92,49 @@ impl<'a> OldWriters<'a> {
         };
         let checks = self.new.constraints.checks.iter().map(|check| &check.expression);
         let mut checks = checks.filter(|it| it.contains(&column.name)).filter(uses_it);
-        self.pass_domain(column)
+        // One value for all rows would clash in a unique index, and may refer to nothing.
+        let is_constant =
+            !column.traits.makes_unique_values() && self.filling(column) != Value::Null;
+        !(is_constant && self.is_in_a_key(column))
+            && self.can_fill(column)
+            && self.pass_domain(column)
             && checks.all(|it| self.evaluate(it, |used| used.name == column.name).passes_a_check())
+    }
+
+    /// Whether the server can always work out a column's default or formula, and store the result.
+    pub fn can_fill(self, column: &Column) -> bool {
+        let Some(formula) = &column.traits.generated else {
+            let is_doubtful = |default: &String| {
+                self.filling(column) == Value::Null || may_fail(default, self.grammar)
+            };
+            return !column.refuses_null()
+                || column.traits.makes_unique_values()
+                || !column.traits.default.as_ref().is_some_and(is_doubtful);
+        };
+        let capacity = |it: &Column| (self.grammar.capacity)(it.underlying_type());
+        let (own, tokens) = (capacity(column), self.grammar.quoting.read(formula));
+        let is_wider = |used: Capacity| {
+            discriminant(&used) == discriminant(&own) && used != own && !own.holds(&used)
+        };
+        !may_fail(formula, self.grammar)
+            && !tokens.iter().filter_map(|it| self.column(it)).map(capacity).any(is_wider)
+    }
+
+    /// Whether a check, a unique index or a foreign key judges the column's values.
+    pub fn is_constrained(self, column: &Column) -> bool {
+        let names = std::slice::from_ref(&column.name);
+        self.is_in_a_key(column)
+            || self.new.constraints.checks.iter().any(|it| mentions(&it.expression, names))
+    }
+
+    pub fn is_unique(self, column: &Column) -> bool {
+        let mut unique = self.new.constraints.indexes.iter().filter(|it| it.unique);
+        unique.any(|index| index.columns.iter().flatten().any(|name| *name == column.name))
+    }
+
+    fn is_in_a_key(self, column: &Column) -> bool {
+        let mut references = self.new.constraints.foreign_keys.iter().flat_map(|it| &it.columns);
+        self.is_unique(column) || references.any(|name| name.as_ref() == Some(&column.name))
     }
 
     /// Whether it is a new column, which stays null in their rows.
@@ -98,4 +147,9 @@ impl<'a> OldWriters<'a> {
     pub fn leave_unique(self, name: &str) -> bool {
         self.is_new(name) && self.new.column(name).is_some_and(|it| it.traits.makes_unique_values())
     }
+}
+
+#[expect(clippy::cast_possible_truncation, reason = "the server rounds in the same way")]
+fn to_single_precision(number: f64) -> f64 {
+    (number as f32).into()
 }

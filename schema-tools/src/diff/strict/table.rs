@@ -3,9 +3,9 @@
 use discovery_core::structure::Kind;
 
 use super::likeness::Likeness;
+use super::storage::can_follow_retyping;
 use super::{columns, constraints};
 use crate::description::Description;
-use crate::diff::flow::can_follow_retyping;
 use crate::diff::{ChangeKind, Difference};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,0 +1,102 @@
+//! What one `Open` has to do for each binding, given the state that earlier runs saved.
+
+use anyhow::Context;
+use discovery_core::{DatabaseId, Source};
+use flow_binding::CaptureRules;
+use itertools::{Itertools, izip};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use row_reader::Bookmark;
+use serde_json::Value;
+use tracing::warn;
+
+use crate::bound::Bound;
+use crate::messages::{CaptureBinding, Open};
+use crate::resource::ONLY_CHANGES;
+use crate::state::{Slot, State};
+
+#[derive(Default)]
+pub(crate) struct Agenda<'r> {
+    /// The bindings that may have rows to send.
+    pub unfinished: Vec<Task<'r>>,
+    /// Those that are finished or skipped. Flow is still told their schemas.
+    pub resting: Vec<Task<'r>>,
+    /// A merge patch for the state.
+    pub upkeep: Option<Value>,
+}
+
+pub(crate) struct Task<'r> {
+    pub index: u32,
+    pub bound: Bound<'r>,
+    pub slot: Slot<'r>,
+    pub saved: Option<Bookmark>,
+    saved_for: DatabaseId,
+}
+
+impl Task<'_> {
+    pub fn check_database(&self, database: &DatabaseId) -> anyhow::Result<()> {
+        database.check(&self.saved_for).with_context(|| cannot_go_on(&self.bound))
+    }
+}
+
+fn cannot_go_on(Bound { table, .. }: &Bound<'_>) -> String {
+    format!("cannot go on from the checkpoint of {table} (raise its backfill to start afresh)")
+}
+
+impl<'r> Agenda<'r> {
+    pub fn of(open: &'r Open, source: &Source, rules: &CaptureRules) -> anyhow::Result<Self> {
+        let mut agenda = Self::default();
+        if open.range.as_ref().is_some_and(|range| range.key_begin > 0) {
+            warn!("this shard is idle, because the capture's first shard reads every table");
+            return Ok(agenda);
+        }
+        let spec = &open.capture;
+        let bindings = spec.bindings.iter().map(|binding| {
+            let linked = spec.linked_collections.get(binding.collection_index as usize);
+            (&binding.resource_config[..], binding.collection.as_ref().or(linked))
+        });
+        let all = Bound::parse_all(bindings, source, rules)?;
+        let keys =
+            spec.bindings.iter().zip(&all).map(|(it, bound)| state_key(it, bound)).collect_vec();
+        let mut state = State::parse(&open.state, keys.iter().cloned()).context("invalid state")?;
+
+        for (index, bound, state_key) in izip!(0.., all, keys) {
+            let slot = Slot { state_key, generation: bound.generation() };
+            let (saved, saved_for) =
+                state.bookmark(&slot).with_context(|| cannot_go_on(&bound))?.unzip();
+            let may_have_cursor =
+                bound.resource.cursor.is_some() || !source.cursors.columns.is_empty();
+            let is_finished =
+                |saved: &Bookmark| saved.done && !saved.has_cursor() && !may_have_cursor;
+            let is_resting = saved.as_ref().is_some_and(is_finished) || is_skipped(&bound, rules);
+            let list = if is_resting { &mut agenda.resting } else { &mut agenda.unfinished };
+            list.push(Task { index, bound, slot, saved, saved_for: saved_for.unwrap_or_default() });
+        }
+        Ok(Self { upkeep: state.into_upkeep(), ..agenda })
+    }
+}
+
+fn is_skipped(Bound { table, resource, .. }: &Bound<'_>, rules: &CaptureRules) -> bool {
+    if resource.mode == ONLY_CHANGES {
+        warn!("{table} is skipped: its mode is {ONLY_CHANGES:?}, and a snapshot has no changes");
+    } else if rules.skips(table) {
+        warn!("{table} is skipped, because advanced.skip_backfills names it");
+    } else {
+        return false;
+    }
+    true
+}
+
+/// Flow sends a state key. A request written by hand may not, so this makes the one that Flow would.
+fn state_key(binding: &CaptureBinding, bound: &Bound<'_>) -> String {
+    const ESCAPED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'+').remove(b'.').remove(b'=');
+    if !binding.state_key.is_empty() {
+        return binding.state_key.clone();
+    }
+    let path = format!("{}/{}", bound.table.schema, bound.table.table);
+    let path = utf8_percent_encode(&path, ESCAPED);
+    match binding.backfill {
+        0 => path.to_string(),
+        backfill => format!("{path}.v{backfill}"),
+    }
+}

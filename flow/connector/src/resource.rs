@@ -1,0 +1,56 @@
+//! A binding's resource configuration. Doc comments are the titles and help texts of forms.
+
+use discovery_core::settings::is_given;
+use flow_binding::{NO_KEY, Projections};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+pub(crate) const ONLY_CHANGES: &str = "Only Changes";
+pub(crate) const PATH_POINTERS: [&str; 2] = ["/namespace", "/stream"];
+
+/// # Table
+/// The table that a binding captures.
+#[derive(Deserialize, JsonSchema)]
+// Those of Estuary's connectors.
+#[schemars(extend("x-unused" = ["advanced", "primary_key", "priority", "syncMode"]))]
+pub(crate) struct ResourceConfig {
+    /// # Schema
+    /// The schema that holds the table.
+    #[schemars(extend("readOnly" = true))]
+    pub namespace: String,
+
+    /// # Table Name
+    /// The table's exact name.
+    #[schemars(extend("readOnly" = true))]
+    pub stream: String,
+
+    /// # Backfill Mode
+    /// Discovery sets "Without Primary Key" for a table that has no usable key.
+    #[schemars(extend("enum" = ["", "Normal", "Precise", ONLY_CHANGES, NO_KEY]))]
+    #[serde(default)]
+    pub mode: String,
+
+    /// # Field Locations
+    /// Puts columns elsewhere in documents: a map from a column's name to a JSON pointer, such as
+    /// /start/station. Flow's auto-discover does not see this; keep such a capture with sql-discover sync.
+    #[serde(default)]
+    pub fields: Projections,
+
+    /// # Cursor
+    /// The column that tells which rows are new or changed, in place of those in the endpoint's cursors.
+    pub cursor: Option<String>,
+
+    // Estuary's, and read only to be refused.
+    #[serde(default)]
+    #[schemars(skip)]
+    advanced: Value,
+}
+
+impl ResourceConfig {
+    pub fn has_row_filter(&self) -> bool {
+        // Under any spelling, since a misspelt one is meant to withhold rows too.
+        let mut settings = self.advanced.as_object().into_iter().flatten();
+        settings.any(|(name, value)| name.to_lowercase().contains("filt") && is_given(Some(value)))
+    }
+}

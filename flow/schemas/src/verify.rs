@@ -1,0 +1,143 @@
+//! Checks the rows of every table against its binding.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::Arc;
+
+use discovery_core::{Session, Table, TableName};
+use flow_binding::{Binding, Envelope};
+use row_reader::{
+    Alteration, InexactKey, Layout, Outcome, ReadableTables, Recovery, Request, Run, Selection,
+    Sink, Subject,
+};
+use serde_json::Value;
+use tracing::warn;
+
+use crate::saved::SavedBindings;
+use crate::verification::{Verifier, Violation};
+
+const EXACT_KEY: &str = "exactKey";
+/// The rule that a table breaks if it has a saved binding, and is gone or cannot be read.
+pub const READABLE_TABLE: &str = "readableTable";
+
+pub struct Verification<R> {
+    envelope: Arc<Envelope>,
+    /// Without these, each table is checked against a fresh binding.
+    saved: Option<SavedBindings>,
+    report: R,
+    /// Compiling a schema costs more than finding that a table is empty, so it waits for a row.
+    verifier: Option<Verifier>,
+    inexact_key: Option<Violation>,
+    /// How many have been checked.
+    pub tables: u64,
+    pub rows: u64,
+}
+
+impl<R: FnMut(&TableName, &Violation, u64) -> io::Result<()> + Send> Verification<R> {
+    /// `report` gets each violation, with its table and how many rows have it.
+    pub fn new(envelope: Arc<Envelope>, saved: Option<SavedBindings>, report: R) -> Self {
+        Self { envelope, saved, report, verifier: None, inexact_key: None, tables: 0, rows: 0 }
+    }
+
+    /// Checks up to `limit` rows of each table.
+    pub async fn run(&mut self, session: &Session, limit: u64) -> anyhow::Result<()> {
+        // Each member has a binding of its own.
+        let mut subjects = Vec::new();
+        for subject in ReadableTables::discover(session).await?.subjects {
+            match subject {
+                Subject::Logical { table, .. } => {
+                    subjects.extend(table.members.iter().cloned().map(Subject::Named))
+                }
+                table => subjects.push(table),
+            }
+        }
+        if let Some(saved) = &self.saved {
+            for unbound in subjects.extract_if(.., |it| !saved.contains(it.name())) {
+                warn!("{} is not checked: it has no saved binding", unbound.name());
+            }
+        }
+        let request =
+            |it: Subject| Request { limit: Some(limit), ..Request::new(it.name().clone(), it) };
+        Run::new(session).read(subjects.into_iter().map(request), self).await?;
+
+        let unread = self.saved.iter().flat_map(SavedBindings::tables);
+        for table in unread.filter(|it| session.source().filter.includes_name(it)) {
+            (self.report)(
+                table,
+                &Violation { column: String::new(), rule: READABLE_TABLE.into() },
+                0,
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// What a table's documents must be like.
+pub struct Expectation {
+    binding: Binding,
+    key: Vec<String>,
+    schema: Value,
+}
+
+impl Selection for Expectation {
+    fn table(&self) -> &Table {
+        self.binding.table()
+    }
+
+    fn layout(&self) -> Layout<'_> {
+        self.binding.layout()
+    }
+}
+
+impl<R: FnMut(&TableName, &Violation, u64) -> io::Result<()> + Send> Sink for Verification<R> {
+    type Entry = TableName;
+    type Selection = Expectation;
+
+    fn select(&mut self, name: &TableName, table: Table) -> anyhow::Result<Expectation> {
+        let mut binding = Binding::new(table, self.envelope.clone());
+        let (key, schema) = match self.saved.as_mut().map(|it| it.take(name)).transpose()?.flatten()
+        {
+            Some(saved) => saved,
+            None => (binding.key(), serde_json::to_value(binding.document_schema())?),
+        };
+        // A key column that is gone shows as a violation of the schema.
+        binding.impose_key(&key);
+        Ok(Expectation { binding, key, schema })
+    }
+
+    fn row(
+        &mut self,
+        _: &TableName,
+        Expectation { key, schema, .. }: &Expectation,
+        document: &[u8],
+        _: &[Alteration],
+    ) -> anyhow::Result<()> {
+        match &mut self.verifier {
+            Some(verifier) => verifier,
+            None => self.verifier.insert(Verifier::new(schema, key)?),
+        }
+        .check(document)
+    }
+
+    fn recover(&mut self, table: &TableName, error: &anyhow::Error) -> anyhow::Result<Recovery> {
+        let Some(InexactKey { column }) = error.downcast_ref() else {
+            return Ok(Recovery::Continue);
+        };
+        warn!("{table} is checked only up to the first key value that cannot be written exactly");
+        self.inexact_key = Some(Violation { column: column.clone(), rule: EXACT_KEY.into() });
+        Ok(Recovery::Handled)
+    }
+
+    fn end(
+        &mut self,
+        table: &TableName,
+        Outcome { rows, failure }: Outcome<'_>,
+    ) -> anyhow::Result<()> {
+        let mut found: BTreeMap<_, _> =
+            self.verifier.take().map(Verifier::finish).unwrap_or_default();
+        found.extend(self.inexact_key.take().map(|violation| (violation, 1)));
+        self.tables += u64::from(failure.is_none());
+        self.rows += rows;
+        Ok(found.iter().try_for_each(|(violation, &rows)| (self.report)(table, violation, rows))?)
+    }
+}

@@ -1,0 +1,51 @@
+//! The tables that earlier runs have read, and that this one will not.
+
+use std::collections::HashSet;
+
+use anyhow::anyhow;
+use discovery_core::{Depth, Retries, Session, TABLES_IN_MEMORY, TableName};
+use itertools::Itertools;
+use row_reader::{ReadableTables, TableFailures};
+use tracing::info;
+
+use crate::state::State;
+
+/// Forgets the tables that are gone. Any other that the filters let through fails, since its rows would go stale.
+pub async fn settle(
+    state: &mut State,
+    tables: &ReadableTables,
+    session: &Session,
+    failures: &mut TableFailures,
+) -> anyhow::Result<()> {
+    let selected: HashSet<_> = tables.names().collect();
+    let is_absent =
+        |name: &TableName| !selected.contains(name) && session.source().filter.includes_name(name);
+    let absent = state.tables().filter(is_absent).collect_vec();
+
+    for names in absent.chunks(TABLES_IN_MEMORY) {
+        let look_up = async || session.look_up_or_probe(names, Depth::Details).await;
+        let (found, hidden) = Retries::persist(session, look_up).await?;
+        for name in names {
+            let cause = match found.get(name).map(|table| &table.details.denial) {
+                Some(Some(denial)) => denial,
+                Some(None) => {
+                    "it is now of a kind that is not selected, as `tables --explain` shows"
+                }
+                None if hidden.contains(name) => "it is gone, or hidden from this login",
+                None => {
+                    info!(
+                        "{name} is gone; a new table of that name will be read from its beginning"
+                    );
+                    state.forget(name);
+                    continue;
+                }
+            };
+            failures.record(stale(name, cause));
+        }
+    }
+    Ok(())
+}
+
+pub fn stale(table: &TableName, cause: &str) -> anyhow::Error {
+    anyhow!("{table} was read before, and now cannot be: {cause}; mend that, or exclude the table")
+}

@@ -1,0 +1,62 @@
+//! Keeps one read from writing over the work of another.
+
+use std::fs::{
+    File, TryLockError, {self},
+};
+use std::io;
+use std::path::Path;
+
+use anyhow::{bail, ensure};
+use rustix::fs::{XattrFlags, fsetxattr, getxattr};
+
+/// The extended attribute of a state, and of each file to which one adds rows.
+const HISTORY: &str = "user.sql-discover.history";
+
+/// Takes the answer to a request for a lock. Some file systems have no locks, which is no reason to stop.
+pub fn check_lock(answer: &Result<(), TryLockError>, path: &Path) -> anyhow::Result<()> {
+    ensure!(
+        !matches!(answer, Err(TryLockError::WouldBlock)),
+        "another read is writing to {}; wait for that, or stop it",
+        path.display()
+    );
+    Ok(())
+}
+
+/// For a path that we chose, within a folder.
+pub fn check_kind(path: &Path) -> anyhow::Result<()> {
+    match fs::symlink_metadata(path) {
+        Ok(found) if found.is_symlink() => {
+            bail!("{} is a link, which could lead out of the folder; remove it", path.display())
+        }
+        Ok(found) if !found.is_file() => bail!("{} is not a file; move it away", path.display()),
+        _ => Ok(()),
+    }
+}
+
+/// Opens a file to add to it, and marks it for [`check_replaceable`].
+pub fn open_history(path: &Path) -> io::Result<File> {
+    let file = File::options().append(true).create(true).open(path)?;
+    mark(&file);
+    Ok(file)
+}
+
+pub fn mark(file: &File) {
+    // Not every file system has such attributes.
+    let _ = fsetxattr(file, HISTORY, b"1", XattrFlags::empty());
+}
+
+/// Whether the file system keeps marks, and this file has none.
+pub fn is_unmarked(path: &Path) -> bool {
+    getxattr(path, HISTORY, &mut [0; 1]) == Err(rustix::io::Errno::NODATA)
+}
+
+/// A history holds rows that the database no longer has.
+pub fn check_replaceable(path: &Path) -> anyhow::Result<()> {
+    ensure!(
+        getxattr(path, HISTORY, &mut [0; 1]).is_err(),
+        "{} holds the rows of runs with --state, or their positions, which would be lost; name \
+         another file, or give read that state, or delete the file to start afresh",
+        path.display()
+    );
+    Ok(())
+}

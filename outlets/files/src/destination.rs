@@ -1,0 +1,254 @@
+//! Where rows go: one stream for all tables, or a file for each. With a state, it keeps that in step.
+
+use std::collections::HashSet;
+use std::fs::{
+    File, {self},
+};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, ensure};
+use discovery_core::{FileNames, Merger, TableName};
+use itertools::Itertools;
+use row_reader::{Bookmark, ReadableTables, Recovery};
+use text_edit::Draft;
+
+use crate::claim;
+use crate::output::Output;
+use crate::state::{Standing, State, Tally};
+
+const EXTENSION: &str = "jsonl";
+
+#[derive(Clone, Copy)]
+pub enum Target<'p> {
+    /// Standard output, or else a pipe or a device.
+    Stream(Option<&'p Path>),
+    File(&'p Path),
+    Folder(&'p Path),
+}
+
+pub struct Destination {
+    /// `None` for one stream.
+    files: Option<Files>,
+    current: Option<Current>,
+    state: Option<State>,
+}
+
+/// The output that is open.
+struct Current {
+    output: Output,
+    /// `None` for a stream.
+    path: Option<PathBuf>,
+    /// Of a file that a state keeps.
+    tally: Option<Tally>,
+}
+
+struct Files {
+    folder: PathBuf,
+    _lock: File,
+    names: FileNames,
+    /// The tables whose files once needed a suffix. They keep it, or their rows would be split.
+    suffixed: HashSet<TableName>,
+    merger: Arc<Merger>,
+}
+
+impl Files {
+    fn new(folder: &Path, tables: &ReadableTables, state: Option<&State>) -> anyhow::Result<Self> {
+        let lock = (fs::create_dir_all(folder).and_then(|()| File::open(folder)))
+            .with_context(|| format!("cannot make the folder {}", folder.display()))?;
+        // Without a state each file is replaced in one step, so such runs can share a folder.
+        let answer = if state.is_some() { lock.try_lock() } else { lock.try_lock_shared() };
+        claim::check_lock(&answer, folder)?;
+        Draft::remove_abandoned(folder);
+
+        let merger = &tables.merger;
+        let outer = tables.names().map(|table| merger.outer_name(table)).dedup();
+        let is_suffixed = |table: &&TableName| {
+            state.is_some_and(|state| state.knows_file(&FileNames::suffixed(table, EXTENSION)))
+        };
+        Ok(Self {
+            folder: folder.into(),
+            _lock: lock,
+            names: FileNames::new(outer.clone()),
+            suffixed: outer.filter(is_suffixed).cloned().collect(),
+            merger: merger.clone(),
+        })
+    }
+
+    fn of(&self, table: &TableName) -> PathBuf {
+        self.folder.join(match self.merger.outer_name(table) {
+            table if self.suffixed.contains(table) => FileNames::suffixed(table, EXTENSION),
+            table => self.names.of(table, EXTENSION),
+        })
+    }
+
+    /// Refuses any file that cannot be written without harm.
+    fn check(&self, tables: &ReadableTables, mut state: Option<&mut State>) -> anyhow::Result<()> {
+        for (path, tables) in &tables.names().chunk_by(|table| self.of(table)) {
+            claim::check_kind(&path)?;
+            let Some(state) = &mut state else {
+                claim::check_replaceable(&path)?;
+                continue;
+            };
+            let (standing, tables) = (state.reconcile(&path)?, tables.collect_vec());
+            if let Some(logical) = self.merger.logical_of(tables[0]) {
+                state.check_joining(logical)?;
+            }
+            for table in tables {
+                state.note_merge(table, self.merger.logical_of(table).map(|it| &*it.name().schema));
+                if standing == Standing::New {
+                    state.forget(table);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Destination {
+    pub fn open(
+        target: Target<'_>,
+        mut state: Option<State>,
+        tables: &ReadableTables,
+    ) -> anyhow::Result<Self> {
+        let (mut files, mut current) = (None, None);
+        match (target, &mut state) {
+            (Target::Folder(folder), state) => files
+                .insert(Files::new(folder, tables, state.as_ref())?)
+                .check(tables, state.as_mut())?,
+            (Target::File(path), Some(state)) => {
+                if let Ok(file) = File::open(path) {
+                    claim::check_lock(&file.try_lock(), path)?;
+                }
+                state.reconcile(path)?;
+            }
+            (Target::File(_), None) => {}
+            (Target::Stream(device), _) => {
+                let output = Output::file_or_stdout(device)?;
+                current = Some(Current { output, path: None, tally: None });
+            }
+        }
+        state.iter_mut().try_for_each(State::begin)?;
+
+        let mut destination = Self { files, current, state };
+        if let Target::File(path) = target {
+            destination.open_file(path.into())?;
+        }
+        Ok(destination)
+    }
+
+    fn open_file(&mut self, path: PathBuf) -> anyhow::Result<()> {
+        let (output, tally) = match self.state.as_ref().map(|state| state.extent_of(&path)) {
+            None => (Output::file(&path)?, None),
+            Some(extent) => {
+                let name = path.display();
+                let file = claim::open_history(&path)
+                    .with_context(|| format!("cannot write to {name}"))?;
+                claim::check_lock(&file.try_lock(), &path)?;
+                ensure!(
+                    file.metadata()?.len() == extent.bytes,
+                    "{name} has changed since this run began; leave the files alone until it ends"
+                );
+                (Output::continuing(file, &path), Some(extent.into()))
+            }
+        };
+        self.current = Some(Current { output, path: Some(path), tally });
+        Ok(())
+    }
+
+    /// Whether the folder has an earlier run's file for a table that is not being read.
+    pub fn has_file_for(&self, table: &TableName) -> bool {
+        self.files.as_ref().is_some_and(|files| files.of(table).exists())
+    }
+
+    /// How far earlier runs got with the table.
+    pub fn bookmark(&self, table: &TableName) -> anyhow::Result<Option<Bookmark>> {
+        self.state.as_ref().map_or(Ok(None), |state| state.bookmark(table))
+    }
+
+    pub fn forget(&mut self, table: &TableName) {
+        self.state.iter_mut().for_each(|state| state.forget(table));
+    }
+
+    /// Whether any run with this state has followed a cursor.
+    pub fn has_any_cursor(&self) -> bool {
+        self.state.as_ref().is_some_and(State::has_any_cursor)
+    }
+
+    /// Takes the name of a table or a logical table.
+    pub fn begin(&mut self, table: &TableName) -> anyhow::Result<()> {
+        self.files.as_ref().map(|files| files.of(table)).map_or(Ok(()), |path| self.open_file(path))
+    }
+
+    pub fn write_line(&mut self, document: &[u8]) -> anyhow::Result<()> {
+        let Current { output, tally, .. } = self.current.as_mut().context("no table has begun")?;
+        for bytes in [document, b"\n"] {
+            output.writer().write_all(bytes)?;
+            if let Some(tally) = tally {
+                tally.add(bytes);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn checkpoint(&mut self, table: &TableName, bookmark: &Bookmark) -> anyhow::Result<()> {
+        let (Some(Current { output, path, tally }), Some(state)) =
+            (&mut self.current, &mut self.state)
+        else {
+            return Ok(());
+        };
+        state.note(table, bookmark)?;
+        if let Some((path, tally)) = path.as_ref().zip(tally.as_ref()) {
+            state.note_extent(path, tally.extent());
+        }
+        if state.is_due() {
+            output.secure()?;
+            state.save()?;
+        }
+        Ok(())
+    }
+
+    /// Makes ready for the next table, after one has failed.
+    pub fn recover(&mut self) -> anyhow::Result<Recovery> {
+        let Some(path) = self.current.as_ref().and_then(|it| it.path.clone()) else {
+            return Ok(Recovery::Continue);
+        };
+        // One file is whole or not, so there would be no point in going on.
+        if self.files.is_none() {
+            return Ok(Recovery::Stop);
+        }
+        // Closing cuts off the rows that no position covers, before the next member adds its own.
+        if self.state.is_some() {
+            self.close(false)?;
+            self.open_file(path)?;
+        }
+        Ok(Recovery::Continue)
+    }
+
+    /// A file in a folder is replaced only if all of its tables were read whole.
+    pub fn end(&mut self, is_whole: bool) -> anyhow::Result<()> {
+        if self.files.is_some() { self.close(is_whole) } else { Ok(()) }
+    }
+
+    pub fn finish(mut self, is_whole: bool) -> anyhow::Result<()> {
+        self.close(is_whole)?;
+        self.state.map_or(Ok(()), State::finish)
+    }
+
+    fn close(&mut self, is_whole: bool) -> anyhow::Result<()> {
+        let Some(Current { mut output, path, tally }) = self.current.take() else { return Ok(()) };
+        // If any of this fails, the positions that were noted since the last save must never be saved.
+        if let Some(mut state) = self.state.take() {
+            output.secure()?;
+            if let Some((path, tally)) = path.as_ref().zip(tally) {
+                state.close_file(path, &tally)?;
+            }
+            self.state = Some(state);
+        }
+        if is_whole || path.is_none() {
+            output.finish()?;
+        }
+        Ok(())
+    }
+}

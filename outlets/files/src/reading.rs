@@ -1,0 +1,185 @@
+//! One run of `read`: every readable table, into a stream, a file or a folder.
+
+use anyhow::ensure;
+use discovery_core::backend::CursorSettings;
+use discovery_core::{LogicalTable, Merger, Session, Table, TableName, counted};
+use itertools::Itertools;
+use row_reader::{
+    Alteration, Bookmark, Bookmarks, Cursor, CursorChoice, Layout, Outcome, ReadableTables,
+    Recovery, Request, Run, Selection, Sink, Start, Subject,
+};
+use tracing::info;
+
+use crate::destination::{Destination, Target};
+use crate::{State, absent};
+
+pub struct Reading<'r> {
+    pub session: &'r Session,
+    pub target: Target<'r>,
+    /// It must have been bound to the database and the target.
+    pub state: Option<State>,
+    pub cursors: CursorSettings,
+    pub limit: Option<u64>,
+}
+
+impl Reading<'_> {
+    /// Writes each row's columns, and nothing else.
+    pub async fn plain(self, tables: ReadableTables) -> anyhow::Result<()> {
+        let (rules, merger) = (&self.session.source().merges, tables.merger.clone());
+        let is_one_output = !matches!(self.target, Target::Folder(_));
+        let select = |table: Table| {
+            // It stays by itself, but nothing else would tell its rows from other tenants'.
+            let names_schema = is_one_output
+                && rules.target_of(&table.name.schema).is_some()
+                && merger.logical_of(&table.name).or(merger.named(&table.name)).is_none();
+            Plain::new(table, names_schema)
+        };
+        self.documents(tables, select).await
+    }
+
+    /// `select` lays out the documents of a table.
+    pub async fn documents<S: Selection>(
+        self,
+        tables: ReadableTables,
+        select: impl Fn(Table) -> anyhow::Result<S> + Send,
+    ) -> anyhow::Result<()> {
+        let Self { session, target, mut state, cursors, limit } = self;
+        let mut run = Run { cursors: &cursors, ..Run::new(session) };
+        if let Some(state) = &mut state {
+            absent::settle(state, &tables, session, &mut run.failures).await?;
+        }
+        let has_state = state.is_some();
+        let mut destination = Destination::open(target, state, &tables)?;
+        for (table, denial) in tables.skipped.iter().filter(|_| !has_state) {
+            if destination.has_file_for(table) {
+                run.failures.record(absent::stale(table, denial));
+            }
+        }
+
+        // Without a state there is no earlier run, and so no use for a cursor.
+        let cursor = if has_state { CursorChoice::Configured } else { CursorChoice::None };
+        let requests = tables.subjects.into_iter().map(|subject: Subject| Request {
+            cursor: cursor.clone(),
+            limit,
+            ..Request::new(subject.name().clone(), subject)
+        });
+        let mut sink = Lines { destination: &mut destination, merger: &tables.merger, select };
+        let outcome = run.read(requests, &mut sink).await;
+        let has_followed = destination.has_any_cursor();
+        let finished = destination.finish(outcome.is_ok());
+        let summary = outcome?;
+        finished?;
+
+        let idle = summary.finished_earlier.min(summary.without_cursor.len());
+        ensure!(
+            has_followed || idle < summary.tables.max(1),
+            "no table has any of the cursors, so no run can give another row; correct their names"
+        );
+        if summary.finished_earlier > 0 {
+            info!(
+                "an earlier run finished {}; to read from the beginning, delete the state and any files that it wrote",
+                counted(summary.finished_earlier, "table")
+            );
+        }
+        Ok(())
+    }
+}
+
+struct Plain {
+    table: Table,
+    names_schema: bool,
+}
+
+impl Plain {
+    const SOURCE: &str = LogicalTable::SOURCE_COLUMN;
+
+    fn new(table: Table, names_schema: bool) -> anyhow::Result<Self> {
+        ensure!(
+            !names_schema || table.readable_columns().all(|(_, it)| it.name != Self::SOURCE),
+            "the rows of {} cannot name their schema, because it has a column {} of its own; \
+             exclude that column, or use --output-dir",
+            table.name,
+            Self::SOURCE
+        );
+        Ok(Self { table, names_schema })
+    }
+}
+
+impl Selection for Plain {
+    fn table(&self) -> &Table {
+        &self.table
+    }
+
+    fn layout(&self) -> Layout<'_> {
+        let layout = Layout::plain(&self.table);
+        if !self.names_schema {
+            return layout;
+        }
+        let own = self.table.readable_columns().map(|(_, column)| &*column.name);
+        layout.within_logical(&self.table, [Self::SOURCE].into_iter().chain(own))
+    }
+}
+
+struct Lines<'l, F> {
+    destination: &'l mut Destination,
+    merger: &'l Merger,
+    select: F,
+}
+
+impl<S: Selection, F: Fn(Table) -> anyhow::Result<S> + Send> Sink for Lines<'_, F> {
+    type Entry = TableName;
+    type Selection = S;
+
+    fn select(&mut self, _: &TableName, table: Table) -> anyhow::Result<S> {
+        (self.select)(table)
+    }
+
+    fn bookmarks(
+        &mut self,
+        name: &TableName,
+        _: &S,
+        _: Option<Cursor<'_>>,
+    ) -> anyhow::Result<Bookmarks> {
+        let tables = self.merger.named(name).map_or(std::slice::from_ref(name), |it| &it.members);
+        let saved = |table: &TableName| {
+            anyhow::Ok(self.destination.bookmark(table)?.map(|it| (table.schema.to_string(), it)))
+        };
+        tables.iter().map(saved).flatten_ok().collect()
+    }
+
+    fn begin(&mut self, name: &TableName, _: &S, _: Start<'_>) -> anyhow::Result<()> {
+        self.destination.begin(name)
+    }
+
+    fn row(
+        &mut self,
+        _: &TableName,
+        _: &S,
+        document: &[u8],
+        _: &[Alteration],
+    ) -> anyhow::Result<()> {
+        self.destination.write_line(document)
+    }
+
+    fn checkpoint(
+        &mut self,
+        _: &TableName,
+        table: &TableName,
+        at: Option<&Bookmark>,
+    ) -> anyhow::Result<()> {
+        at.map_or(Ok(()), |bookmark| self.destination.checkpoint(table, bookmark))
+    }
+
+    fn forget(&mut self, _: &TableName, table: &TableName) -> anyhow::Result<()> {
+        self.destination.forget(table);
+        Ok(())
+    }
+
+    fn recover(&mut self, _: &TableName, _: &anyhow::Error) -> anyhow::Result<Recovery> {
+        self.destination.recover()
+    }
+
+    fn end(&mut self, _: &TableName, outcome: Outcome<'_>) -> anyhow::Result<()> {
+        self.destination.end(outcome.failure.is_none())
+    }
+}

@@ -1,0 +1,146 @@
+//! The pages that list a dictionary's tables by schema.
+
+use std::io::{
+    Write, {self},
+};
+
+use discovery_core::structure::Kind;
+use discovery_core::{FileNames, TableName, counted};
+use indicatif::HumanCount;
+use itertools::Itertools;
+
+use super::super::report::Report;
+use crate::folder::{FRONT_PAGE, Folder};
+use crate::markdown::{escape, write_headings, write_row};
+
+/// GitHub cuts a page short at 500 KiB.
+const TABLES_ON_A_PAGE: usize = 500;
+const SUMMARY_CHARS: usize = 120;
+
+pub struct Entry {
+    name: TableName,
+    kind: Kind,
+    columns: usize,
+    rows: Option<u64>,
+    summary: String,
+}
+
+impl Entry {
+    pub fn of(Report { table, row_estimate, .. }: &Report) -> Self {
+        let line = table.comment.iter().flat_map(|it| it.trim().lines()).next().unwrap_or_default();
+        Self {
+            name: table.name.clone(),
+            kind: table.kind,
+            columns: table.columns.len(),
+            rows: *row_estimate,
+            summary: console::truncate_str(line, SUMMARY_CHARS, "…").into(),
+        }
+    }
+}
+
+/// A small dictionary lists its tables on the front page. A large one has pages for each schema.
+pub struct Index<'a> {
+    parts: Vec<Part<'a>>,
+    table_files: &'a FileNames,
+    count: usize,
+}
+
+/// Some or all of one schema's tables.
+struct Part<'a> {
+    schema: &'a str,
+    entries: &'a [Entry],
+    /// `None` if they are on the front page.
+    page: Option<String>,
+}
+
+impl<'a> Index<'a> {
+    pub fn new(entries: &'a [Entry], table_files: &'a FileNames) -> Self {
+        let schemas = entries.chunk_by(|a, b| a.name.schema == b.name.schema);
+        let parts = schemas.flat_map(|schema| schema.chunks(TABLES_ON_A_PAGE).zip(1..));
+        // A page is named as a table of that schema would be, if its name were the page's number.
+        let name = |(entries, number): &(&[Entry], u32)| {
+            TableName::new(entries[0].name.schema.clone(), number.to_string())
+        };
+        let parts = parts.map(|part| (part.0, name(&part))).collect_vec();
+        let files = FileNames::new(parts.iter().map(|(_, name)| name));
+        let is_large = entries.len() > TABLES_ON_A_PAGE;
+        let part = |(entries, name): &(&'a [Entry], _)| Part {
+            schema: &entries[0].name.schema,
+            entries,
+            page: is_large.then(|| format!("schemas/{}", files.of(name, "md"))),
+        };
+        Self { parts: parts.iter().map(part).collect(), table_files, count: entries.len() }
+    }
+
+    /// Each table, with the links from its page up to the index.
+    pub fn ways_back(&self) -> impl Iterator<Item = (&'a TableName, String)> {
+        self.parts.iter().flat_map(|part| {
+            let schema = part
+                .page
+                .iter()
+                .map(|page| format!(" / [{}](../{page})", escape(part.schema)))
+                .join("");
+            part.entries
+                .iter()
+                .map(move |it| (&it.name, format!("[Data dictionary](../{FRONT_PAGE}){schema}")))
+        })
+    }
+
+    pub fn write(&self, folder: &mut Folder) -> io::Result<()> {
+        let schemas = self.parts.chunk_by(|a, b| a.schema == b.schema).collect_vec();
+        let mut front = Vec::new();
+        writeln!(
+            front,
+            "# Data dictionary\n\n{} in {}. `sql-discover describe` writes these pages, so edit the \
+             comments in the database rather than here.",
+            counted(HumanCount(self.count as u64), "table"),
+            counted(HumanCount(schemas.len() as u64), "schema"),
+        )?;
+        if self.count > TABLES_ON_A_PAGE {
+            writeln!(front)?;
+            write_headings(&mut front, &["Schema", "Tables", "Names"])?;
+        }
+        for part in &self.parts {
+            let Some(page) = &part.page else {
+                writeln!(front, "\n## {}\n", escape(part.schema))?;
+                self.write_tables(part.entries, "", &mut front)?;
+                continue;
+            };
+            let ends = part.entries.first().into_iter().chain(part.entries[1..].last());
+            let names = ends.map(|it| escape(&it.name.table)).join(" to ");
+            let schema = escape(part.schema);
+            write_row(
+                &mut front,
+                &[format!("[{schema}]({page})"), part.entries.len().to_string(), names],
+            )?;
+
+            let mut text = Vec::new();
+            writeln!(text, "# {schema}\n\n[Data dictionary](../{FRONT_PAGE})\n")?;
+            self.write_tables(part.entries, "../", &mut text)?;
+            folder.stage(page.clone(), &text)?;
+        }
+        folder.stage(FRONT_PAGE.into(), &front)
+    }
+
+    fn write_tables(
+        &self,
+        entries: &[Entry],
+        to_root: &str,
+        page: &mut impl Write,
+    ) -> io::Result<()> {
+        write_headings(page, &["Table", "Kind", "Columns", "Rows", "Comment"])?;
+        entries.iter().try_for_each(|Entry { name, kind, columns, rows, summary }| {
+            let file = self.table_files.of(name, "md");
+            write_row(
+                page,
+                &[
+                    format!("[{}]({to_root}tables/{file})", escape(&name.table)),
+                    kind.to_string(),
+                    columns.to_string(),
+                    rows.map(|rows| HumanCount(rows).to_string()).unwrap_or_default(),
+                    escape(summary),
+                ],
+            )
+        })
+    }
+}

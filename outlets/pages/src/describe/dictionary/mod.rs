@@ -1,0 +1,98 @@
+//! A data dictionary in a folder: an index, and a page for each table.
+//!
+//! Pages are written once all tables are known, since each links to its neighbours and draws them.
+
+mod index;
+
+use std::collections::HashMap;
+use std::io::{
+    Write, {self},
+};
+
+use discovery_core::{FileNames, Table, TableName, counted};
+use itertools::Itertools;
+use schema_tools::Spool;
+
+use self::index::{Entry, Index};
+use super::markdown;
+use super::mermaid::{
+    Cardinality, Relationship, {self},
+};
+use super::report::Report;
+use crate::folder::Folder;
+use crate::markdown::escape;
+
+/// A wider diagram is too small to read. With the longest names, this many still fit Mermaid's limit.
+const MAX_RELATIONSHIPS: usize = 16;
+
+#[derive(Default)]
+pub struct Dictionary {
+    reports: Spool<TableName>,
+    entries: Vec<Entry>,
+    /// By a foreign key's table and name.
+    cardinalities: HashMap<(TableName, String), Cardinality>,
+}
+
+impl Dictionary {
+    pub fn add(&mut self, table: Table) -> io::Result<()> {
+        let report = Report::from(table);
+        let name = &report.table.name;
+        for key in &report.table.constraints.foreign_keys {
+            let cardinality = Relationship::of(&report.table, key).cardinality;
+            self.cardinalities.insert((name.clone(), key.name.clone()), cardinality);
+        }
+        self.entries.push(Entry::of(&report));
+        self.reports.insert(name.clone(), &report).map(drop)
+    }
+
+    pub fn write(mut self, names: &FileNames, folder: &mut Folder) -> io::Result<()> {
+        let index = Index::new(&self.entries, names);
+        index.write(folder)?;
+        for (name, way_back) in index.ways_back() {
+            let Some(report) = self.reports.get(name)? else { continue };
+            let mut page = Vec::new();
+            writeln!(page, "# {}\n\n{way_back}\n", escape(&name.to_string()))?;
+            let mention = |table: &TableName| {
+                let text = escape(&table.to_string());
+                if self.reports.contains(table) {
+                    format!("[{text}]({})", names.of(table, "md"))
+                } else {
+                    text
+                }
+            };
+            markdown::write_body(&report, mention, &mut page)?;
+            self.write_diagram(&report, &mut page)?;
+            folder.stage(format!("tables/{}", names.of(name, "md")), &page)?;
+        }
+        Ok(())
+    }
+
+    fn write_diagram(&self, report: &Report, page: &mut impl Write) -> io::Result<()> {
+        let table = &report.table;
+        let outgoing =
+            table.constraints.foreign_keys.iter().map(|key| Relationship::of(table, key));
+        let incoming =
+            report.referenced_by.iter().filter(|it| it.from.table != table.name).map(|it| {
+                let known = self.cardinalities.get(&(it.from.table.clone(), it.name.clone()));
+                Relationship {
+                    parent: &table.name,
+                    child: &it.from.table,
+                    columns: &it.from.columns,
+                    cardinality: known.copied().unwrap_or_default(),
+                }
+            });
+        let all = outgoing.chain(incoming).collect_vec();
+        if all.is_empty() {
+            return Ok(());
+        }
+        // The page lists the other columns already.
+        let entity = mermaid::entity(table, |column| !mermaid::roles(table, column).is_empty());
+        let lines = all.iter().take(MAX_RELATIONSHIPS).format("");
+        writeln!(page, "\n## Neighbours\n\n```mermaid\n{}{entity}{lines}```", mermaid::OPENING)?;
+        if all.len() > MAX_RELATIONSHIPS {
+            let rest = counted(all.len() - MAX_RELATIONSHIPS, "foreign key");
+            writeln!(page, "\nThe diagram leaves out {rest}. The list above has them all.")?;
+        }
+        Ok(())
+    }
+}

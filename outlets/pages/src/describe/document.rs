@@ -1,0 +1,142 @@
+//! One output of `describe`, in any format: a stream of all tables, or one table's file.
+
+use std::collections::HashSet;
+use std::io::{
+    Write, {self},
+};
+
+use clap::ValueEnum;
+use discovery_core::{Depth, Engine, Table, TableName};
+use schema_tools::baseline::{BaselineWriter, Heading};
+use text_edit::write_json_line;
+use tracing::info;
+
+use super::dbt::Sources;
+use super::json_schema::Schemas;
+use super::mermaid::Diagram;
+use super::report::Report;
+use super::{markdown, text};
+
+/// More than this many make one page of Markdown hard to read, and too large for GitHub to show.
+const TABLES_ON_ONE_PAGE: usize = 300;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    /// Text for people
+    Text,
+    /// One JSON object for each table
+    Jsonl,
+    /// A baseline, to keep in version control and give to diff
+    Json,
+    /// A data dictionary
+    Markdown,
+    /// An entity-relationship diagram
+    Mermaid,
+    /// JSON Schemas of the rows of `read --plain`
+    Jsonschema,
+    /// Sources for dbt, with tests
+    Dbt,
+}
+
+impl Format {
+    pub fn name(self) -> String {
+        self.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
+    }
+
+    pub fn depth(self) -> Depth {
+        match self {
+            Self::Text | Self::Jsonl | Self::Markdown => Depth::Everything,
+            Self::Json | Self::Mermaid | Self::Dbt => Depth::Structure,
+            Self::Jsonschema => Depth::RowStructure,
+        }
+    }
+
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Text => "txt",
+            Self::Jsonl => "jsonl",
+            Self::Json => "json",
+            Self::Markdown => "md",
+            Self::Mermaid => "mmd",
+            Self::Jsonschema => "schema.json",
+            Self::Dbt => "yml",
+        }
+    }
+}
+
+pub struct Context {
+    pub engine: &'static Engine,
+    pub heading: Heading,
+    /// All that are selected, in order.
+    pub tables: Vec<TableName>,
+    /// Those that a rule would merge, but that stay by themselves.
+    pub outsiders: HashSet<TableName>,
+    /// Of the terminal, if the output goes to one.
+    pub width: Option<usize>,
+}
+
+pub enum Document<'c> {
+    Text(Option<usize>),
+    Jsonl,
+    Baseline(BaselineWriter),
+    Markdown,
+    Mermaid(Diagram),
+    JsonSchema(Schemas<'c>),
+    Dbt(Sources<'c>),
+}
+
+impl<'c> Document<'c> {
+    /// `count` is how many tables it is for.
+    pub fn start(
+        format: Format,
+        context: &'c Context,
+        count: usize,
+        output: &mut impl Write,
+    ) -> io::Result<Self> {
+        let grammar = &context.engine.grammar;
+        Ok(match format {
+            Format::Text => Self::Text(context.width),
+            Format::Jsonl => Self::Jsonl,
+            Format::Json => Self::Baseline(BaselineWriter::start(&context.heading, output)?),
+            Format::Markdown => {
+                if count > TABLES_ON_ONE_PAGE {
+                    info!(
+                        "for this many tables, --output-dir makes a dictionary with an index and links"
+                    );
+                }
+                writeln!(output, "# Data dictionary")?;
+                Self::Markdown
+            }
+            Format::Mermaid => Self::Mermaid(Diagram::start(output)?),
+            Format::Jsonschema => {
+                Self::JsonSchema(Schemas::start(grammar, &context.outsiders, count, output)?)
+            }
+            Format::Dbt => Self::Dbt(Sources::start(grammar.quoting, &context.tables, output)?),
+        })
+    }
+
+    pub fn add(&mut self, table: Table, output: &mut impl Write) -> io::Result<()> {
+        match self {
+            Self::Text(width) => text::write(&table.into(), *width, output),
+            Self::Jsonl => write_json_line(output, &Report::from(table)),
+            Self::Baseline(baseline) => baseline.add(&table.into(), output),
+            Self::Markdown => markdown::write_section(&table.into(), output),
+            Self::Mermaid(diagram) => diagram.add(&table.into(), output),
+            Self::JsonSchema(schemas) => schemas.add(&table, output),
+            Self::Dbt(sources) => sources.add(&table.into(), output),
+        }
+    }
+
+    pub fn finish(self, output: &mut impl Write) -> io::Result<()> {
+        match self {
+            Self::Text(_) | Self::Jsonl | Self::Markdown => Ok(()),
+            Self::Baseline(baseline) => baseline.finish(output),
+            Self::Mermaid(diagram) => {
+                diagram.warn_if_too_large();
+                Ok(())
+            }
+            Self::JsonSchema(schemas) => schemas.finish(output),
+            Self::Dbt(sources) => sources.finish(output),
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! JSON Schemas of the rows that `read --plain` gives.
+//!
+//! Validators refuse a `$schema` of any draft but their own. So there is none, and only keywords that
+//! mean the same in every draft from 7 on.
+
+use std::collections::{BTreeSet, HashSet};
+use std::io::{
+    Write, {self},
+};
+
+use discovery_core::backend::Grammar;
+use discovery_core::structure::ColumnTraits;
+use discovery_core::{Capacity, Column, LogicalTable, Table, TableName, ValueType};
+use itertools::Itertools;
+use serde_json::{Map, Value, json};
+
+const DECIMAL: &str = r"-?[0-9]+(\.[0-9]+)?";
+const EXPONENT: &str = "([eE][+-]?[0-9]+)?";
+const NON_FINITE: [&str; 3] = ["NaN", "Infinity", "-Infinity"];
+
+/// One table's schema, or else one that takes a row of any of the tables.
+pub struct Schemas<'c> {
+    grammar: &'static Grammar,
+    outsiders: &'c HashSet<TableName>,
+    /// The names under `$defs`. `None` if there is just one table.
+    names: Option<BTreeSet<String>>,
+}
+
+impl<'c> Schemas<'c> {
+    pub fn start(
+        grammar: &'static Grammar,
+        outsiders: &'c HashSet<TableName>,
+        count: usize,
+        output: &mut impl Write,
+    ) -> io::Result<Self> {
+        if count != 1 {
+            output.write_all(b"{\n  \"title\": \"Row\",\n  \"$defs\": {")?;
+        }
+        Ok(Self { grammar, outsiders, names: (count != 1).then(BTreeSet::new) })
+    }
+
+    pub fn add(&mut self, table: &Table, output: &mut impl Write) -> io::Result<()> {
+        let mut schema = of_table(table, self.grammar);
+        // Its rows name their schema where they share an output with others.
+        if self.outsiders.contains(&table.name)
+            && let Some(properties) = schema["properties"].as_object_mut()
+        {
+            properties.entry(LogicalTable::SOURCE_COLUMN).or_insert(json!({"type": "string"}));
+        }
+        let Some(names) = &mut self.names else { return writeln!(output, "{schema:#}") };
+        let separator = if names.is_empty() { "" } else { "," };
+        let name = claim_name(&table.name, names);
+        write!(
+            output,
+            "{separator}\n    \"{name}\": {}",
+            format!("{schema:#}").replace('\n', "\n    ")
+        )
+    }
+
+    pub fn finish(self, output: &mut impl Write) -> io::Result<()> {
+        let Some(names) = self.names else { return Ok(()) };
+        if names.is_empty() {
+            return writeln!(output, "}},\n  \"not\": {{}}\n}}");
+        }
+        let choices = names.iter().map(|name| format!(r##"    {{"$ref": "#/$defs/{name}"}}"##));
+        writeln!(output, "\n  }},\n  \"anyOf\": [\n{}\n  ]\n}}", choices.format(",\n"))
+    }
+}
+
+/// Code generators name classes after these, and a `$ref` needs no escapes for them.
+fn claim_name(table: &TableName, taken: &mut BTreeSet<String>) -> String {
+    let plain = format!("{}_{}", table.schema, table.table)
+        .replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    let name = if taken.contains(&plain) {
+        format!("{plain}_{}", hex::encode(&table.digest()[..8]))
+    } else {
+        plain
+    };
+    taken.insert(name.clone());
+    name
+}
+
+fn of_table(table: &Table, grammar: &Grammar) -> Value {
+    let none = ColumnTraits::default();
+    let property = |(index, column): (usize, &Column)| {
+        let traits = table.details.structure.traits.get(&column.name).unwrap_or(&none);
+        let is_in_key = table.key.as_ref().is_some_and(|key| key.columns.contains(&index));
+        (column.name.clone(), of_column(column, traits, is_in_key, grammar))
+    };
+    let properties: Map<_, _> = table.readable_columns().map(property).collect();
+    let mut schema = json!({"title": table.name.to_string()});
+    if let Some(comment) = &table.details.comment {
+        schema["description"] = comment.as_str().into();
+    }
+    let required = properties.keys().cloned().collect();
+    schema["type"] = "object".into();
+    schema["properties"] = properties.into();
+    schema["required"] = required;
+    schema["additionalProperties"] = false.into();
+    schema
+}
+
+fn of_column(column: &Column, traits: &ColumnTraits, is_in_key: bool, grammar: &Grammar) -> Value {
+    let capacity = (grammar.capacity)(&column.ty.base);
+    let element = match (column.ty.value.element(), &traits.labels) {
+        (ValueType::Text { .. }, Some(labels)) if !traits.is_set => one_of(labels),
+        (ValueType::Float { non_finite }, _) if is_in_key => {
+            matching(&format!("{DECIMAL}{EXPONENT}"), *non_finite)
+        }
+        (value, _) => {
+            of_value(value, matches!(capacity, Capacity::Decimal { non_finite: true, .. }))
+        }
+    };
+    let schema = match column.ty.value {
+        ValueType::Array(_) => json!({"type": "array", "items": or_null(element)}),
+        _ => element,
+    };
+    let mut schema = if column.nullable { or_null(schema) } else { schema };
+    if let Some(comment) = &column.comment {
+        schema["description"] = comment.as_str().into();
+    }
+    schema
+}
+
+fn of_value(value: &ValueType, has_non_finite_decimals: bool) -> Value {
+    let formatted = |format| json!({"type": "string", "format": format});
+    let limited = |mut schema: Value, length: Option<u64>| {
+        if let Some(length) = length {
+            schema["maxLength"] = length.into();
+        }
+        schema
+    };
+    match value {
+        ValueType::Integer => json!({"type": "integer"}),
+        ValueType::Boolean => json!({"type": "boolean"}),
+        ValueType::Decimal => matching(DECIMAL, has_non_finite_decimals),
+        ValueType::Float { non_finite: false } => json!({"type": "number"}),
+        // Ajv's strict mode refuses a list of types, unless the second is null.
+        ValueType::Float { non_finite: true } => {
+            json!({"anyOf": [{"type": "number"}, one_of(&NON_FINITE)]})
+        }
+        ValueType::Text { max_chars } => {
+            limited(json!({"type": "string"}), max_chars.map(u64::from))
+        }
+        ValueType::Binary { max_bytes } => limited(
+            json!({"type": "string", "contentEncoding": "base64"}),
+            max_bytes.map(|bytes| u64::from(bytes).div_ceil(3) * 4),
+        ),
+        ValueType::Date => formatted("date"),
+        ValueType::Timestamp => formatted("date-time"),
+        ValueType::Time => formatted("time"),
+        ValueType::Uuid => formatted("uuid"),
+        ValueType::Enum(labels) => one_of(labels),
+        ValueType::Array(_) | ValueType::Untyped { .. } => json!({}),
+    }
+}
+
+fn matching(number: &str, non_finite: bool) -> Value {
+    let choices = [number].into_iter().chain(NON_FINITE.into_iter().filter(|_| non_finite));
+    json!({"type": "string", "pattern": format!("^({})$", choices.format("|"))})
+}
+
+fn one_of(labels: &[impl AsRef<str>]) -> Value {
+    match labels {
+        // Validators refuse an empty list.
+        [] => json!({"type": "null"}),
+        _ => json!({"type": "string", "enum": labels.iter().map(AsRef::as_ref).collect_vec()}),
+    }
+}
+
+fn or_null(mut schema: Value) -> Value {
+    if let Some(name) = schema.get_mut("type").filter(|name| *name != "null") {
+        *name = json!([name, "null"]);
+    }
+    for (keyword, null) in [("enum", Value::Null), ("anyOf", json!({"type": "null"}))] {
+        if let Some(Value::Array(choices)) = schema.get_mut(keyword) {
+            choices.push(null);
+        }
+    }
+    schema
+}

@@ -1,0 +1,50 @@
+//! Everything that `describe` says of a table. Its fields are those of the `jsonl` format.
+
+use discovery_core::structure::Reference;
+use discovery_core::{KeyOrigin, Table, ValueType, review_keys};
+use schema_tools::description::Description;
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    #[serde(flatten)]
+    pub table: Description,
+    pub passed_over: Vec<PassedOver>,
+    pub referenced_by: Vec<Reference>,
+    pub row_estimate: Option<u64>,
+    pub bytes: Option<u64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct PassedOver {
+    /// `None` for the primary key.
+    pub index: Option<String>,
+    reason: String,
+    pub detail: String,
+}
+
+impl From<Table> for Report {
+    fn from(mut table: Table) -> Self {
+        let passed_over =
+            review_keys(&table.details, ValueType::is_scalar).filter_map(|(origin, verdict)| {
+                let objection = verdict.err()?;
+                Some(PassedOver {
+                    index: if let KeyOrigin::Index(name) = origin {
+                        Some(name.clone())
+                    } else {
+                        None
+                    },
+                    reason: objection.code().into(),
+                    detail: objection.to_string(),
+                })
+            });
+        Self {
+            passed_over: passed_over.collect(),
+            referenced_by: std::mem::take(&mut table.details.referenced_by),
+            row_estimate: table.details.size.rows,
+            bytes: table.details.size.bytes,
+            table: table.into(),
+        }
+    }
+}

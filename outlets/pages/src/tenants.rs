@@ -1,0 +1,108 @@
+//! The groups of schemas, for people and for programs.
+
+use std::io::{
+    Write, {self},
+};
+use std::sync::Arc;
+
+use console::style;
+use discovery_core::counted;
+use itertools::Itertools;
+use schema_tools::diff::Difference;
+use serde::Serialize;
+use serde_json::json;
+use text_edit::write_json_line;
+
+use crate::diff::text::write_line;
+use crate::grid::printable;
+
+const FORMAT_VERSION: u32 = 1;
+/// Text names this many schemas of the template's group, and of any other.
+const SCHEMAS_SHOWN: [usize; 2] = [3, 10];
+const CHANGES_SHOWN: usize = 10;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Format {
+    /// Text for people, with long lists cut short
+    Text,
+    /// One document that holds all schemas and changes
+    Json,
+}
+
+pub struct Report {
+    pub template: Arc<str>,
+    /// The template's own comes first.
+    pub groups: Vec<Verdict>,
+}
+
+#[derive(Serialize)]
+pub struct Verdict {
+    pub schemas: Vec<Arc<str>>,
+    /// From the template to the first of the schemas.
+    pub changes: Vec<Difference>,
+    #[serde(skip)]
+    pub table_count: usize,
+}
+
+impl Report {
+    pub fn write(&self, format: Format, output: &mut impl Write) -> io::Result<()> {
+        match format {
+            Format::Text => self.write_text(output),
+            Format::Json => {
+                let document = json!({"formatVersion": FORMAT_VERSION, "template": self.template, "groups": self.groups});
+                write_json_line(output, &document)
+            }
+        }
+    }
+
+    fn write_text(&self, output: &mut impl Write) -> io::Result<()> {
+        let Some((model, others)) = self.groups.split_first() else { return Ok(()) };
+        let (template, tables) = (printable(&self.template), counted(model.table_count, "table"));
+        writeln!(output, "The template is {template}, with {tables}.")?;
+        writeln!(
+            output,
+            "{} like it: {}",
+            counted(model.schemas.len(), "schema"),
+            model.names(SCHEMAS_SHOWN[0])
+        )?;
+        for group in others {
+            let heading = format!(
+                "{}: {}",
+                counted(group.schemas.len(), "schema"),
+                group.names(SCHEMAS_SHOWN[1])
+            );
+            writeln!(output, "{}", style(heading).bold())?;
+            group.write_changes(output)?;
+        }
+        let drifted: usize = others.iter().map(|group| group.schemas.len()).sum();
+        writeln!(
+            output,
+            "{drifted} of {} drifted",
+            counted(drifted + model.schemas.len(), "schema")
+        )
+    }
+}
+
+impl Verdict {
+    fn names(&self, shown: usize) -> String {
+        let names = self.schemas.iter().take(shown).map(|name| printable(name)).join(", ");
+        match self.schemas.len().saturating_sub(shown) {
+            0 => names,
+            more => format!("{names} and {more} more"),
+        }
+    }
+
+    fn write_changes(&self, output: &mut impl Write) -> io::Result<()> {
+        if self.table_count == 0 {
+            return writeln!(output, "  has none of the selected tables, or this login sees none");
+        }
+        for change in self.changes.iter().sorted_by_key(|it| !it.breaking).take(CHANGES_SHOWN) {
+            write!(output, "  ")?;
+            write_line(change, &printable(&change.table.table), output)?;
+        }
+        match self.changes.len().saturating_sub(CHANGES_SHOWN) {
+            0 => Ok(()),
+            more => writeln!(output, "  and {more} more, which --format json lists"),
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! Reads the streams that a host has selected. A host has one position for a stream, however many
+//! tables it is merged from.
+
+use std::collections::HashSet;
+use std::marker::PhantomData;
+
+use discovery_core::{
+    Coverage, Depth, Failure, FailureKind, Merger, Retries, Session, Table, TableName, counted,
+};
+use itertools::Itertools;
+use row_reader::{
+    Alteration, Bookmark, Bookmarks, Cursor, Outcome, Request, Resume, Run, Sink, Start, Subject,
+};
+use tracing::{info, warn};
+
+use crate::outlet::Outlet;
+use crate::position::Position;
+use crate::stream::{REFRESH, Stream};
+
+/// Each position of a merged stream repeats the bookmarks of all schemas. So that thousands do not
+/// cost quadratic time, one is sent only after this many rows for each of them.
+const ROWS_FOR_EACH_BOOKMARK: usize = 10;
+
+pub async fn read<O: Outlet>(
+    session: &Session,
+    entries: &[O::Entry],
+    outlet: &mut O,
+) -> anyhow::Result<()> {
+    if entries.is_empty() {
+        warn!("the catalog selects no stream, so there is nothing to read");
+    }
+    session.check_exclusions().await?;
+    let selected = entries.iter().map(|entry| &entry.as_ref().table).collect();
+    let merger = merge(session, &selected).await?;
+    let requests = entries.iter().map(|entry| {
+        let subject = subject(session, &entry.as_ref().table, &merger, &selected);
+        let cursor = entry.as_ref().cursor.clone();
+        Request { cursor, resume: Resume::Replace, ..Request::new(entry, subject) }
+    });
+    let mut sink = Streams { outlet, merger: &merger, merged: None, entries: PhantomData };
+    Run::new(session).read(requests, &mut sink).await.map(drop)
+}
+
+/// Each run finds the members afresh, so a new schema joins its streams by itself.
+async fn merge(session: &Session, selected: &HashSet<&TableName>) -> anyhow::Result<Merger> {
+    let wanted = selected.iter().filter(|it| session.source().merges.has_target(&it.schema));
+    let names: HashSet<_> = wanted.map(|name| &name.table).collect();
+    if names.is_empty() {
+        return Ok(Merger::default());
+    }
+    let plan = async || {
+        let mut listing = session.list(Coverage::IncludedSchemas).await?;
+        listing.retain(|name| names.contains(&name.table));
+        session.merge(&mut listing).await
+    };
+    Retries::persist(session, plan).await
+}
+
+fn subject(
+    session: &Session,
+    name: &TableName,
+    merger: &Merger,
+    selected: &HashSet<&TableName>,
+) -> Subject {
+    let invalid = |message| Failure::new(FailureKind::Configuration, message);
+    if let Some(table) = merger.named(name).cloned() {
+        // A destination would drop the rows that it has of an outsider whose own stream is not selected.
+        let strays = table.outsiders.iter().filter(|it| !selected.contains(it)).join(", ");
+        let shortfall = (!strays.is_empty()).then(|| {
+            invalid(format!(
+                "{name} lacks the rows of {strays}, which does not agree with it; alter that table \
+                 to agree, or {REFRESH} and select its own stream"
+            ))
+        });
+        return Subject::Logical { table, shortfall };
+    }
+    // A host keeps its catalog for long, and what the user has left out since then must stay out.
+    let verdict = session.source().filter.judge_name(name);
+    if verdict.is_included() {
+        return Subject::Named(name.clone());
+    }
+    let refusal = invalid(format!(
+        "{name} is in the host's catalog, but discoveryFilters leave it out: {verdict}; deselect the \
+         stream or refresh the catalog, or else change the filters"
+    ));
+    Subject::Refused(name.clone(), refusal)
+}
+
+struct Streams<'s, 'e, O> {
+    outlet: &'s mut O,
+    merger: &'s Merger,
+    /// The stream that has begun, if it is a merged one.
+    merged: Option<Merged>,
+    entries: PhantomData<&'e ()>,
+}
+
+struct Merged {
+    schemas: Bookmarks,
+    has_cursor: bool,
+    rows_since_position: usize,
+}
+
+impl<'e, O: Outlet<Entry: 'e>> Sink for Streams<'_, 'e, O> {
+    type Entry = &'e O::Entry;
+    type Selection = Stream;
+    const DEPTH: Depth = O::DEPTH;
+    const IF_MISSING: &'static str = REFRESH;
+
+    fn select(&mut self, entry: &Self::Entry, table: Table) -> anyhow::Result<Stream> {
+        let table = self.merger.named(&table.name).map_or(table, |it| Stream::table_of(it));
+        Stream::selected((*entry).as_ref(), table, O::DIALECT)
+    }
+
+    fn select_member(
+        &mut self,
+        _: &Self::Entry,
+        whole: &Stream,
+        member: Table,
+    ) -> anyhow::Result<Stream> {
+        whole.member(member)
+    }
+
+    fn bookmarks(
+        &mut self,
+        entry: &Self::Entry,
+        stream: &Stream,
+        cursor: Option<Cursor<'_>>,
+    ) -> anyhow::Result<Bookmarks> {
+        self.outlet.check(entry, stream, cursor)?;
+        let name = &stream.table.name;
+        Ok(match (self.outlet.position(entry, cursor.is_some())?, self.merger.named(name)) {
+            (Some(Position::Table(bookmark)), None) => [(name.schema.to_string(), bookmark)].into(),
+            (Some(Position::Merged { schemas, .. }), Some(_)) => schemas,
+            _ => Bookmarks::new(),
+        })
+    }
+
+    fn begin(
+        &mut self,
+        entry: &Self::Entry,
+        stream: &Stream,
+        start: Start<'_>,
+    ) -> anyhow::Result<()> {
+        self.merged = self.merger.named(&stream.table.name).map(|_| Merged {
+            schemas: start.resumed.cloned().unwrap_or_default(),
+            has_cursor: start.cursor.is_some(),
+            rows_since_position: 0,
+        });
+        self.outlet.begin(entry, stream, start)
+    }
+
+    fn row(
+        &mut self,
+        entry: &Self::Entry,
+        source: &Stream,
+        document: &[u8],
+        alterations: &[Alteration],
+    ) -> anyhow::Result<()> {
+        self.merged.iter_mut().for_each(|merged| merged.rows_since_position += 1);
+        self.outlet.record(entry, source, document, alterations)
+    }
+
+    fn checkpoint(
+        &mut self,
+        entry: &Self::Entry,
+        table: &TableName,
+        bookmark: Option<&Bookmark>,
+    ) -> anyhow::Result<()> {
+        let Some(bookmark) = bookmark.cloned() else { return Ok(()) };
+        let Some(Merged { schemas, rows_since_position, .. }) = &mut self.merged else {
+            return self.outlet.advance(entry, &Position::Table(bookmark));
+        };
+        schemas.insert(table.schema.to_string(), bookmark);
+        if *rows_since_position < schemas.len() * ROWS_FOR_EACH_BOOKMARK {
+            return Ok(());
+        }
+        *rows_since_position = 0;
+        self.outlet.advance(entry, &Position::Merged { schemas: schemas.clone(), done: false })
+    }
+
+    fn forget(&mut self, entry: &Self::Entry, table: &TableName) -> anyhow::Result<()> {
+        match self.merged.as_mut().filter(|merged| merged.has_cursor) {
+            Some(merged) => drop(merged.schemas.remove(&*table.schema)),
+            None => self.outlet.forget(entry)?,
+        }
+        Ok(())
+    }
+
+    fn end(
+        &mut self,
+        entry: &Self::Entry,
+        Outcome { rows, failure }: Outcome<'_>,
+    ) -> anyhow::Result<()> {
+        let done = failure.is_none();
+        if let Some(Merged { schemas, .. }) = self.merged.take().filter(|it| done || it.has_cursor)
+        {
+            self.outlet.advance(entry, &Position::Merged { schemas, done })?;
+        }
+        self.outlet.end(entry, failure)?;
+        if done {
+            info!(
+                "{} is finished, with {} in this run",
+                (*entry).as_ref().table,
+                counted(rows, "row")
+            );
+        }
+        Ok(())
+    }
+}

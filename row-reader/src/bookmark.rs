@@ -1,0 +1,91 @@
+//! How far a scan has come. Users store bookmarks, in checkpoints and beside catalogs.
+
+use anyhow::{Context, ensure};
+use discovery_core::Column;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::order::Order;
+use crate::watermark::{Stage, Watermark};
+
+const VERSION: u32 = 1;
+/// An older program would take such a bookmark for a plain one, and so must refuse it.
+const VERSION_WITH_CURSOR: u32 = 2;
+
+/// A field is written whenever it is of use, so that one bookmark replaces another under a merge patch.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Bookmark {
+    version: u32,
+    /// With a cursor, this counts on through all passes.
+    pub rows: u64,
+    /// The name and type of each column of the key that the rows are sorted by.
+    pub(crate) key: Vec<[String; 2]>,
+    #[serde(flatten)]
+    pub(crate) order: Order,
+    /// What the last row was sorted by, spelt so that the server reads it back exactly.
+    pub(crate) after: Vec<String>,
+    /// Tells the table from another that takes its place. Only an unfinished read without a cursor has it.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(crate) storage: String,
+    /// With a cursor, only this pass is done.
+    pub done: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) cursor: Option<Watermark>,
+}
+
+impl Bookmark {
+    pub(crate) fn before_first_row<'c>(key: impl Iterator<Item = &'c Column>) -> Self {
+        Self {
+            version: VERSION,
+            rows: 0,
+            key: key.map(name_and_type).collect(),
+            order: Order::default(),
+            after: Vec::new(),
+            storage: String::new(),
+            done: false,
+            cursor: None,
+        }
+    }
+
+    pub(crate) fn follow(&mut self, cursor: [String; 2]) {
+        self.version = VERSION_WITH_CURSOR;
+        self.cursor = Some(Watermark::before_first_pass(cursor));
+    }
+
+    pub fn has_cursor(&self) -> bool {
+        self.cursor.is_some()
+    }
+
+    pub(crate) fn stage(&self) -> Stage {
+        self.cursor.as_ref().map_or(Stage::ByKey, |cursor| cursor.stage)
+    }
+
+    pub(crate) fn rewind(&mut self) {
+        (self.rows, self.after) = (0, Vec::new());
+        self.cursor = self.cursor.take().map(|it| Watermark::before_first_pass(it.column));
+    }
+
+    pub fn parse(saved: &Value) -> anyhow::Result<Self> {
+        let version = saved["version"].as_u64().unwrap_or_default();
+        ensure!(
+            version <= VERSION_WITH_CURSOR.into(),
+            "it has version {version}, which is newer than this program; upgrade sql-discover"
+        );
+        let mut bookmark = Self::deserialize(saved).ok();
+        // A merge patch leaves the cursor of an earlier bookmark in place.
+        if let Some(plain) = bookmark.as_mut().filter(|it| it.version < VERSION_WITH_CURSOR) {
+            plain.cursor = None;
+        }
+        bookmark.filter(Self::is_whole).context("it is not one that sql-discover wrote")
+    }
+
+    fn is_whole(&self) -> bool {
+        let is_extra = |cursor: &Watermark| !self.key.contains(&cursor.column);
+        let is_led = self.stage() == Stage::ByCursor && self.cursor.as_ref().is_some_and(is_extra);
+        self.after.is_empty() || self.after.len() == self.key.len() + usize::from(is_led)
+    }
+}
+
+pub(crate) fn name_and_type(column: &Column) -> [String; 2] {
+    [column.name.clone(), column.ty.spelling.clone()]
+}

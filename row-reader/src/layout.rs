@@ -1,0 +1,93 @@
+//! Where each value goes in a document. Columns are given by their index in the table.
+
+use std::collections::HashMap;
+use std::io;
+
+use discovery_core::backend::Style;
+use discovery_core::{ColumnType, LogicalTable, Table};
+use serde_json::Value;
+
+pub struct Layout<'a> {
+    /// Only the columns named here are read, besides any that paging needs.
+    pub properties: Vec<Property<'a>>,
+    /// The columns that the caller uses as its key. Their values are written exactly, or refused.
+    pub key: &'a [usize],
+    pub metadata: Option<Metadata<'a>>,
+    pub style: fn(&ColumnType) -> Style,
+}
+
+impl<'a> Layout<'a> {
+    /// Each readable column under its own name, and nothing else.
+    pub fn plain(table: &'a Table) -> Self {
+        let properties = table.readable_columns().map(|(index, column)| Property {
+            name: &column.name,
+            content: Content::Column(index),
+        });
+        let key = table.key.as_ref().map_or(&[][..], |key| &key.columns);
+        Self { properties: properties.collect(), key, metadata: None, style: |_| Style::default() }
+    }
+
+    /// The index in the table of each column that it holds.
+    pub(crate) fn columns(&self) -> Vec<usize> {
+        let mut columns = Vec::new();
+        self.properties.iter().for_each(|property| property.add_columns_to(&mut columns));
+        columns
+    }
+
+    /// Makes it the layout of a member's rows within a logical table, of which these columns are wanted.
+    /// It has the member's schema, and null for each column that the member lacks.
+    #[must_use]
+    pub fn within_logical(self, member: &Table, columns: impl Iterator<Item = &'a str>) -> Self {
+        let mut own: HashMap<_, _> =
+            self.properties.into_iter().map(|it| (it.name, it.content)).collect();
+        own.insert(
+            LogicalTable::SOURCE_COLUMN,
+            Content::Constant(Value::from(&*member.name.schema)),
+        );
+        let property = |name| Property {
+            name,
+            content: own.remove(name).unwrap_or(Content::Constant(Value::Null)),
+        };
+        Self { properties: columns.map(property).collect(), ..self }
+    }
+}
+
+/// A last property, whose value the caller writes.
+pub struct Metadata<'a> {
+    pub name: &'a str,
+    pub write: Box<WriteMetadata<'a>>,
+}
+
+/// Takes the row's number, counted from zero, and appends one JSON value.
+type WriteMetadata<'a> = dyn Fn(u64, &mut Vec<u8>) -> io::Result<()> + Send + Sync + 'a;
+
+pub struct Property<'a> {
+    pub name: &'a str,
+    pub content: Content<'a>,
+}
+
+pub enum Content<'a> {
+    Column(usize),
+    Object(Vec<Property<'a>>),
+    /// The same in every row.
+    Constant(Value),
+}
+
+impl Property<'_> {
+    /// Whether the column is this property, or inside it.
+    pub fn holds(&self, column: usize) -> bool {
+        match &self.content {
+            Content::Column(index) => *index == column,
+            Content::Object(properties) => properties.iter().any(|inner| inner.holds(column)),
+            Content::Constant(_) => false,
+        }
+    }
+
+    fn add_columns_to(&self, columns: &mut Vec<usize>) {
+        match &self.content {
+            Content::Column(index) => columns.push(*index),
+            Content::Object(inner) => inner.iter().for_each(|it| it.add_columns_to(columns)),
+            Content::Constant(_) => {}
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! Reads rows as JSON documents: one loop for all outlets, with paging, cursors and retries.
+//!
+//! ```text
+//! Request ─▶ Run ─ look up 1,000 tables ─▶ Sink::select ─▶ Scan ─ page by page ─▶ Sink::row
+//!                                                                              └─▶ Sink::checkpoint
+//! ```
+//!
+//! An outlet makes a [`Request`] for each table or logical table, and gives them to a [`Run`] with its
+//! [`Sink`]. The sink chooses each table's columns and their [`Layout`]. The run decides what becomes of
+//! a table that is gone or fails, so all outlets agree on that.
+//!
+//! A [`Scan`] reads one table, and keeps its position in a [`Bookmark`], from which a later scan can
+//! resume. With a [`Cursor`], a scan that resumes after a whole pass gives the rows that are new or
+//! changed since that pass began.
+//!
+//! This crate is internal: only the binary's commands, settings and formats are stable.
+
+mod bookmark;
+mod checks;
+mod cursor;
+mod failures;
+mod layout;
+mod order;
+mod page_sink;
+mod pass;
+mod plan;
+mod readable;
+mod request;
+mod run;
+mod scan;
+mod sink;
+mod template;
+mod watermark;
+
+pub use bookmark::Bookmark;
+pub use cursor::{Cursor, CursorChoice};
+pub use failures::TableFailures;
+pub use layout::{Content, Layout, Metadata, Property};
+pub use page_sink::{InexactKey, Step};
+pub use readable::ReadableTables;
+pub use request::{Request, Resume, Subject};
+pub use run::{Run, Summary};
+pub use scan::Scan;
+pub use sink::{Bookmarks, Outcome, Recovery, Selection, Sink, Start};
+pub use template::Alteration;

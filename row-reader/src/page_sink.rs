@@ -1,0 +1,102 @@
+//! Turns the rows of one page into documents, and says when it is time to save a position.
+
+use discovery_core::backend::{PAGE_BYTES, Position, Row, RowSink};
+
+use crate::Bookmark;
+use crate::template::{Alteration, Template};
+
+/// What a scan hands to its caller.
+#[derive(Clone, Copy)]
+pub enum Step<'s> {
+    Row(&'s [u8], &'s [Alteration]),
+    /// A page's worth of rows has gone by. The bookmark is `None` if no read could go on from here.
+    Progress(Option<&'s Bookmark>),
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "a value in the key column {column:?} cannot be written exactly, so two rows could share a key; \
+     this happens with a date or time that is infinite, zero, out of range or skipped by the clocks, \
+     and with text that has no exact form in Unicode; correct the value, or give the table another key"
+)]
+pub struct InexactKey {
+    pub column: String,
+}
+
+/// When to report progress in the middle of a page.
+#[derive(Clone, Copy)]
+pub(crate) struct Pace {
+    /// The rows before the first report, and between later ones. `None` for a page that is short enough as it is.
+    pub rows: Option<(u64, u64)>,
+    /// Whether a read could go on after any row. It cannot without an order, or if the next row
+    /// might sort alike.
+    pub has_positions: bool,
+}
+
+/// What has come of one query.
+#[derive(Default)]
+pub(crate) struct Haul {
+    pub rows: u64,
+    pub bytes: u64,
+    pub last: Option<Vec<String>>,
+}
+
+pub(crate) struct PageSink<'s, 't, F> {
+    template: &'s Template<'t>,
+    start: &'s Bookmark,
+    /// `None` if only the last row's position is wanted.
+    pace: Option<Pace>,
+    take: F,
+    document: Vec<u8>,
+    alterations: Vec<Alteration>,
+    /// The counts of rows and bytes at the last report.
+    reported: (u64, u64),
+    pub haul: Haul,
+}
+
+impl<'s, 't, F: FnMut(Step<'_>) -> anyhow::Result<()>> PageSink<'s, 't, F> {
+    pub fn new(
+        template: &'s Template<'t>,
+        start: &'s Bookmark,
+        pace: Option<Pace>,
+        take: F,
+    ) -> Self {
+        let (document, alterations, reported, haul) = Default::default();
+        Self { template, start, pace, take, document, alterations, reported, haul }
+    }
+
+    /// A page is sized by the rows before it, so it can turn out far larger than was meant.
+    fn report_if_due(&mut self, pace: Pace, position: &Position<'_>) -> anyhow::Result<()> {
+        let (rows, bytes) = (self.haul.rows - self.reported.0, self.haul.bytes - self.reported.1);
+        let due = pace.rows.map(|(first, later)| if self.reported.0 == 0 { first } else { later });
+        if bytes < PAGE_BYTES && due.is_none_or(|due| rows < due) {
+            return Ok(());
+        }
+        self.reported = (self.haul.rows, self.haul.bytes);
+        if !pace.has_positions {
+            return (self.take)(Step::Progress(None));
+        }
+        let mut bookmark = self.start.clone();
+        bookmark.rows += self.haul.rows;
+        bookmark.after = position()?;
+        (self.take)(Step::Progress(Some(&bookmark)))
+    }
+}
+
+impl<F: FnMut(Step<'_>) -> anyhow::Result<()> + Send> RowSink for PageSink<'_, '_, F> {
+    fn accept(&mut self, row: &Row<'_>, position: &Position<'_>) -> anyhow::Result<()> {
+        let Some(pace) = self.pace else { return Ok(()) };
+        self.document.clear();
+        self.alterations.clear();
+        let number = self.start.rows + self.haul.rows;
+        self.template.fill(row, number, &mut self.document, &mut self.alterations)?;
+        self.haul.rows += 1;
+        self.haul.bytes += self.document.len() as u64;
+        (self.take)(Step::Row(&self.document, &self.alterations))?;
+        self.report_if_due(pace, position)
+    }
+
+    fn end_at(&mut self, position: Vec<String>) {
+        self.haul.last = Some(position);
+    }
+}

@@ -1,0 +1,212 @@
+//! What a cursor adds to a scan: which rows a pass wants, and where the next pass will begin.
+
+use std::time::Duration;
+
+use discovery_core::backend::{Condition, Definition, Hold, Page, Threshold};
+use discovery_core::{Column, TableName};
+use tracing::warn;
+
+use crate::cursor::earlier;
+use crate::order::Order;
+use crate::plan::{Aim, Plan};
+use crate::watermark::{Stage, Watermark};
+use crate::{Bookmark, Cursor};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Pass<'t> {
+    pub table: &'t TableName,
+    pub cursor: Cursor<'t>,
+    pub lookback: Duration,
+}
+
+impl<'t> Pass<'t> {
+    pub fn column(self) -> Option<&'t Column> {
+        match self.cursor {
+            Cursor::Column(column) => Some(column),
+            Cursor::Hidden(_) => None,
+        }
+    }
+
+    /// Goes back to the first row if the saved values no longer mean what they did, and begins a
+    /// pass if none has begun. If that takes a query, it returns the query instead.
+    pub async fn prepare(
+        self,
+        bookmark: &mut Bookmark,
+        hold: &mut dyn Hold,
+        slot: usize,
+    ) -> anyhow::Result<Option<Plan<'t>>> {
+        let counts_writes = |it: &Column| hold.definition(slot).columns[&it.name].counts_writes;
+        let is_exact = self.column().is_none_or(counts_writes);
+        let clock = if is_exact { Some(hold.clock(slot).await?) } else { None };
+        let definition = hold.definition(slot);
+        let epoch = clock.as_ref().map_or(&definition.storage, |clock| &clock.fork).clone();
+        let (lineage, horizon) =
+            clock.map(|it| (it.lineage, format!("{:016x}", it.horizon))).unzip();
+        let order = Order::of(self.column().as_slice(), definition);
+        let saved = bookmark.cursor.as_ref();
+        if let Some(change) =
+            saved.and_then(|it| change(it, &order, lineage.as_ref().zip(horizon.as_ref())))
+        {
+            warn!("{} is read from its beginning, because {change}", self.table);
+            bookmark.rewind();
+        }
+
+        let Some(watermark) = &mut bookmark.cursor else { return Ok(None) };
+        (watermark.order, watermark.lineage) = (order, lineage.unwrap_or_default());
+        if !epoch.is_empty() && !watermark.epoch.is_empty() && epoch != watermark.epoch {
+            warn!(
+                "{} is read from its beginning, because it has been emptied, rewritten, replaced or restored",
+                self.table
+            );
+            // Its rows are numbered on, since the earlier ones may be all that is left of their values.
+            watermark.start_again();
+            bookmark.after.clear();
+        }
+        watermark.epoch = epoch;
+        if watermark.stage != Stage::Start {
+            return Ok(None);
+        }
+        let is_indexed = self.column().is_some_and(|column| definition.has_order(&[column]));
+        if let Some(column) = self.column().filter(|_| !is_exact) {
+            let floor = watermark.since.clone().filter(|_| !self.is_time());
+            return Ok(Some(Plan {
+                aim: Aim::Highest { is_indexed, is_bounded: floor.is_some() },
+                page: self.highest(column, floor, definition),
+                is_direct: is_indexed,
+            }));
+        }
+        self.begin(bookmark, horizon, is_indexed);
+        Ok(None)
+    }
+
+    fn is_time(self) -> bool {
+        self.column().is_some_and(|column| column.ty.value.is_moment())
+    }
+
+    /// A time in the future is passed over, or one such row would hide every change until then.
+    fn highest(
+        self,
+        column: &'t Column,
+        floor: Option<String>,
+        definition: &Definition,
+    ) -> Page<'t> {
+        let from = |value| {
+            let collation = definition.columns[&column.name].collation.clone();
+            Condition::From(Threshold { column, collation, operator: ">=", value, or_null: false })
+        };
+        Page {
+            table: self.table,
+            columns: vec![column],
+            key: vec![0],
+            is_descending: true,
+            after: Vec::new(),
+            collations: Order::of(&[column], definition).collations,
+            condition: Some(floor.map_or(Condition::Past(column), from)),
+            skip: 0,
+            limit: Some(1),
+        }
+    }
+
+    /// `next` is where the pass after this one will begin.
+    pub fn begin(self, bookmark: &mut Bookmark, next: Option<String>, is_indexed: bool) {
+        let Some(watermark) = &mut bookmark.cursor else { return };
+        if let Some(column) = self.column().filter(|_| !is_indexed) {
+            warn!(
+                "{} has no index that starts with its cursor {:?}, so each run looks at all its \
+                 rows; add one if the table is large",
+                self.table, column.name
+            );
+        }
+        if bookmark.key.is_empty() && watermark.since.is_none() {
+            warn!(
+                "{} has a cursor but no key, so a row that changes or is read twice arrives as one more row",
+                self.table
+            );
+        }
+        let goes_by_cursor = is_indexed && !bookmark.key.is_empty() && watermark.since.is_some();
+        watermark.stage = if goes_by_cursor { Stage::ByCursor } else { Stage::ByKey };
+        (watermark.next, watermark.first_row) = (next, bookmark.rows);
+    }
+
+    /// The value from which this pass wants rows, if it does not want all.
+    pub fn threshold(self, watermark: &Watermark) -> Option<String> {
+        let since = watermark.since.as_ref()?;
+        Some(
+            self.is_time()
+                .then(|| earlier(since, self.lookback))
+                .flatten()
+                .unwrap_or(since.clone()),
+        )
+    }
+
+    pub fn condition(
+        self,
+        stage: Stage,
+        threshold: String,
+        definition: &Definition,
+    ) -> anyhow::Result<Condition<'t>> {
+        let Some(column) = self.column() else {
+            let horizon = u64::from_str_radix(&threshold, 16);
+            return horizon.map(Condition::WrittenSince).map_err(|_| {
+                anyhow::anyhow!(
+                    "the saved position does not fit the cursor; start the table afresh"
+                )
+            });
+        };
+        if stage == Stage::Nulls {
+            return Ok(Condition::Null(column));
+        }
+        let now = &definition.columns[&column.name];
+        // Unless no other row can have the highest value, one may have got it since the last pass.
+        let is_unique = definition.unique_keys.iter().any(|key| *key == [column.name.as_str()]);
+        let is_spent =
+            is_unique && !now.may_tie && !now.counts_writes && !column.ty.value.is_moment();
+        Ok(Condition::From(Threshold {
+            column,
+            collation: now.collation.clone(),
+            operator: if is_spent { ">" } else { ">=" },
+            value: threshold,
+            or_null: column.nullable && stage == Stage::ByKey,
+        }))
+    }
+
+    /// For a table in which no row has the last pass's highest value, or a higher one. Its newest
+    /// rows may only have been deleted, but that looks just like a table that was numbered afresh.
+    pub fn go_back(self, bookmark: &mut Bookmark) {
+        warn!(
+            "{} is read from its beginning, because its highest {:?} is lower than it was",
+            self.table,
+            self.cursor.name()
+        );
+        bookmark.cursor.iter_mut().for_each(Watermark::start_again);
+    }
+
+    /// Call this when a stage has no more rows. Returns whether the pass is done.
+    pub fn end_stage(self, watermark: &mut Watermark) -> bool {
+        if watermark.stage == Stage::ByCursor && self.column().is_some_and(|it| it.nullable) {
+            watermark.stage = Stage::Nulls;
+            return false;
+        }
+        (watermark.since, watermark.stage) = (watermark.next.take(), Stage::Start);
+        true
+    }
+}
+
+/// Says what has happened, if the watermark's values cannot be compared with those of today.
+fn change(
+    saved: &Watermark,
+    order: &Order,
+    clock: Option<(&String, &String)>,
+) -> Option<&'static str> {
+    let latest = saved.next.as_ref().or(saved.since.as_ref())?;
+    match clock {
+        _ if saved.order.change_to(order).is_some() => Some("its cursor no longer sorts as it did"),
+        Some((lineage, _)) if *lineage != saved.lineage => {
+            Some("the table or its server has been replaced, restored or promoted")
+        }
+        Some((_, horizon)) if horizon < latest => Some(
+            "the server is behind the saved position, as after a restore or on a standby that lags",
+        ),
+        _ => None,
+    }
+}

@@ -1,0 +1,57 @@
+//! What an outlet asks for.
+
+use std::sync::Arc;
+
+use discovery_core::{Failure, LogicalTable, Table, TableName};
+
+use crate::CursorChoice;
+
+pub struct Request<E> {
+    /// What the sink knows it by.
+    pub entry: E,
+    pub subject: Subject,
+    pub cursor: CursorChoice,
+    /// The most rows to read of each table.
+    pub limit: Option<u64>,
+    pub resume: Resume,
+}
+
+impl<E> Request<E> {
+    /// For all rows, without a cursor.
+    pub fn new(entry: E, subject: Subject) -> Self {
+        Self { entry, subject, cursor: CursorChoice::None, limit: None, resume: Resume::Append }
+    }
+}
+
+pub enum Subject {
+    /// It is looked up when its turn comes.
+    Named(TableName),
+    /// Its details have just been fetched.
+    Known(Box<Table>),
+    /// Its members are read one after another. Any shortfall says which rows it is known to lack, and
+    /// makes it fail after that.
+    Logical { table: Arc<LogicalTable>, shortfall: Option<Failure> },
+    /// It must not be read, and fails in its turn.
+    Refused(TableName, Failure),
+}
+
+impl Subject {
+    pub fn name(&self) -> &TableName {
+        match self {
+            Self::Named(name) | Self::Refused(name, _) => name,
+            Self::Known(table) => &table.name,
+            Self::Logical { table, .. } => table.name(),
+        }
+    }
+}
+
+/// What the rows of earlier runs count for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Resume {
+    /// They stay at the destination. Each table goes on by itself, and may start again at any time.
+    Append,
+    /// Without a cursor, a finished read replaces the destination's table, together with the rows that
+    /// earlier runs gave towards it. Those must not go stale, so a read that is bound to fail saves no
+    /// position, and one that has to start again fails first.
+    Replace,
+}

@@ -1,0 +1,102 @@
+//! The loop that reads many tables into a sink.
+//!
+//! Requests are split into [`Part`]s, one for each real table. Those are looked up 1,000 at a time,
+//! and a few dozen small ones share their round trips, whatever requests they belong to.
+
+mod delivery;
+mod parts;
+mod prepared;
+
+use std::sync::Arc;
+
+use discovery_core::backend::{CursorSettings, TABLES_READ_TOGETHER};
+use discovery_core::{Session, TABLES_IN_MEMORY, TableName, counted};
+use itertools::Itertools;
+use tracing::warn;
+
+use self::delivery::Delivery;
+use self::parts::Part;
+use self::prepared::Prepared;
+use crate::scan::read_ahead;
+use crate::{CursorChoice, Request, Scan, Sink, TableFailures};
+
+pub struct Run<'r> {
+    pub session: &'r Session,
+    pub cursors: &'r CursorSettings,
+    /// It may start with those that the outlet has found itself.
+    pub failures: TableFailures,
+}
+
+/// What a run that had no failure has met. Each member of a logical table counts.
+#[derive(Default)]
+pub struct Summary {
+    pub tables: usize,
+    /// Those that had no rows left to give, because an earlier run gave all and they have no cursor.
+    pub finished_earlier: usize,
+    /// Those that have none of the configured cursors.
+    pub without_cursor: Vec<TableName>,
+}
+
+impl<'r> Run<'r> {
+    pub fn new(session: &'r Session) -> Self {
+        Self { session, cursors: &session.source().cursors, failures: TableFailures::default() }
+    }
+
+    /// If a table fails for a reason of its own, the others are read before this fails.
+    pub async fn read<S: Sink>(
+        mut self,
+        requests: impl Iterator<Item = Request<S::Entry>>,
+        sink: &mut S,
+    ) -> anyhow::Result<Summary> {
+        let mut parts = requests.flat_map(Part::all_of).peekable();
+        let (mut delivery, mut summary) = (Delivery::default(), Summary::default());
+        let mut whole = None;
+        while parts.peek().is_some() {
+            let mut batch = parts.by_ref().take(TABLES_IN_MEMORY).collect_vec();
+            parts::look_up(self.session, &mut batch, S::DEPTH).await?;
+            let mut batch = batch.into_iter();
+            while batch.len() > 0 {
+                let mut few = Vec::new();
+                for part in batch.by_ref().take(TABLES_READ_TOGETHER) {
+                    let prepared = Prepared::new(&self, part, whole, sink);
+                    whole = prepared.whole.as_ref().ok().map(Arc::clone);
+                    few.push(prepared);
+                }
+                let mut scans = few.iter().map(|it| it.scan(&self)).collect_vec();
+                read_ahead(self.session, scans.iter_mut().flatten().collect()).await;
+                for (index, (prepared, scan)) in few.iter().zip(scans).enumerate() {
+                    let has_more =
+                        index + 1 < few.len() || batch.len() > 0 || parts.peek().is_some();
+                    if let Ok(scan) = &scan {
+                        summary.count(scan, &prepared.request.cursor, self.cursors);
+                    }
+                    delivery.deliver(&mut self, prepared, scan, has_more, sink).await?;
+                }
+            }
+        }
+        self.session.close().await;
+        summary.warn_of_missing_cursors(self.cursors);
+        self.failures.finish().map(|()| summary)
+    }
+}
+
+impl Summary {
+    fn count(&mut self, scan: &Scan<'_>, choice: &CursorChoice, cursors: &CursorSettings) {
+        self.tables += 1;
+        self.finished_earlier += usize::from(scan.was_finished());
+        let wants_one = matches!(choice, CursorChoice::Configured) && !cursors.columns.is_empty();
+        if wants_one && scan.cursor().is_none() {
+            self.without_cursor.push(scan.table().clone());
+        }
+    }
+
+    fn warn_of_missing_cursors(&self, cursors: &CursorSettings) {
+        let Some(example) = self.without_cursor.first() else { return };
+        warn!(
+            "no cursor was found in {}, such as {example}, so changes there are not followed; check \
+             the names {:?}: each is one column, in its exact case, and only PostgreSQL has xmin",
+            counted(self.without_cursor.len(), "table"),
+            cursors.columns
+        );
+    }
+}

@@ -1,0 +1,97 @@
+//! Reads the first page of several tables at once, so that a small table costs no round trip of its own.
+//!
+//! This only saves time. Whatever goes wrong here is left for each scan to meet by itself, where
+//! it can be retried, and reported under the right table's name.
+
+use std::sync::atomic::AtomicU64;
+
+use discovery_core::backend::{Extent, FIRST_PAGE_ROWS, Hold, PageRequest};
+use discovery_core::{Session, TableKind};
+use itertools::{Itertools, izip};
+use tracing::debug;
+
+use super::Scan;
+use super::backlog::Backlog;
+use crate::plan::Plan;
+
+/// Each scan keeps what was read for it, and hands that on first when it is followed.
+pub async fn read_ahead(session: &Session, mut scans: Vec<&mut Scan<'_>>) {
+    scans.retain(|scan| scan.table.kind != TableKind::View && scan.wants_rows());
+    let bytes = AtomicU64::new(0);
+    // A pass with a cursor takes up to three queries.
+    while scans.len() > 1 {
+        match run_one_query_each(session, scans, &bytes).await {
+            Ok(unfinished) => scans = unfinished,
+            Err(error) => {
+                debug!("some tables could not be read together, so each is read alone: {error:#}");
+                // The server may still be sending rows.
+                return session.close().await;
+            }
+        }
+    }
+}
+
+/// Returns the scans that have turned out to be small, and have another query to run.
+async fn run_one_query_each<'s, 't>(
+    session: &Session,
+    scans: Vec<&'s mut Scan<'t>>,
+    bytes: &AtomicU64,
+) -> anyhow::Result<Vec<&'s mut Scan<'t>>> {
+    let reader = session.reader().await?;
+    let mut hold = reader.hold(&scans.iter().map(|scan| scan.table()).collect_vec()).await?;
+    let mut members = Vec::new();
+    for (slot, scan) in scans.into_iter().enumerate() {
+        members.extend(Member::admit(scan, &mut *hold, slot).await);
+    }
+
+    let mut backlogs = members.iter().map(|_| Backlog::default()).collect_vec();
+    let mut sinks = (members.iter().zip(&mut backlogs))
+        .map(|(it, backlog)| it.scan.sink(&it.plan, |step| backlog.keep(step, bytes)))
+        .collect_vec();
+    let requests = (members.iter().zip(&mut sinks)).map(|(member, sink)| PageRequest {
+        table: member.slot,
+        page: &member.plan.page,
+        sink,
+    });
+    hold.read(requests.collect()).await?;
+    let hauls = sinks.into_iter().map(|sink| sink.haul).collect_vec();
+
+    let mut unfinished = Vec::new();
+    for (Member { scan, plan, is_cut, .. }, haul, mut backlog) in izip!(members, hauls, backlogs) {
+        let is_filled = plan.is_filled_by(haul.rows);
+        if is_cut && is_filled {
+            continue;
+        }
+        let outcome = scan.absorb(&plan, haul, Ok(()), |step| backlog.keep(step, bytes));
+        scan.backlog.append(backlog, outcome);
+        if !is_filled && scan.wants_rows() {
+            unfinished.push(scan);
+        }
+    }
+    Ok(unfinished)
+}
+
+struct Member<'s, 't> {
+    scan: &'s mut Scan<'t>,
+    slot: usize,
+    plan: Plan<'t>,
+    /// Whether the scan wanted more rows from this one query, so that a full page is of no use to it.
+    is_cut: bool,
+}
+
+impl<'s, 't> Member<'s, 't> {
+    /// `None` if the scan's query could take long, and so keep the other tables locked.
+    async fn admit(scan: &'s mut Scan<'t>, hold: &mut dyn Hold, slot: usize) -> Option<Self> {
+        let mut plan = scan.plan(hold, slot).await.ok()?;
+        let is_cut = plan.page.limit.is_none_or(|limit| limit > FIRST_PAGE_ROWS);
+        if is_cut {
+            plan.page.limit = Some(FIRST_PAGE_ROWS);
+        }
+        let is_brief = match hold.definition(slot).extent {
+            Extent::Small => true,
+            Extent::Stored => plan.is_direct,
+            Extent::Derived => false,
+        };
+        is_brief.then_some(Self { scan, slot, plan, is_cut })
+    }
+}

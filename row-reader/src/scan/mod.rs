@@ -1,0 +1,222 @@
+//! One pass over a table: in order and in pages, or all at once where no index gives an order.
+
+mod ahead;
+mod backlog;
+mod queries;
+
+use std::collections::HashSet;
+use std::ptr;
+use std::time::Duration;
+
+use anyhow::Context;
+use discovery_core::backend::{PageRequest, PageSize};
+use discovery_core::{Column, Retries, Session, Table, TableName, ValueType};
+use tracing::warn;
+
+pub(crate) use self::ahead::read_ahead;
+use self::backlog::Backlog;
+use super::pass::Pass;
+use super::template::Template;
+use super::{Bookmark, Cursor, Layout, Step};
+
+/// Marks the failure of a scan that would have had to start again.
+#[derive(Debug, thiserror::Error)]
+#[error("it cannot go on from its saved position")]
+pub(crate) struct Restarted;
+
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
+pub struct Scan<'t> {
+    table: &'t Table,
+    /// Those that the query selects.
+    columns: Vec<&'t Column>,
+    /// Indexes into `columns`.
+    key: Vec<usize>,
+    template: Template<'t>,
+    pass: Option<Pass<'t>>,
+    bookmark: Bookmark,
+    page_size: PageSize,
+    page_rows: u64,
+    /// The most rows that this scan is to give.
+    limit: Option<u64>,
+    backlog: Backlog,
+    /// How many rows this scan has read.
+    delivered: u64,
+    /// Whether the bookmark is just after the last of those, so that a read can go on from it.
+    is_in_step: bool,
+    is_resumed: bool,
+    was_finished: bool,
+    has_restarted: bool,
+    may_restart: bool,
+    /// Those that the user has been told of.
+    caveats: HashSet<&'static str>,
+}
+
+impl<'t> Scan<'t> {
+    /// Sorts by the table's own key, which has an index, even if the layout has another key.
+    pub fn new(table: &'t Table, layout: Layout<'t>, page_size: PageSize) -> Self {
+        // Backends cannot start a page after an array, or after a value of unknown type.
+        let key = table.key_among(ValueType::is_scalar);
+        Self::sorted_by(table, layout, &key.map(|key| key.columns).unwrap_or_default(), page_size)
+    }
+
+    pub fn unordered(table: &'t Table, layout: Layout<'t>) -> Self {
+        Self::sorted_by(table, layout, &[], PageSize::default())
+    }
+
+    fn sorted_by(table: &'t Table, layout: Layout<'t>, key: &[usize], page_size: PageSize) -> Self {
+        let mut selected = [key, &layout.columns()].concat();
+        selected.sort_unstable();
+        selected.dedup();
+        let column = |&index: &usize| &table.details.columns[index];
+        Self {
+            table,
+            columns: selected.iter().map(column).collect(),
+            key: key.iter().filter_map(|index| selected.binary_search(index).ok()).collect(),
+            template: Template::new(table, layout, &selected),
+            bookmark: Bookmark::before_first_row(key.iter().map(column)),
+            pass: None,
+            limit: None,
+            backlog: Backlog::default(),
+            delivered: 0,
+            is_in_step: true,
+            is_resumed: false,
+            page_size,
+            page_rows: page_size.first(),
+            was_finished: false,
+            has_restarted: false,
+            may_restart: true,
+            caveats: HashSet::new(),
+        }
+    }
+
+    /// Makes a scan that resumes after a whole pass give what has changed since. Call it before [`Self::resume`].
+    #[must_use]
+    pub fn with_cursor(mut self, cursor: Option<Cursor<'t>>, lookback: Duration) -> Self {
+        let Some(cursor) = cursor else { return self };
+        let pass = *self.pass.insert(Pass { table: self.table(), cursor, lookback });
+        self.columns.extend(pass.column().filter(|&column| self.index_of(column).is_none()));
+        self.bookmark.follow(cursor.name_and_type());
+        self
+    }
+
+    #[must_use]
+    pub fn with_limit(self, limit: Option<u64>) -> Self {
+        // Servers count rows in signed numbers.
+        Self { limit: limit.map(|limit| limit.min(u64::MAX >> 2)), ..self }
+    }
+
+    fn index_of(&self, column: &Column) -> Option<usize> {
+        self.columns.iter().position(|&other| ptr::eq(other, column))
+    }
+
+    /// How many rows this scan has given, unlike the bookmark's count, which includes earlier scans'.
+    pub fn delivered(&self) -> u64 {
+        self.delivered
+    }
+
+    pub fn table(&self) -> &'t TableName {
+        &self.table.name
+    }
+
+    pub fn cursor(&self) -> Option<Cursor<'t>> {
+        self.pass.map(|pass| pass.cursor)
+    }
+
+    /// Whether it has taken up the bookmark of an earlier scan.
+    pub fn is_resumed(&self) -> bool {
+        self.is_resumed
+    }
+
+    pub fn bookmark(&self) -> &Bookmark {
+        &self.bookmark
+    }
+
+    /// Whether the bookmark that it resumed from left nothing to read.
+    pub(crate) fn was_finished(&self) -> bool {
+        self.was_finished
+    }
+
+    /// Makes it fail where it would go back to the first row.
+    pub(crate) fn forbid_restart(&mut self) {
+        self.may_restart = false;
+    }
+
+    fn restart(&mut self, cause: &str) {
+        warn!("{} is read from its beginning, because {cause}", self.table());
+        self.bookmark.rewind();
+        self.has_restarted = true;
+    }
+
+    /// A scan without an order skips as many rows as were read. If the table has changed since,
+    /// those may not be the same rows.
+    pub fn resume(&mut self, saved: Bookmark) {
+        let cursor = |bookmark: &Bookmark| bookmark.cursor.as_ref().map(|it| it.column.clone());
+        if saved.key != self.bookmark.key {
+            self.restart("its key has changed");
+        } else if cursor(&saved) != cursor(&self.bookmark) {
+            self.restart("its cursor has changed");
+        } else {
+            (self.bookmark, self.is_resumed) = (saved, true);
+            self.bookmark.done &= !self.bookmark.has_cursor();
+            self.was_finished = self.bookmark.done;
+        }
+    }
+
+    /// Reads to the end of the table, or to the limit.
+    pub async fn read(
+        &mut self,
+        session: &Session,
+        mut emit: impl FnMut(&[u8]) -> anyhow::Result<()> + Send,
+    ) -> anyhow::Result<()> {
+        self.follow(session, |step| match step {
+            Step::Row(document, _) => emit(document),
+            Step::Progress(_) => Ok(()),
+        })
+        .await
+    }
+
+    /// Like [`Self::read`], for a caller that saves its position as it goes. After a cut, both go
+    /// on from the last row that they gave.
+    pub async fn follow(
+        &mut self,
+        session: &Session,
+        mut take: impl FnMut(Step<'_>) -> anyhow::Result<()> + Send,
+    ) -> anyhow::Result<()> {
+        let table = self.table();
+        let context = || format!("cannot read the rows of {table}");
+        std::mem::take(&mut self.backlog).replay(&mut take).with_context(context)?;
+        let mut retries = Retries::new(session);
+        session.begin_table().await;
+        while self.wants_rows() {
+            let before = self.delivered;
+            let outcome = self.advance(session, &mut take).await;
+            if self.delivered > before {
+                retries = Retries::new(session);
+            }
+            match outcome.with_context(context) {
+                Err(error) if self.is_in_step => retries.wait_after(error).await?,
+                outcome => outcome?,
+            }
+        }
+        Ok(())
+    }
+
+    fn wants_rows(&self) -> bool {
+        !self.bookmark.done && self.limit.is_none_or(|limit| self.delivered < limit)
+    }
+
+    /// Runs one query.
+    async fn advance(
+        &mut self,
+        session: &Session,
+        mut take: impl FnMut(Step<'_>) -> anyhow::Result<()> + Send,
+    ) -> anyhow::Result<()> {
+        let reader = session.reader().await?;
+        let mut hold = reader.hold(&[self.table()]).await?;
+        let plan = self.plan(&mut *hold, 0).await?;
+        let mut sink = self.sink(&plan, &mut take);
+        let request = PageRequest { table: 0, page: &plan.page, sink: &mut sink };
+        let outcome = hold.read(vec![request]).await;
+        self.absorb(&plan, sink.haul, outcome, take)
+    }
+}

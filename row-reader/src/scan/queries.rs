@@ -1,0 +1,162 @@
+//! Decides on each of a scan's queries, and moves the scan on by its answer.
+
+use anyhow::ensure;
+use discovery_core::backend::{Hold, Page};
+use discovery_core::{Column, FailureKind};
+use itertools::Itertools;
+use tracing::warn;
+
+use super::{Restarted, Scan};
+use crate::order::Order;
+use crate::page_sink::{Haul, Pace, PageSink};
+use crate::plan::{Aim, Plan};
+use crate::watermark::Stage;
+use crate::{Step, checks};
+
+impl<'t> Scan<'t> {
+    /// Checks the table against what earlier queries found. `slot` is its index in the hold.
+    pub(super) async fn plan(
+        &mut self,
+        hold: &mut dyn Hold,
+        slot: usize,
+    ) -> anyhow::Result<Plan<'t>> {
+        let (table, definition, key) = (self.table(), hold.definition(slot), self.key_columns());
+        checks::columns(&self.columns, definition)?;
+        checks::key(&key, definition)?;
+        for caveat in definition.caveats.iter().filter(|&&caveat| self.caveats.insert(caveat)) {
+            warn!("{table} {caveat}");
+        }
+        let order = Order::of(&key, definition);
+        let (saved, now) = (&self.bookmark.storage, &definition.storage);
+        let is_replaced =
+            self.delivered == 0 && !saved.is_empty() && !now.is_empty() && saved != now;
+        let change = is_replaced.then_some("it has been emptied, rewritten or replaced");
+        if let Some(change) = change.or(self.bookmark.order.change_to(&order)) {
+            self.restart(change);
+        }
+        if self.has_restarted && !self.may_restart {
+            let fix = "the next run reads it from its beginning";
+            let error =
+                FailureKind::ChangedMeanwhile.with_fix("the rows of earlier runs are stale", fix);
+            return Err(error.context(Restarted));
+        }
+        self.bookmark.order = order;
+        if self.pass.is_none() && self.delivered == 0 {
+            self.bookmark.storage.clone_from(now);
+        }
+        if let Some(pass) = self.pass
+            && let Some(preparation) = pass.prepare(&mut self.bookmark, hold, slot).await?
+        {
+            return Ok(preparation);
+        }
+        self.plan_page(hold, slot)
+    }
+
+    fn plan_page(&self, hold: &dyn Hold, slot: usize) -> anyhow::Result<Plan<'t>> {
+        let (definition, stage) = (hold.definition(slot), self.bookmark.stage());
+        let (sorting, watermark) = (self.sorting(), self.bookmark.cursor.as_ref());
+        let sorted = sorting.iter().map(|&index| self.columns[index]).collect_vec();
+        let threshold = self.pass.zip(watermark).and_then(|(pass, it)| pass.threshold(it));
+        let condition = (self.pass.zip(threshold))
+            .map(|(pass, threshold)| pass.condition(stage, threshold, definition));
+        let skipped = self.bookmark.rows.saturating_sub(watermark.map_or(0, |it| it.first_row));
+        let mut page = Page {
+            table: self.table(),
+            columns: self.columns.clone(),
+            key: sorting,
+            is_descending: false,
+            after: self.bookmark.after.clone(),
+            collations: Order::of(&sorted, definition).collations,
+            condition: condition.transpose()?,
+            skip: if sorted.is_empty() { skipped } else { 0 },
+            limit: self.limit.map(|limit| limit - self.delivered),
+        };
+        // Where no index has the order, each page would cost a sort of all rows. So there is one page.
+        let is_paged =
+            !sorted.is_empty() && definition.has_order(&sorted) && hold.can_seek(slot, &page);
+        let has_positions = !sorted.is_empty() && !checks::may_tie(&self.key_columns(), definition);
+        let stride = self.page_size.stride();
+        // If only the end of a page has a position, pages have to be as short as strides.
+        let page_rows = if has_positions { self.page_rows } else { self.page_rows.min(stride) };
+        page.limit = page.limit.into_iter().chain(is_paged.then_some(page_rows)).min();
+        let first_stride = if sorted.is_empty() { stride } else { page_rows.min(stride) };
+        let is_long = !is_paged || page_rows > stride;
+        let aim =
+            Aim::Rows(Pace { rows: is_long.then_some((first_stride, stride)), has_positions });
+        let is_filtered = page.condition.is_some() && stage == Stage::ByKey;
+        let is_direct = (is_paged || sorted.is_empty()) && !is_filtered && page.skip == 0;
+        Ok(Plan { page, aim, is_direct })
+    }
+
+    pub(super) fn sink<F>(&self, plan: &Plan<'_>, take: F) -> PageSink<'_, 't, F>
+    where
+        F: FnMut(Step<'_>) -> anyhow::Result<()>,
+    {
+        PageSink::new(&self.template, &self.bookmark, plan.aim.pace(), take)
+    }
+
+    /// Moves the bookmark past the rows of a query, even if it failed.
+    pub(super) fn absorb(
+        &mut self,
+        plan: &Plan<'_>,
+        Haul { rows, bytes, last }: Haul,
+        outcome: anyhow::Result<()>,
+        mut take: impl FnMut(Step<'_>) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        let pace = match plan.aim {
+            Aim::Rows(pace) => pace,
+            Aim::Highest { is_indexed, is_bounded } => {
+                outcome?;
+                let highest = last.and_then(|mut position| position.pop());
+                match self.pass {
+                    Some(pass) if is_bounded && highest.is_none() => {
+                        pass.go_back(&mut self.bookmark)
+                    }
+                    Some(pass) => pass.begin(&mut self.bookmark, highest, is_indexed),
+                    None => {}
+                }
+                return Ok(());
+            }
+        };
+
+        self.delivered += rows;
+        self.is_in_step = rows == 0 || outcome.is_ok() || pace.has_positions && last.is_some();
+        if let Some(last) = last.filter(|_| self.is_in_step && rows > 0) {
+            ensure!(
+                last.is_empty() || last != self.bookmark.after,
+                "a page ended on the same key as the one before it, so the read would never end; if \
+                 the key is masked for this login, let it see the true values, or exclude the table"
+            );
+            self.bookmark.rows += rows;
+            self.bookmark.after = last;
+            self.page_rows = self.page_size.after_rows_of(bytes / rows);
+        }
+        outcome?;
+        if !plan.is_filled_by(rows) {
+            self.end_stage();
+        }
+        take(Step::Progress(Some(&self.bookmark)))
+    }
+
+    fn key_columns(&self) -> Vec<&'t Column> {
+        self.key.iter().map(|&index| self.columns[index]).collect()
+    }
+
+    /// What the next page is sorted by, as indexes into `columns`.
+    fn sorting(&self) -> Vec<usize> {
+        let cursor = self.pass.filter(|_| self.bookmark.stage() == Stage::ByCursor);
+        let cursor = cursor.and_then(|pass| self.index_of(pass.column()?));
+        cursor.into_iter().chain(self.key.iter().copied()).unique().collect()
+    }
+
+    fn end_stage(&mut self) {
+        self.bookmark.storage.clear();
+        self.bookmark.done = match self.pass.zip(self.bookmark.cursor.as_mut()) {
+            None => true,
+            Some((pass, watermark)) => {
+                self.bookmark.after.clear();
+                pass.end_stage(watermark)
+            }
+        };
+    }
+}

@@ -1,0 +1,116 @@
+//! What an outlet provides to take rows.
+//!
+//! For each request, a sink gets `begin`, then rows and checkpoints, and then `end`. A request that
+//! cannot be read at all gets only `end`. `select` and `bookmarks` are called ahead of time, while
+//! earlier requests are still being read.
+
+use std::collections::BTreeMap;
+
+use discovery_core::{Depth, Table, TableName};
+
+use crate::{Alteration, Bookmark, Cursor, Layout};
+
+/// By schema. A table that is not merged has only its own.
+pub type Bookmarks = BTreeMap<String, Bookmark>;
+
+/// A table, with the columns that a sink wants of it.
+pub trait Selection: Send + Sync {
+    fn table(&self) -> &Table;
+
+    fn layout(&self) -> Layout<'_>;
+
+    /// Whether to read in the order of the table's key, if it has one.
+    fn is_ordered(&self) -> bool {
+        true
+    }
+}
+
+pub trait Sink: Send {
+    type Entry: Send + Sync;
+    type Selection: Selection;
+    const DEPTH: Depth = Depth::Details;
+    /// The advice for a table that is missing.
+    const IF_MISSING: &str = "if it was dropped or renamed just now, try again";
+
+    /// A logical table comes with its source column.
+    fn select(&mut self, entry: &Self::Entry, table: Table) -> anyhow::Result<Self::Selection>;
+
+    fn select_member(
+        &mut self,
+        entry: &Self::Entry,
+        _whole: &Self::Selection,
+        member: Table,
+    ) -> anyhow::Result<Self::Selection> {
+        self.select(entry, member)
+    }
+
+    /// Where to go on from.
+    fn bookmarks(
+        &mut self,
+        _: &Self::Entry,
+        _: &Self::Selection,
+        _: Option<Cursor<'_>>,
+    ) -> anyhow::Result<Bookmarks> {
+        Ok(Bookmarks::new())
+    }
+
+    fn begin(&mut self, _: &Self::Entry, _: &Self::Selection, _: Start<'_>) -> anyhow::Result<()> {
+        Ok(())
+    }
+
+    /// `source` is the table that the row is from, which for a logical table is one of many.
+    fn row(
+        &mut self,
+        entry: &Self::Entry,
+        source: &Self::Selection,
+        document: &[u8],
+        alterations: &[Alteration],
+    ) -> anyhow::Result<()>;
+
+    /// A page's worth of rows has gone by. Without a bookmark, no read could go on from here.
+    fn checkpoint(
+        &mut self,
+        _: &Self::Entry,
+        _: &TableName,
+        _: Option<&Bookmark>,
+    ) -> anyhow::Result<()> {
+        Ok(())
+    }
+
+    /// Drops the bookmark of a table that is gone or was replaced, so that the next run starts it afresh.
+    fn forget(&mut self, _: &Self::Entry, _: &TableName) -> anyhow::Result<()> {
+        Ok(())
+    }
+
+    /// A table has failed, perhaps after rows that no checkpoint covers.
+    fn recover(&mut self, _: &Self::Entry, _: &anyhow::Error) -> anyhow::Result<Recovery> {
+        Ok(Recovery::Continue)
+    }
+
+    fn end(&mut self, entry: &Self::Entry, outcome: Outcome<'_>) -> anyhow::Result<()>;
+}
+
+#[derive(Clone, Copy)]
+pub struct Start<'s> {
+    pub cursor: Option<Cursor<'s>>,
+    /// Those that it goes on from. `None` if it starts from the beginning.
+    pub resumed: Option<&'s Bookmarks>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Outcome<'o> {
+    /// Those of this run.
+    pub rows: u64,
+    /// The first, if there were several.
+    pub failure: Option<&'o anyhow::Error>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Recovery {
+    /// The other tables are read, and the run fails at its end.
+    Continue,
+    /// No further row can be of use.
+    Stop,
+    /// The sink has taken it as a result, and it is no failure.
+    Handled,
+}

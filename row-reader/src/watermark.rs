@@ -1,0 +1,59 @@
+//! The part of a bookmark that follows a cursor from one pass over a table to the next.
+
+use serde::{Deserialize, Serialize};
+
+use crate::order::Order;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Watermark {
+    /// The cursor's name and type.
+    pub column: [String; 2],
+    pub order: Order,
+    /// That of the server's clock, for a cursor that counts writes.
+    pub lineage: String,
+    /// Changes when the cursor's values may have started again: the clock's fork, or else the table's storage.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub epoch: String,
+    /// This pass wants the rows from this value on. `None` for all rows.
+    pub since: Option<String>,
+    /// What the next pass will want. It is taken before this pass reads a row, so whatever changes
+    /// behind this pass's back is after it.
+    pub next: Option<String>,
+    pub stage: Stage,
+    /// The number of this pass's first row.
+    pub first_row: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Stage {
+    /// `next` has not been taken yet.
+    Start,
+    /// All wanted rows, in the order of the key. Without an index on the cursor, that is one pass.
+    ByKey,
+    /// The wanted rows whose cursor is not null, in the order of the cursor and then the key.
+    ByCursor,
+    /// After those, the rows whose cursor is null. Nothing tells whether they have changed.
+    Nulls,
+}
+
+impl Watermark {
+    pub fn before_first_pass(column: [String; 2]) -> Self {
+        let (order, lineage, epoch) = Default::default();
+        Self {
+            column,
+            order,
+            lineage,
+            epoch,
+            since: None,
+            next: None,
+            stage: Stage::Start,
+            first_row: 0,
+        }
+    }
+
+    /// Makes the next pass want all rows.
+    pub fn start_again(&mut self) {
+        (self.since, self.next, self.stage) = (None, None, Stage::Start);
+    }
+}

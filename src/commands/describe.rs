@@ -1,0 +1,203 @@
+//! `sql-discover describe`
+
+use std::path::{Path, PathBuf};
+use std::vec;
+
+use anyhow::anyhow;
+use discovery_core::backend::Caller;
+use discovery_core::{FileNames, Focus, Merger, Retries, Table, TableName, Tables, counted};
+use itertools::Itertools;
+use outlet_files::extension;
+use outlet_files::output::Output;
+use outlet_pages::describe::{Context, Dictionary, Document, Format};
+use outlet_pages::folder::Folder;
+use schema_tools::baseline::{Coverage, Heading};
+use tracing::{info, warn};
+
+use crate::cli::local_path;
+use crate::emptying::EmptyingArgs;
+use crate::interrupt;
+use crate::source::{Connected, SourceArgs};
+use crate::terminal::{
+    Progress, {self},
+};
+
+const EXAMPLES: &str = "Examples:
+  sql-discover describe postgres://me@localhost/shop --around orders
+  sql-discover describe postgres://me@localhost/shop --with-column '.*email.*'
+  sql-discover describe postgres://me@localhost/shop --format json -o baseline.json
+  sql-discover describe mysql://me@localhost/shop --format markdown --output-dir dictionary";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// How to print the tables
+    #[arg(long, default_value = "text")]
+    format: Format,
+
+    /// Write to this file, which is replaced only on success
+    #[arg(short = 'o', long = "output", value_name = "FILE", group = "output", value_parser = local_path())]
+    file: Option<PathBuf>,
+
+    /// Write one file for each table into this folder, and for Markdown an index
+    #[arg(long, value_name = "DIR", group = "output", value_parser = local_path())]
+    output_dir: Option<PathBuf>,
+
+    /// Take over a folder that describes another database, and replace its files
+    #[arg(long, requires = "output_dir")]
+    adopt: bool,
+
+    /// Only tables that have a column whose whole name matches; repeat it for any of several
+    #[arg(long, value_name = "REGEX")]
+    with_column: Vec<String>,
+
+    /// Only this table, as NAME or SCHEMA.NAME, and its neighbours by foreign key; repeatable
+    #[arg(long, value_name = "TABLE")]
+    around: Vec<String>,
+
+    #[command(flatten)]
+    emptying: EmptyingArgs,
+
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<()> {
+    match &args.output_dir {
+        Some(root) => to_folder(&args, root).await,
+        None => to_stream(&args).await,
+    }
+}
+
+async fn to_stream(args: &Args) -> anyhow::Result<()> {
+    check_file_name(args.format, args.file.as_deref())?;
+    let mut output = Output::file_or_stdout(args.file.as_deref())?;
+    let source = args.source.connect(Caller::default()).await?;
+    let write = async |output: &mut Output| {
+        let (context, mut tables) = start(args, &source, args.file.as_deref()).await?;
+        let mut document =
+            Document::start(args.format, &context, context.tables.len(), output.writer())?;
+        while let Some(table) = tables.next().await? {
+            document.add(table, output.writer())?;
+        }
+        document.finish(output.writer())?;
+        Ok(tables.progress.finish())
+    };
+    let summarize = output.persist(&source.session, write).await?;
+    source.session.close().await;
+    output.finish()?;
+    summarize();
+    Ok(())
+}
+
+fn check_file_name(format: Format, path: Option<&Path>) -> anyhow::Result<()> {
+    let (contents, fitting) = match format {
+        Format::Text => ("plain text", &[][..]),
+        Format::Jsonl => ("JSON Lines", extension::JSON_LINES),
+        Format::Json | Format::Jsonschema => ("one JSON document", extension::JSON),
+        Format::Markdown => ("Markdown", &["md"][..]),
+        Format::Mermaid => ("a Mermaid diagram", &["mmd", "mermaid"][..]),
+        Format::Dbt => ("YAML", extension::YAML),
+    };
+    extension::check(path, contents, fitting)
+}
+
+async fn to_folder(args: &Args, root: &Path) -> anyhow::Result<()> {
+    let open = || Folder::open(root, &args.format.name());
+    let has_earlier_result = open()?.files().next().is_some();
+    let source = args.source.connect(Caller::default()).await?;
+    let stage = async || {
+        let (context, mut tables) =
+            start(args, &source, has_earlier_result.then_some(root)).await?;
+        let (mut folder, names) = (open()?, FileNames::new(context.tables.iter()));
+        let mut dictionary = (args.format == Format::Markdown).then(Dictionary::default);
+        while let Some(table) = tables.next().await? {
+            if let Some(dictionary) = &mut dictionary {
+                dictionary.add(table)?;
+                continue;
+            }
+            let (name, mut text) = (names.of(&table.name, args.format.extension()), Vec::new());
+            let mut document = Document::start(args.format, &context, 1, &mut text)?;
+            document.add(table, &mut text)?;
+            document.finish(&mut text)?;
+            folder.stage(name, &text)?;
+        }
+        dictionary.into_iter().try_for_each(|it| it.write(&names, &mut folder))?;
+        let schema = context.tables.iter().map(|it| it.schema.to_string()).all_equal_value().ok();
+        Ok((folder, context.tables.len(), schema))
+    };
+    let (mut folder, count, only_schema) = Retries::persist(&source.session, stage).await?;
+    let mut database = source.session.database_id().await?;
+    // Where a connection is to a whole server, each schema is a database.
+    database.name = database.name.or(only_schema);
+    folder.claim_for(database, args.adopt).map_err(|cause| {
+        anyhow!(
+            "{} is kept as it was: {cause}; give each database a folder of its own, or use --adopt \
+             to replace the files",
+            root.display()
+        )
+    })?;
+    source.session.close().await;
+    interrupt::without_interruption(|| folder.commit()).await?;
+    info!("{} now describes {}", root.display(), counted(count, "table"));
+    Ok(())
+}
+
+/// `earlier` is the result that this run would replace.
+async fn start<'s>(
+    args: &Args,
+    source: &'s Connected,
+    earlier: Option<&Path>,
+) -> anyhow::Result<(Context, Watched<'s>)> {
+    let Connected { engine, session, asked, .. } = source;
+    let focus = Focus {
+        with_column: args.with_column.clone(),
+        around: args.around.clone(),
+        allows_absence: false,
+    };
+    let mut listing = session.list_focused(&focus).await?;
+    // Only JSON Schemas describe rows. The other formats describe tables as they are declared.
+    let merger = if args.format == Format::Jsonschema {
+        session.merge(&mut listing).await?
+    } else {
+        Merger::default()
+    };
+    let logical =
+        merger.tables().iter().map(|table| table.with_source_column()).collect::<Vec<_>>();
+    args.emptying.check_selected(earlier, listing.tally())?;
+    if args.format == Format::Json {
+        args.emptying.check_baseline(listing.tally())?;
+    }
+    let is_tenants = |name: &&TableName| session.source().merges.target_of(&name.schema).is_some();
+    let context = Context {
+        engine,
+        heading: Heading {
+            engine: engine.name.into(),
+            product: session.product().await?.into(),
+            coverage: Coverage { focus, ..asked.clone() },
+        },
+        tables: listing.included().chain(logical.iter().map(|it| &it.name)).cloned().collect(),
+        outsiders: listing.included().filter(is_tenants).cloned().collect(),
+        width: terminal::width().filter(|_| args.file.is_none() && args.output_dir.is_none()),
+    };
+    let progress = Progress::new(listing.tally(), context.width.is_some());
+    let tables = session.stream(listing, args.format.depth()).await?;
+    Ok((context, Watched { tables, logical: logical.into_iter(), progress }))
+}
+
+struct Watched<'s> {
+    tables: Tables<'s>,
+    logical: vec::IntoIter<Table>,
+    progress: Progress,
+}
+
+impl Watched<'_> {
+    async fn next(&mut self) -> anyhow::Result<Option<Table>> {
+        Ok(self.tables.next().await?.or_else(|| self.logical.next()).inspect(|table| {
+            if let Some(denial) = &table.details.denial {
+                warn!("the rows of {} cannot be read: {denial}", table.name);
+            }
+            self.progress.count(table.key.is_some());
+        }))
+    }
+}
