@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::ensure;
 use discovery_core::backend::CursorSettings;
-use discovery_core::{Column, Exposure, FailureKind, Table, ValueType};
+use discovery_core::{Column, Exposure, FailureKind, SqlType, Table};
 use jiff::civil::{Date, DateTime};
 
 use crate::Resume;
@@ -34,7 +34,7 @@ impl CursorChoice {
             Self::Named(name) => vec![name.clone()],
         };
         // A host that sees neither a key nor a cursor replaces the table with each run's rows.
-        let has_key = || table.key_among(ValueType::is_scalar).is_some();
+        let has_key = || table.key_among(SqlType::is_scalar).is_some();
         if matches!(self, Self::Configured) && resume == Resume::Replace && !has_key() {
             names.retain(|name| Some(&**name) != table.details.hidden_cursor);
         }
@@ -72,7 +72,7 @@ impl<'t> Cursor<'t> {
         if let Some(Self::Column(Column { name, ty, exposure, .. })) = cursor {
             let table = &table.name;
             ensure!(
-                ty.value.is_scalar(),
+                ty.sql.is_scalar(),
                 "the column {name:?} of {table} cannot be a cursor, because rows cannot be paged by \
                  the type {}; name another column first, or exclude the table",
                 ty.spelling

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::io;
 
-use discovery_core::backend::Style;
 use discovery_core::{ColumnType, LogicalTable, Table};
 use serde_json::Value;
+
+use crate::json::Style;
 
 pub struct Layout<'a> {
     /// Only the columns named here are read, besides any that paging needs.

@@ -19,6 +19,7 @@ mod bookmark;
 mod checks;
 mod cursor;
 mod failures;
+pub mod json;
 mod layout;
 mod order;
 mod page_sink;

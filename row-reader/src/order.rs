@@ -1,7 +1,7 @@
 //! What decides the order of a key's values, besides the types of its columns.
 
+use discovery_core::Column;
 use discovery_core::backend::Definition;
-use discovery_core::{Column, ValueType};
 use serde::{Deserialize, Serialize};
 
 /// Each list has an entry for each part of the key, or none at all.
@@ -20,7 +20,7 @@ pub(crate) struct Order {
 
 impl Order {
     pub fn of(columns: &[&Column], definition: &Definition) -> Self {
-        let has_text = columns.iter().any(|it| matches!(it.ty.value, ValueType::Text { .. }));
+        let has_text = columns.iter().any(|it| it.ty.sql.is_text());
         let key: Vec<_> =
             columns.iter().filter_map(|it| definition.columns.get(&it.name)).collect();
         let numbers = key.iter().filter_map(|part| part.number).collect();

@@ -25,7 +25,7 @@ pub struct InexactKey {
 
 /// When to report progress in the middle of a page.
 #[derive(Clone, Copy)]
-pub(crate) struct Pace {
+pub(crate) struct ProgressInterval {
     /// The rows before the first report, and between later ones. `None` for a page that is short enough as it is.
     pub rows: Option<(u64, u64)>,
     /// Whether a read could go on after any row. It cannot without an order, or if the next row
@@ -35,7 +35,7 @@ pub(crate) struct Pace {
 
 /// What has come of one query.
 #[derive(Default)]
-pub(crate) struct Haul {
+pub(crate) struct PageResult {
     pub rows: u64,
     pub bytes: u64,
     pub last: Option<Vec<String>>,
@@ -45,39 +45,45 @@ pub(crate) struct PageSink<'s, 't, F> {
     template: &'s Template<'t>,
     start: &'s Bookmark,
     /// `None` if only the last row's position is wanted.
-    pace: Option<Pace>,
+    interval: Option<ProgressInterval>,
     take: F,
     document: Vec<u8>,
     alterations: Vec<Alteration>,
     /// The counts of rows and bytes at the last report.
     reported: (u64, u64),
-    pub haul: Haul,
+    pub result: PageResult,
 }
 
 impl<'s, 't, F: FnMut(Step<'_>) -> anyhow::Result<()>> PageSink<'s, 't, F> {
     pub fn new(
         template: &'s Template<'t>,
         start: &'s Bookmark,
-        pace: Option<Pace>,
+        interval: Option<ProgressInterval>,
         take: F,
     ) -> Self {
-        let (document, alterations, reported, haul) = Default::default();
-        Self { template, start, pace, take, document, alterations, reported, haul }
+        let (document, alterations, reported, result) = Default::default();
+        Self { template, start, interval, take, document, alterations, reported, result }
     }
 
     /// A page is sized by the rows before it, so it can turn out far larger than was meant.
-    fn report_if_due(&mut self, pace: Pace, position: &Position<'_>) -> anyhow::Result<()> {
-        let (rows, bytes) = (self.haul.rows - self.reported.0, self.haul.bytes - self.reported.1);
-        let due = pace.rows.map(|(first, later)| if self.reported.0 == 0 { first } else { later });
+    fn report_if_due(
+        &mut self,
+        interval: ProgressInterval,
+        position: &Position<'_>,
+    ) -> anyhow::Result<()> {
+        let (rows, bytes) =
+            (self.result.rows - self.reported.0, self.result.bytes - self.reported.1);
+        let due =
+            interval.rows.map(|(first, later)| if self.reported.0 == 0 { first } else { later });
         if bytes < PAGE_BYTES && due.is_none_or(|due| rows < due) {
             return Ok(());
         }
-        self.reported = (self.haul.rows, self.haul.bytes);
-        if !pace.has_positions {
+        self.reported = (self.result.rows, self.result.bytes);
+        if !interval.has_positions {
             return (self.take)(Step::Progress(None));
         }
         let mut bookmark = self.start.clone();
-        bookmark.rows += self.haul.rows;
+        bookmark.rows += self.result.rows;
         bookmark.after = position()?;
         (self.take)(Step::Progress(Some(&bookmark)))
     }
@@ -85,18 +91,18 @@ impl<'s, 't, F: FnMut(Step<'_>) -> anyhow::Result<()>> PageSink<'s, 't, F> {
 
 impl<F: FnMut(Step<'_>) -> anyhow::Result<()> + Send> RowSink for PageSink<'_, '_, F> {
     fn accept(&mut self, row: &Row<'_>, position: &Position<'_>) -> anyhow::Result<()> {
-        let Some(pace) = self.pace else { return Ok(()) };
+        let Some(interval) = self.interval else { return Ok(()) };
         self.document.clear();
         self.alterations.clear();
-        let number = self.start.rows + self.haul.rows;
+        let number = self.start.rows + self.result.rows;
         self.template.fill(row, number, &mut self.document, &mut self.alterations)?;
-        self.haul.rows += 1;
-        self.haul.bytes += self.document.len() as u64;
+        self.result.rows += 1;
+        self.result.bytes += self.document.len() as u64;
         (self.take)(Step::Row(&self.document, &self.alterations))?;
-        self.report_if_due(pace, position)
+        self.report_if_due(interval, position)
     }
 
     fn end_at(&mut self, position: Vec<String>) {
-        self.haul.last = Some(position);
+        self.result.last = Some(position);
     }
 }

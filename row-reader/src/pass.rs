@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use discovery_core::backend::{Condition, Definition, Hold, Page, Threshold};
+use discovery_core::backend::{Condition, Definition, Page, PageTransaction, Threshold};
 use discovery_core::{Column, TableName};
 use tracing::warn;
 
 use crate::cursor::earlier;
 use crate::order::Order;
-use crate::plan::{Aim, Plan};
+use crate::plan::{Plan, QueryPurpose};
 use crate::watermark::{Stage, Watermark};
 use crate::{Bookmark, Cursor};
 
@@ -32,13 +32,14 @@ impl<'t> Pass<'t> {
     pub async fn prepare(
         self,
         bookmark: &mut Bookmark,
-        hold: &mut dyn Hold,
+        transaction: &mut dyn PageTransaction,
         slot: usize,
     ) -> anyhow::Result<Option<Plan<'t>>> {
-        let counts_writes = |it: &Column| hold.definition(slot).columns[&it.name].counts_writes;
+        let counts_writes =
+            |it: &Column| transaction.definition(slot).columns[&it.name].counts_writes;
         let is_exact = self.column().is_none_or(counts_writes);
-        let clock = if is_exact { Some(hold.clock(slot).await?) } else { None };
-        let definition = hold.definition(slot);
+        let clock = if is_exact { Some(transaction.clock(slot).await?) } else { None };
+        let definition = transaction.definition(slot);
         let epoch = clock.as_ref().map_or(&definition.storage, |clock| &clock.fork).clone();
         let (lineage, horizon) =
             clock.map(|it| (it.lineage, format!("{:016x}", it.horizon))).unzip();
@@ -70,7 +71,7 @@ impl<'t> Pass<'t> {
         if let Some(column) = self.column().filter(|_| !is_exact) {
             let floor = watermark.since.clone().filter(|_| !self.is_time());
             return Ok(Some(Plan {
-                aim: Aim::Highest { is_indexed, is_bounded: floor.is_some() },
+                purpose: QueryPurpose::Highest { is_indexed, is_bounded: floor.is_some() },
                 page: self.highest(column, floor, definition),
                 is_direct: is_indexed,
             }));
@@ -80,7 +81,7 @@ impl<'t> Pass<'t> {
     }
 
     fn is_time(self) -> bool {
-        self.column().is_some_and(|column| column.ty.value.is_moment())
+        self.column().is_some_and(|column| column.ty.sql.is_moment())
     }
 
     /// A time in the future is passed over, or one such row would hide every change until then.
@@ -160,7 +161,7 @@ impl<'t> Pass<'t> {
         // Unless no other row can have the highest value, one may have got it since the last pass.
         let is_unique = definition.unique_keys.iter().any(|key| *key == [column.name.as_str()]);
         let is_spent =
-            is_unique && !now.may_tie && !now.counts_writes && !column.ty.value.is_moment();
+            is_unique && !now.may_tie && !now.counts_writes && !column.ty.sql.is_moment();
         Ok(Condition::From(Threshold {
             column,
             collation: now.collation.clone(),

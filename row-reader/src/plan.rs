@@ -2,18 +2,18 @@
 
 use discovery_core::backend::Page;
 
-use crate::page_sink::Pace;
+use crate::page_sink::ProgressInterval;
 
 pub(crate) struct Plan<'t> {
     pub page: Page<'t>,
-    pub aim: Aim,
+    pub purpose: QueryPurpose,
     /// Whether the server examines only the rows that it returns, because it has nothing to sort or filter.
     pub is_direct: bool,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Aim {
-    Rows(Pace),
+pub(crate) enum QueryPurpose {
+    Rows(ProgressInterval),
     /// The cursor's highest value, which a pass takes before it reads a row.
     Highest {
         is_indexed: bool,
@@ -29,10 +29,10 @@ impl Plan<'_> {
     }
 }
 
-impl Aim {
-    pub fn pace(self) -> Option<Pace> {
+impl QueryPurpose {
+    pub fn interval(self) -> Option<ProgressInterval> {
         match self {
-            Self::Rows(pace) => Some(pace),
+            Self::Rows(interval) => Some(interval),
             Self::Highest { .. } => None,
         }
     }

@@ -22,7 +22,7 @@ pub struct ReadableTables {
 
 impl ReadableTables {
     pub async fn discover(session: &Session) -> anyhow::Result<Self> {
-        Retries::persist(session, async || Self::discover_once(session).await).await
+        Retries::retry(session, async || Self::discover_once(session).await).await
     }
 
     async fn discover_once(session: &Session) -> anyhow::Result<Self> {

@@ -3,10 +3,11 @@
 use std::mem::take;
 
 use anyhow::Context;
-use discovery_core::backend::{Encoder, Row, Style};
+use discovery_core::backend::Row;
 use discovery_core::{Column, Table};
 use serde_json::Value;
 
+use crate::json::{JsonWriter, Style};
 use crate::{Content, InexactKey, Layout, Metadata, Property};
 
 pub(crate) struct Template<'t> {
@@ -91,9 +92,9 @@ impl<'t> Template<'t> {
         for Gap { lead, selected, index, column, is_key, style } in &self.gaps {
             document.extend_from_slice(lead.as_bytes());
             let start = document.len();
-            let mut encoder = Encoder::new(document, *is_key, *style);
-            row(*selected, &mut encoder).with_context(|| format!("column {:?}", column.name))?;
-            if encoder.is_exact() {
+            let mut writer = JsonWriter::new(document, *is_key, *style);
+            row(*selected, &mut writer).with_context(|| format!("column {:?}", column.name))?;
+            if writer.is_exact() {
                 continue;
             }
             if *is_key {

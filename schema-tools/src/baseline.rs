@@ -27,6 +27,21 @@ pub struct Baseline {
     pub tables: Spool<TableName>,
 }
 
+impl Baseline {
+    /// Takes the tables of another file of the same baseline.
+    pub fn extend(&mut self, mut part: Self) -> anyhow::Result<()> {
+        anyhow::ensure!(
+            part.heading.coverage == self.heading.coverage,
+            "its files have different filters; save it again"
+        );
+        for name in part.tables.keys().cloned().collect::<Vec<_>>() {
+            let table: Option<Description> = part.tables.get(&name)?;
+            self.tables.insert(name, &table)?;
+        }
+        Ok(())
+    }
+}
+
 /// It has no address, login or time, so the same DDL gives the same file anywhere.
 #[derive(Clone)]
 pub struct Heading {

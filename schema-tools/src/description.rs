@@ -1,8 +1,9 @@
 //! All that DDL declares of a table. It is what a baseline stores, and what a strict comparison compares.
 
+use discovery_core::backend::SqlDialect;
 use discovery_core::filter::Filter;
 use discovery_core::structure::{ColumnTraits, Constraints, HIDDEN, Kind, is_default};
-use discovery_core::{Exposure, KeyOrigin, Table, TableName, ValueType, review_keys};
+use discovery_core::{Exposure, KeyOrigin, SqlType, Table, TableName, review_keys};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,6 +39,9 @@ pub struct Column {
     pub protection: Option<Protection>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub unreadable: bool,
+    /// Its type in JSON documents, in words. Only a column that was read from a JSON Schema has it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub document_type: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,7 +60,7 @@ pub struct Key {
 
 impl From<Table> for Description {
     fn from(Table { name, details, .. }: Table) -> Self {
-        let key = review_keys(&details, ValueType::is_scalar).find_map(|(origin, verdict)| {
+        let key = review_keys(&details, SqlType::is_scalar).find_map(|(origin, verdict)| {
             let columns = verdict.ok()?.into_iter().map(|it| details.columns[it].name.clone());
             let index = if let KeyOrigin::Index(name) = origin { Some(name.clone()) } else { None };
             Some(Key { columns: columns.collect(), index })
@@ -71,6 +75,7 @@ impl From<Table> for Description {
             comment: column.comment,
             protection: protection(column.exposure),
             unreadable: column.exposure == Exposure::Unreadable,
+            document_type: None,
         });
         Self {
             name,
@@ -98,6 +103,10 @@ fn protection(exposure: Exposure) -> Option<Protection> {
 impl Description {
     pub fn column(&self, name: &str) -> Option<&Column> {
         self.columns.iter().find(|column| column.name == name)
+    }
+
+    pub fn key_columns(&self) -> Option<&[String]> {
+        self.key.as_ref().map(|key| &*key.columns)
     }
 
     pub fn exclude_columns(&mut self, filter: &Filter) {
@@ -132,6 +141,15 @@ impl Column {
     /// Whether an insert that does not name it fails.
     pub fn is_required(&self) -> bool {
         self.refuses_null() && !self.traits.fills_itself()
+    }
+
+    /// `dialect` is that of the column's own engine.
+    pub fn sql_type(&self, dialect: &SqlDialect) -> SqlType {
+        match ((dialect.sql_type)(self.underlying_type()), &self.traits.labels) {
+            // The name of an enum tells nothing, but its labels do.
+            (SqlType::Unknown { .. }, Some(_)) => SqlType::Other,
+            (ty, _) => ty,
+        }
     }
 
     /// The type beneath any domain or alias.

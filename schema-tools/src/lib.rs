@@ -17,5 +17,6 @@ pub mod description;
 pub mod diff;
 mod indented;
 mod spool;
+pub mod tenants;
 
 pub use spool::Spool;

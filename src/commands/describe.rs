@@ -83,7 +83,7 @@ async fn to_stream(args: &Args) -> anyhow::Result<()> {
         document.finish(output.writer())?;
         Ok(tables.progress.finish())
     };
-    let summarize = output.persist(&source.session, write).await?;
+    let summarize = output.retry(&source.session, write).await?;
     source.session.close().await;
     output.finish()?;
     summarize();
@@ -126,7 +126,7 @@ async fn to_folder(args: &Args, root: &Path) -> anyhow::Result<()> {
         let schema = context.tables.iter().map(|it| it.schema.to_string()).all_equal_value().ok();
         Ok((folder, context.tables.len(), schema))
     };
-    let (mut folder, count, only_schema) = Retries::persist(&source.session, stage).await?;
+    let (mut folder, count, only_schema) = Retries::retry(&source.session, stage).await?;
     let mut database = source.session.database_id().await?;
     // Where a connection is to a whole server, each schema is a database.
     database.name = database.name.or(only_schema);

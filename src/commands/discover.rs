@@ -64,7 +64,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let Connected { session, capture, .. } =
         args.source.connect(with_publication(Caller::of_rows())).await?;
     let summarize = output
-        .persist(&session, async |output| write(&args, &capture, &session, output).await)
+        .retry(&session, async |output| write(&args, &capture, &session, output).await)
         .await?;
     output.finish()?;
     summarize();

@@ -57,7 +57,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         return run_with_sizes(args.format, &session).await;
     }
     let coverage = if args.explain { Coverage::Everything } else { Coverage::IncludedSchemas };
-    let listing = Retries::persist(&session, async || session.list(coverage).await).await?;
+    let listing = Retries::retry(&session, async || session.list(coverage).await).await?;
     session.close().await;
 
     let mut output = Output::stdout()?;
@@ -89,7 +89,7 @@ fn write_explanations(listing: &Listing<'_>, output: &mut impl Write) -> io::Res
 
 async fn run_with_sizes(format: Format, session: &Session) -> anyhow::Result<()> {
     let measure = async || session.sizes(&session.list(Coverage::IncludedSchemas).await?).await;
-    let mut sizes = Retries::persist(session, measure).await?;
+    let mut sizes = Retries::retry(session, measure).await?;
     session.close().await;
     sizes.sort_by_key(|(_, size)| Reverse((size.bytes, size.rows)));
 

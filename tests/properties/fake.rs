@@ -135,7 +135,7 @@ pub fn session(catalog: &Arc<FakeCatalog>, settings: Value) -> Session {
         page_size: PageSize::default(),
 
         cursors: discovery_core::backend::CursorSettings::default(),
-        patience: std::time::Duration::ZERO,
+        retry_timeout: std::time::Duration::ZERO,
         allows_unmatched: true,
         implied_schema: None,
         merges: MergeRules::new(Vec::new()).unwrap(),

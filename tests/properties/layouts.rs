@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use discovery_core::backend::{
-    ColumnDefinition, Connection, Definition, Encoder, Hold, IndexOrder, PageRequest, PageSize,
-    Reader,
+    ColumnDefinition, Connection, Definition, IndexOrder, PageRequest, PageSize, PageTransaction,
+    Reader, Value, ValueSink,
 };
 use discovery_core::{
-    Column, ColumnType, Exposure, KeyOrigin, KeyPart, Session, Table, TableDetails, TableName,
-    UniqueKey, ValueType,
+    Column, ColumnType, Exposure, KeyOrigin, KeyPart, Session, SqlType, Table, TableDetails,
+    TableName, UniqueKey,
 };
 use row_reader::{Content, Layout, Metadata, Property, Scan};
 
@@ -25,7 +25,7 @@ impl Connection for Echo {}
 
 #[async_trait]
 impl Reader for Echo {
-    async fn hold(&self, _: &[&TableName]) -> anyhow::Result<Box<dyn Hold + '_>> {
+    async fn begin_page(&self, _: &[&TableName]) -> anyhow::Result<Box<dyn PageTransaction + '_>> {
         let text = || ColumnDefinition { spelling: "text".into(), ..ColumnDefinition::default() };
         let columns = COLUMNS.map(|name| (name.into(), text())).into();
         let unique_keys = vec![vec!["id".into()]];
@@ -41,7 +41,7 @@ struct EchoPage {
 }
 
 #[async_trait]
-impl Hold for EchoPage {
+impl PageTransaction for EchoPage {
     fn definition(&self, _: usize) -> &Definition {
         &self.definition
     }
@@ -50,8 +50,8 @@ impl Hold for EchoPage {
         requests.into_iter().try_for_each(|PageRequest { page, sink, .. }| {
             assert!(page.key_columns().map(|column| &column.name).eq(["id"]));
             let position = || Ok(vec!["id".into()]);
-            let write = |index: usize, encoder: &mut Encoder<'_>| {
-                encoder.text(&page.columns[index].name);
+            let write = |index: usize, sink: &mut dyn ValueSink| {
+                sink.push(Value::Text(&page.columns[index].name)).unwrap();
                 Ok(())
             };
             (0..self.rows).try_for_each(|_| sink.accept(&write, &position))?;
@@ -66,7 +66,7 @@ fn echoing(rows: u64) -> Session {
 }
 
 fn keyed_table() -> Table {
-    let ty = ColumnType::new("text", "text", ValueType::TEXT);
+    let ty = ColumnType::new("text", "text", SqlType::TEXT);
     let column = |name: &str| Column {
         name: name.into(),
         ty: Arc::new(ty.clone()),

@@ -1,4 +1,4 @@
-//! Tests of the pipeline, most of them seeded property tests, over a catalog held in memory.
+//! Tests of the pipeline and the row reader, most of them seeded, over databases held in memory.
 
 #![cfg(test)]
 
@@ -7,6 +7,7 @@ mod chunking;
 mod fake;
 mod globs;
 mod layouts;
+mod model;
 mod naming;
 mod precedence;
 

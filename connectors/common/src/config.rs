@@ -147,7 +147,7 @@ impl<Own, OwnFilters: Default, OwnAdvanced: Default> Config<Own, OwnFilters, Own
         })?;
         Ok(Source {
             cursors: CursorSettings { columns: self.advanced.cursors, lookback },
-            patience: server::patience(&self.advanced.transport)?,
+            retry_timeout: server::retry_timeout(&self.advanced.transport)?,
             endpoint: Box::new(endpoint),
             filter: Filter::new(self.discovery_filters.common, self.advanced.discover_schemas)?,
             allows_unmatched: self.discovery_filters.allow_unmatched || !caller.lets_rows_out,

@@ -215,7 +215,7 @@ fn about(secret: &Secret, failure: FailureKind, mut message: String) -> String {
 }
 
 /// How long to keep trying after a connection has failed. Twice the default covers a server's restart.
-pub(crate) fn patience(transport: &TransportSettings) -> anyhow::Result<Duration> {
+pub(crate) fn retry_timeout(transport: &TransportSettings) -> anyhow::Result<Duration> {
     let limit = timeout(transport.connect_timeout.as_deref(), DEFAULT_CONNECT_TIMEOUT)?;
     Ok(LONGEST_PATIENCE.min(limit * 2))
 }

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use discovery_core::{
-    Column, ColumnType, Exposure, KeyFlaw, KeyOrigin, KeyPart, TableDetails, TableName, UniqueKey,
-    ValueType,
+    Column, ColumnType, Exposure, KeyFlaw, KeyOrigin, KeyPart, SqlType, TableDetails, TableName,
+    UniqueKey,
 };
 use itertools::Itertools;
 
@@ -200,7 +200,7 @@ impl Draft {
             }
             if is_json(column, &self.json_checks) {
                 column.ty = Arc::new(ColumnType {
-                    value: ValueType::UNTYPED,
+                    sql: SqlType::Json(None),
                     ..ColumnType::clone(&column.ty)
                 });
             }

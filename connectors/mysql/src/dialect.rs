@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use connector_common::advice;
 use discovery_core::sql::unescape;
 
-use crate::grammar::QUOTING;
+use crate::sql_dialect::QUOTING;
 
 /// Each has its name in its version.
 const LOOK_ALIKES: [(&str, &str); 3] =

@@ -1,6 +1,7 @@
-//! What each MySQL and MariaDB type becomes in a document.
+//! Reads a type as MySQL and MariaDB spell it.
 
-use discovery_core::{ColumnType, ValueType};
+use discovery_core::sql::split_type;
+use discovery_core::{ColumnType, Decimal, Length, SqlType};
 
 use crate::enum_labels;
 
@@ -18,35 +19,59 @@ pub(crate) const SPATIAL: [&str; 9] = [
 
 /// `spelling` is `information_schema.columns.column_type`, such as `varchar(20)` or `int unsigned`.
 pub(crate) fn column_type(spelling: &str) -> ColumnType {
-    let (name, rest) = spelling.split_at(spelling.find(['(', ' ']).unwrap_or(spelling.len()));
-    let ty = ColumnType::new(spelling, name, value_type(name, rest));
-    let exceeds_i64 = name == "bigint" && rest.contains("unsigned") || spelling == "bit(64)";
-    let is_opaque_text = ty.value.is_untyped() && name != "json";
-    ColumnType { is_zoneless: name == "datetime", exceeds_i64, is_opaque_text, ..ty }
+    ColumnType::new(spelling, name_of(spelling), sql_type(spelling))
 }
 
-fn value_type(name: &str, rest: &str) -> ValueType {
-    let length = || rest.strip_prefix('(')?.split_once(')')?.0.parse().ok();
-    match name {
+fn name_of(spelling: &str) -> &str {
+    spelling.split(['(', ' ']).next().unwrap_or(spelling)
+}
+
+pub(crate) fn sql_type(spelling: &str) -> SqlType {
+    let (name, (words, numbers)) = (name_of(spelling), split_type(spelling));
+    let (is_signed, length) = (!words.contains(" unsigned"), Length::of(&numbers));
+    let digits = length.declared().unwrap_or(0);
+    let integer = |bits| if is_signed { SqlType::signed(bits) } else { SqlType::unsigned(bits) };
+    let size = Length::Bytes(match name.strip_suffix("text").or(name.strip_suffix("blob")) {
+        Some("tiny") => (1 << 8) - 1,
+        Some("medium") => (1 << 24) - 1,
+        Some("long") => u32::MAX,
+        _ => (1 << 16) - 1,
+    });
+    match (name, &*numbers) {
         // tinyint(1) is no boolean: it holds anything from -128 to 127.
-        "tinyint" | "smallint" | "mediumint" | "int" | "bigint" | "bit" | "year" => {
-            ValueType::Integer
+        ("tinyint", _) => integer(8),
+        ("smallint", _) => integer(16),
+        ("mediumint", _) => integer(24),
+        ("int", _) => integer(32),
+        ("bigint", _) => integer(64),
+        ("bit", _) => SqlType::unsigned(digits),
+        ("year", _) => SqlType::Integer { min: 0, max: 2155 },
+        ("decimal", &[precision, scale]) => {
+            SqlType::Decimal(Decimal { is_signed, ..Decimal::new(precision, scale) })
         }
-        "decimal" => ValueType::Decimal,
-        "float" | "double" => ValueType::Float { non_finite: false },
-        "char" | "varchar" => ValueType::Text { max_chars: length() },
-        "binary" | "varbinary" => ValueType::Binary { max_bytes: length() },
-        "tinyblob" | "blob" | "mediumblob" | "longblob" => ValueType::Binary { max_bytes: None },
-        "date" => ValueType::Date,
-        "datetime" | "timestamp" => ValueType::Timestamp,
-        "uuid" => ValueType::Uuid,
-        "enum" => enum_labels::parse(rest).map_or(ValueType::TEXT, ValueType::Enum),
-        // A time can be negative, or longer than a day.
-        "tinytext" | "text" | "mediumtext" | "longtext" | "set" | "time" | "inet4" | "inet6" => {
-            ValueType::TEXT
+        ("float" | "double", _) => SqlType::Float {
+            is_double: name == "double",
+            non_finite: false,
+            is_restricted: !is_signed || !numbers.is_empty(),
+        },
+        ("char" | "varchar", _) => SqlType::text(length, name == "char"),
+        ("binary" | "varbinary", _) => SqlType::Binary { length, is_padded: name == "binary" },
+        ("tinytext" | "text" | "mediumtext" | "longtext", _) => SqlType::text(size, false),
+        ("tinyblob" | "blob" | "mediumblob" | "longblob", _) => {
+            SqlType::Binary { length: size, is_padded: false }
         }
-        _ if SPATIAL.contains(&name) => ValueType::TEXT,
-        _ => ValueType::UNTYPED,
+        ("date", _) => SqlType::Date,
+        ("time", _) => SqlType::Duration { digits },
+        ("datetime", _) => SqlType::Timestamp { digits, is_zoned: false, first_year: 1000 },
+        ("timestamp", _) => SqlType::Timestamp { digits, is_zoned: true, first_year: 1970 },
+        ("uuid", _) => SqlType::Uuid,
+        ("json", _) => SqlType::Json(None),
+        ("enum", _) => {
+            enum_labels::parse(&spelling[name.len()..]).map_or(SqlType::Other, SqlType::Enum)
+        }
+        ("set" | "inet4" | "inet6", _) => SqlType::Other,
+        _ if SPATIAL.contains(&name) => SqlType::Other,
+        _ => SqlType::Unknown { is_string: true },
     }
 }
 
@@ -55,14 +80,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn attributes_after_a_type_do_not_matter() {
-        let value_type = |spelling| column_type(spelling).value;
-        assert_eq!(value_type("int(5) unsigned zerofill"), ValueType::Integer);
-        assert_eq!(value_type("datetime /* mariadb-5.3 */"), ValueType::Timestamp);
-        assert_eq!(
-            value_type("varchar(9) /*M!100301 COMPRESSED*/"),
-            ValueType::Text { max_chars: Some(9) }
-        );
-        assert_eq!(value_type("vector(3)"), ValueType::UNTYPED);
+    fn comments_and_display_widths_do_not_matter() {
+        assert_eq!(sql_type("int(5) unsigned zerofill"), SqlType::unsigned(32));
+        assert_eq!(sql_type("datetime /* mariadb-5.3 */"), sql_type("datetime"));
+        assert_eq!(sql_type("varchar(9) /*M!100301 COMPRESSED*/"), sql_type("varchar(9)"));
+        assert_eq!(sql_type("vector(3)"), SqlType::Unknown { is_string: true });
     }
 }

@@ -1,7 +1,7 @@
 -- Spells each type, and follows domains and arrays down to the type underneath.
 -- $1 and $2: type OIDs and type modifiers, pair by pair.
 SELECT asked.oid, asked.modifier, spelling.text,
-       base.arrays, base.typname, base.typtype, base.built_in, base.modifier, base.qualified
+       base.arrays, base.typname, base.typtype, base.built_in, base.spelling, base.qualified
 FROM unnest($1::oid[], $2::int4[]) AS asked (oid, modifier),
 LATERAL (
     -- format_type ignores the snapshot, so it is left the types that only it can spell.
@@ -27,7 +27,8 @@ LATERAL (
         FROM layer JOIN pg_type t ON t.oid = layer.oid
         WHERE t.typtype = 'd' OR t.typtype = 'b' AND t.typinput = 'array_in'::regproc
     )
-    SELECT last.arrays, last.modifier, t.typname, t.typtype,
+    SELECT last.arrays, t.typname, t.typtype,
+           CASE WHEN t.typnamespace = 'pg_catalog'::regnamespace THEN format_type(t.oid, last.modifier) END AS spelling,
            t.typnamespace = 'pg_catalog'::regnamespace AS built_in,
            (SELECT format('%I.%I', nspname, t.typname) FROM pg_namespace WHERE oid = t.typnamespace) AS qualified
     FROM (SELECT * FROM layer ORDER BY depth DESC LIMIT 1) AS last

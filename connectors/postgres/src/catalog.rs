@@ -12,9 +12,9 @@ use crate::connect::Target;
 use crate::list::{
     ListOptions, {self},
 };
-use crate::oddities::Oddities;
 use crate::row::Row;
 use crate::rows::PostgresReader;
+use crate::special_relations::SpecialRelations;
 use crate::structure::Printer;
 use crate::transaction::Transaction;
 use crate::type_cache::TypeCache;
@@ -36,7 +36,7 @@ impl Endpoint for PostgresEndpoint {
             database: self.target.database.clone(),
             options: self.options.clone(),
             types: TypeCache::default(),
-            oddities: OnceCell::new(),
+            special_relations: OnceCell::new(),
             printer: Printer::default(),
         }))
     }
@@ -51,7 +51,7 @@ struct PostgresCatalog {
     database: String,
     options: ListOptions,
     types: TypeCache,
-    oddities: OnceCell<Oddities>,
+    special_relations: OnceCell<SpecialRelations>,
     printer: Printer,
 }
 
@@ -66,12 +66,13 @@ impl SystemCatalog for PostgresCatalog {
     }
 
     async fn details(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Option<TableDetails>>> {
-        let (oddities, mut details) = futures::try_join!(
-            self.oddities.get_or_try_init(|| Oddities::fetch(&self.transaction, &self.options)),
+        let (special_relations, mut details) = futures::try_join!(
+            self.special_relations
+                .get_or_try_init(|| SpecialRelations::fetch(&self.transaction, &self.options)),
             details::chunk(&self.transaction, &self.types, chunk),
         )?;
         for (table, details) in chunk.iter().zip(&mut details) {
-            oddities.apply(table, details);
+            special_relations.apply(table, details);
         }
         // The transaction still sees a table that was dropped after it began.
         Ok(details.into_iter().map(Some).collect())

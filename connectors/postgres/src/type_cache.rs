@@ -3,14 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use discovery_core::{ColumnType, ValueType};
+use discovery_core::{ColumnType, SqlType};
 use tokio::sync::Mutex;
 use tokio_postgres::types::Type;
 
 use crate::link::Parameter;
 use crate::row::Row;
 use crate::transaction::Transaction;
-use crate::type_map::{BaseType, COMPOSITE, value_type};
+use crate::type_map::{COMPOSITE, sql_type};
 
 /// Keeps memory flat where every table has types of its own.
 const CAPACITY: usize = 10_000;
@@ -59,26 +59,15 @@ impl TypeCache {
 
 fn decode(row: &Row) -> anyhow::Result<(TypeId, Arc<ColumnType>)> {
     let id = TypeId { oid: row.get(0)?, modifier: row.get(1)? };
-    let (name, qualified_name) = (row.text(4)?, row.text(8)?);
-    let base = BaseType {
-        arrays: row.get(3)?,
-        qualified_name: &qualified_name,
-        name: &name,
-        class: row.letter(5)?,
-        built_in: row.get(6)?,
-        modifier: row.get(7)?,
+    // A user's type goes by its qualified name, which has a dot and can be put in a query.
+    let (name, spelling) = if row.get(6)? { (4, 7) } else { (8, 8) };
+    let (base, element) = match row.letter(5)? {
+        b'c' => (COMPOSITE.into(), SqlType::Unknown { is_string: false }),
+        // Enums, ranges and multiranges. Labels are not listed, because any day can add one.
+        b'e' | b'r' | b'm' => (row.text(name)?, SqlType::Other),
+        _ => (row.text(name)?, sql_type(&row.text(spelling)?)),
     };
-    let value = value_type(&base);
-    Ok((
-        id,
-        Arc::new(ColumnType {
-            spelling: row.text(2)?.into(),
-            base: base.identity().into(),
-            is_opaque_text: *value.element() == ValueType::UNTYPED && base.identity() != COMPOSITE,
-            value,
-            is_zoneless: matches!(base.identity(), "timestamp" | "time"),
-            exceeds_i64: false,
-            id: Some(id.oid),
-        }),
-    ))
+    // Only by way of domains can it lie within several arrays.
+    let sql = (0..row.get::<i32>(3)?).fold(element, |element, _| SqlType::Array(element.into()));
+    Ok((id, Arc::new(ColumnType { id: Some(id.oid), ..ColumnType::new(row.text(2)?, base, sql) })))
 }

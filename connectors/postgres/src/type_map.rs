@@ -1,68 +1,56 @@
-//! What each PostgreSQL type becomes in a document.
+//! Reads a type as PostgreSQL spells it.
 
-use discovery_core::ValueType;
+use discovery_core::sql::split_type;
+use discovery_core::{Decimal, JsonFormat, Length, SqlType};
 
-/// The identity of every composite type.
+/// The base of every composite type.
 pub(crate) const COMPOSITE: &str = "record";
-/// The modifier of `varchar(n)` and `char(n)` is `n` plus the size of a value's header.
-const LENGTH_HEADER: i32 = 4;
+const MICROSECONDS: u32 = 6;
 
-/// The type that remains once all domains and arrays are peeled off.
-pub(crate) struct BaseType<'a> {
-    pub name: &'a str,
-    pub qualified_name: &'a str,
-    /// `pg_type.typtype`.
-    pub class: u8,
-    /// Users may give their own types any name, `int4` included.
-    pub built_in: bool,
-    pub modifier: i32,
-    /// How many arrays it lies within. Only by way of domains can there be several.
-    pub arrays: i32,
-}
-
-impl BaseType<'_> {
-    /// For a user's type this is its qualified name, which has a dot and can be put in a query.
-    pub fn identity(&self) -> &str {
-        match self.class {
-            b'c' => COMPOSITE,
-            _ if self.built_in => self.name,
-            _ => self.qualified_name,
-        }
+/// The name of any type but the server's own has its schema in front, so none passes for one of those.
+pub(crate) fn sql_type(spelling: &str) -> SqlType {
+    if let Some(element) = spelling.strip_suffix("[]") {
+        return SqlType::Array(sql_type(element).into());
     }
-}
-
-pub(crate) fn value_type(base: &BaseType<'_>) -> ValueType {
-    let value = match base.class {
-        // Enums, ranges and multiranges. Labels are not listed, because any day can add one.
-        b'e' | b'r' | b'm' => ValueType::TEXT,
-        b'b' if base.built_in => built_in(base.name, base.modifier),
-        b'b' if base.name == "citext" => ValueType::TEXT,
-        _ => ValueType::UNTYPED,
-    };
-    (0..base.arrays).fold(value, |element, _| ValueType::Array(Box::new(element)))
-}
-
-fn built_in(name: &str, modifier: i32) -> ValueType {
-    let json = |media_type| ValueType::Untyped { media_type: Some(media_type) };
-    match name {
-        "bool" => ValueType::Boolean,
-        "int2" | "int4" | "int8" | "oid" => ValueType::Integer,
-        "numeric" => ValueType::Decimal,
-        "float4" | "float8" => ValueType::Float { non_finite: true },
-        "varchar" | "bpchar" => {
-            ValueType::Text { max_chars: modifier.saturating_sub(LENGTH_HEADER).try_into().ok() }
+    let (name, numbers) = split_type(spelling);
+    let length = Length::of(&numbers);
+    let digits = length.declared().unwrap_or(MICROSECONDS);
+    let is_zoned = name.ends_with(" with time zone");
+    let float = |is_double| SqlType::Float { is_double, non_finite: true, is_restricted: false };
+    let decimal = |decimal| SqlType::Decimal(Decimal { non_finite: true, ..decimal });
+    match (&*name, &*numbers) {
+        ("boolean", _) => SqlType::Boolean,
+        ("smallint", _) => SqlType::signed(16),
+        ("integer", _) => SqlType::signed(32),
+        ("bigint", _) => SqlType::signed(64),
+        ("oid", _) => SqlType::unsigned(32),
+        ("numeric", &[precision, scale]) => decimal(Decimal::new(precision, scale)),
+        ("numeric", _) => decimal(Decimal::UNLIMITED),
+        ("real", _) => float(false),
+        ("double precision", _) => float(true),
+        ("text" | "character varying", _) => SqlType::text(length, false),
+        ("character" | "bpchar", _) => SqlType::text(length, true),
+        ("bytea", _) => SqlType::BYTES,
+        ("bit varying", _) => SqlType::Bits(length),
+        ("date", _) => SqlType::Date,
+        ("time with time zone" | "time without time zone", _) => SqlType::Time { digits, is_zoned },
+        ("timestamp with time zone" | "timestamp without time zone", _) => {
+            SqlType::Timestamp { digits, is_zoned, first_year: -4712 }
         }
-        "bytea" => ValueType::Binary { max_bytes: None },
-        "date" => ValueType::Date,
-        "timestamp" | "timestamptz" => ValueType::Timestamp,
-        "time" | "timetz" => ValueType::Time,
-        "uuid" => ValueType::Uuid,
-        "json" => json("application/json"),
-        "jsonb" => json("application/vnd.estuary.postgresql.jsonb+json"),
-        "text" | "name" | "char" | "xml" | "bit" | "varbit" | "money" | "interval" | "inet"
-        | "cidr" | "macaddr" | "macaddr8" | "point" | "line" | "lseg" | "box" | "path"
-        | "polygon" | "circle" | "tsvector" | "tsquery" | "jsonpath" | "pg_lsn" => ValueType::TEXT,
-        _ => ValueType::UNTYPED,
+        ("uuid", _) => SqlType::Uuid,
+        ("json", _) => SqlType::Json(Some(JsonFormat::Text)),
+        ("jsonb", _) => SqlType::Json(Some(JsonFormat::Binary)),
+        (
+            "name" | "\"char\"" | "xml" | "bit" | "\"bit\"" | "money" | "inet" | "cidr" | "macaddr"
+            | "macaddr8" | "point" | "line" | "lseg" | "box" | "path" | "polygon" | "circle"
+            | "tsvector" | "tsquery" | "jsonpath" | "pg_lsn",
+            _,
+        ) => SqlType::Other,
+        _ if name.ends_with(".citext") => SqlType::Other,
+        _ if name.contains('.') => SqlType::Unknown { is_string: true },
+        _ if name.starts_with("interval") => SqlType::Interval,
+        _ if name.ends_with("range") => SqlType::Other,
+        _ => SqlType::Unknown { is_string: true },
     }
 }
 
@@ -70,28 +58,12 @@ fn built_in(name: &str, modifier: i32) -> ValueType {
 mod tests {
     use super::*;
 
-    const VARCHAR: BaseType = BaseType {
-        name: "varchar",
-        class: b'b',
-        built_in: true,
-        modifier: -1,
-        arrays: 0,
-        qualified_name: "",
-    };
-
     #[test]
-    fn lengths_come_from_the_modifier() {
-        assert_eq!(value_type(&VARCHAR), ValueType::TEXT);
-        assert_eq!(
-            value_type(&BaseType { modifier: 9, ..VARCHAR }),
-            ValueType::Text { max_chars: Some(5) }
-        );
-    }
-
-    #[test]
-    fn a_name_alone_decides_nothing() {
-        assert_eq!(value_type(&BaseType { built_in: false, ..VARCHAR }), ValueType::UNTYPED);
-        let composite = BaseType { name: "citext", class: b'c', built_in: false, ..VARCHAR };
-        assert_eq!(value_type(&composite), ValueType::UNTYPED);
+    fn only_the_servers_own_names_decide() {
+        assert_eq!(sql_type("character varying(5)"), SqlType::text(Length::Declared(5), false));
+        assert_eq!(sql_type("interval day to second(3)"), SqlType::Interval);
+        for users in ["public.\"integer\"", "intervals.orange"] {
+            assert_eq!(sql_type(users), SqlType::Unknown { is_string: true });
+        }
     }
 }

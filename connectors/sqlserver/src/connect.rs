@@ -39,9 +39,9 @@ pub(crate) struct Target {
 impl Target {
     /// The first login to a paused Azure database wakes it, and is refused.
     pub async fn connect(&self, route: &Route) -> anyhow::Result<Client> {
-        let patience = (self.server.connect_timeout * TIMEOUTS_TO_RESUME).min(LONGEST_RESUME);
-        let (deadline, mut pause) = (Instant::now() + patience, FIRST_PAUSE);
-        let patience = humantime::format_duration(patience);
+        let retry_timeout = (self.server.connect_timeout * TIMEOUTS_TO_RESUME).min(LONGEST_RESUME);
+        let (deadline, mut pause) = (Instant::now() + retry_timeout, FIRST_PAUSE);
+        let retry_timeout = humantime::format_duration(retry_timeout);
         loop {
             let secret = self.server.fresh_secret().await?;
             let attempt = self.log_in(route, secret.as_ref());
@@ -51,13 +51,13 @@ impl Target {
             };
             if Instant::now() >= deadline {
                 return Err(FailureKind::Transient.with_fix(
-                    format!("the database was still paused or unavailable (error {code}) after {patience}"),
+                    format!("the database was still paused or unavailable (error {code}) after {retry_timeout}"),
                     "check its state in Azure, or raise advanced.connect_timeout",
                 ));
             }
             if pause == FIRST_PAUSE {
                 info!(
-                    "the database is paused or unavailable; waiting up to {patience} for it to resume"
+                    "the database is paused or unavailable; waiting up to {retry_timeout} for it to resume"
                 );
             }
             sleep_until(deadline.min(Instant::now() + pause)).await;

@@ -4,7 +4,7 @@ use discovery_core::Engine;
 
 use crate::client::CLIENT;
 use crate::config;
-use crate::grammar::GRAMMAR;
+use crate::sql_dialect::SQL_DIALECT;
 
 pub static SQL_SERVER: Engine = Engine {
     name: "sqlserver",
@@ -13,5 +13,5 @@ pub static SQL_SERVER: Engine = Engine {
     config_schema: config::schema,
     read_config: config::read,
     client: CLIENT,
-    grammar: GRAMMAR,
+    dialect: SQL_DIALECT,
 };

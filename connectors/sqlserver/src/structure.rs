@@ -4,16 +4,16 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use discovery_core::structure::{
-    Action, Check, ColumnTraits, ForeignKey, HIDDEN, Identity, Index, IndexPart, Kind, Lapse,
-    Reference, Structure, TableColumns,
+    Action, Check, ColumnTraits, ConstraintState, ForeignKey, HIDDEN, Identity, Index, IndexPart,
+    Kind, Reference, Structure, TableColumns,
 };
 use discovery_core::{ListedTable, TableName};
 use itertools::Itertools;
 
 use crate::batch::Batch;
 use crate::columns::Typing;
-use crate::grammar::QUOTING;
 use crate::link::{Link, Row};
+use crate::sql_dialect::QUOTING;
 use crate::types::Types;
 
 static BATCH: LazyLock<Batch<Structure>> = LazyLock::new(|| {
@@ -76,10 +76,10 @@ fn definition_if(
 }
 
 /// Reads `is_disabled` and `is_not_trusted`.
-fn lapse(row: &Row, index: usize) -> anyhow::Result<Option<Lapse>> {
+fn state(row: &Row, index: usize) -> anyhow::Result<Option<ConstraintState>> {
     Ok(match (row.flag(index)?, row.flag(index + 1)?) {
-        (true, _) => Some(Lapse::Disabled),
-        (false, true) => Some(Lapse::NotValid),
+        (true, _) => Some(ConstraintState::Disabled),
+        (false, true) => Some(ConstraintState::NotValid),
         (false, false) => None,
     })
 }
@@ -136,7 +136,7 @@ fn index_part(structure: &mut Structure, row: &Row, _: &Types) -> anyhow::Result
             primary: row.flag(4)?,
             partial: row.flag(5)?,
             predicate: definition_if(structure, row, 5)?,
-            lapse: row.flag(7)?.then_some(Lapse::Disabled),
+            state: row.flag(7)?.then_some(ConstraintState::Disabled),
             method: method.map(Into::into),
             ..Index::default()
         },
@@ -166,7 +166,7 @@ fn foreign_key_part(structure: &mut Structure, row: &Row, _: &Types) -> anyhow::
         None => ForeignKey {
             on_update: Some(action(6)?),
             on_delete: Some(action(7)?),
-            lapse: lapse(row, 8)?,
+            state: state(row, 8)?,
             ..ForeignKey::new(name.into(), table_name(row, 3)?)
         },
     };
@@ -177,7 +177,7 @@ fn foreign_key_part(structure: &mut Structure, row: &Row, _: &Types) -> anyhow::
 
 fn check(structure: &mut Structure, row: &Row, _: &Types) -> anyhow::Result<()> {
     let expression = definition(structure, row, 2)?;
-    let check = Check { name: row.get::<&str>(1)?.into(), expression, lapse: lapse(row, 3)? };
+    let check = Check { name: row.get::<&str>(1)?.into(), expression, state: state(row, 3)? };
     structure.constraints.checks.push(check);
     Ok(())
 }

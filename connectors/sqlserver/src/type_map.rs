@@ -1,6 +1,7 @@
-//! What each built-in SQL Server type becomes in a document, and how it is spelt.
+//! Spells each built-in type of SQL Server, and reads that spelling.
 
-use discovery_core::{ColumnType, ValueType};
+use discovery_core::sql::split_type;
+use discovery_core::{ColumnType, Decimal, Length, SqlType};
 
 /// Stands for the base of any CLR type but Microsoft's.
 pub(crate) const USERS_CLR_TYPE: &str = "assembly";
@@ -28,43 +29,62 @@ pub(crate) fn family(ty: &ColumnType) -> &str {
 
 /// What a client without the keys gets from a column under Always Encrypted.
 pub(crate) fn ciphertext(plain: &ColumnType) -> ColumnType {
-    ColumnType::new(
-        format!("{} encrypted", plain.spelling),
-        "varbinary(max)",
-        ValueType::Binary { max_bytes: None },
-    )
+    ColumnType::new(format!("{} encrypted", plain.spelling), "varbinary(max)", SqlType::BYTES)
 }
 
 /// For values that the declared length may not hold.
 pub(crate) fn without_limit(ty: &ColumnType) -> ColumnType {
-    let value = match &ty.value {
-        ValueType::Text { .. } => ValueType::TEXT,
-        ValueType::Binary { .. } => ValueType::Binary { max_bytes: None },
-        other => other.clone(),
-    };
-    ColumnType { value, ..ty.clone() }
+    let mut ty = ty.clone();
+    if let SqlType::Text { length, .. } | SqlType::Binary { length, .. } = &mut ty.sql {
+        *length = Length::Unlimited;
+    }
+    ty
 }
 
-pub(crate) fn value_type(name: &str, column: &TypeUse) -> ValueType {
-    match name {
-        "tinyint" | "smallint" | "int" | "bigint" => ValueType::Integer,
-        "bit" => ValueType::Boolean,
-        "decimal" | "numeric" | "money" | "smallmoney" => ValueType::Decimal,
-        "real" | "float" => ValueType::Float { non_finite: false },
-        "char" | "varchar" | "nchar" | "nvarchar" | "sysname" => {
-            ValueType::Text { max_chars: length(name, column) }
+pub(crate) fn sql_type(spelling: &str) -> SqlType {
+    let (name, numbers) = split_type(spelling);
+    let length = Length::of(&numbers);
+    let digits = length.declared().unwrap_or(0);
+    let money =
+        |precision| SqlType::Decimal(Decimal { is_full: false, ..Decimal::new(precision, 4) });
+    let float = |is_double| SqlType::Float { is_double, non_finite: false, is_restricted: false };
+    let local = |digits, first_year| SqlType::Timestamp { digits, is_zoned: false, first_year };
+    let bytes = |length| SqlType::Binary { length: Length::Declared(length), is_padded: true };
+    match (&*name, &*numbers) {
+        ("bit", _) => SqlType::Boolean,
+        ("tinyint", _) => SqlType::unsigned(8),
+        ("smallint", _) => SqlType::signed(16),
+        ("int", _) => SqlType::signed(32),
+        ("bigint", _) => SqlType::signed(64),
+        ("decimal" | "numeric", &[precision, scale]) => {
+            SqlType::Decimal(Decimal::new(precision, scale))
         }
-        // The old large types give the size of a pointer as their length.
-        "text" | "ntext" | "xml" | "time" => ValueType::TEXT,
-        "image" => ValueType::Binary { max_bytes: None },
+        ("smallmoney", _) => money(10),
+        ("money", _) => money(19),
+        ("real", _) => float(false),
+        ("float", _) => float(true),
+        ("char" | "varchar" | "text" | "nchar" | "nvarchar" | "ntext", _) => SqlType::Text {
+            length,
+            is_padded: matches!(&*name, "char" | "nchar"),
+            is_unicode: name.starts_with('n'),
+        },
+        ("sysname", _) => SqlType::text(Length::Declared(128), false),
+        ("binary" | "varbinary" | "image", _) => {
+            SqlType::Binary { length, is_padded: name == "binary" }
+        }
         // `timestamp` is the catalog's name for `rowversion`.
-        "binary" | "varbinary" | "timestamp" | "rowversion" | "hierarchyid" => {
-            ValueType::Binary { max_bytes: length(name, column) }
-        }
-        "date" => ValueType::Date,
-        "datetime" | "datetime2" | "smalldatetime" | "datetimeoffset" => ValueType::Timestamp,
-        "uniqueidentifier" => ValueType::Uuid,
-        _ => ValueType::UNTYPED,
+        ("timestamp" | "rowversion", _) => bytes(8),
+        ("hierarchyid", _) => bytes(892),
+        ("date", _) => SqlType::Date,
+        ("time", _) => SqlType::NaiveTime { digits },
+        ("smalldatetime", _) => local(0, 1900),
+        ("datetime", _) => local(3, 1753),
+        ("datetime2", _) => local(digits, 1),
+        ("datetimeoffset", _) => SqlType::Timestamp { digits, is_zoned: true, first_year: 1 },
+        ("uniqueidentifier", _) => SqlType::Uuid,
+        ("json", _) => SqlType::Json(None),
+        ("xml", _) => SqlType::Other,
+        (name, _) => SqlType::Unknown { is_string: matches!(name, "geometry" | "geography") },
     }
 }
 

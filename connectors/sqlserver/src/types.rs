@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use discovery_core::{ColumnType, ValueType};
+use discovery_core::{ColumnType, SqlType};
 
 use crate::link::{Link, Row};
-use crate::type_map::{TypeUse, USERS_CLR_TYPE, spelling, value_type};
+use crate::type_map::{TypeUse, USERS_CLR_TYPE, spelling, sql_type};
 
 enum Type {
     BuiltIn(String),
@@ -42,13 +42,11 @@ impl Types {
     pub fn resolve(&self, column: &TypeUse) -> ColumnType {
         let built_in = |name| {
             let spelling = spelling(name, column);
-            ColumnType {
-                is_opaque_text: matches!(name, "geometry" | "geography"),
-                is_zoneless: matches!(name, "datetime" | "datetime2" | "smalldatetime" | "time"),
-                ..ColumnType::new(&spelling, &spelling, value_type(name, column))
-            }
+            ColumnType::new(&spelling, &spelling, sql_type(&spelling))
         };
-        let untyped = |name: &str| ColumnType::new(name, USERS_CLR_TYPE, ValueType::UNTYPED);
+        let untyped = |name: &str| {
+            ColumnType::new(name, USERS_CLR_TYPE, SqlType::Unknown { is_string: false })
+        };
         let system_type = || match self.by_id.get(&column.system_type_id) {
             Some(Type::BuiltIn(name)) => built_in(name),
             _ => untyped("unknown"),

@@ -4,7 +4,7 @@ use std::iter;
 
 use serde_json::Value;
 
-use super::{Caller, Client, Grammar, Source};
+use super::{Caller, Client, Source, SqlDialect};
 use crate::model::FailureKind;
 use crate::settings;
 
@@ -21,7 +21,7 @@ pub struct Engine {
     /// Takes a configuration that fits the schema. Callers use [`Self::configure`].
     pub read_config: fn(Value, &Caller) -> anyhow::Result<Source>,
     pub client: Client,
-    pub grammar: Grammar,
+    pub dialect: SqlDialect,
 }
 
 impl Engine {

@@ -13,17 +13,17 @@ mod catalog;
 mod client;
 mod connection;
 mod definition;
-mod encoder;
 mod engine;
-mod grammar;
-mod mending;
+mod sql_dialect;
+mod value;
+
 mod page;
 mod page_size;
 pub mod panics;
 mod reader;
 pub mod reread;
 mod source;
-mod style;
+
 mod zone;
 
 pub use caller::{Caller, PasswordCommand};
@@ -31,13 +31,13 @@ pub use catalog::{CHUNK_SIZE, Scope, SystemCatalog};
 pub use client::{Client, Locator};
 pub use connection::Connection;
 pub use definition::{ColumnDefinition, Definition, Extent, IndexOrder};
-pub use encoder::{Encoder, Limit};
 pub use engine::Engine;
-pub use grammar::Grammar;
-pub use mending::mend;
 pub use page::{Condition, Page, Threshold, after_key};
 pub use page_size::{FIRST_PAGE_ROWS, PAGE_BYTES, PageSize};
-pub use reader::{Clock, Hold, PageRequest, Position, Reader, Row, RowSink, TABLES_READ_TOGETHER};
+pub use reader::{
+    Clock, PageRequest, PageTransaction, Position, Reader, Row, RowSink, TABLES_READ_TOGETHER,
+};
 pub use source::{CursorSettings, Endpoint, Source};
-pub use style::{Offsets, Style};
+pub use sql_dialect::SqlDialect;
+pub use value::{Limit, Moment, RangePart, Unfit, Value, ValueSink};
 pub use zone::parse_zone;

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 
-use super::{Connection, Definition, Encoder, Page};
+use super::{Connection, Definition, Page, ValueSink};
 use crate::model::TableName;
 
 /// All are locked against changes of their definitions while any is read, so they are few.
@@ -15,13 +15,16 @@ pub trait Reader: Connection {
     ///
     /// With several tables it must not wait long for a lock, since whoever has that lock may be
     /// about to ask for another of them. It may then fail for any reason, and is asked again for each.
-    async fn hold(&self, tables: &[&TableName]) -> anyhow::Result<Box<dyn Hold + '_>>;
+    async fn begin_page(
+        &self,
+        tables: &[&TableName],
+    ) -> anyhow::Result<Box<dyn PageTransaction + '_>>;
 }
 
 /// Keeps the definitions of some tables from changing until their pages are read, if the engine can.
 /// Tables are given by their index among those that were held.
 #[async_trait]
-pub trait Hold: Send {
+pub trait PageTransaction: Send {
     fn definition(&self, table: usize) -> &Definition;
 
     /// Whether the page's query could start in the middle of an index that has its order.
@@ -57,7 +60,7 @@ pub struct Clock {
 }
 
 /// Writes the value of the column at an index in [`Page::columns`].
-pub type Row<'r> = dyn Fn(usize, &mut Encoder<'_>) -> anyhow::Result<()> + 'r;
+pub type Row<'r> = dyn Fn(usize, &mut dyn ValueSink) -> anyhow::Result<()> + 'r;
 
 /// Gives a row's key in a form that [`Page::after`] takes. Few rows are asked for it.
 pub type Position<'r> = dyn Fn() -> anyhow::Result<Vec<String>> + 'r;

@@ -19,7 +19,7 @@ pub struct Source {
     pub page_size: PageSize,
     pub cursors: CursorSettings,
     /// How long to keep trying after a connection has failed.
-    pub patience: Duration,
+    pub retry_timeout: Duration,
 }
 
 /// For outlets that keep a position between runs.

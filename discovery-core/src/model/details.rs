@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::SqlType;
 use super::structure::{Reference, Size, Structure};
 
 #[derive(Clone, Debug, Default)]
@@ -75,86 +76,14 @@ pub struct ColumnType {
     pub spelling: String,
     /// The engine's name for the type beneath any domains, aliases and arrays.
     pub base: String,
-    pub value: ValueType,
-    /// Whether it holds times, with or without a date, of which the server knows no zone or offset.
-    pub is_zoneless: bool,
-    /// Whether it holds integers that need more than a signed 64 bits.
-    pub exceeds_i64: bool,
-    /// Whether its values are always written as strings, although it is untyped.
-    pub is_opaque_text: bool,
+    pub sql: SqlType,
     /// The server's number for it, where another type could later take the same spelling.
     pub id: Option<u32>,
 }
 
 impl ColumnType {
-    pub fn new(spelling: impl Into<String>, base: impl Into<String>, value: ValueType) -> Self {
-        Self {
-            spelling: spelling.into(),
-            base: base.into(),
-            value,
-            is_zoneless: false,
-            exceeds_i64: false,
-            is_opaque_text: false,
-            id: None,
-        }
-    }
-}
-
-/// The form that a column's values take in a document.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum ValueType {
-    Integer,
-    Boolean,
-    /// An exact number, written as a string so that no digit is lost.
-    Decimal,
-    /// A floating-point number. NaN and the infinities, where they exist, are strings.
-    Float {
-        non_finite: bool,
-    },
-    Text {
-        max_chars: Option<u32>,
-    },
-    /// Bytes, written in base64.
-    Binary {
-        max_bytes: Option<u32>,
-    },
-    Date,
-    Timestamp,
-    /// A time of day with an offset.
-    Time,
-    Uuid,
-    /// One of these strings.
-    Enum(Vec<String>),
-    /// A list of nullable elements. Further dimensions, and arrays within it, are flattened.
-    Array(Box<ValueType>),
-    /// Any JSON value.
-    Untyped {
-        media_type: Option<&'static str>,
-    },
-}
-
-impl ValueType {
-    pub const TEXT: Self = Self::Text { max_chars: None };
-    pub const UNTYPED: Self = Self::Untyped { media_type: None };
-
-    /// Whether every value is one number, string or boolean.
-    pub fn is_scalar(&self) -> bool {
-        !matches!(self, Self::Array(_) | Self::Untyped { .. })
-    }
-
-    /// Whether every value is a day, with or without a time.
-    pub fn is_moment(&self) -> bool {
-        matches!(self, Self::Date | Self::Timestamp)
-    }
-
-    /// What is left once all arrays are peeled off.
-    pub fn element(&self) -> &Self {
-        if let Self::Array(element) = self { element.element() } else { self }
-    }
-
-    /// Whether only the data can tell the shape of values.
-    pub fn is_untyped(&self) -> bool {
-        matches!(self.element(), Self::Untyped { .. })
+    pub fn new(spelling: impl Into<String>, base: impl Into<String>, sql: SqlType) -> Self {
+        Self { spelling: spelling.into(), base: base.into(), sql, id: None }
     }
 }
 

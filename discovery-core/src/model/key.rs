@@ -3,11 +3,11 @@
 use itertools::Itertools;
 
 use super::{
-    Column, Exposure, KeyFlaw, KeyOrigin, KeyPart, Protection, TableDetails, UniqueKey, ValueType,
+    Column, Exposure, KeyFlaw, KeyOrigin, KeyPart, Protection, SqlType, TableDetails, UniqueKey,
 };
 
 /// Says which types may be part of a key. Each outlet has limits of its own.
-pub type KeyTypes = fn(&ValueType) -> bool;
+pub type KeyTypes = fn(&SqlType) -> bool;
 
 /// What guarantees that a key is unique. The primary key is preferred.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -149,7 +149,7 @@ fn check_part(part: KeyPart, table: &TableDetails, fits: KeyTypes) -> Result<usi
         Exposure::Protected(Protection::MaybeMasked) => Err(Objection::MaybeMasked(name)),
         Exposure::Protected(Protection::Encrypted) => Err(Objection::Encrypted(name)),
         Exposure::Readable if *nullable => Err(Objection::Nullable(name)),
-        Exposure::Readable if !fits(&ty.value) => Err(Objection::UnfitType(name)),
+        Exposure::Readable if !fits(&ty.sql) => Err(Objection::UnfitType(name)),
         Exposure::Readable => Ok(index),
     }
 }
@@ -178,15 +178,15 @@ mod tests {
             comment: None,
         };
         let columns = vec![
-            column(ValueType::Integer, false, Exposure::Readable),
-            column(ValueType::TEXT, false, Exposure::Readable),
-            column(ValueType::Integer, true, Exposure::Readable),
-            column(ValueType::UNTYPED, false, Exposure::Readable),
-            column(ValueType::Integer, false, Exposure::Unreadable),
-            column(ValueType::Integer, false, Exposure::Excluded),
+            column(SqlType::signed(32), false, Exposure::Readable),
+            column(SqlType::TEXT, false, Exposure::Readable),
+            column(SqlType::signed(32), true, Exposure::Readable),
+            column(SqlType::Json(None), false, Exposure::Readable),
+            column(SqlType::signed(32), false, Exposure::Unreadable),
+            column(SqlType::signed(32), false, Exposure::Excluded),
         ];
         let table = TableDetails { columns, unique_keys, ..TableDetails::default() };
-        Key::choose(&table, ValueType::is_scalar).map(|key| (key.kind, key.columns))
+        Key::choose(&table, SqlType::is_scalar).map(|key| (key.kind, key.columns))
     }
 
     fn primary(parts: &[KeyPart]) -> UniqueKey {

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use super::{
-    Column, ColumnType, Exposure, Failure, FailureKind, KeyPart, Table, TableName, ValueType,
-    counted,
+    Column, ColumnType, Exposure, Failure, FailureKind, KeyPart, SqlType, Table, TableName, counted,
 };
 
 pub struct LogicalTable {
@@ -76,7 +75,7 @@ impl LogicalTable {
             0,
             Column {
                 name: Self::SOURCE_COLUMN.into(),
-                ty: Arc::new(ColumnType::new("text", "text", ValueType::TEXT)),
+                ty: Arc::new(ColumnType::new("text", "text", SqlType::TEXT)),
                 nullable: false,
                 is_generated: false,
                 exposure: Exposure::Readable,

@@ -1,6 +1,5 @@
 //! Plain data about tables, which every other folder shares.
 
-mod capacity;
 mod counted;
 mod database_id;
 mod details;
@@ -11,15 +10,14 @@ mod listed;
 mod logical;
 mod name;
 pub mod sql;
+mod sql_type;
 pub mod structure;
 mod table;
 
-pub use capacity::Capacity;
 pub use counted::counted;
 pub use database_id::DatabaseId;
 pub use details::{
     Column, ColumnType, Exposure, KeyFlaw, KeyOrigin, KeyPart, Protection, TableDetails, UniqueKey,
-    ValueType,
 };
 pub use failure::{Failure, FailureKind};
 pub use file_names::FileNames;
@@ -27,4 +25,5 @@ pub use key::{Key, KeyKind, KeyTypes, Objection, review_keys};
 pub use listed::{ListedTable, Owner, Replication, TableKind};
 pub use logical::LogicalTable;
 pub use name::{TableName, fold_name};
+pub use sql_type::{Decimal, JsonFormat, Length, SqlType};
 pub use table::Table;

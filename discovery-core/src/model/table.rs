@@ -25,7 +25,7 @@ impl Table {
     /// The best key for an outlet that accepts only some types in one.
     pub fn key_among(&self, fits: KeyTypes) -> Option<Key> {
         let best = self.key.as_ref()?;
-        if best.columns.iter().all(|&index| fits(&self.details.columns[index].ty.value)) {
+        if best.columns.iter().all(|&index| fits(&self.details.columns[index].ty.sql)) {
             Some(best.clone())
         } else {
             Key::choose(&self.details, fits)

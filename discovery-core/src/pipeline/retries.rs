@@ -28,13 +28,15 @@ impl<'s> Retries<'s> {
         if FailureKind::of(&error) != FailureKind::Transient {
             return Err(error);
         }
-        let patience = self.session.source().patience;
+        let retry_timeout = self.session.source().retry_timeout;
         match self.deadline {
-            None => warn!("trying again for up to {patience:?}, after this failure: {error:#}"),
+            None => {
+                warn!("trying again for up to {retry_timeout:?}, after this failure: {error:#}")
+            }
             Some(deadline) if Instant::now() < deadline => debug!("trying again: {error:#}"),
-            Some(_) => return Err(error.context(format!("gave up after {patience:?}"))),
+            Some(_) => return Err(error.context(format!("gave up after {retry_timeout:?}"))),
         }
-        let deadline = *self.deadline.get_or_insert(Instant::now() + patience);
+        let deadline = *self.deadline.get_or_insert(Instant::now() + retry_timeout);
         self.session.close().await;
         sleep_until(deadline.min(Instant::now() + self.pause)).await;
         self.pause = LONGEST_PAUSE.min(self.pause * 2);
@@ -43,7 +45,7 @@ impl<'s> Retries<'s> {
 
     /// For work that writes nothing until it has succeeded. A server that cannot be reached in
     /// the first place is not waited for, since its address is more likely wrong.
-    pub async fn persist<T>(
+    pub async fn retry<T>(
         session: &'s Session,
         mut attempt: impl AsyncFnMut() -> anyhow::Result<T>,
     ) -> anyhow::Result<T> {

@@ -83,7 +83,7 @@ impl Session {
             exclusions::check(catalog, &self.source, &tables).await
         };
         if self.checks_exclusions() {
-            self.exclusions_checked.get_or_try_init(|| Retries::persist(self, check)).await?;
+            self.exclusions_checked.get_or_try_init(|| Retries::retry(self, check)).await?;
         }
         Ok(())
     }
@@ -95,7 +95,7 @@ impl Session {
     /// Ask for it before or after a discovery, and not in the middle of one.
     pub async fn database_id(&self) -> anyhow::Result<DatabaseId> {
         let ask = async || self.catalog().await?.database_id().await;
-        let mut id = Retries::persist(self, ask).await?;
+        let mut id = Retries::retry(self, ask).await?;
         id.name = id.name.or_else(|| self.source.implied_schema.clone());
         Ok(id)
     }

@@ -6,7 +6,7 @@
 
 use std::borrow::Cow;
 
-use discovery_core::{Column, ValueType};
+use discovery_core::{Column, Decimal, JsonFormat, SqlType};
 use itertools::Itertools;
 use row_reader::{Content, Property};
 use serde::ser::SerializeMap;
@@ -20,6 +20,11 @@ impl Binding {
     pub fn document_schema(&self) -> impl Serialize {
         DocumentSchema(self)
     }
+}
+
+/// The schema that documents give a column of this type.
+pub fn value_schema(ty: &SqlType) -> impl Serialize {
+    ValueSchema::new(ty, false)
 }
 
 struct DocumentSchema<'a>(&'a Binding);
@@ -67,17 +72,17 @@ impl Properties<'_> {
 
     fn column(&self, index: usize) -> ValueSchema<'_> {
         let column = &self.binding.table.details.columns[index];
-        let value = match &column.ty.value {
+        let ty = match &column.ty.sql {
             // Flow refuses a fractional number as a key.
-            ValueType::Float { .. } if self.binding.key_columns.contains(&index) => {
-                &ValueType::Decimal
+            SqlType::Float { .. } if self.binding.key_columns.contains(&index) => {
+                &SqlType::Decimal(Decimal::UNLIMITED)
             }
-            value => value,
+            ty => ty,
         };
         ValueSchema {
             description: self.description(column),
             source_type: Some(&column.ty.spelling),
-            ..ValueSchema::new(value, column.nullable)
+            ..ValueSchema::new(ty, column.nullable)
         }
     }
 
@@ -143,40 +148,46 @@ struct ValueSchema<'a> {
 }
 
 impl<'a> ValueSchema<'a> {
-    fn new(value: &'a ValueType, nullable: bool) -> Self {
+    fn new(ty: &'a SqlType, nullable: bool) -> Self {
         let of = |names| Self { types: Some(Types { names, nullable }), ..Self::default() };
         let string = || of(&["string"]);
         let formatted = |format| Self { format: Some(format), ..string() };
-        match value {
-            ValueType::Integer => of(&["integer"]),
-            ValueType::Boolean => of(&["boolean"]),
-            ValueType::Decimal => formatted("number"),
-            ValueType::Float { non_finite: false } => of(&["number"]),
-            ValueType::Float { non_finite: true } => {
-                Self { format: Some("number"), ..of(&["number", "string"]) }
+        let untyped = |content_media_type| Self { content_media_type, ..Self::default() };
+        match ty {
+            SqlType::Integer { .. } => of(&["integer"]),
+            SqlType::Boolean => of(&["boolean"]),
+            SqlType::Decimal(_) => formatted("number"),
+            SqlType::Float { non_finite: false, .. } => of(&["number"]),
+            SqlType::Float { .. } => Self { format: Some("number"), ..of(&["number", "string"]) },
+            SqlType::Text { length, .. } => {
+                Self { max_length: length.declared().map(u64::from), ..string() }
             }
-            ValueType::Text { max_chars } => {
-                Self { max_length: max_chars.map(u64::from), ..string() }
-            }
-            ValueType::Binary { max_bytes } => Self {
+            SqlType::Binary { length, .. } => Self {
                 content_encoding: Some("base64"),
-                max_length: max_bytes.map(|bytes| u64::from(bytes).div_ceil(3) * 4),
+                max_length: length.declared().map(|bytes| u64::from(bytes).div_ceil(3) * 4),
                 ..string()
             },
-            ValueType::Date => formatted("date"),
-            ValueType::Timestamp => formatted("date-time"),
-            ValueType::Time => formatted("time"),
-            ValueType::Uuid => formatted("uuid"),
-            ValueType::Enum(labels) => {
+            SqlType::Date => formatted("date"),
+            SqlType::Timestamp { .. } => formatted("date-time"),
+            SqlType::Time { .. } => formatted("time"),
+            SqlType::Uuid => formatted("uuid"),
+            SqlType::Enum(labels) => {
                 let labels = labels.iter().map(|label| Some(label.as_str()));
                 Self { choices: Some(labels.chain(nullable.then_some(None)).collect()), ..string() }
             }
-            ValueType::Array(_) => {
-                Self { items: Some(Box::new(Self::new(value.element(), true))), ..of(&["array"]) }
+            SqlType::Array(_) => {
+                Self { items: Some(Box::new(Self::new(ty.element(), true))), ..of(&["array"]) }
             }
-            ValueType::Untyped { media_type } => {
-                Self { content_media_type: *media_type, ..Self::default() }
+            SqlType::Json(Some(JsonFormat::Text)) => untyped(Some("application/json")),
+            SqlType::Json(Some(JsonFormat::Binary)) => {
+                untyped(Some("application/vnd.estuary.postgresql.jsonb+json"))
             }
+            SqlType::Json(None) | SqlType::Unknown { .. } => untyped(None),
+            SqlType::Bits(_)
+            | SqlType::NaiveTime { .. }
+            | SqlType::Duration { .. }
+            | SqlType::Interval
+            | SqlType::Other => string(),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The layout of a binding's documents.
 
-use discovery_core::backend::Style;
 use discovery_core::{Column, Table};
+use row_reader::json::Style;
 use row_reader::{Content, Layout, Metadata, Property, Selection};
 
 use crate::Binding;

@@ -34,6 +34,7 @@ pub use capture_rules::CaptureRules;
 pub use collection_schema::redacts_within;
 pub use connector::Connector;
 pub use discovery::{Discovery, NamedBinding};
+pub use document_schema::value_schema;
 pub use envelope::{Envelope, RowStamp};
 pub use origin::{Origin, is_keyless, is_row_number_key};
 pub use pointer::Pointer;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use discovery_core::{Column, Key, KeyKind, Table, TableName, ValueType};
+use discovery_core::{Column, Key, KeyKind, SqlType, Table, TableName};
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -39,7 +39,7 @@ pub struct Resource<'a> {
 
 impl Binding {
     pub fn new(table: Table, envelope: Arc<Envelope>) -> Self {
-        let key = table.key_among(ValueType::is_scalar);
+        let key = table.key_among(SqlType::is_scalar);
         Self {
             key_kind: key.as_ref().map(|key| key.kind),
             key_columns: key.map(|key| key.columns).unwrap_or_default(),
@@ -106,7 +106,7 @@ impl Binding {
         }
         let columns: Option<_> = pointers.into_iter().map(|it| self.column_at(it)).collect();
         let key =
-            columns.and_then(|it| Key::guaranteed(&self.table.details, it, ValueType::is_scalar));
+            columns.and_then(|it| Key::guaranteed(&self.table.details, it, SqlType::is_scalar));
         let Some(Key { kind, columns }) = key else { return false };
         (self.key_kind, self.key_columns) = (Some(kind), columns);
         true

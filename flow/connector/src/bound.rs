@@ -149,7 +149,7 @@ impl Tables {
         let look_up = async || {
             session.look_up(all.iter().map(|bound| bound.table.clone()), Depth::Details).await
         };
-        let found = Retries::persist(session, look_up).await?;
+        let found = Retries::retry(session, look_up).await?;
         let cursors = session.source().cursors.clone();
         Ok(Self { found, envelope: envelope.clone(), cursors })
     }

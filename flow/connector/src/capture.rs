@@ -10,12 +10,12 @@ use itertools::Itertools;
 use serde_json::json;
 use tracing::{info, warn};
 
-use crate::agenda::{Agenda, Task};
 use crate::bound::{
     Tables, {self},
 };
 use crate::codec::Codec;
 use crate::messages::Open;
+use crate::plan::{CapturePlan, Task};
 use crate::replies::Replies;
 use crate::snapshots;
 
@@ -26,8 +26,8 @@ pub(crate) async fn capture(
     codec: Codec,
     output: &mut (impl Write + Send),
 ) -> anyhow::Result<()> {
-    let Agenda { unfinished, resting, upkeep } =
-        Agenda::of(open, session.source(), &settings.rules)?;
+    let CapturePlan { unfinished, finished, state_patch } =
+        CapturePlan::of(open, session.source(), &settings.rules)?;
     let mut replies = Replies::open(codec, output)?;
     info!(
         "{} left to read; this is a snapshot, not change capture, so a finished table \
@@ -40,7 +40,7 @@ pub(crate) async fn capture(
         unfinished.iter().try_for_each(|task| task.check_database(&database))?;
         bound::check_exclusions(session).await?;
     }
-    let bindings = match send_schemas(settings, session, &unfinished, &resting, &mut replies).await
+    let bindings = match send_schemas(settings, session, &unfinished, &finished, &mut replies).await
     {
         // With no rows to send, a capture need not fail because its database is away.
         Err(error) if unfinished.is_empty() => {
@@ -50,8 +50,8 @@ pub(crate) async fn capture(
         outcome => outcome?,
     };
     // Otherwise the first page's checkpoint commits the schemas.
-    if upkeep.is_some() || unfinished.is_empty() && !resting.is_empty() {
-        replies.checkpoint(&upkeep.unwrap_or_else(|| json!({})))?;
+    if state_patch.is_some() || unfinished.is_empty() && !finished.is_empty() {
+        replies.checkpoint(&state_patch.unwrap_or_else(|| json!({})))?;
     }
 
     snapshots::read(session, unfinished.iter().zip(&bindings), database, &mut replies).await
@@ -62,10 +62,10 @@ async fn send_schemas(
     settings: &CaptureSettings,
     session: &Session,
     unfinished: &[Task<'_>],
-    resting: &[Task<'_>],
+    finished: &[Task<'_>],
     replies: &mut Replies<'_, impl Write>,
 ) -> anyhow::Result<Vec<Binding>> {
-    let bound = unfinished.iter().chain(resting).map(|task| &task.bound).collect_vec();
+    let bound = unfinished.iter().chain(finished).map(|task| &task.bound).collect_vec();
     if bound.is_empty() {
         return Ok(Vec::new());
     }
@@ -84,7 +84,7 @@ async fn send_schemas(
         replies.sourced_schema(*index, &binding.sourced_schema(&bound.collection()?)?)
     };
     unfinished.iter().zip(&bindings).try_for_each(|(task, binding)| send(task, binding))?;
-    for task in resting {
+    for task in finished {
         match tables.take(&task.bound, take_key) {
             Ok(binding) => send(task, &binding)?,
             Err(error) => warn!("Flow is not told the schema of a table: {error:#}"),

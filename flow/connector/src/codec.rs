@@ -11,10 +11,10 @@ use prost::Message;
 use prost::bytes::Bytes;
 use prost::encoding::{WireType, encode_key, encode_varint};
 
-use crate::census::{
+use crate::messages::{Request, Response};
+use crate::request_limits::{
     INVALID_PROTOBUF, {self},
 };
-use crate::messages::{Request, Response};
 
 /// Small enough that the last byte of a length is below any byte that JSON text can hold.
 const MAX_REQUEST_BYTES: u64 = 128 << 20;
@@ -122,7 +122,7 @@ fn read_json(input: &mut impl BufRead) -> anyhow::Result<Option<Request>> {
         )
     };
     let request = line.trim_ascii_end();
-    census::check_json(request).map_err(malformed)??;
+    request_limits::check_json(request).map_err(malformed)??;
     serde_json::from_slice(request).map(Some).map_err(malformed)
 }
 
@@ -139,7 +139,7 @@ fn read_protobuf(input: &mut impl BufRead) -> anyhow::Result<Option<Request>> {
     let mut message = Vec::new();
     let received = input.take(length).read_to_end(&mut message)? as u64;
     ensure!(received == length, "the input ends after {received} of a request's {length} bytes");
-    census::check_protobuf(&message)?;
+    request_limits::check_protobuf(&message)?;
     // From a slice, prost would copy each field twice.
     Request::decode(Bytes::from(message)).map(Some).context(INVALID_PROTOBUF)
 }

@@ -3,27 +3,27 @@
 //! ```text
 //! Codec ─ reads ─▶ Request ─┬─ discover ─▶ Discovered
 //!                           ├─ validate ─▶ Bound ─▶ Binding
-//!                           └─ open ─────▶ Agenda ─▶ Binding ─▶ Scan ─▶ Replies
+//!                           └─ open ─────▶ CapturePlan ─▶ Binding ─▶ Scan ─▶ Replies
 //! ```
 //!
 //! [`serve`] answers requests for one connector, in the [`Codec`] that Flow speaks. `Discovered`
 //! holds a whole reply until it is complete. A `Bound` is a table that a capture names, together
-//! with the collection that it feeds. The `Agenda` says which of those have rows left, by the `State`
+//! with the collection that it feeds. The `CapturePlan` says which of those have rows left, by the `State`
 //! that Flow saved, and `capture` takes their snapshots.
 //!
 //! This crate is internal: only the binary's commands, settings and formats are stable.
 
-mod agenda;
 mod bound;
 mod capture;
-mod census;
 mod codec;
 mod discovered;
+mod document_check;
 mod embedded_json;
-mod intake;
 mod limits;
 mod messages;
+mod plan;
 mod replies;
+mod request_limits;
 mod resource;
 mod serve;
 mod snapshots;

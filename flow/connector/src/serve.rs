@@ -79,7 +79,7 @@ async fn discover(
     codec: Codec,
 ) -> anyhow::Result<Discovered> {
     let (session, settings) = session_for(connector, config)?;
-    Retries::persist(&session, async || discover_once(&settings, &session, codec).await).await
+    Retries::retry(&session, async || discover_once(&settings, &session, codec).await).await
 }
 
 async fn discover_once(

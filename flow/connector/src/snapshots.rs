@@ -11,8 +11,8 @@ use row_reader::{
 use serde_json::json;
 use tracing::info;
 
-use crate::agenda::Task;
-use crate::intake::Intake;
+use crate::document_check::DocumentCheck;
+use crate::plan::Task;
 use crate::replies::Replies;
 
 pub(crate) async fn read<'t>(
@@ -26,7 +26,7 @@ pub(crate) async fn read<'t>(
         Request { cursor: task.bound.cursor(), ..Request::new(Snapshot { task, binding }, subject) }
     });
     Run::new(session)
-        .read(requests, &mut Documents { replies, database, intake: None })
+        .read(requests, &mut Documents { replies, database, check: None })
         .await
         .map(drop)
 }
@@ -55,7 +55,7 @@ struct Documents<'d, 'o, 't, W> {
     replies: &'d mut Replies<'o, W>,
     database: DatabaseId,
     /// That of the binding that is being read.
-    intake: Option<Intake<'t>>,
+    check: Option<DocumentCheck<'t>>,
 }
 
 impl<'t, W: Write + Send> Sink for Documents<'_, '_, 't, W> {
@@ -82,8 +82,8 @@ impl<'t, W: Write + Send> Sink for Documents<'_, '_, 't, W> {
         document: &[u8],
         _: &[Alteration],
     ) -> anyhow::Result<()> {
-        let intake = self.intake.get_or_insert_with(|| Intake::new(binding));
-        self.replies.document(task.index, &intake.admit(document)?)
+        let check = self.check.get_or_insert_with(|| DocumentCheck::new(binding));
+        self.replies.document(task.index, &check.admit(document)?)
     }
 
     /// Flow holds documents until a checkpoint comes, so it gets one even if there is no position to save.
@@ -107,7 +107,7 @@ impl<'t, W: Write + Send> Sink for Documents<'_, '_, 't, W> {
         snapshot: &Snapshot<'t>,
         Outcome { rows, failure }: Outcome<'_>,
     ) -> anyhow::Result<()> {
-        self.intake = None;
+        self.check = None;
         if failure.is_none() {
             info!(
                 "{} is finished, with {} in this run",

@@ -44,7 +44,7 @@ impl Slot<'_> {
 pub(crate) struct State<'r> {
     bookmarks: Members<'r>,
     /// By state key, the patches that bring entries up to date.
-    upkeep: Map<String, Value>,
+    state_patch: Map<String, Value>,
 }
 
 impl<'r> State<'r> {
@@ -59,8 +59,8 @@ impl<'r> State<'r> {
                 .map_err(|error| anyhow!("it is not valid JSON: {error}"))?;
         }
         // Or else a table that is bound again would count as finished.
-        let upkeep = bookmarks.others.drain(..).map(|key| (key, Value::Null)).collect();
-        Ok(Self { bookmarks, upkeep })
+        let state_patch = bookmarks.others.drain(..).map(|key| (key, Value::Null)).collect();
+        Ok(Self { bookmarks, state_patch })
     }
 
     /// With the database that it was taken in, as far as it tells. `None` too if the bookmark
@@ -73,12 +73,12 @@ impl<'r> State<'r> {
         let saved = embedded_json::parse(json)?;
         match (saved["generation"].as_str(), slot.generation) {
             (Some(then), Some(now)) if then != now => {
-                self.upkeep.insert(slot.state_key.clone(), Value::Null);
+                self.state_patch.insert(slot.state_key.clone(), Value::Null);
                 return Ok(None);
             }
             // Bookmarks did not always name one, and an upgrade must not read every table again.
             (None, Some(now)) => {
-                self.upkeep.insert(slot.state_key.clone(), json!({"generation": now}));
+                self.state_patch.insert(slot.state_key.clone(), json!({"generation": now}));
             }
             _ => {}
         }
@@ -86,8 +86,8 @@ impl<'r> State<'r> {
     }
 
     /// The merge patch that clears and stamps old entries, if there are any.
-    pub fn into_upkeep(self) -> Option<Value> {
-        (!self.upkeep.is_empty()).then(|| json!({BOOKMARKS: self.upkeep}))
+    pub fn into_patch(self) -> Option<Value> {
+        (!self.state_patch.is_empty()).then(|| json!({BOOKMARKS: self.state_patch}))
     }
 }
 

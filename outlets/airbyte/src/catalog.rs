@@ -24,7 +24,7 @@ pub async fn discover(
     let Endpoint { session, has_schema_in_name } = Endpoint::new(engine, config)?;
     let naming = has_schema_in_name.then_some(Naming::Joined);
     let mut entries = outlet_streams::discover(&session, naming, |entries, name, stream| {
-        entries.push(&Entry::new(name, stream, session.source(), engine)?)
+        entries.push(&Entry::new(name, stream, session.source())?)
     })
     .await?;
     warn_of_limits(&mut entries)?;
@@ -71,16 +71,10 @@ struct StreamSchema<'s> {
 }
 
 impl<'s> Entry<'s> {
-    fn new(
-        name: &'s str,
-        stream: &'s Stream,
-        source: &Source,
-        engine: &Engine,
-    ) -> anyhow::Result<Self> {
+    fn new(name: &'s str, stream: &'s Stream, source: &Source) -> anyhow::Result<Self> {
         let table = &stream.table.name;
         let cursor = stream.default_cursor(source)?;
-        let is_hidden = cursor
-            .is_some_and(|it| !stream.key.is_empty() && !can_be_cursor_field(it, &engine.grammar));
+        let is_hidden = cursor.is_some_and(|it| !stream.key.is_empty() && !can_be_cursor_field(it));
         let can_follow = cursor.is_some() || stream.possible_cursors().next().is_some();
         Ok(Self {
             name,

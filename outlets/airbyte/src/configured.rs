@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use discovery_core::backend::Grammar;
 use discovery_core::{FailureKind, TableName};
 use outlet_streams::{Choices, Stream, ValueSchema};
 use row_reader::{Cursor, CursorChoice};
@@ -125,10 +124,10 @@ impl ConfiguredStream {
         Ok(())
     }
 
-    pub fn check_cursor(&self, cursor: Cursor<'_>, grammar: &Grammar) -> anyhow::Result<()> {
+    pub fn check_cursor(&self, cursor: Cursor<'_>) -> anyhow::Result<()> {
         let is_field =
             matches!((&self.choices.cursor, cursor), (CursorChoice::Named(_), Cursor::Column(_)));
-        if !(is_field && self.deduplicates) || can_be_cursor_field(cursor, grammar) {
+        if !(is_field && self.deduplicates) || can_be_cursor_field(cursor) {
             return Ok(());
         }
         Err(FailureKind::Configuration.with_fix(

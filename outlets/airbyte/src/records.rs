@@ -2,7 +2,6 @@
 
 use std::io::Write;
 
-use discovery_core::backend::Grammar;
 use discovery_core::settings::RawSettings;
 use discovery_core::{DatabaseId, Depth, Engine};
 use outlet_streams::{Dialect, Endpoint, Outlet, Position, Stream};
@@ -24,8 +23,8 @@ pub async fn read(
     messages: &mut Messages<impl Write + Send>,
 ) -> anyhow::Result<()> {
     let Endpoint { session, .. } = Endpoint::new(engine, config)?;
-    let (database, grammar) = (session.database_id().await?, &engine.grammar);
-    let mut records = Records { messages, state, database, grammar, current: None };
+    let database = session.database_id().await?;
+    let mut records = Records { messages, state, database, current: None };
     outlet_streams::read(&session, &catalog.streams, &mut records).await
 }
 
@@ -33,7 +32,6 @@ struct Records<'r, W> {
     messages: &'r mut Messages<W>,
     state: &'r State,
     database: DatabaseId,
-    grammar: &'r Grammar,
     current: Option<Current>,
 }
 
@@ -83,7 +81,7 @@ impl<W: Write + Send> Outlet for Records<'_, W> {
         cursor: Option<Cursor<'_>>,
     ) -> anyhow::Result<()> {
         entry.check_types(stream)?;
-        cursor.map_or(Ok(()), |cursor| entry.check_cursor(cursor, self.grammar))
+        cursor.map_or(Ok(()), |cursor| entry.check_cursor(cursor))
     }
 
     fn position(&self, entry: &Self::Entry, has_cursor: bool) -> anyhow::Result<Option<Position>> {

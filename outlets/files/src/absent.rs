@@ -24,7 +24,7 @@ pub async fn settle(
 
     for names in absent.chunks(TABLES_IN_MEMORY) {
         let look_up = async || session.look_up_or_probe(names, Depth::Details).await;
-        let (found, hidden) = Retries::persist(session, look_up).await?;
+        let (found, hidden) = Retries::retry(session, look_up).await?;
         for name in names {
             let cause = match found.get(name).map(|table| &table.details.denial) {
                 Some(Some(denial)) => denial,

@@ -74,7 +74,7 @@ impl Output {
     }
 
     /// Tries again after a transient failure, for as long as no one can have seen any of the output.
-    pub async fn persist<T>(
+    pub async fn retry<T>(
         &mut self,
         session: &Session,
         mut attempt: impl AsyncFnMut(&mut Self) -> anyhow::Result<T>,

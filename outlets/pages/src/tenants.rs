@@ -3,13 +3,11 @@
 use std::io::{
     Write, {self},
 };
-use std::sync::Arc;
 
 use console::style;
 use discovery_core::counted;
 use itertools::Itertools;
-use schema_tools::diff::Difference;
-use serde::Serialize;
+use schema_tools::tenants::{Survey, Verdict};
 use serde_json::json;
 use text_edit::write_json_line;
 
@@ -29,50 +27,37 @@ pub enum Format {
     Json,
 }
 
-pub struct Report {
-    pub template: Arc<str>,
-    /// The template's own comes first.
-    pub groups: Vec<Verdict>,
-}
+pub struct Report<'s>(pub &'s Survey);
 
-#[derive(Serialize)]
-pub struct Verdict {
-    pub schemas: Vec<Arc<str>>,
-    /// From the template to the first of the schemas.
-    pub changes: Vec<Difference>,
-    #[serde(skip)]
-    pub table_count: usize,
-}
-
-impl Report {
+impl Report<'_> {
     pub fn write(&self, format: Format, output: &mut impl Write) -> io::Result<()> {
         match format {
             Format::Text => self.write_text(output),
             Format::Json => {
-                let document = json!({"formatVersion": FORMAT_VERSION, "template": self.template, "groups": self.groups});
+                let document = json!({"formatVersion": FORMAT_VERSION, "template": self.0.template, "groups": self.0.groups});
                 write_json_line(output, &document)
             }
         }
     }
 
     fn write_text(&self, output: &mut impl Write) -> io::Result<()> {
-        let Some((model, others)) = self.groups.split_first() else { return Ok(()) };
-        let (template, tables) = (printable(&self.template), counted(model.table_count, "table"));
+        let Some((model, others)) = self.0.groups.split_first() else { return Ok(()) };
+        let (template, tables) = (printable(&self.0.template), counted(model.table_count, "table"));
         writeln!(output, "The template is {template}, with {tables}.")?;
         writeln!(
             output,
             "{} like it: {}",
             counted(model.schemas.len(), "schema"),
-            model.names(SCHEMAS_SHOWN[0])
+            names(model, SCHEMAS_SHOWN[0])
         )?;
         for group in others {
             let heading = format!(
                 "{}: {}",
                 counted(group.schemas.len(), "schema"),
-                group.names(SCHEMAS_SHOWN[1])
+                names(group, SCHEMAS_SHOWN[1])
             );
             writeln!(output, "{}", style(heading).bold())?;
-            group.write_changes(output)?;
+            write_changes(group, output)?;
         }
         let drifted: usize = others.iter().map(|group| group.schemas.len()).sum();
         writeln!(
@@ -83,26 +68,27 @@ impl Report {
     }
 }
 
-impl Verdict {
-    fn names(&self, shown: usize) -> String {
-        let names = self.schemas.iter().take(shown).map(|name| printable(name)).join(", ");
-        match self.schemas.len().saturating_sub(shown) {
-            0 => names,
-            more => format!("{names} and {more} more"),
-        }
+fn names(Verdict { schemas, .. }: &Verdict, shown: usize) -> String {
+    let names = schemas.iter().take(shown).map(|name| printable(name)).join(", ");
+    match schemas.len().saturating_sub(shown) {
+        0 => names,
+        more => format!("{names} and {more} more"),
     }
+}
 
-    fn write_changes(&self, output: &mut impl Write) -> io::Result<()> {
-        if self.table_count == 0 {
-            return writeln!(output, "  has none of the selected tables, or this login sees none");
-        }
-        for change in self.changes.iter().sorted_by_key(|it| !it.breaking).take(CHANGES_SHOWN) {
-            write!(output, "  ")?;
-            write_line(change, &printable(&change.table.table), output)?;
-        }
-        match self.changes.len().saturating_sub(CHANGES_SHOWN) {
-            0 => Ok(()),
-            more => writeln!(output, "  and {more} more, which --format json lists"),
-        }
+fn write_changes(
+    Verdict { changes, table_count, .. }: &Verdict,
+    output: &mut impl Write,
+) -> io::Result<()> {
+    if *table_count == 0 {
+        return writeln!(output, "  has none of the selected tables, or this login sees none");
+    }
+    for change in changes.iter().sorted_by_key(|it| !it.breaking).take(CHANGES_SHOWN) {
+        write!(output, "  ")?;
+        write_line(change, &printable(&change.table.table), output)?;
+    }
+    match changes.len().saturating_sub(CHANGES_SHOWN) {
+        0 => Ok(()),
+        more => writeln!(output, "  and {more} more, which --format json lists"),
     }
 }

@@ -58,7 +58,7 @@ pub async fn discover(
         }
         Ok(entries)
     };
-    let entries = Retries::persist(session, attempt).await?;
+    let entries = Retries::retry(session, attempt).await?;
     session.close().await;
     Ok(entries)
 }

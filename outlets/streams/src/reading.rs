@@ -53,7 +53,7 @@ async fn merge(session: &Session, selected: &HashSet<&TableName>) -> anyhow::Res
         listing.retain(|name| names.contains(&name.table));
         session.merge(&mut listing).await
     };
-    Retries::persist(session, plan).await
+    Retries::retry(session, plan).await
 }
 
 fn subject(

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use discovery_core::backend::Style;
-use discovery_core::{ColumnType, ValueType};
+use discovery_core::{ColumnType, SqlType};
+use row_reader::json::Style;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -55,8 +55,8 @@ impl<'s> Schema<'s> {
             // Null stands in for NaN. In a key, that is refused instead.
             let may_be_withheld = !stream.key.contains(&index)
                 && matches!(
-                    column.ty.value,
-                    ValueType::Decimal | ValueType::Float { non_finite: true }
+                    column.ty.sql,
+                    SqlType::Decimal(_) | SqlType::Float { non_finite: true, .. }
                 );
             let schema = ValueSchema::of_column(&column.ty, dialect);
             let schema = if column.nullable || may_be_withheld { schema.or_null() } else { schema };
@@ -71,7 +71,7 @@ impl ValueSchema<'_> {
     pub fn of_column(ty: &ColumnType, dialect: Dialect) -> Self {
         let mut element = Self::of_element(ty);
         (dialect.refine)(ty, &mut element);
-        if !matches!(ty.value, ValueType::Array(_)) {
+        if !matches!(ty.sql, SqlType::Array(_)) {
             return element;
         }
         Self { types: vec!["array"], items: Some(element.or_null().into()), ..Self::default() }
@@ -80,20 +80,20 @@ impl ValueSchema<'_> {
     /// Lengths and an enum's labels are left out, because they change and a catalog is kept for long.
     fn of_element(ty: &ColumnType) -> Self {
         let of = |name, format| Self { types: vec![name], format, ..Self::default() };
-        match ty.value.element() {
+        match ty.sql.element() {
             // Destinations give an integer 64 bits and a sign.
-            ValueType::Integer if !ty.exceeds_i64 => of("integer", None),
-            ValueType::Integer | ValueType::Decimal | ValueType::Float { .. } => of("number", None),
-            ValueType::Boolean => of("boolean", None),
-            ValueType::Date => of("string", Some("date")),
-            ValueType::Timestamp => of("string", Some("date-time")),
-            ValueType::Time => of("string", Some("time")),
-            ValueType::Text { .. } if ty.is_zoneless => of("string", Some("time")),
-            ValueType::Text { .. } | ValueType::Enum(_) => of("string", None),
-            ValueType::Uuid => of("string", Some("uuid")),
-            ValueType::Binary { .. } => Self { encoding: Some("base64"), ..of("string", None) },
-            ValueType::Untyped { .. } if ty.is_opaque_text => of("string", None),
-            ValueType::Array(_) | ValueType::Untyped { .. } => Self::default(),
+            SqlType::Integer { max, .. } if i64::try_from(*max).is_ok() => of("integer", None),
+            SqlType::Integer { .. } | SqlType::Decimal(_) | SqlType::Float { .. } => {
+                of("number", None)
+            }
+            SqlType::Boolean => of("boolean", None),
+            SqlType::Date => of("string", Some("date")),
+            SqlType::Timestamp { .. } => of("string", Some("date-time")),
+            SqlType::Time { .. } | SqlType::NaiveTime { .. } => of("string", Some("time")),
+            SqlType::Uuid => of("string", Some("uuid")),
+            SqlType::Binary { .. } => Self { encoding: Some("base64"), ..of("string", None) },
+            SqlType::Json(_) | SqlType::Unknown { is_string: false } => Self::default(),
+            _ => of("string", None),
         }
     }
 

@@ -3,12 +3,11 @@
 use std::collections::HashSet;
 
 use anyhow::Context;
-use discovery_core::backend::Style;
 use discovery_core::{
-    Column, ColumnType, Exposure, FailureKind, Key, LogicalTable, Source, Table, TableName,
-    ValueType,
+    Column, ColumnType, Exposure, FailureKind, Key, LogicalTable, Source, SqlType, Table, TableName,
 };
 use itertools::Itertools;
+use row_reader::json::Style;
 use row_reader::{Content, Cursor, CursorChoice, Layout, Property, Resume};
 use tracing::warn;
 
@@ -47,7 +46,7 @@ impl Stream {
     /// Destinations cannot merge by an array or by JSON.
     pub(crate) fn whole(table: Table) -> Self {
         let columns = table.readable_columns().map(|(index, _)| index).collect();
-        let key = table.key_among(ValueType::is_scalar).map(|key| key.columns);
+        let key = table.key_among(SqlType::is_scalar).map(|key| key.columns);
         Self { table, columns, style: |_| Style::default(), key: key.unwrap_or_default() }
     }
 
@@ -138,7 +137,7 @@ impl Stream {
     /// The columns that a user could choose as the cursor.
     pub fn possible_cursors(&self) -> impl Iterator<Item = &str> {
         let can_be = |it: &&Column| {
-            it.ty.value.is_scalar()
+            it.ty.sql.is_scalar()
                 && it.exposure == Exposure::Readable
                 && it.name != LogicalTable::SOURCE_COLUMN
         };

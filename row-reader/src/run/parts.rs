@@ -67,7 +67,7 @@ pub(super) async fn look_up<E>(
         return Ok(());
     }
     let look_up = async || session.look_up_or_probe(&names, depth).await;
-    let (mut tables, hidden) = Retries::persist(session, look_up).await?;
+    let (mut tables, hidden) = Retries::retry(session, look_up).await?;
     // A table can be asked for twice: by itself, and as a member.
     let mut uses = names.iter().counts();
     for part in &mut parts {

@@ -5,7 +5,7 @@
 
 use std::sync::atomic::AtomicU64;
 
-use discovery_core::backend::{Extent, FIRST_PAGE_ROWS, Hold, PageRequest};
+use discovery_core::backend::{Extent, FIRST_PAGE_ROWS, PageRequest, PageTransaction};
 use discovery_core::{Session, TableKind};
 use itertools::{Itertools, izip};
 use tracing::debug;
@@ -38,10 +38,11 @@ async fn run_one_query_each<'s, 't>(
     bytes: &AtomicU64,
 ) -> anyhow::Result<Vec<&'s mut Scan<'t>>> {
     let reader = session.reader().await?;
-    let mut hold = reader.hold(&scans.iter().map(|scan| scan.table()).collect_vec()).await?;
+    let mut transaction =
+        reader.begin_page(&scans.iter().map(|scan| scan.table()).collect_vec()).await?;
     let mut members = Vec::new();
     for (slot, scan) in scans.into_iter().enumerate() {
-        members.extend(Member::admit(scan, &mut *hold, slot).await);
+        members.extend(Member::admit(scan, &mut *transaction, slot).await);
     }
 
     let mut backlogs = members.iter().map(|_| Backlog::default()).collect_vec();
@@ -53,16 +54,18 @@ async fn run_one_query_each<'s, 't>(
         page: &member.plan.page,
         sink,
     });
-    hold.read(requests.collect()).await?;
-    let hauls = sinks.into_iter().map(|sink| sink.haul).collect_vec();
+    transaction.read(requests.collect()).await?;
+    let results = sinks.into_iter().map(|sink| sink.result).collect_vec();
 
     let mut unfinished = Vec::new();
-    for (Member { scan, plan, is_cut, .. }, haul, mut backlog) in izip!(members, hauls, backlogs) {
-        let is_filled = plan.is_filled_by(haul.rows);
+    for (Member { scan, plan, is_cut, .. }, result, mut backlog) in
+        izip!(members, results, backlogs)
+    {
+        let is_filled = plan.is_filled_by(result.rows);
         if is_cut && is_filled {
             continue;
         }
-        let outcome = scan.absorb(&plan, haul, Ok(()), |step| backlog.keep(step, bytes));
+        let outcome = scan.absorb(&plan, result, Ok(()), |step| backlog.keep(step, bytes));
         scan.backlog.append(backlog, outcome);
         if !is_filled && scan.wants_rows() {
             unfinished.push(scan);
@@ -81,13 +84,17 @@ struct Member<'s, 't> {
 
 impl<'s, 't> Member<'s, 't> {
     /// `None` if the scan's query could take long, and so keep the other tables locked.
-    async fn admit(scan: &'s mut Scan<'t>, hold: &mut dyn Hold, slot: usize) -> Option<Self> {
-        let mut plan = scan.plan(hold, slot).await.ok()?;
+    async fn admit(
+        scan: &'s mut Scan<'t>,
+        transaction: &mut dyn PageTransaction,
+        slot: usize,
+    ) -> Option<Self> {
+        let mut plan = scan.plan(transaction, slot).await.ok()?;
         let is_cut = plan.page.limit.is_none_or(|limit| limit > FIRST_PAGE_ROWS);
         if is_cut {
             plan.page.limit = Some(FIRST_PAGE_ROWS);
         }
-        let is_brief = match hold.definition(slot).extent {
+        let is_brief = match transaction.definition(slot).extent {
             Extent::Small => true,
             Extent::Stored => plan.is_direct,
             Extent::Derived => false,

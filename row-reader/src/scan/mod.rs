@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use discovery_core::backend::{PageRequest, PageSize};
-use discovery_core::{Column, Retries, Session, Table, TableName, ValueType};
+use discovery_core::{Column, Retries, Session, SqlType, Table, TableName};
 use tracing::warn;
 
 pub(crate) use self::ahead::read_ahead;
@@ -55,7 +55,7 @@ impl<'t> Scan<'t> {
     /// Sorts by the table's own key, which has an index, even if the layout has another key.
     pub fn new(table: &'t Table, layout: Layout<'t>, page_size: PageSize) -> Self {
         // Backends cannot start a page after an array, or after a value of unknown type.
-        let key = table.key_among(ValueType::is_scalar);
+        let key = table.key_among(SqlType::is_scalar);
         Self::sorted_by(table, layout, &key.map(|key| key.columns).unwrap_or_default(), page_size)
     }
 
@@ -212,11 +212,11 @@ impl<'t> Scan<'t> {
         mut take: impl FnMut(Step<'_>) -> anyhow::Result<()> + Send,
     ) -> anyhow::Result<()> {
         let reader = session.reader().await?;
-        let mut hold = reader.hold(&[self.table()]).await?;
-        let plan = self.plan(&mut *hold, 0).await?;
+        let mut transaction = reader.begin_page(&[self.table()]).await?;
+        let plan = self.plan(&mut *transaction, 0).await?;
         let mut sink = self.sink(&plan, &mut take);
         let request = PageRequest { table: 0, page: &plan.page, sink: &mut sink };
-        let outcome = hold.read(vec![request]).await;
-        self.absorb(&plan, sink.haul, outcome, take)
+        let outcome = transaction.read(vec![request]).await;
+        self.absorb(&plan, sink.result, outcome, take)
     }
 }

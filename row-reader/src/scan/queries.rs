@@ -1,26 +1,27 @@
 //! Decides on each of a scan's queries, and moves the scan on by its answer.
 
 use anyhow::ensure;
-use discovery_core::backend::{Hold, Page};
+use discovery_core::backend::{Page, PageTransaction};
 use discovery_core::{Column, FailureKind};
 use itertools::Itertools;
 use tracing::warn;
 
 use super::{Restarted, Scan};
 use crate::order::Order;
-use crate::page_sink::{Haul, Pace, PageSink};
-use crate::plan::{Aim, Plan};
+use crate::page_sink::{PageResult, PageSink, ProgressInterval};
+use crate::plan::{Plan, QueryPurpose};
 use crate::watermark::Stage;
 use crate::{Step, checks};
 
 impl<'t> Scan<'t> {
-    /// Checks the table against what earlier queries found. `slot` is its index in the hold.
+    /// Checks the table against what earlier queries found. `slot` is its index in the transaction.
     pub(super) async fn plan(
         &mut self,
-        hold: &mut dyn Hold,
+        transaction: &mut dyn PageTransaction,
         slot: usize,
     ) -> anyhow::Result<Plan<'t>> {
-        let (table, definition, key) = (self.table(), hold.definition(slot), self.key_columns());
+        let (table, definition, key) =
+            (self.table(), transaction.definition(slot), self.key_columns());
         checks::columns(&self.columns, definition)?;
         checks::key(&key, definition)?;
         for caveat in definition.caveats.iter().filter(|&&caveat| self.caveats.insert(caveat)) {
@@ -45,15 +46,19 @@ impl<'t> Scan<'t> {
             self.bookmark.storage.clone_from(now);
         }
         if let Some(pass) = self.pass
-            && let Some(preparation) = pass.prepare(&mut self.bookmark, hold, slot).await?
+            && let Some(preparation) = pass.prepare(&mut self.bookmark, transaction, slot).await?
         {
             return Ok(preparation);
         }
-        self.plan_page(hold, slot)
+        self.plan_page(transaction, slot)
     }
 
-    fn plan_page(&self, hold: &dyn Hold, slot: usize) -> anyhow::Result<Plan<'t>> {
-        let (definition, stage) = (hold.definition(slot), self.bookmark.stage());
+    fn plan_page(
+        &self,
+        transaction: &dyn PageTransaction,
+        slot: usize,
+    ) -> anyhow::Result<Plan<'t>> {
+        let (definition, stage) = (transaction.definition(slot), self.bookmark.stage());
         let (sorting, watermark) = (self.sorting(), self.bookmark.cursor.as_ref());
         let sorted = sorting.iter().map(|&index| self.columns[index]).collect_vec();
         let threshold = self.pass.zip(watermark).and_then(|(pass, it)| pass.threshold(it));
@@ -72,8 +77,9 @@ impl<'t> Scan<'t> {
             limit: self.limit.map(|limit| limit - self.delivered),
         };
         // Where no index has the order, each page would cost a sort of all rows. So there is one page.
-        let is_paged =
-            !sorted.is_empty() && definition.has_order(&sorted) && hold.can_seek(slot, &page);
+        let is_paged = !sorted.is_empty()
+            && definition.has_order(&sorted)
+            && transaction.can_seek(slot, &page);
         let has_positions = !sorted.is_empty() && !checks::may_tie(&self.key_columns(), definition);
         let stride = self.page_size.stride();
         // If only the end of a page has a position, pages have to be as short as strides.
@@ -81,31 +87,33 @@ impl<'t> Scan<'t> {
         page.limit = page.limit.into_iter().chain(is_paged.then_some(page_rows)).min();
         let first_stride = if sorted.is_empty() { stride } else { page_rows.min(stride) };
         let is_long = !is_paged || page_rows > stride;
-        let aim =
-            Aim::Rows(Pace { rows: is_long.then_some((first_stride, stride)), has_positions });
+        let purpose = QueryPurpose::Rows(ProgressInterval {
+            rows: is_long.then_some((first_stride, stride)),
+            has_positions,
+        });
         let is_filtered = page.condition.is_some() && stage == Stage::ByKey;
         let is_direct = (is_paged || sorted.is_empty()) && !is_filtered && page.skip == 0;
-        Ok(Plan { page, aim, is_direct })
+        Ok(Plan { page, purpose, is_direct })
     }
 
     pub(super) fn sink<F>(&self, plan: &Plan<'_>, take: F) -> PageSink<'_, 't, F>
     where
         F: FnMut(Step<'_>) -> anyhow::Result<()>,
     {
-        PageSink::new(&self.template, &self.bookmark, plan.aim.pace(), take)
+        PageSink::new(&self.template, &self.bookmark, plan.purpose.interval(), take)
     }
 
     /// Moves the bookmark past the rows of a query, even if it failed.
     pub(super) fn absorb(
         &mut self,
         plan: &Plan<'_>,
-        Haul { rows, bytes, last }: Haul,
+        PageResult { rows, bytes, last }: PageResult,
         outcome: anyhow::Result<()>,
         mut take: impl FnMut(Step<'_>) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
-        let pace = match plan.aim {
-            Aim::Rows(pace) => pace,
-            Aim::Highest { is_indexed, is_bounded } => {
+        let interval = match plan.purpose {
+            QueryPurpose::Rows(interval) => interval,
+            QueryPurpose::Highest { is_indexed, is_bounded } => {
                 outcome?;
                 let highest = last.and_then(|mut position| position.pop());
                 match self.pass {
@@ -120,7 +128,7 @@ impl<'t> Scan<'t> {
         };
 
         self.delivered += rows;
-        self.is_in_step = rows == 0 || outcome.is_ok() || pace.has_positions && last.is_some();
+        self.is_in_step = rows == 0 || outcome.is_ok() || interval.has_positions && last.is_some();
         if let Some(last) = last.filter(|_| self.is_in_step && rows > 0) {
             ensure!(
                 last.is_empty() || last != self.bookmark.after,

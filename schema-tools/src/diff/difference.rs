@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[must_use]
+
 pub struct Difference {
     #[serde(flatten)]
     pub table: TableName,
@@ -60,43 +60,4 @@ pub enum ChangeKind {
     CheckRemoved,
     CheckChanged,
     CheckRenamed,
-}
-
-impl Difference {
-    pub fn new(table: &TableName, change: ChangeKind, sentence: impl Into<String>) -> Self {
-        Self {
-            table: table.clone(),
-            change,
-            column: None,
-            name: None,
-            old: Value::Null,
-            new: Value::Null,
-            breaking: false,
-            sentence: sentence.into(),
-        }
-    }
-
-    /// `ability` is what the login could or can do, as in "read it".
-    pub fn of_access(table: &TableName, is_lost: bool, ability: &str) -> Self {
-        let (change, when) = if is_lost {
-            (ChangeKind::AccessLost, "no longer")
-        } else {
-            (ChangeKind::AccessGained, "now")
-        };
-        Self::new(table, change, format!("this login can {when} {ability}")).breaking_if(is_lost)
-    }
-
-    /// Also puts the column's name at the start of the sentence.
-    pub fn in_column(self, column: &str) -> Self {
-        let sentence = format!("column {column} {}", self.sentence);
-        Self { column: Some(column.into()), sentence, ..self }
-    }
-
-    pub fn between(self, old: impl Serialize, new: impl Serialize) -> Self {
-        Self { old: serde_json::json!(old), new: serde_json::json!(new), ..self }
-    }
-
-    pub fn breaking_if(self, breaking: bool) -> Self {
-        Self { breaking, ..self }
-    }
 }

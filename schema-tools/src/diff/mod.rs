@@ -1,14 +1,31 @@
 //! Compares two databases, saved or live.
 //!
-//! [`flow`] compares bindings, and asks whether Flow's destinations can follow. [`strict`] compares
-//! descriptions, and asks whether an application could fail. Both give [`Difference`]s.
+//! ```text
+//! Side, Side ─▶ differ ─▶ Change ─ a Policy's verdict, and words ─▶ Difference
+//! ```
+//!
+//! The differ reports facts, each a [`Change`]. [`Equivalence`] keeps it from reporting mere spelling.
+//! A [`Policy`] says which changes matter, and which are breaking. [`STRICT`] asks whether an
+//! application could fail.
 
+mod change;
+mod comparison;
+mod differ;
 mod difference;
-
+mod equivalence;
 mod json;
+mod pairing;
 mod schema_map;
-pub mod strict;
+mod sides;
+mod strict;
+mod wording;
 
+pub use change::{Change, ColumnChange, ConstraintChange, Policy, TableChange, Tables};
+pub use comparison::{Database, Place, compare};
+pub(crate) use differ::are_alike;
 pub use difference::{ChangeKind, Difference};
+pub use equivalence::Equivalence;
 pub use json::write_json;
 pub use schema_map::SchemaMap;
+pub use sides::{Side, differences};
+pub use strict::STRICT;

@@ -1,17 +1,15 @@
 //! `sql-discover diff`
 
-mod bindings;
-mod descriptions;
-
 mod report;
 mod sides;
 
-use anyhow::{Context, bail, ensure};
-use schema_tools::diff::SchemaMap;
-use schema_tools::diff::strict::Policy;
+use anyhow::{Context, ensure};
+use flow_schemas::diff::FLOW;
+use schema_tools::diff::{self, Place, STRICT, SchemaMap};
+use tracing::warn;
 
 use self::report::{FailOn, Format, Report};
-use self::sides::{Input, Place};
+use self::sides::{Form, Input};
 use crate::exit::Ending;
 use crate::source::{SourceOptions, names_a_database};
 
@@ -78,23 +76,33 @@ pub async fn run(args: Args) -> anyhow::Result<Ending> {
     let old = Input::open(Place::Old, Some(args.old), for_old)?;
     let new = Input::open(Place::New, args.new, args.source.clone())?;
 
-    let has_baseline = old.baseline().is_some() || new.baseline().is_some();
+    let baselines = [old.baseline_coverage(), new.baseline_coverage()];
+    let has_baseline = baselines.iter().any(Option::is_some);
     let has_bindings = old.is_bindings() || new.is_bindings();
-    let policy = match args.policy {
-        None if has_bindings => Policy::Flow,
-        Some(PolicyName::Flow) => Policy::Flow,
-        Some(PolicyName::Strict) | None => Policy::Strict,
-    };
-    let report = Report { format: args.format, fail_on: args.fail_on, policy };
-    let flags = args.source.filter_flags();
-    match (has_baseline, has_bindings) {
-        (true, true) => bail!(
-            "one file is a baseline and the other has bindings; save both with `describe --format \
-             json`, or both with `discover`"
-        ),
-        (false, _) if has_bindings || policy == Policy::Flow => {
-            bindings::compare([old, new], &schemas, flags, &report).await
-        }
-        _ => descriptions::compare([old, new], schemas, flags, &report).await,
+    ensure!(
+        !(has_baseline && has_bindings),
+        "one file is a baseline and the other has bindings; save both with `describe --format json`, \
+         or both with `discover`"
+    );
+    let is_flows = args.policy.map_or(has_bindings, |name| matches!(name, PolicyName::Flow));
+    if has_bindings && !is_flows {
+        warn!(
+            "bindings have no defaults, indexes or constraints, so only columns and keys are compared; \
+             for the rest, save a baseline with `describe --format json`"
+        );
     }
+    let [of_old, of_new] = baselines.each_ref().map(|baseline| {
+        if has_bindings || is_flows && !has_baseline {
+            Form::Bindings { has_keys_by_column: !is_flows }
+        } else {
+            Form::Descriptions(baseline.as_ref())
+        }
+    });
+    let sides = [old.load(of_new, &schemas).await?, new.load(of_old, &schemas).await?];
+
+    let policy = if is_flows { &FLOW } else { &STRICT };
+    let mut report = Report::new(args.format, policy);
+    diff::compare(sides, &schemas, args.source.filter_flags(), policy, |found| report.write(found))
+        .await?;
+    Ok(report.ending(args.fail_on))
 }

@@ -7,15 +7,12 @@ use outlet_files::output::{
     Output, {self},
 };
 use outlet_pages::diff::{markdown, text};
-use schema_tools::diff::strict::Policy;
 use schema_tools::diff::{
-    Difference, {self},
+    Difference, Policy, {self},
 };
 use tracing::info;
 
 use crate::exit::Ending;
-
-pub const NOTHING_TO_COMPARE: &str = "nothing was compared, because neither side has a table; check the filters and the login's privileges";
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Format {
@@ -35,40 +32,49 @@ pub enum FailOn {
 }
 
 pub struct Report {
-    pub format: Format,
-    pub fail_on: FailOn,
-    pub policy: Policy,
+    format: Format,
+    legend: Option<&'static str>,
+    has_any: bool,
+    has_breaking: bool,
 }
 
 impl Report {
+    pub fn new(format: Format, policy: &Policy) -> Self {
+        Self { format, legend: policy.legend, has_any: false, has_breaking: false }
+    }
+
     pub fn write(
-        &self,
+        &mut self,
         differences: impl Iterator<Item = io::Result<Difference>>,
-    ) -> anyhow::Result<Ending> {
-        let (mut has_any, mut has_breaking) = (false, false);
+    ) -> anyhow::Result<()> {
+        let Self { format, legend, has_any, has_breaking } = self;
         let mut output = Output::stdout()?;
         let written = differences.process_results(|differences| {
             let mut noted = differences
-                .inspect(|it| (has_any, has_breaking) = (true, has_breaking || it.breaking));
-            let written = match self.format {
-                Format::Text => text::write(&mut noted, self.policy, output.writer()),
+                .inspect(|it| (*has_any, *has_breaking) = (true, *has_breaking || it.breaking));
+            let written = match format {
+                Format::Text => text::write(&mut noted, *legend, output.writer()),
                 Format::Json => diff::write_json(&mut noted, output.writer()),
-                Format::Markdown => markdown::write(&mut noted, self.policy, output.writer()),
+                Format::Markdown => markdown::write(&mut noted, *legend, output.writer()),
             };
             // The exit code is for all of them, even if the reader has left.
             noted.for_each(drop);
             written
         })?;
         output::despite_closed_pipe(written.and_then(|()| output.finish()))?;
-        if self.policy == Policy::Flow && !has_any && matches!(self.format, Format::Text) {
+        if legend.is_some() && !*has_any && matches!(format, Format::Text) {
             info!(
                 "Flow's rules compare only columns and keys; --policy strict compares all that describe knows"
             );
         }
-        Ok(Ending::findings_if(match self.fail_on {
-            FailOn::Any => has_any,
-            FailOn::Breaking => has_breaking,
+        Ok(())
+    }
+
+    pub fn ending(&self, fail_on: FailOn) -> Ending {
+        Ending::findings_if(match fail_on {
+            FailOn::Any => self.has_any,
+            FailOn::Breaking => self.has_breaking,
             FailOn::Never => false,
-        }))
+        })
     }
 }

@@ -1,53 +1,43 @@
 //! One side of a comparison, as the command line names it.
 
-use std::fmt;
 use std::path::Path;
 
-use anyhow::{Context, bail, ensure};
-use flow_schemas::diff::DatabaseShape;
+use anyhow::{Context, bail};
+use discovery_core::backend::Caller;
+use discovery_core::filter::Filter;
+use discovery_core::{Depth, Retries};
+use flow_binding::{Discovery, NamedBinding, with_publication};
+use flow_schemas::diff::Bindings;
 use flow_schemas::saved::Saved;
 use outlet_pages::folder::Folder;
-use schema_tools::baseline::Baseline;
-use schema_tools::description::Description;
-use schema_tools::diff::SchemaMap;
+use schema_tools::baseline::{Baseline, Coverage};
+use schema_tools::diff::{Database, Place, SchemaMap, Side};
+use tracing::warn;
 
+use crate::engines::{self, CONNECTORS};
 use crate::redact::file_name;
-use crate::source::{SourceOptions, names_a_database};
-
-#[derive(Clone, Copy)]
-pub enum Place {
-    Old,
-    New,
-}
-
-impl Place {
-    /// The map from the other side's names to this side's.
-    pub fn inward(self, old_to_new: &SchemaMap) -> SchemaMap {
-        match self {
-            Self::Old => old_to_new.reversed(),
-            Self::New => old_to_new.clone(),
-        }
-    }
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Old => "OLD",
-            Self::New => "NEW",
-        })
-    }
-}
+use crate::source::{Connected, SourceOptions, names_a_database};
+use crate::terminal::Progress;
 
 pub struct Input {
-    pub place: Place,
-    pub origin: Origin,
+    place: Place,
+    origin: Origin,
 }
 
-pub enum Origin {
-    File(Saved<DatabaseShape>),
+enum Origin {
+    File(Saved<Bindings>),
     /// Without a SOURCE, the options or the environment name it.
     Database(Option<String>, Box<SourceOptions>),
+}
+
+/// How a live database is to be read, so that it is like the other side.
+#[derive(Clone, Copy)]
+pub enum Form<'f> {
+    /// With what the other side covers, if that is a baseline.
+    Descriptions(Option<&'f Coverage>),
+    Bindings {
+        has_keys_by_column: bool,
+    },
 }
 
 impl Input {
@@ -66,27 +56,51 @@ impl Input {
         Ok(Self { place, origin })
     }
 
-    pub fn baseline(&self) -> Option<&Baseline> {
-        if let Origin::File(Saved::Baseline(baseline)) = &self.origin {
-            Some(baseline)
-        } else {
-            None
-        }
+    pub fn baseline_coverage(&self) -> Option<Coverage> {
+        let Origin::File(Saved::Baseline(baseline)) = &self.origin else { return None };
+        Some(baseline.heading.coverage.clone())
     }
 
     pub fn is_bindings(&self) -> bool {
         matches!(self.origin, Origin::File(Saved::Bindings(_)))
     }
+
+    pub async fn load(self, form: Form<'_>, schemas: &SchemaMap) -> anyhow::Result<Database> {
+        let Self { place, origin } = self;
+        let by_column = matches!(form, Form::Bindings { has_keys_by_column: true });
+        let load = async {
+            let (source, options) = match origin {
+                Origin::File(Saved::Baseline(baseline)) => return of_baseline(*baseline),
+                Origin::File(Saved::Bindings(bindings)) => return of_bindings(bindings, by_column),
+                Origin::Database(source, options) => (source, options),
+            };
+            let Form::Descriptions(baseline) = form else {
+                let choose = |asked: &Coverage| Coverage {
+                    filters: place.inward(schemas).filters(asked.filters.clone()),
+                    ..asked.clone()
+                };
+                let caller = with_publication(Caller::default());
+                let source = options.connect_covering(source.as_deref(), caller, choose).await?;
+                let bindings =
+                    Retries::retry(&source.session, async || discover(&source).await).await?;
+                return Ok(Database {
+                    dialect: &source.engine.dialect,
+                    ..of_bindings(bindings, by_column)?
+                });
+            };
+            let choose = |asked: &Coverage| place.coverage(asked, baseline, schemas);
+            let source =
+                options.connect_covering(source.as_deref(), Caller::default(), choose).await?;
+            let chosen = choose(&source.asked);
+            describe(source, &chosen, &place.inward(schemas)).await
+        };
+        load.await.context(place)
+    }
 }
 
-fn read(path: &Path) -> anyhow::Result<Saved<DatabaseShape>> {
-    let saved = if path.is_dir() {
-        read_folder(path).map(Saved::Baseline)
-    } else {
-        text_edit::open_text(path)
-            .map_err(Into::into)
-            .and_then(|text| Ok(DatabaseShape::read(text)?))
-    };
+fn read(path: &Path) -> anyhow::Result<Saved<Bindings>> {
+    let read_file = || anyhow::Ok(Bindings::read(text_edit::open_text(path)?)?);
+    let saved = if path.is_dir() { read_folder(path).map(Saved::Baseline) } else { read_file() };
     saved.with_context(|| format!("cannot read {}", file_name(path)))
 }
 
@@ -94,21 +108,78 @@ fn read(path: &Path) -> anyhow::Result<Saved<DatabaseShape>> {
 fn read_folder(path: &Path) -> anyhow::Result<Box<Baseline>> {
     let mut whole: Option<Box<Baseline>> = None;
     for file in Folder::open(path, "json")?.files() {
-        let Saved::Baseline(mut part) = read(&file)? else {
-            bail!("{} is not a baseline", file.display())
-        };
-        let Some(whole) = &mut whole else {
-            whole = Some(part);
-            continue;
-        };
-        ensure!(
-            part.heading.coverage == whole.heading.coverage,
-            "its files have different filters; save it again"
-        );
-        for name in part.tables.keys().cloned().collect::<Vec<_>>() {
-            let table: Option<Description> = part.tables.get(&name)?;
-            whole.tables.insert(name, &table)?;
+        match (read(&file)?, &mut whole) {
+            (Saved::Baseline(part), Some(whole)) => whole.extend(*part)?,
+            (Saved::Baseline(first), None) => whole = Some(first),
+            (Saved::Bindings(_), _) => bail!("{} is not a baseline", file.display()),
         }
     }
     whole.context("it has no baseline; make one with `describe --format json --output-dir`")
+}
+
+fn of_baseline(Baseline { heading, tables }: Baseline) -> anyhow::Result<Database> {
+    let connector = engines::named(&heading.engine)
+        .context("the baseline is of an engine that this program lacks; upgrade sql-discover")?;
+    let (side, dialect) = (Side { tables, ..Side::default() }, &connector.engine.dialect);
+    Ok(Database {
+        side,
+        dialect,
+        product: heading.product,
+        coverage: heading.coverage,
+        session: None,
+    })
+}
+
+fn of_bindings(bindings: Bindings, by_column: bool) -> anyhow::Result<Database> {
+    let known = |dialect| bindings.types_known_to(dialect);
+    let [first, others @ ..] = CONNECTORS.map(|it| &it.engine.dialect);
+    let dialect =
+        others.into_iter().fold(first, |best, it| if known(it) > known(best) { it } else { best });
+    let (product, coverage, session) = Default::default();
+    Ok(Database { side: bindings.into_side(by_column)?, dialect, product, coverage, session })
+}
+
+async fn discover(Connected { session, capture, .. }: &Connected) -> anyhow::Result<Bindings> {
+    let mut discovery = Discovery::start(session, capture.envelope.clone()).await?;
+    let (mut progress, mut bindings) =
+        (Progress::new(discovery.tally(), false), Bindings::default());
+    while let Some(NamedBinding { binding, .. }) = discovery.next().await? {
+        progress.count(binding.key_kind().is_some());
+        bindings.add(&binding)?;
+    }
+    session.close().await;
+    Ok(bindings)
+}
+
+async fn describe(
+    Connected { engine, session, asked, .. }: Connected,
+    chosen: &Coverage,
+    inward: &SchemaMap,
+) -> anyhow::Result<Database> {
+    if chosen.filters.lacks_kinds_of(&asked.filters) {
+        warn!(
+            "the baseline decides which kinds of table are compared; to add views or others, save it again"
+        );
+    }
+    let bounds = Filter::new(inward.filters(asked.explicit_filters()), Vec::new())?;
+    let attempt = async || {
+        let mut listing = session.list_focused(&chosen.focus).await?;
+        listing.retain(|name| bounds.includes_name(name));
+        let (mut progress, mut side) = (Progress::new(listing.tally(), false), Side::default());
+        let mut tables = session.stream(listing, Depth::Structure).await?;
+        while let Some(table) = tables.next().await? {
+            progress.count(table.key.is_some());
+            side.add(&table.into())?;
+        }
+        Ok((side, session.product().await?.into()))
+    };
+    let (side, product) = Retries::retry(&session, attempt).await?;
+    session.close().await;
+    Ok(Database {
+        side,
+        dialect: &engine.dialect,
+        product,
+        coverage: asked,
+        session: Some(session),
+    })
 }

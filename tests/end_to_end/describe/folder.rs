@@ -9,15 +9,19 @@ use itertools::Itertools;
 
 use crate::support::assert_contains;
 use crate::support::database::Database;
-use crate::support::run::Run;
+use crate::support::run::{Run, sql_discover};
+use crate::support::server::Engine;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    on_any_postgres![
-        a_dictionary_is_linked_and_stays_in_its_folder,
-        a_second_run_touches_only_its_own_files,
-        a_folder_is_for_one_database,
-        a_large_dictionary_has_small_pages,
-    ]
+    itertools::concat([
+        on_any_postgres![
+            a_dictionary_is_linked_and_stays_in_its_folder,
+            a_second_run_touches_only_its_own_files,
+            a_folder_is_for_one_database,
+            a_large_dictionary_has_small_pages,
+        ],
+        on_servers!([Engine::Mysql], [a_schema_of_a_server_is_a_database_too]),
+    ])
 }
 
 fn write(db: &Database, folder: &Path, flags: &[&str]) -> Run {
@@ -141,4 +145,16 @@ fn a_folder_is_for_one_database(db: &Database) {
     write(&other, folder.path(), &["--adopt"]).succeeded();
     write(&other, folder.path(), &[]).succeeded();
     assert_eq!(pages(folder.path()).len(), before.len() - 1);
+}
+
+fn a_schema_of_a_server_is_a_database_too(db: &Database) {
+    let other = Database::create(&db.server, &format!("other than {}", db.name));
+    db.create_tables(2);
+    other.create_tables(1);
+    let folder = tempfile::tempdir().unwrap();
+    write(db, folder.path(), &[]).succeeded();
+    let mut describe = sql_discover();
+    describe.args(["describe", db.server.url.as_str(), "--include-schema", &other.name]);
+    describe.args(["--format", "markdown", "--output-dir"]).arg(folder.path());
+    assert_contains(Run::of(&mut describe, b"").error(), &["--adopt"]);
 }

@@ -71,7 +71,7 @@ fn every_kind_of_change_is_found_and_marked(db: &Database) {
         &text,
         &[
             "breaking    ",
-            ".t: key changed from /a to /b",
+            ".t: key changed from (/a) to (/b)",
             "8 changes, 2 breaking\n",
             "Flow's rules",
         ],

@@ -1,18 +1,30 @@
 //! Without flags, a gate stops what it should, and one that compared nothing has not passed.
 
+use itertools::Itertools;
+use serde_json::{Value, json};
+
 use super::gate::{Gate, summarize};
 use crate::support::assert_contains;
 use crate::support::database::Database;
 use crate::support::run::{Run, sql_discover};
 use crate::support::server::Engine;
+use crate::sync::project::Project;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
         on_servers!(
             [Engine::Postgres, Engine::Mysql],
-            [two_databases_are_compared_strictly, comparing_nothing_is_an_error]
+            [
+                two_databases_are_compared_strictly,
+                comparing_nothing_is_an_error,
+                flows_policy_has_one_answer
+            ]
         ),
-        on_any_postgres![flows_publication_hides_nothing, a_file_must_hold_what_its_name_says],
+        on_any_postgres![
+            a_check_of_no_table_is_an_error,
+            flows_publication_hides_nothing,
+            a_file_must_hold_what_its_name_says
+        ],
     ])
 }
 
@@ -85,4 +97,59 @@ fn a_file_must_hold_what_its_name_says(db: &Database) {
     for line in ["read -o x.ndjson", "read -o x.2026", "describe --format dbt -o x.yml"] {
         run(line).succeeded();
     }
+}
+
+fn a_check_of_no_table_is_an_error(db: &Database) {
+    db.create_tables(1);
+    let project = Project::new(db);
+    let config = db.config(json!({"discoveryFilters": {"include_schemas": ["typo"]}}));
+    project.write("config.json", &config.to_string());
+    let run = project.run(&["--check"]);
+    let said = run.failure() + str::from_utf8(&run.stdout).unwrap();
+    assert_contains(&said, &["nothing was checked"]);
+}
+
+/// Each type becomes each other, and a baseline must give the same verdicts as bindings.
+fn flows_policy_has_one_answer(db: &Database) {
+    let own = if db.server.engine == Engine::Postgres {
+        db.run(
+            "CREATE EXTENSION hstore; CREATE TYPE mood AS ENUM ('ok'); CREATE DOMAIN code AS int",
+        );
+        "oid;real;bytea;uuid;jsonb;hstore;mood;mood[];code;interval;inet;tstzrange;tid;bool"
+    } else {
+        "year;bit(3);float(7,2);blob;json;enum('a');set('a');geometry;datetime"
+    };
+    let types = ["int", "decimal(9,2)", "text", "date", "time"].into_iter().chain(own.split(';'));
+    let pairs = types.permutations(2).collect_vec();
+    let create = |side: usize| {
+        for (table, pairs) in pairs.chunks(50).enumerate() {
+            let columns =
+                pairs.iter().enumerate().map(|(at, pair)| format!("c{at} {}", pair[side]));
+            db.run(&format!(
+                "DROP TABLE IF EXISTS t{table}; CREATE TABLE t{table} ({})",
+                columns.format(", ")
+            ));
+        }
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let [bindings, baseline] =
+        ["a.json", "b.json"].map(|it| folder.path().join(it).display().to_string());
+    create(0);
+    db.command(&["discover", "-o", &bindings]).succeeded();
+    db.command(&["describe", "--format", "json", "-o", &baseline]).succeeded();
+    create(1);
+    let verdicts = |saved: &str| {
+        let run = db.command(&["diff", saved, "--policy", "flow", "--format", "json"]);
+        let report: Value = run.findings().parse().unwrap();
+        let changes = report["changes"].as_array().unwrap().iter();
+        changes
+            .map(|it| {
+                ["table", "column", "change", "breaking"].map(|name| &it[name]).iter().join(" ")
+            })
+            .collect_vec()
+    };
+    let (by_bindings, by_baseline) = (verdicts(&bindings), verdicts(&baseline));
+    assert!(by_bindings.len() >= pairs.len());
+    assert_eq!(by_bindings.iter().find(|it| !by_baseline.contains(it)), None);
+    assert_eq!(by_bindings.len(), by_baseline.len());
 }

@@ -185,7 +185,7 @@ fn a_keyless_table_is_read_whole_rather_than_by_xmin(db: &Database) {
     let (streams, choices) = (source.airbyte_streams(), json!({"sync_mode": "incremental"}));
     assert_eq!(streams[0]["source_defined_cursor"], false);
     let first = source.airbyte_read(&streams, &choices, &Value::Null);
-    assert_contains(&warnings(&first), &["each run reads them whole"]);
+    assert_contains(&warnings(&first), &["no cursor was found in 1 table"]);
     db.run("INSERT INTO t VALUES (2)");
     assert_eq!(ids(&source.airbyte_read(&streams, &choices, &last_state(&first))), [1, 2]);
 }

@@ -2,7 +2,7 @@
 
 use anyhow::ensure;
 use discovery_core::backend::{Page, Threshold};
-use discovery_core::{Column, ValueType};
+use discovery_core::{Column, Length, SqlType};
 use itertools::Itertools;
 
 use crate::enum_labels;
@@ -177,9 +177,7 @@ impl<'a> Expressions<'a> {
     pub fn doubt(&self) -> Option<String> {
         let (value, ty) = (self.reference(), &self.column.ty);
         let charset = self.collation.split_once('_').map(|(charset, _)| charset);
-        let may_not_convert = |charset: &&str| {
-            matches!(ty.value, ValueType::Text { .. }) && !charset.starts_with("utf8")
-        };
+        let may_not_convert = |charset: &&str| ty.sql.is_text() && !charset.starts_with("utf8");
         let conversion = charset.filter(may_not_convert).map(identifier).map(|charset| {
             let round_trip = format!("CONVERT(CONVERT({value} USING utf8mb4) USING {charset})");
             format!("HEX({round_trip}) <> HEX(CONCAT({value}))")
@@ -193,14 +191,14 @@ impl<'a> Expressions<'a> {
     }
 
     fn exact(&self) -> Exact {
-        match (self.base(), &self.column.ty.value) {
+        match (self.base(), &self.column.ty.sql) {
             _ if self.by_bytes => Exact::Bytes,
             ("bit" | "enum" | "set", _) => Exact::Ordinal,
-            (_, ValueType::Integer | ValueType::Decimal) => Exact::Number,
-            (_, ValueType::Float { .. }) => Exact::Double,
+            (_, SqlType::Integer { .. } | SqlType::Decimal(_)) => Exact::Number,
+            (_, SqlType::Float { .. }) => Exact::Double,
             ("timestamp", _) if self.is_local => Exact::Instant,
             ("time" | "inet4" | "inet6", _)
-            | (_, ValueType::Date | ValueType::Timestamp | ValueType::Uuid) => Exact::Text,
+            | (_, SqlType::Date | SqlType::Timestamp { .. } | SqlType::Uuid) => Exact::Text,
             _ => Exact::Bytes,
         }
     }
@@ -225,9 +223,9 @@ pub(super) fn may_sort_by_bytes(column: &Column) -> bool {
 
 fn is_long(column: &Column) -> bool {
     let base = &*column.ty.base;
-    match column.ty.value {
-        ValueType::Text { max_chars: Some(length) }
-        | ValueType::Binary { max_bytes: Some(length) } => length > LONGEST_INDEXED,
+    match column.ty.sql {
+        SqlType::Text { length: Length::Declared(length), .. }
+        | SqlType::Binary { length: Length::Declared(length), .. } => length > LONGEST_INDEXED,
         _ => base.ends_with("text") || base.ends_with("blob") || SPATIAL.contains(&base),
     }
 }

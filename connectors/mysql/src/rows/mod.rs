@@ -1,6 +1,6 @@
 //! Reads rows in the text protocol, in one short transaction a page.
 
-mod encode;
+mod decode;
 mod expressions;
 mod query;
 mod receiver;
@@ -12,13 +12,13 @@ mod zones;
 use anyhow::anyhow;
 use async_trait::async_trait;
 use discovery_core::TableName;
-use discovery_core::backend::{Connection, Hold, Reader};
+use discovery_core::backend::{Connection, PageTransaction, Reader};
 use jiff::tz::TimeZone;
 use mysql_async::Conn;
 use mysql_async::prelude::Queryable;
 use tokio::sync::{Mutex, MutexGuard};
 
-use self::transaction::{PageTransaction, Settings};
+use self::transaction::{MysqlPageTransaction, Settings};
 use self::zones::Zones;
 use crate::connect::Dialer;
 use crate::errors;
@@ -56,10 +56,13 @@ impl MysqlReader {
 
 #[async_trait]
 impl Reader for MysqlReader {
-    async fn hold(&self, tables: &[&TableName]) -> anyhow::Result<Box<dyn Hold + '_>> {
+    async fn begin_page(
+        &self,
+        tables: &[&TableName],
+    ) -> anyhow::Result<Box<dyn PageTransaction + '_>> {
         let connection = MutexGuard::try_map(self.connection.lock().await, Option::as_mut)
             .map_err(|_| anyhow!("the connection is closed"))?;
-        let begin = PageTransaction::begin(&self.settings, connection, tables);
+        let begin = MysqlPageTransaction::begin(&self.settings, connection, tables);
         Ok(Box::new(self.settings.watchdog.guard(begin).await??))
     }
 }

@@ -32,7 +32,7 @@ fn condition(condition: &Condition<'_>, is_local: bool, zone: &str) -> anyhow::R
         Condition::Past(column) if column.ty.base == "timestamp" => {
             format!("{} <= NOW(6)", reference(column))
         }
-        Condition::Past(column) if column.ty.value.is_moment() => format!(
+        Condition::Past(column) if column.ty.sql.is_moment() => format!(
             "{} <= COALESCE(CONVERT_TZ(UTC_TIMESTAMP(6), '+00:00', {}), UTC_TIMESTAMP(6))",
             reference(column),
             text_literal(zone)

@@ -1,10 +1,10 @@
 //! Takes the rows and the warnings of one page.
 
 use anyhow::bail;
-use discovery_core::backend::{Encoder, Page, PageRequest, RowSink};
+use discovery_core::backend::{Page, PageRequest, RowSink, ValueSink};
 use tracing::warn;
 
-use super::encode;
+use super::decode;
 use super::query::Query;
 use super::relation::Relation;
 use super::text_order::TextOrder;
@@ -48,13 +48,13 @@ impl<'r> Receiver<'r> {
     pub fn accept(&mut self, row: Row) -> anyhow::Result<()> {
         let Self { query, page, zones, .. } = self;
         let first_doubt = page.columns.len() + page.key.len();
-        let write = |index: usize, encoder: &mut Encoder<'_>| {
+        let write = |index: usize, sink: &mut dyn ValueSink| {
             let doubt = query.doubted.iter().position(|&doubted| doubted == index);
             if doubt.is_some_and(|doubt| row.flag(first_doubt + doubt)) {
-                encoder.mark_inexact();
+                sink.mark_inexact();
             }
             let zone = zones.of_values.as_ref();
-            encode::value(&page.columns[index].ty, row.bytes(index), zone, encoder)
+            decode::value(&page.columns[index].ty, row.bytes(index), zone, sink)
         };
         self.sink.accept(&write, &|| Ok(position(page, &row)))?;
         self.last = Some(row);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use connector_common::Watchdog;
 use discovery_core::TableName;
-use discovery_core::backend::{Definition, Hold, Page, PageRequest};
+use discovery_core::backend::{Definition, Page, PageRequest, PageTransaction};
 use itertools::Itertools;
 use mysql_async::Conn;
 use mysql_async::prelude::Queryable;
@@ -38,13 +38,13 @@ pub(super) struct Settings {
 }
 
 /// If a page fails, it lasts until the next one begins or the connection closes.
-pub(super) struct PageTransaction<'r> {
+pub(super) struct MysqlPageTransaction<'r> {
     settings: &'r Settings,
     connection: MappedMutexGuard<'r, Conn>,
     relations: Vec<Relation>,
 }
 
-impl<'r> PageTransaction<'r> {
+impl<'r> MysqlPageTransaction<'r> {
     pub async fn begin(
         settings: &'r Settings,
         mut connection: MappedMutexGuard<'r, Conn>,
@@ -92,14 +92,14 @@ impl<'r> PageTransaction<'r> {
         let (mut sort_buffer, mut larger_buffers) = (None, LARGER_SORT_BUFFERS.into_iter());
         loop {
             match (self.attempt(receivers, sort_buffer).await, larger_buffers.next()) {
-                (Err(Setback::Server(error)), Some(larger))
+                (Err(PageError::Server(error)), Some(larger))
                     if errors::is_out_of_sort_memory(&error)
                         && !receivers.iter().any(Receiver::has_rows) =>
                 {
                     sort_buffer = Some(larger);
                 }
-                (Err(Setback::Server(error)), _) => return Err(errors::of_rows(error)),
-                (Err(Setback::Sink(error)), _) => return Err(error),
+                (Err(PageError::Server(error)), _) => return Err(errors::of_rows(error)),
+                (Err(PageError::Sink(error)), _) => return Err(error),
                 (Ok(()), _) => return Ok(()),
             }
         }
@@ -109,33 +109,33 @@ impl<'r> PageTransaction<'r> {
         &mut self,
         receivers: &mut [Receiver<'_>],
         sort_buffer: Option<u64>,
-    ) -> Result<(), Setback> {
+    ) -> Result<(), PageError> {
         let selects = receivers.iter().map(|receiver| receiver.query.text(sort_buffer));
         let statements = selects.chain([COMMIT.into()]).join("; ");
         let mut results = self.connection.query_iter(statements).await?;
         for receiver in receivers {
             while let Some(row) = results.next().await? {
-                receiver.accept(Row(row)).map_err(Setback::Sink)?;
+                receiver.accept(Row(row)).map_err(PageError::Sink)?;
             }
-            Receiver::check_losses(&results.map(Row).await?).map_err(Setback::Sink)?;
+            Receiver::check_losses(&results.map(Row).await?).map_err(PageError::Sink)?;
         }
         Ok(results.drop_result().await?)
     }
 }
 
-enum Setback {
+enum PageError {
     Server(mysql_async::Error),
     Sink(anyhow::Error),
 }
 
-impl From<mysql_async::Error> for Setback {
+impl From<mysql_async::Error> for PageError {
     fn from(error: mysql_async::Error) -> Self {
         Self::Server(error)
     }
 }
 
 #[async_trait]
-impl Hold for PageTransaction<'_> {
+impl PageTransaction for MysqlPageTransaction<'_> {
     fn definition(&self, table: usize) -> &Definition {
         &self.relations[table].definition
     }

@@ -1,12 +1,12 @@
 //! Defaults, generated columns and labels.
 
-use discovery_core::ValueType;
+use discovery_core::SqlType;
 use discovery_core::structure::{ColumnTraits, Identity, Structure};
 
 use crate::dialect::Dialect;
 use crate::enum_labels;
 use crate::row::Row;
-use crate::type_map::column_type;
+use crate::type_map::sql_type;
 
 pub(super) fn add(structure: &mut Structure, row: &Row, dialect: Dialect) {
     let (spelling, extra) = (row.text(4), row.text(6));
@@ -34,10 +34,10 @@ fn default(text: &str, spelling: &str, extra: &str, dialect: Dialect) -> Option<
     if dialect == Dialect::MariaDb {
         return (text != "NULL").then(|| dialect.expression(text));
     }
-    let is_sql = match column_type(spelling).value {
-        ValueType::Integer | ValueType::Decimal | ValueType::Float { .. } => true,
-        ValueType::Timestamp => text.starts_with("CURRENT_TIMESTAMP"),
-        ValueType::Binary { .. } => text.starts_with("0x"),
+    let is_sql = match sql_type(spelling) {
+        SqlType::Integer { .. } | SqlType::Decimal(_) | SqlType::Float { .. } => true,
+        SqlType::Timestamp { .. } => text.starts_with("CURRENT_TIMESTAMP"),
+        SqlType::Binary { .. } => text.starts_with("0x"),
         _ => false,
     };
     Some(if is_sql || extra.contains("DEFAULT_GENERATED") {

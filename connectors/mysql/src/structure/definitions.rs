@@ -9,9 +9,9 @@ use itertools::Itertools;
 
 use crate::details::is_obscured;
 use crate::errors::QueryError;
-use crate::grammar::QUOTING;
 use crate::pool::Pool;
 use crate::row::Row;
+use crate::sql_dialect::QUOTING;
 use crate::targeting::identifier;
 use crate::worker::Sink;
 
@@ -86,7 +86,7 @@ fn checks(definition: &str) -> Vec<Check> {
                 found.push(Check {
                     name: name.clone().unwrap_or_default(),
                     expression: String::new(),
-                    lapse: None,
+                    state: None,
                 });
                 is_in_check = true;
             }

@@ -7,7 +7,9 @@ mod sizes;
 
 use std::collections::{BTreeMap, HashMap};
 
-use discovery_core::structure::{Check, ForeignKey, Index, IndexPart, Kind, Lapse, Structure};
+use discovery_core::structure::{
+    Check, ConstraintState, ForeignKey, Index, IndexPart, Kind, Structure,
+};
 use discovery_core::{ListedTable, TableName};
 use futures::future::try_join_all;
 use itertools::Itertools;
@@ -152,6 +154,6 @@ fn foreign_key_part(structure: &mut Structure, row: &Row, _: Dialect) {
 
 fn check(structure: &mut Structure, row: &Row, dialect: Dialect) {
     let (name, expression) = (row.text(3).into_owned(), dialect.expression(&row.text(4)));
-    let lapse = row.flag(5).then_some(Lapse::Disabled);
-    structure.constraints.checks.push(Check { name, expression, lapse });
+    let state = row.flag(5).then_some(ConstraintState::Disabled);
+    structure.constraints.checks.push(Check { name, expression, state });
 }

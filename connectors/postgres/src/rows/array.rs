@@ -2,19 +2,29 @@
 
 use std::borrow::Cow;
 
-/// The elements of all dimensions, in order. `None` is null.
-pub(super) fn elements(text: &str) -> impl Iterator<Item = Option<Cow<'_, str>>> {
+pub(super) enum Piece<'t> {
+    Open,
+    /// `None` is null.
+    Element(Option<Cow<'t, str>>),
+    Close,
+}
+
+pub(super) fn pieces(text: &str) -> impl Iterator<Item = Piece<'_>> {
     let mut rest = text.find('{').map_or("", |start| &text[start..]);
     std::iter::from_fn(move || {
-        rest = rest.trim_start_matches(['{', '}', ',']);
-        if let Some(quoted) = rest.strip_prefix('"') {
-            let element;
-            (element, rest) = unquote(quoted)?;
-            return Some(Some(element.into()));
-        }
-        let element;
-        (element, rest) = rest.split_at(rest.find([',', '}'])?);
-        Some((element != "NULL").then_some(element.into()))
+        rest = rest.trim_start_matches(',');
+        let piece;
+        (piece, rest) = match rest.split_at_checked(1) {
+            Some(("{", after)) => (Piece::Open, after),
+            Some(("}", after)) => (Piece::Close, after),
+            Some(("\"", after)) => unquote(after)
+                .map(|(element, after)| (Piece::Element(Some(element.into())), after))?,
+            _ => {
+                let (element, after) = rest.split_at(rest.find([',', '}'])?);
+                (Piece::Element((element != "NULL").then_some(element.into())), after)
+            }
+        };
+        Some(piece)
     })
 }
 

@@ -12,7 +12,7 @@ use postgres_protocol::escape::escape_identifier;
 use tokio_postgres::types::Type;
 
 use super::spelling::{reference, unless_null};
-use super::transaction::PageTransaction;
+use super::transaction::ReadTransaction;
 use crate::row::Row;
 use crate::type_map::COMPOSITE;
 
@@ -21,10 +21,10 @@ use crate::type_map::COMPOSITE;
 pub(super) struct Composites {
     columns: HashMap<String, u32>,
     /// By OID. The server's own types are not here.
-    types: HashMap<u32, Makeup>,
+    types: HashMap<u32, TypeStructure>,
 }
 
-enum Makeup {
+enum TypeStructure {
     Domain(u32),
     Array(u32),
     Fields(Vec<(String, u32)>),
@@ -34,7 +34,7 @@ enum Makeup {
 impl Composites {
     /// Asks nothing of the server unless one of the columns is a composite.
     pub async fn fetch(
-        transaction: &PageTransaction<'_>,
+        transaction: &ReadTransaction<'_>,
         table: u32,
         columns: &[&Column],
     ) -> anyhow::Result<Self> {
@@ -47,13 +47,13 @@ impl Composites {
             if row.get(1)? {
                 columns.extend(fields.iter().cloned());
             }
-            let makeup = match (row.get(2)?, row.get(3)?) {
-                (0, 0) if fields.is_empty() => Makeup::Scalar { has_json_cast: row.get(6)? },
-                (0, 0) => Makeup::Fields(fields),
-                (0, element) => Makeup::Array(element),
-                (base, _) => Makeup::Domain(base),
+            let structure = match (row.get(2)?, row.get(3)?) {
+                (0, 0) if fields.is_empty() => TypeStructure::Scalar { has_json_cast: row.get(6)? },
+                (0, 0) => TypeStructure::Fields(fields),
+                (0, element) => TypeStructure::Array(element),
+                (base, _) => TypeStructure::Domain(base),
             };
-            Ok((row.get::<u32>(0)?, makeup))
+            Ok((row.get::<u32>(0)?, structure))
         };
         let sql = include_str!("../../sql/nested_types.sql");
         let types = transaction.ask(sql, &[(&table, Type::OID)], decode).await?;
@@ -69,17 +69,17 @@ impl Composites {
     /// The value, with text in place of all that `to_json` would cast. `None` if there is none such.
     fn uncast(&self, value: &str, ty: u32, depth: usize) -> Option<String> {
         let rebuilt = match self.types.get(&ty)? {
-            Makeup::Domain(base) => return self.uncast(value, *base, depth),
-            Makeup::Scalar { has_json_cast } => {
+            TypeStructure::Domain(base) => return self.uncast(value, *base, depth),
+            TypeStructure::Scalar { has_json_cast } => {
                 has_json_cast.then(|| format!("pg_catalog.concat({value})"))?
             }
-            Makeup::Array(element) => {
+            TypeStructure::Array(element) => {
                 let item = self.uncast(&format!("e{depth}.item"), *element, depth + 1)?;
                 format!(
                     "pg_catalog.to_json(ARRAY(SELECT {item} FROM (SELECT pg_catalog.unnest({value}) AS item) AS e{depth}))"
                 )
             }
-            Makeup::Fields(fields) => {
+            TypeStructure::Fields(fields) => {
                 let mut has_cast = false;
                 let select = |(name, ty): &(String, u32)| {
                     let name = escape_identifier(name);

@@ -3,7 +3,7 @@
 mod array;
 mod batch;
 mod composites;
-mod encode;
+mod decode;
 mod query;
 mod relation;
 mod selection;
@@ -15,7 +15,7 @@ pub(crate) mod xmin;
 use async_trait::async_trait;
 use discovery_core::TableName;
 use discovery_core::backend::{
-    Clock, Connection, Definition, Encoder, Hold, Page, PageRequest, Reader, RowSink,
+    Clock, Connection, Definition, Page, PageRequest, PageTransaction, Reader, RowSink, ValueSink,
 };
 use futures::future::try_join_all;
 
@@ -23,7 +23,7 @@ use self::batch::Batch;
 use self::composites::Composites;
 use self::relation::Relation;
 use self::selection::Selection;
-use self::transaction::PageTransaction;
+use self::transaction::ReadTransaction;
 use crate::errors;
 use crate::link::Link;
 
@@ -39,8 +39,11 @@ impl PostgresReader {
 
 #[async_trait]
 impl Reader for PostgresReader {
-    async fn hold(&self, tables: &[&TableName]) -> anyhow::Result<Box<dyn Hold + '_>> {
-        let transaction = PageTransaction::new(&self.0);
+    async fn begin_page(
+        &self,
+        tables: &[&TableName],
+    ) -> anyhow::Result<Box<dyn PageTransaction + '_>> {
+        let transaction = ReadTransaction::new(&self.0);
         // Joined rather than raced, so that the error is the first query's and not a knock-on.
         let (begun, relations) =
             futures::join!(transaction.begin(tables), Relation::fetch(&transaction, tables));
@@ -49,14 +52,14 @@ impl Reader for PostgresReader {
 }
 
 struct NextPages<'r> {
-    transaction: PageTransaction<'r>,
+    transaction: ReadTransaction<'r>,
     relations: Vec<Relation>,
     /// The database's, once it has been asked for.
     clock: Option<Clock>,
 }
 
 #[async_trait]
-impl Hold for NextPages<'_> {
+impl PageTransaction for NextPages<'_> {
     fn definition(&self, table: usize) -> &Definition {
         &self.relations[table].definition
     }
@@ -102,7 +105,7 @@ impl<'r> Receiver<'r> {
     async fn new(
         PageRequest { table, page, sink }: PageRequest<'r>,
         relations: &[Relation],
-        transaction: &PageTransaction<'_>,
+        transaction: &ReadTransaction<'_>,
     ) -> anyhow::Result<Self> {
         let relation = &relations[table];
         let composites = Composites::fetch(transaction, relation.id, &page.columns).await?;
@@ -113,7 +116,7 @@ impl<'r> Receiver<'r> {
     fn accept(&mut self, batch: &Batch) -> anyhow::Result<()> {
         let selection = &self.selection;
         for row in batch.rows() {
-            let write = |index: usize, json: &mut Encoder<'_>| selection.write(row, index, json);
+            let write = |index: usize, json: &mut dyn ValueSink| selection.write(row, index, json);
             self.sink.accept(&write, &|| selection.position(row))?;
         }
         self.last =

@@ -5,14 +5,14 @@ use discovery_core::backend::{Condition, Page, Threshold, after_key};
 use itertools::Itertools;
 use postgres_protocol::escape::escape_literal;
 
-use super::relation::{Heirs, Relation};
+use super::relation::{Inheritance, Relation};
 use super::selection::Selection;
 use super::spelling::{BUILT_IN, reference, table};
 use super::xmin;
 
 pub(super) fn select(page: &Page<'_>, selection: &Selection<'_>, relation: &Relation) -> String {
     let columns = selection.expressions.join(", ");
-    let only = if relation.heirs == Heirs::Parts { "" } else { "ONLY " };
+    let only = if relation.inheritance == Inheritance::Parts { "" } else { "ONLY " };
     let mut clauses = vec![format!("SELECT {columns} FROM {only}{} AS t", table(page.table))];
     let after = (!page.after.is_empty()).then(|| after(page, relation));
     let conditions =
@@ -51,7 +51,7 @@ fn condition(condition: &Condition<'_>, relation: &Relation) -> String {
             if *or_null { format!("({from} OR {} IS NULL)", reference(column)) } else { from }
         }
         Condition::Null(column) => format!("{} IS NULL", reference(column)),
-        Condition::Past(column) if column.ty.value.is_moment() => {
+        Condition::Past(column) if column.ty.sql.is_moment() => {
             compare(column, "<=", &format!("{BUILT_IN}.statement_timestamp()"), relation)
         }
         Condition::Past(column) => format!("{} IS NOT NULL", reference(column)),

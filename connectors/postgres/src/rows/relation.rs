@@ -10,17 +10,17 @@ use itertools::{Itertools, izip};
 use tokio_postgres::types::Type;
 
 use super::spelling;
-use super::transaction::PageTransaction;
+use super::transaction::ReadTransaction;
 use crate::link::Parameter;
 use crate::row::Row;
 
 const SMALL_BYTES: i64 = 256 << 10;
-const OVERLOOKED_HEIRS: &str =
+const OVERLOOKED_CHILDREN: &str =
     "has foreign or unlogged tables that inherit from it, and their rows are not read with its own";
 
 pub(super) struct Relation {
     pub id: u32,
-    pub heirs: Heirs,
+    pub inheritance: Inheritance,
     pub definition: Definition,
     /// The columns whose operators are in a schema that the login may not use.
     pub without_operators: HashSet<String>,
@@ -28,7 +28,7 @@ pub(super) struct Relation {
 
 /// The tables that inherit from one.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Heirs {
+pub(super) enum Inheritance {
     /// There are none, or each is a table in its own right. A parent's key does not cover them.
     Separate,
     /// The same, but some are of a kind that is discovered only on request.
@@ -40,7 +40,7 @@ pub(super) enum Heirs {
 impl Relation {
     /// In the order of the names.
     pub async fn fetch(
-        transaction: &PageTransaction<'_>,
+        transaction: &ReadTransaction<'_>,
         tables: &[&TableName],
     ) -> anyhow::Result<Vec<Self>> {
         let names = tables.iter().map(|name| spelling::table(name)).collect_vec();
@@ -54,9 +54,10 @@ impl Relation {
         );
         let (sources, columns, indexes): (_, Vec<Row>, Vec<Row>) = (sources?, columns?, indexes?);
         ensure!(sources.len() == tables.len(), "the table is not in the catalog");
-        let heirs = try_join_all(sources.iter().map(|source| source.heirs(transaction))).await?;
+        let inheritance =
+            try_join_all(sources.iter().map(|source| source.inheritance(transaction))).await?;
 
-        let mut relations = sources.iter().zip(heirs).map(Self::new).collect_vec();
+        let mut relations = sources.iter().zip(inheritance).map(Self::new).collect_vec();
         for row in &columns {
             let table: u32 = row.get(10)?;
             relations
@@ -74,18 +75,18 @@ impl Relation {
         Ok(relations)
     }
 
-    fn new((source, heirs): (&Source, Heirs)) -> Self {
+    fn new((source, inheritance): (&Source, Inheritance)) -> Self {
         let caveats = [
             source.has_row_security.then_some(Definition::ROW_SECURITY),
-            (heirs == Heirs::Overlooked).then_some(OVERLOOKED_HEIRS),
+            (inheritance == Inheritance::Overlooked).then_some(OVERLOOKED_CHILDREN),
         ];
         let definition = Definition {
             caveats: caveats.into_iter().flatten().collect(),
-            extent: if heirs == Heirs::Parts { Extent::Derived } else { source.extent },
+            extent: if inheritance == Inheritance::Parts { Extent::Derived } else { source.extent },
             storage: source.storage.clone(),
             ..Definition::default()
         };
-        Self { id: source.id, heirs, definition, without_operators: HashSet::new() }
+        Self { id: source.id, inheritance, definition, without_operators: HashSet::new() }
     }
 
     fn add_column(&mut self, row: &Row) -> anyhow::Result<()> {
@@ -112,7 +113,7 @@ impl Relation {
 struct Source {
     id: u32,
     /// `None` if that takes more queries.
-    heirs: Option<Heirs>,
+    inheritance: Option<Inheritance>,
     has_row_security: bool,
     extent: Extent,
     storage: String,
@@ -121,10 +122,10 @@ struct Source {
 impl Source {
     fn decode(row: &Row) -> anyhow::Result<Self> {
         let (is_partitioned, is_inherited, is_stored) = (row.get(1)?, row.get(2)?, row.get(4)?);
-        let heirs = match (is_partitioned, is_inherited) {
-            (true, _) => Some(Heirs::Parts),
+        let inheritance = match (is_partitioned, is_inherited) {
+            (true, _) => Some(Inheritance::Parts),
             (false, true) => None,
-            (false, false) => Some(Heirs::Separate),
+            (false, false) => Some(Inheritance::Separate),
         };
         let extent = match (is_stored, row.get(5)?) {
             (false, _) => Extent::Derived,
@@ -133,17 +134,17 @@ impl Source {
         };
         Ok(Self {
             id: row.get(0)?,
-            heirs,
+            inheritance,
             has_row_security: row.get(3)?,
             extent,
             storage: row.text(6)?.into(),
         })
     }
 
-    async fn heirs(&self, transaction: &PageTransaction<'_>) -> anyhow::Result<Heirs> {
-        match self.heirs {
-            Some(heirs) => Ok(heirs),
-            None => Heirs::fetch(transaction, self.id).await,
+    async fn inheritance(&self, transaction: &ReadTransaction<'_>) -> anyhow::Result<Inheritance> {
+        match self.inheritance {
+            Some(inheritance) => Ok(inheritance),
+            None => Inheritance::fetch(transaction, self.id).await,
         }
     }
 }
@@ -162,8 +163,8 @@ fn column_definition(row: &Row) -> anyhow::Result<ColumnDefinition> {
     })
 }
 
-impl Heirs {
-    async fn fetch(transaction: &PageTransaction<'_>, parent: u32) -> anyhow::Result<Self> {
+impl Inheritance {
+    async fn fetch(transaction: &ReadTransaction<'_>, parent: u32) -> anyhow::Result<Self> {
         let parent: &[Parameter] = &[(&parent, Type::OID)];
         let has_any = async |sql, parameters| {
             let rows: Vec<()> = transaction.ask(sql, parameters, |_| Ok(())).await?;
@@ -171,7 +172,7 @@ impl Heirs {
         };
         let traits = |row: &Row| Ok((row.get(0)?, row.get(1)?));
         let mut found: Vec<(bool, bool)> =
-            transaction.ask(include_str!("../../sql/heirs.sql"), parent, traits).await?;
+            transaction.ask(include_str!("../../sql/inheritance.sql"), parent, traits).await?;
         let (are_in_timescales_schema, are_never_listed) = found.pop().unwrap_or_default();
         let are_chunks = are_in_timescales_schema
             || (has_any(include_str!("../../sql/hypertable_catalog.sql"), &[]).await?

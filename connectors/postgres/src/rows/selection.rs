@@ -4,13 +4,13 @@ use std::borrow::Cow;
 
 use anyhow::{Context, ensure};
 use connector_common::advice;
-use discovery_core::backend::{Encoder, Page};
-use discovery_core::{Column, ValueType};
+use discovery_core::backend::{Page, ValueSink};
+use discovery_core::{Column, SqlType};
 
 use super::batch::TextRow;
 use super::composites::Composites;
-use super::encode::{
-    Encoding, {self},
+use super::decode::{
+    Decoder, {self},
 };
 use super::spelling::{reference, unless_null};
 use crate::charset::Charset;
@@ -20,7 +20,7 @@ pub(super) struct Selection<'p> {
     page: &'p Page<'p>,
     charset: Charset,
     /// One for each of the page's columns.
-    encodings: Vec<Encoding>,
+    decoders: Vec<Decoder>,
     /// One for each of the page's columns, and then one for each doubt.
     pub expressions: Vec<String>,
     /// The columns of the key that have a doubt, as indexes into the page's.
@@ -32,11 +32,11 @@ pub(super) struct Selection<'p> {
 impl<'p> Selection<'p> {
     pub fn new(page: &'p Page<'p>, composites: &Composites, charset: Charset) -> Self {
         let select = |column: &&Column| {
-            let value = match &column.ty.value {
+            let value = match &column.ty.sql {
                 _ if column.ty.base == COMPOSITE => composites.to_json(column),
                 // Some types separate their elements by something other than a comma.
-                ValueType::Array(element)
-                    if column.ty.base == "box" || **element == ValueType::UNTYPED =>
+                SqlType::Array(element)
+                    if column.ty.base == "box" || matches!(**element, SqlType::Unknown { .. }) =>
                 {
                     format!("{}::pg_catalog.text[]", reference(column))
                 }
@@ -52,9 +52,9 @@ impl<'p> Selection<'p> {
             page.key.iter().filter_map(|&at| Some((at, doubt(page.columns[at], charset)?)));
         let (doubted, doubts): (Vec<_>, Vec<_>) = doubts.unzip();
         let expressions = page.columns.iter().map(select).chain(doubts).collect();
-        let encodings = page.columns.iter().map(|column| Encoding::of(&column.ty)).collect();
+        let decoders = page.columns.iter().map(|column| Decoder::of(&column.ty)).collect();
         let is_plain = doubted.is_empty() && !charset.is_decoded_here();
-        Self { page, charset, encodings, expressions, doubted, is_plain }
+        Self { page, charset, decoders, expressions, doubted, is_plain }
     }
 
     #[inline]
@@ -62,17 +62,17 @@ impl<'p> Selection<'p> {
         &self,
         row: TextRow<'_>,
         index: usize,
-        json: &mut Encoder<'_>,
+        sink: &mut dyn ValueSink,
     ) -> anyhow::Result<()> {
-        let encoding = &self.encodings[index];
+        let decoder = &self.decoders[index];
         let written = if self.is_plain {
-            encoding.write(row.get(index), json)
+            decoder.push(row.get(index), sink)
         } else {
             let text = self.text(row, index)?;
             if text.as_ref().is_some_and(|text| self.is_inexact(row, index, text)) {
-                json.mark_inexact();
+                sink.mark_inexact();
             }
-            encoding.write(text.as_deref(), json)
+            decoder.push(text.as_deref(), sink)
         };
         written.ok_or_else(advice::retyped_meanwhile)
     }
@@ -102,7 +102,7 @@ impl<'p> Selection<'p> {
             return Ok(Some(text.into()));
         }
         let bytes =
-            encode::bytes(text).context("the server sent text where bytes were asked for")?;
+            decode::bytes(text).context("the server sent text where bytes were asked for")?;
         Ok(Some(self.charset.decode(&bytes).into_owned().into()))
     }
 }
@@ -114,11 +114,10 @@ fn doubt(column: &Column, charset: Charset) -> Option<String> {
     let text = format!("pg_catalog.concat({value})");
     let bytes = |text: &str, encoding| format!("pg_catalog.convert_to({text}, '{encoding}')");
     let differ = |left: String, right| format!("{left} OPERATOR(pg_catalog.<>) {right}");
-    let conversion =
-        (charset.has_twins && matches!(column.ty.value, ValueType::Text { .. })).then(|| {
-            let returned = format!("pg_catalog.convert_from({}, 'UTF8')", bytes(&text, "UTF8"));
-            differ(bytes(&returned, "SQL_ASCII"), bytes(&text, "SQL_ASCII"))
-        });
+    let conversion = (charset.has_twins && column.ty.sql.is_text()).then(|| {
+        let returned = format!("pg_catalog.convert_from({}, 'UTF8')", bytes(&text, "UTF8"));
+        differ(bytes(&returned, "SQL_ASCII"), bytes(&text, "SQL_ASCII"))
+    });
     // Its text leaves out the brackets in `a & (b & c)`.
     let grouping =
         (column.ty.base == "tsquery").then(|| differ(format!("{text}::pg_catalog.tsquery"), value));
@@ -130,6 +129,5 @@ fn doubt(column: &Column, charset: Charset) -> Option<String> {
 
 /// The driver gives no access to the bytes of text, so they are selected as a `bytea`.
 fn is_sent_as_bytes(column: &Column, charset: Charset) -> bool {
-    charset.is_decoded_here()
-        && matches!(column.ty.value.element(), ValueType::Text { .. } | ValueType::Untyped { .. })
+    charset.is_decoded_here() && (column.ty.sql.element().is_text() || column.ty.sql.is_untyped())
 }

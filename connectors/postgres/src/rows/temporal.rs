@@ -1,77 +1,76 @@
 //! Dates, times and intervals, as the server writes them in the ISO and `postgres` styles.
 
 use connector_common::iso_text;
-use discovery_core::backend::{Encoder, Limit};
+use discovery_core::backend::{Limit, Moment, RangePart, Value, ValueSink};
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::Offset;
 
-pub(super) fn date(text: &str, json: &mut Encoder<'_>) -> Option<()> {
-    json.date(moment(text)?.0.map(DateTime::date));
-    Some(())
+pub(super) fn date(text: &str) -> Option<Value<'_>> {
+    moment(text).map(|(local, _)| Value::Date(local.map(DateTime::date)))
 }
 
-pub(super) fn timestamp(text: &str, json: &mut Encoder<'_>) -> Option<()> {
-    let (local, offset) = moment(text)?;
-    json.timestamp(local, offset);
-    Some(())
+pub(super) fn timestamp(text: &str) -> Option<Value<'_>> {
+    moment(text).map(|(local, offset)| Value::Timestamp(local, offset))
 }
 
-pub(super) fn time(text: &str, json: &mut Encoder<'_>) -> Option<()> {
+pub(super) fn time(text: &str, sink: &mut dyn ValueSink) -> Option<()> {
     let (clock, rest) = match text.strip_prefix("24:00:00") {
         None => iso_text::time(text)?,
         Some(rest) => {
-            json.mark_inexact();
+            sink.mark_inexact();
             (Time::constant(23, 59, 59, 999_999_000), rest)
         }
     };
-    json.time(clock, offset(rest)?);
-    Some(())
+    sink.push(Value::Time(clock, offset(rest)?)).ok()
 }
 
-/// Rewrites each bound of a range or multirange as a timestamp.
-pub(super) fn range(text: &str, json: &mut Encoder<'_>) -> Option<()> {
+/// Takes a range or a multirange.
+pub(super) fn range(text: &str) -> Option<Vec<RangePart<'_>>> {
     const PUNCTUATION: [char; 8] = ['{', '}', '[', ']', '(', ')', ',', '"'];
-    json.joined(|json| {
-        for piece in text.split_inclusive(PUNCTUATION) {
-            let bound = piece.trim_end_matches(PUNCTUATION);
-            match bound {
-                "" | "empty" => json.raw(bound),
-                // A key must be exact, and a range is a plain string that needs no clamping.
-                "infinity" | "-infinity" if json.is_key() => json.raw(bound),
-                _ => timestamp(bound, json)?,
-            }
-            json.raw(&piece[bound.len()..]);
-        }
-        Some(())
-    })
+    let mut parts = Vec::new();
+    for piece in text.split_inclusive(PUNCTUATION) {
+        let bound = piece.trim_end_matches(PUNCTUATION);
+        parts.push(match bound {
+            "" | "empty" => RangePart::Notation(bound),
+            "infinity" => RangePart::Infinity(Limit::Latest),
+            "-infinity" => RangePart::Infinity(Limit::Earliest),
+            _ => moment(bound).map(|(local, offset)| RangePart::Bound(local, offset))?,
+        });
+        parts.push(RangePart::Notation(piece[bound.len()..].trim_matches('"')));
+    }
+    Some(parts)
 }
 
-/// Spells an interval as Estuary's connector does, stray spaces included.
-pub(super) fn interval(text: &str) -> Option<String> {
+pub(super) fn interval(text: &str) -> Option<Value<'_>> {
     if text.ends_with("infinity") {
-        return Some(text.into());
+        return Some(Value::Text(text));
     }
-    let (mut months, mut days, mut clock) = (0_i64, 0_i64, String::new());
+    let (mut months, mut days, mut microseconds) = (0_i64, 0_i64, 0_i64);
     let mut words = text.split(' ');
     while let Some(amount) = words.next() {
         match words.next().map(|unit| unit.trim_end_matches('s')) {
-            Some("year") => months += amount.parse::<i64>().ok()? * 12,
-            Some("mon") => months += amount.parse::<i64>().ok()?,
+            Some("year") => months += i64::from(amount.parse::<i32>().ok()?) * 12,
+            Some("mon") => months += i64::from(amount.parse::<i32>().ok()?),
             Some("day") => days = amount.parse().ok()?,
             Some(_) => return None,
-            None => match amount.trim_start_matches('+').split_once('.') {
-                Some((whole, fraction)) => clock = format!(" {whole}.{fraction:0<6}"),
-                None if amount == "00:00:00" => {}
-                None => clock = format!(" {}", amount.trim_start_matches('+')),
-            },
+            None => microseconds = clock(amount)?,
         }
     }
-    let part = |amount, unit| if amount == 0 { String::new() } else { format!("{amount} {unit}") };
-    Some([part(months, "mon "), part(days, "day"), clock].concat())
+    Some(Value::Interval { months, days, microseconds })
+}
+
+/// Reads `-100:30:00.5` as microseconds.
+fn clock(text: &str) -> Option<i64> {
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    let mut parts = whole.trim_start_matches(['+', '-']).splitn(3, ':');
+    let seconds = parts
+        .try_fold(0_i128, |sum, part| Some(sum * 60 + i128::from(part.parse::<u64>().ok()?)))?;
+    let total = seconds * 1_000_000 + i128::from(format!("{fraction:0<6}").parse::<u32>().ok()?);
+    (if text.starts_with('-') { -total } else { total }).try_into().ok()
 }
 
 /// Reads a date, with or without a time and an offset.
-fn moment(text: &str) -> Option<(Result<DateTime, Limit>, Offset)> {
+fn moment(text: &str) -> Option<(Moment, Offset)> {
     let beyond = |limit| Some((Err(limit), Offset::UTC));
     match text {
         "infinity" => return beyond(Limit::Latest),

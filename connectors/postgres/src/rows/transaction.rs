@@ -20,12 +20,12 @@ use crate::row::Row;
 const LOCK_WAIT_AMONG_SEVERAL: Duration = Duration::from_millis(10);
 
 /// Rolls back unless its page was read, so that a failure leaves the connection fit for the next table.
-pub(super) struct PageTransaction<'r> {
+pub(super) struct ReadTransaction<'r> {
     pub link: &'r Link,
     is_committed: bool,
 }
 
-impl<'r> PageTransaction<'r> {
+impl<'r> ReadTransaction<'r> {
     pub fn new(link: &'r Link) -> Self {
         Self { link, is_committed: false }
     }
@@ -80,7 +80,7 @@ impl<'r> PageTransaction<'r> {
     }
 }
 
-impl Drop for PageTransaction<'_> {
+impl Drop for ReadTransaction<'_> {
     fn drop(&mut self) {
         if !self.is_committed {
             // The driver queues a query when it is first polled, and needs no one to await the answer.

@@ -7,14 +7,14 @@
 use anyhow::Context;
 use discovery_core::backend::Clock;
 
-use super::relation::{Heirs, Relation};
-use super::transaction::PageTransaction;
+use super::relation::{Inheritance, Relation};
+use super::transaction::ReadTransaction;
 use crate::identity;
 use crate::row::Row;
 
 pub(crate) const NAME: &str = "xmin";
 
-pub(super) async fn clock(transaction: &PageTransaction<'_>) -> anyhow::Result<Clock> {
+pub(super) async fn clock(transaction: &ReadTransaction<'_>) -> anyhow::Result<Clock> {
     let decode = |row: &Row| Ok((row.text(0)?.parse()?, row.text(1)?.into()));
     let (clocks, lineage) = futures::join!(
         transaction.ask::<_, Vec<_>>(include_str!("../../sql/clock.sql"), &[], decode),
@@ -27,7 +27,7 @@ pub(super) async fn clock(transaction: &PageTransaction<'_>) -> anyhow::Result<C
 
 pub(super) fn written_since(horizon: u64, relation: &Relation) -> String {
     let own = is_since("t", horizon);
-    if relation.heirs != Heirs::Parts {
+    if relation.inheritance != Inheritance::Parts {
         return own;
     }
     // A table that is attached as a partition brings old rows, but the attachment itself is new.

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use discovery_core::structure::{
-    Action, Check, Constraints, ForeignKey, Index, IndexPart, Lapse, Reference, TableColumns,
-    Timing,
+    Action, Check, ConstraintState, Constraints, ForeignKey, Index, IndexPart, Reference,
+    TableColumns, Timing,
 };
 use discovery_core::{ListedTable, TableName};
 use itertools::Itertools;
@@ -132,7 +132,7 @@ fn index(row: &Row) -> anyhow::Result<(u32, IndexRow)> {
         unique: row.get(5)?,
         primary: row.get(6)?,
         nulls_not_distinct: row.get(7)?,
-        lapse: (!row.get::<bool>(8)?).then_some(Lapse::NotValid),
+        state: (!row.get::<bool>(8)?).then_some(ConstraintState::NotValid),
         method: row.optional_text(9)?,
         ..Index::default()
     };
@@ -147,7 +147,7 @@ fn foreign_key(row: &Row) -> anyhow::Result<(u32, ForeignKey)> {
         on_update: Some(action(row.letter(6)?)),
         on_delete: Some(action(row.letter(7)?)),
         on_partitions: row.get(8)?,
-        lapse: lapse(row, 9)?,
+        state: state(row, 9)?,
         timing: timing(row, 11)?,
         match_full: row.get(13)?,
         on_delete_columns: row.optional_texts(14)?,
@@ -171,7 +171,7 @@ fn constraint(row: &Row) -> anyhow::Result<(u32, ConstraintRow)> {
         let expression = row.optional_text(8)?.unwrap_or_default();
         ConstraintRow::Check(
             id,
-            Check { name: row.text(3)?.into(), expression, lapse: lapse(row, 4)? },
+            Check { name: row.text(3)?.into(), expression, state: state(row, 4)? },
         )
     } else {
         let operators = if class == b'x' { row.texts(9)? } else { Vec::new() };
@@ -191,10 +191,10 @@ fn timing(row: &Row, index: usize) -> anyhow::Result<Timing> {
 }
 
 /// Reads `convalidated` and `conenforced`.
-fn lapse(row: &Row, index: usize) -> anyhow::Result<Option<Lapse>> {
+fn state(row: &Row, index: usize) -> anyhow::Result<Option<ConstraintState>> {
     Ok(match (row.get(index)?, row.get(index + 1)?) {
-        (_, false) => Some(Lapse::Disabled),
-        (false, true) => Some(Lapse::NotValid),
+        (_, false) => Some(ConstraintState::Disabled),
+        (false, true) => Some(ConstraintState::NotValid),
         (true, true) => None,
     })
 }

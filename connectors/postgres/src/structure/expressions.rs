@@ -13,9 +13,9 @@ use itertools::Itertools;
 use tokio::sync::OnceCell;
 use tokio_postgres::types::Type;
 
-use crate::grammar::QUOTING;
 use crate::link::Parameter;
 use crate::row::Row;
+use crate::sql_dialect::QUOTING;
 use crate::transaction::Transaction;
 
 const SQL: &str = include_str!("../../sql/expressions.sql");

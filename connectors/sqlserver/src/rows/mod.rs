@@ -1,6 +1,6 @@
 //! Reads rows, a page at a time.
 
-mod encode;
+mod decode;
 mod query;
 mod receiver;
 mod relation;
@@ -10,7 +10,9 @@ mod temporal;
 use anyhow::Context;
 use async_trait::async_trait;
 use discovery_core::TableName;
-use discovery_core::backend::{Clock, Connection, Definition, Hold, PageRequest, Reader};
+use discovery_core::backend::{
+    Clock, Connection, Definition, PageRequest, PageTransaction, Reader,
+};
 use itertools::Itertools;
 use jiff::tz::TimeZone;
 
@@ -31,7 +33,10 @@ pub(crate) struct SqlServerReader {
 #[async_trait]
 impl Reader for SqlServerReader {
     /// Takes no lock, because any that outlasts a statement would also keep writers waiting.
-    async fn hold(&self, tables: &[&TableName]) -> anyhow::Result<Box<dyn Hold + '_>> {
+    async fn begin_page(
+        &self,
+        tables: &[&TableName],
+    ) -> anyhow::Result<Box<dyn PageTransaction + '_>> {
         let relations = Relation::fetch(&self.link, &self.types, tables).await?;
         Ok(Box::new(NextPages { reader: self, relations, clock: None }))
     }
@@ -45,7 +50,7 @@ struct NextPages<'r> {
 }
 
 #[async_trait]
-impl Hold for NextPages<'_> {
+impl PageTransaction for NextPages<'_> {
     fn definition(&self, table: usize) -> &Definition {
         &self.relations[table].definition
     }

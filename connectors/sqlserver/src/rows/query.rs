@@ -6,7 +6,7 @@
 
 use anyhow::{Context, bail};
 use discovery_core::backend::{Condition, Page, Threshold};
-use discovery_core::{Column, ValueType};
+use discovery_core::{Column, SqlType};
 use itertools::Itertools;
 use tiberius::Query;
 
@@ -109,8 +109,8 @@ impl Selects {
         position: &str,
         collation: Option<&str>,
     ) -> anyhow::Result<String> {
-        let parameter = self.bind(match column.ty.value {
-            ValueType::Binary { .. } => Value::Bytes(hex::decode(position).ok().context(
+        let parameter = self.bind(match column.ty.sql {
+            SqlType::Binary { .. } => Value::Bytes(hex::decode(position).ok().context(
                 "the saved position does not fit the table's key; start the table afresh",
             )?),
             _ => Value::Text(position.into()),
@@ -128,7 +128,7 @@ impl Selects {
 fn is_past(column: &Column) -> String {
     let test = match family(&column.ty) {
         "datetimeoffset" => "<= SYSDATETIMEOFFSET()",
-        _ if column.ty.value.is_moment() => "<= SYSDATETIME()",
+        _ if column.ty.sql.is_moment() => "<= SYSDATETIME()",
         _ => "IS NOT NULL",
     };
     format!("{} {test}", reference(column))

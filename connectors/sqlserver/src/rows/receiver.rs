@@ -1,11 +1,11 @@
 //! Takes the rows of one page, a range at a time.
 
-use discovery_core::backend::{Encoder, Page, PageRequest, RowSink};
+use discovery_core::backend::{Page, PageRequest, RowSink, ValueSink};
 use itertools::Itertools;
 use jiff::tz::TimeZone;
 use tiberius::ColumnData;
 
-use super::encode;
+use super::decode;
 use super::query::{
     Selects, {self},
 };
@@ -49,11 +49,11 @@ impl<'r> Receiver<'r> {
         self.room = self.room.map(|rows| rows.saturating_sub(1));
         let Self { page, selection, zone, sink, last, .. } = self;
         let row = &*last.insert(row.into_iter().collect_vec());
-        let write = |index: usize, encoder: &mut Encoder<'_>| {
-            if encoder.is_key() {
-                selection.check_key(row, index, encoder)?;
+        let write = |index: usize, sink: &mut dyn ValueSink| {
+            if sink.is_key() {
+                selection.check_key(row, index, sink)?;
             }
-            encode::value(&page.columns[index].ty, selection.value(row, index), zone, encoder)
+            decode::value(&page.columns[index].ty, selection.value(row, index), zone, sink)
         };
         sink.accept(&write, &|| selection.position(row))
     }

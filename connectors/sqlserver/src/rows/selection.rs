@@ -2,11 +2,11 @@
 
 use anyhow::ensure;
 use connector_common::advice;
-use discovery_core::backend::{Encoder, Page};
-use discovery_core::{Column, ValueType};
+use discovery_core::backend::{Page, ValueSink};
+use discovery_core::{Column, Length, SqlType};
 use tiberius::ColumnData;
 
-use super::encode;
+use super::decode;
 use super::relation::Relation;
 use crate::quote;
 use crate::type_map::{USERS_CLR_TYPE, family};
@@ -63,7 +63,7 @@ impl<'p> Selection<'p> {
         index: usize,
     ) -> &'r ColumnData<'static> {
         match self.extras[index] {
-            Some(Extra::Text(place)) if !encode::is_null(&row[place]) => &row[place],
+            Some(Extra::Text(place)) if !decode::is_null(&row[place]) => &row[place],
             _ => &row[index],
         }
     }
@@ -73,7 +73,7 @@ impl<'p> Selection<'p> {
         &self,
         row: &[ColumnData<'static>],
         index: usize,
-        encoder: &mut Encoder<'_>,
+        sink: &mut dyn ValueSink,
     ) -> anyhow::Result<()> {
         ensure!(
             !self.page.columns[index].exposure.may_show_mask(),
@@ -81,7 +81,7 @@ impl<'p> Selection<'p> {
              grant UNMASK, or discover again to get another key"
         );
         if self.is_inexact(row, index) {
-            encoder.mark_inexact();
+            sink.mark_inexact();
         }
         Ok(())
     }
@@ -105,7 +105,7 @@ impl<'p> Selection<'p> {
                 !self.is_inexact(row, index),
                 advice::inexact_position(&self.page.columns[index].name)
             );
-            encode::exact(&row[index])
+            decode::exact(&row[index])
         };
         self.page.key.iter().map(part).collect()
     }
@@ -118,13 +118,15 @@ pub(super) fn reference(column: &Column) -> String {
 /// A column's value, in a type that the driver decodes without loss.
 fn converted(column: &Column) -> String {
     let value = reference(column);
-    let target = match (family(&column.ty), &column.ty.value) {
+    let target = match (family(&column.ty), &column.ty.sql) {
         ("geometry" | "geography", _) => return spatial_text(&value),
         ("sql_variant", _) => return variant_without_text(&value),
         ("money" | "smallmoney", _) => MONEY,
         // The server knows every code page, and the driver only some. The target is longer than the
         // column, so that a value which has outgrown the column is never cut to a length that fits.
-        ("char" | "varchar", ValueType::Text { max_chars: Some(..4000) }) => "nvarchar(4000)",
+        ("char" | "varchar", SqlType::Text { length: Length::Declared(..4000), .. }) => {
+            "nvarchar(4000)"
+        }
         ("char" | "varchar" | "text" | "ntext" | "xml" | "json" | "vector", _) => "nvarchar(max)",
         ("hierarchyid", _) => "varbinary(892)",
         (USERS_CLR_TYPE, _) => "varbinary(max)",

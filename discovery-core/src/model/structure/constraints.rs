@@ -5,7 +5,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::index::Index;
-use super::terms::{ColumnNames, Lapse, Timing, hide_if_it_mentions, is_default, list, mentions};
+use super::terms::{
+    ColumnNames, ConstraintState, Timing, hide_if_it_mentions, is_default, list, mentions,
+};
 use crate::model::TableName;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,8 +67,8 @@ pub struct ForeignKey {
     /// Whether it is declared on some or all of the table's partitions, and not on the table.
     #[serde(default, skip_serializing_if = "is_default")]
     pub on_partitions: bool,
-    #[serde(default, rename = "state", skip_serializing_if = "is_default")]
-    pub lapse: Option<Lapse>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub state: Option<ConstraintState>,
 }
 
 impl ForeignKey {
@@ -82,7 +84,7 @@ impl ForeignKey {
             match_full: false,
             timing: Timing::Immediate,
             on_partitions: false,
-            lapse: None,
+            state: None,
         }
     }
 
@@ -104,7 +106,7 @@ impl ForeignKey {
             self.match_full.then(|| "match full".into()),
             self.timing.remark(),
             self.on_partitions.then(|| "declared only on some or all partitions".into()),
-            self.lapse.map(|lapse| lapse.to_string()),
+            self.state.map(|state| state.to_string()),
         ];
         traits.iter().flatten().flat_map(|text| [", ", text]).collect()
     }
@@ -165,14 +167,14 @@ pub struct Reference {
 pub struct Check {
     pub name: String,
     pub expression: String,
-    #[serde(default, rename = "state", skip_serializing_if = "is_default")]
-    pub lapse: Option<Lapse>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub state: Option<ConstraintState>,
 }
 
 /// All of it but its name.
 impl fmt::Display for Check {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "({})", self.expression)?;
-        self.lapse.iter().try_for_each(|lapse| write!(f, ", {lapse}"))
+        self.state.iter().try_for_each(|state| write!(f, ", {state}"))
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::terms::{ColumnNames, HIDDEN, Lapse, Timing, is_default, list};
+use super::terms::{ColumnNames, ConstraintState, HIDDEN, Timing, is_default, list};
 
 /// The lists after `columns` run beside it, and end after their last entry that says something.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,8 +38,8 @@ pub struct Index {
     pub timing: Timing,
     #[serde(skip_serializing_if = "is_default")]
     pub nulls_not_distinct: bool,
-    #[serde(rename = "state", skip_serializing_if = "is_default")]
-    pub lapse: Option<Lapse>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub state: Option<ConstraintState>,
 }
 
 #[derive(Default)]
@@ -67,7 +67,7 @@ impl Index {
 
     /// Its columns, if no two rows can have the same values in them, nulls aside.
     pub fn unique_columns(&self) -> Option<Vec<&str>> {
-        let is_guarantee = self.unique && !self.partial && self.lapse.is_none();
+        let is_guarantee = self.unique && !self.partial && self.state.is_none();
         self.columns.iter().map(Option::as_deref).collect::<Option<_>>().filter(|_| is_guarantee)
     }
 
@@ -95,7 +95,7 @@ impl fmt::Display for Index {
             self.method.clone(),
             (!self.included.is_empty()).then(|| format!("includes {}", list(&self.included))),
             self.predicate.as_ref().map(|predicate| format!("partial, where {predicate}")),
-            self.lapse.map(|lapse| lapse.to_string()),
+            self.state.map(|state| state.to_string()),
         ];
         traits.iter().flatten().try_for_each(|text| write!(f, ", {text}"))
     }

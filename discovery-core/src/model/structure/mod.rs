@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 pub use self::column::{ColumnTraits, Identity};
 pub use self::constraints::{Action, Check, Constraints, ForeignKey, Reference, TableColumns};
 pub use self::index::{Index, IndexPart};
-pub use self::terms::{ColumnNames, HIDDEN, Lapse, Timing, is_default, list, mentions};
+pub use self::terms::{ColumnNames, ConstraintState, HIDDEN, Timing, is_default, list, mentions};
 
 #[derive(Clone, Debug, Default)]
 pub struct Structure {

@@ -38,13 +38,13 @@ impl Timing {
 /// Why rows may break an index or a constraint.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Lapse {
+pub enum ConstraintState {
     /// The rows that were there before it have not been checked.
     NotValid,
     Disabled,
 }
 
-impl fmt::Display for Lapse {
+impl fmt::Display for ConstraintState {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::NotValid => "not valid",

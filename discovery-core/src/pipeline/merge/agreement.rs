@@ -9,7 +9,7 @@ use itertools::Itertools;
 use tracing::warn;
 
 use super::shapes::Shape;
-use crate::model::{Column, Key, LogicalTable, Table, TableName, ValueType};
+use crate::model::{Column, Key, LogicalTable, SqlType, Table, TableName};
 
 const EXAMPLES: usize = 3;
 
@@ -82,7 +82,7 @@ fn adopt_key(table: &mut Table, wanted: Option<&[String]>) -> Result<(), String>
     let position = |name: &String| table.details.columns.iter().position(|it| it.name == *name);
     let columns = wanted.and_then(|names| names.iter().map(position).collect());
     if let key @ Some(_) =
-        columns.and_then(|it| Key::guaranteed(&table.details, it, ValueType::is_scalar))
+        columns.and_then(|it| Key::guaranteed(&table.details, it, SqlType::is_scalar))
     {
         table.key = key;
         return Ok(());
@@ -106,21 +106,22 @@ fn check_types(table: &Table, usual: &HashMap<String, (Form, String)>) -> Result
 /// Columns of one form are written alike for every host, so one type can hold them all.
 #[derive(PartialEq, Eq, Hash)]
 struct Form {
-    element: Discriminant<ValueType>,
+    element: Discriminant<SqlType>,
     is_array: bool,
     is_zoneless: bool,
 }
 
 impl Form {
     fn of(Column { ty, .. }: &Column) -> Self {
-        let element = match ty.value.element() {
-            ValueType::Enum(_) => &ValueType::TEXT,
+        let element = match ty.sql.element() {
+            text if text.is_text() || matches!(text, SqlType::Enum(_)) => &SqlType::TEXT,
+            untyped if untyped.is_untyped() => &SqlType::Json(None),
             other => other,
         };
         Self {
             element: discriminant(element),
-            is_array: matches!(ty.value, ValueType::Array(_)),
-            is_zoneless: ty.is_zoneless,
+            is_array: matches!(ty.sql, SqlType::Array(_)),
+            is_zoneless: ty.sql.is_zoneless(),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use crate::model::{Column, ColumnType, KeyKind, Table, UniqueKey, ValueType};
+use crate::model::{Column, ColumnType, KeyKind, SqlType, Table, UniqueKey};
 
 pub(super) struct Shape {
     /// The first that had it.
@@ -31,7 +31,7 @@ impl Shapes {
                 column.ty = Arc::new(ColumnType { spelling, ..ColumnType::clone(&column.ty) });
             }
         }
-        table.key = table.key_among(ValueType::is_scalar);
+        table.key = table.key_among(SqlType::is_scalar);
         let candidates = self.by_columns.entry(hasher.finish()).or_default();
         if let Some(&index) = candidates.iter().find(|&&it| are_alike(&self.list[it].table, &table))
         {
@@ -54,7 +54,7 @@ fn name_within<'s>(spelling: &'s str, schema: &str) -> Option<&'s str> {
 
 fn are_alike(a: &Table, b: &Table) -> bool {
     fn column(it: &Column) -> impl PartialEq {
-        (&it.name, &it.ty.spelling, &it.ty.value, it.ty.is_zoneless, it.nullable, it.exposure)
+        (&it.name, &it.ty.spelling, &it.ty.sql, it.nullable, it.exposure)
     }
     fn key(it: &UniqueKey) -> impl PartialEq {
         (KeyKind::from(&it.origin), &it.parts, it.flaw)

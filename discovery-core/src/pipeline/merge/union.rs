@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::shapes::Shape;
 use crate::model::{
     Column, ColumnType, Exposure, Key, KeyKind, KeyOrigin, KeyPart, Table, TableDetails, TableName,
-    UniqueKey, ValueType,
+    UniqueKey,
 };
 
 /// Takes shapes that agree. The order of columns and the comments are those of the first that has each.
@@ -60,9 +60,7 @@ fn unite(versions: &[&Column], shapes: usize) -> Column {
     let types = || versions.iter().map(|column| &column.ty);
     let ty = ColumnType {
         spelling: types().map(|ty| &ty.spelling).sorted().dedup().join(" or "),
-        value: types().fold(first.ty.value.clone(), |wide, ty| widen(wide, &ty.value)),
-        exceeds_i64: types().any(|ty| ty.exceeds_i64),
-        is_opaque_text: types().all(|ty| ty.is_opaque_text),
+        sql: types().fold(first.ty.sql.clone(), |wide, ty| wide.union(&ty.sql)),
         id: None,
         ..ColumnType::clone(&first.ty)
     };
@@ -73,22 +71,5 @@ fn unite(versions: &[&Column], shapes: usize) -> Column {
         is_generated: first.is_generated,
         exposure: readable.first().map_or(first.exposure, |column| column.exposure),
         comment: versions.iter().find_map(|column| column.comment.clone()),
-    }
-}
-
-fn widen(first: ValueType, second: &ValueType) -> ValueType {
-    use ValueType::{Array, Binary, Enum, Float, Text, Untyped};
-    let longer = |a: Option<u32>, b: Option<u32>| Some(a?.max(b?));
-    match (first, second) {
-        (Text { max_chars: a }, Text { max_chars: b }) => Text { max_chars: longer(a, *b) },
-        (Binary { max_bytes: a }, Binary { max_bytes: b }) => Binary { max_bytes: longer(a, *b) },
-        (Enum(a), Enum(b)) => Enum(a.iter().chain(b).unique().cloned().collect()),
-        (Enum(_) | Text { .. }, _) => ValueType::TEXT,
-        (Float { non_finite: a }, Float { non_finite: b }) => Float { non_finite: a || *b },
-        (Untyped { media_type: a }, Untyped { media_type: b }) => {
-            Untyped { media_type: a.filter(|_| a == *b) }
-        }
-        (first @ Array(_), _) => Array(widen(first.element().clone(), second.element()).into()),
-        (same, _) => same,
     }
 }

@@ -1,5 +1,7 @@
 //! The parts of a column's JSON Schema that a comparison looks at.
 
+use std::fmt;
+
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -7,6 +9,7 @@ use crate::saved::Texts;
 
 /// JSON Schema has no more.
 const TYPE_COUNT: usize = 7;
+pub(super) const UNTYPED: &str = "any value";
 
 /// A column's schema, without its description and nullability.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -24,6 +27,19 @@ impl ColumnShape {
     /// A schema that no discovery would write counts as untyped.
     pub fn of(schema: &Value) -> Self {
         ColumnSchema::deserialize(schema).map(|schema| schema.into_shape().0).unwrap_or_default()
+    }
+}
+
+/// Such as `string, date-time` or `array of integer`. No destination's column depends on anything else.
+impl fmt::Display for ColumnShape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.types[..] {
+            [] => f.write_str(UNTYPED)?,
+            types => f.write_str(&types.join(" or "))?,
+        }
+        self.format.iter().chain(&self.content_encoding).try_for_each(|it| write!(f, ", {it}"))?;
+        self.max_length.iter().try_for_each(|length| write!(f, ", up to {length}"))?;
+        self.items.iter().try_for_each(|items| write!(f, " of {items}"))
     }
 }
 

@@ -1,14 +1,9 @@
-//! Compares bindings, by the rules of Flow's SQL destinations.
+//! Makes bindings a side of a comparison, and judges changes by the rules of Flow's SQL destinations.
 
-mod changes;
+mod bindings;
 mod column_schema;
-mod compatibility;
-mod load;
-mod shape;
-mod wording;
+mod policy;
 
-pub use changes::Change;
+pub use bindings::Bindings;
 pub use column_schema::ColumnShape;
-pub use compatibility::is_breaking;
-pub use shape::DatabaseShape;
-pub use wording::differences;
+pub use policy::FLOW;

@@ -61,7 +61,7 @@ fn local_engine(endpoint: &Value) -> Option<&str> {
 #[cfg(test)]
 mod tests {
     use discovery_core::Engine;
-    use discovery_core::backend::{Client, Grammar};
+    use discovery_core::backend::{Client, SqlDialect};
     use discovery_core::sql::Quoting;
     use serde_json::json;
 
@@ -81,11 +81,11 @@ mod tests {
             password_variable: "",
             complete: |_, _| unreachable!(),
         },
-        grammar: Grammar {
+        dialect: SqlDialect {
             quoting: Quoting { name: ['"', '"'], has_backslash_escapes: false },
             shared_schema: None,
             has_distinct_nulls: true,
-            capacity: |_| unreachable!(),
+            sql_type: |_| unreachable!(),
             plain_type: |_, _| unreachable!(),
             plain_expression: |_| unreachable!(),
             is_made_up: |_, _| unreachable!(),

@@ -10,8 +10,7 @@ use text_edit::packed::unpack_all;
 use text_edit::{Document, Replacement, SyntaxError, TextEncoding};
 use url::Url;
 
-use super::split::Room;
-use super::{Edit, Place};
+use super::Place;
 
 /// The definition that holds a table's schema. These are most of a catalog, so they are kept
 /// [packed](text_edit::packed).
@@ -84,31 +83,6 @@ impl Catalog {
     pub fn locate(&self, place: &Place) -> String {
         let line = self.files[place.file].document.line_of(&place.path);
         format!("{}, line {line}", self.file_of(place))
-    }
-
-    pub fn apply(&mut self, edits: Vec<Edit>) {
-        let mut room = Room::default();
-        for edit in edits {
-            self.apply_one(edit, &mut room);
-        }
-    }
-
-    fn apply_one(&mut self, edit: Edit, room: &mut Room) {
-        match edit {
-            Edit::Set(place, value) => self.files[place.file].document.set(&place.path, value),
-            Edit::Append(place, item) => self.files[place.file].document.append(&place.path, item),
-            Edit::AddCollection { near, name, schema, spec } => {
-                let place = Place::root(room.file_for(self, near.file, &schema, &spec));
-                self.apply_one(Edit::Set(place.collection_nearby(&name), spec), room);
-            }
-            Edit::Remove(place) => self.files[place.file].document.remove(&place.path),
-            Edit::Rename { parent, old, new } => {
-                self.files[parent.file].document.rename(&parent.path, old, new);
-                if let Some(target) = self.links.get(&parent.join(old)) {
-                    self.links.insert(parent.join(new), target.clone());
-                }
-            }
-        }
     }
 
     /// Undoes every edit.

@@ -3,6 +3,7 @@
 //! A [`Catalog`] holds the files and takes [`Edit`]s. A [`Model`] is a read-only index of the
 //! captures, collections and materializations in it, each with the [`Place`] where it is written.
 
+mod edit;
 mod endpoint;
 mod entities;
 mod files;

@@ -19,7 +19,7 @@ const NEW_FILE: &str = "collections: {}\n";
 
 /// What one round of edits has learnt of the files.
 #[derive(Default)]
-pub(super) struct Room {
+pub(super) struct Placement {
     /// By the file that a collection would otherwise go in.
     layouts: HashMap<usize, Option<Layout>>,
     lines: HashMap<usize, usize>,
@@ -31,7 +31,7 @@ struct Layout {
     parts: HashMap<PathBuf, usize>,
 }
 
-impl Room {
+impl Placement {
     pub fn file_for(
         &mut self,
         catalog: &mut Catalog,

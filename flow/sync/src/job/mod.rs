@@ -1,4 +1,4 @@
-//! The job: lock and read the catalog, do the chores that are due, write the result, and schedule more.
+//! The job: lock and read the catalog, do the tasks that are due, write the result, and schedule more.
 
 mod databases;
 mod inference;

@@ -1,4 +1,4 @@
-//! The chores that are due at one time: asking the databases, and editing the catalog in memory.
+//! The tasks that are due at one time: asking the databases, and editing the catalog in memory.
 
 use std::collections::{BTreeMap, HashSet};
 use std::time::Instant;
@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::databases::Databases;
 use super::inference::Inferring;
 use super::positions::Positions;
-use super::schedule::{Chore, Outcome, Schedule};
+use super::schedule::{Outcome, Schedule, Task};
 use super::sources::{Configured, Unusable};
 use super::{Host, Options};
 use crate::catalog::{Capture, Catalog, Model};
@@ -33,9 +33,9 @@ pub(super) struct Round<'j> {
 #[derive(Default)]
 pub(super) struct Notes {
     pub report: Report,
-    pub outcomes: Vec<(Chore, Outcome)>,
-    /// All chores that the catalog has, due or not.
-    pub chores: HashSet<Chore>,
+    pub outcomes: Vec<(Task, Outcome)>,
+    /// All tasks that the catalog has, due or not.
+    pub tasks: HashSet<Task>,
 }
 
 impl Round<'_> {
@@ -65,7 +65,7 @@ impl Round<'_> {
             if outcome == Outcome::Failed {
                 sources.remove(&name);
             }
-            self.notes.outcomes.push((Chore::Discovery(name), outcome));
+            self.notes.outcomes.push((Task::Discovery(name), outcome));
         }
         Ok(sources)
     }
@@ -75,7 +75,7 @@ impl Round<'_> {
         let named = self.options.capture.as_deref();
         let chosen = model.captures.values().filter(|it| named.is_none_or(|name| name == it.name));
         let mut chosen =
-            chosen.map(|it| (it, self.take_up(Chore::Discovery(it.name.into())))).collect_vec();
+            chosen.map(|it| (it, self.take_up(Task::Discovery(it.name.into())))).collect_vec();
         if let Some(name) = named {
             let known = model.captures.keys().format(", ");
             ensure!(!chosen.is_empty(), "the catalog has no capture {name:?}; it has: {known}");
@@ -155,7 +155,7 @@ impl Round<'_> {
             writers.any(|(capture, spec)| spec.is_enabled && sources.contains_key(capture.name))
         };
         let mut due = Inferring::all(&model).filter(is_fed).collect_vec();
-        due.retain(|collection| self.take_up(Chore::Inference(collection.name.into())));
+        due.retain(|collection| self.take_up(Task::Inference(collection.name.into())));
 
         let names = due.iter().map(|collection| collection.name);
         let (mut databases, mut all_edits) = (Databases::new(&model, names, sources), Vec::new());
@@ -175,16 +175,16 @@ impl Round<'_> {
                     Outcome::Failed
                 }
             };
-            self.notes.outcomes.push((Chore::Inference(collection.name.into()), outcome));
+            self.notes.outcomes.push((Task::Inference(collection.name.into()), outcome));
         }
         databases.close().await;
         catalog.apply(all_edits);
     }
 
-    /// Notes that the chore exists, and returns whether it is due.
-    fn take_up(&mut self, chore: Chore) -> bool {
-        let is_due = self.schedule.is_due(&chore, Instant::now());
-        self.notes.chores.insert(chore);
+    /// Notes that the task exists, and returns whether it is due.
+    fn take_up(&mut self, task: Task) -> bool {
+        let is_due = self.schedule.is_due(&task, Instant::now());
+        self.notes.tasks.insert(task);
         is_due
     }
 }

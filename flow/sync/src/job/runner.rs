@@ -1,4 +1,4 @@
-//! One run after another: decide, write, and record when each chore is next due.
+//! One run after another: decide, write, and record when each task is next due.
 
 use std::time::Instant;
 
@@ -7,7 +7,7 @@ use text_edit::{Journal, Lock, Replacement};
 
 use super::positions::Positions;
 use super::round::{Notes, Round};
-use super::schedule::{Chore, Outcome, Schedule};
+use super::schedule::{Outcome, Schedule, Task};
 use super::{Host, Options};
 use crate::catalog::Catalog;
 use crate::{Action, Report};
@@ -60,7 +60,7 @@ impl Job {
 
     /// Writes a run. If that fails, the report lists none of its changes.
     pub fn commit(&mut self, Run { notes, files }: Run) -> Report {
-        let Notes { mut report, outcomes, chores } = notes;
+        let Notes { mut report, outcomes, tasks } = notes;
         let write = |(journal, files): (Journal, Vec<_>)| {
             if self.options.dry_run { Ok(()) } else { journal.commit(&files, &mut self.lock) }
         };
@@ -68,12 +68,12 @@ impl Job {
         if let Err(error) = files.and_then(write) {
             report.withdraw_changes();
             report.fail(&catalog, &error);
-            self.schedule.record(Chore::Files, Outcome::Failed, now);
+            self.schedule.record(Task::Files, Outcome::Failed, now);
             return report;
         }
-        self.schedule.keep(&chores);
-        for (chore, outcome) in outcomes.into_iter().chain([(Chore::Files, Outcome::Unchanged)]) {
-            self.schedule.record(chore, outcome, now);
+        self.schedule.keep(&tasks);
+        for (task, outcome) in outcomes.into_iter().chain([(Task::Files, Outcome::Unchanged)]) {
+            self.schedule.record(task, outcome, now);
         }
         if !report.has_changes() {
             let detail = if report.failures() > 0 {

@@ -9,7 +9,7 @@ const LATEST_FIRST_RETRY: Duration = Duration::from_mins(10);
 const SHORTEST_FOR_INFERENCE: Duration = Duration::from_mins(1);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Chore {
+pub(super) enum Task {
     /// Reading and writing the catalog's files.
     Files,
     Discovery(String),
@@ -25,7 +25,7 @@ pub(super) enum Outcome {
 
 pub(super) struct Schedule {
     every: Duration,
-    entries: HashMap<Chore, Entry>,
+    entries: HashMap<Task, Entry>,
 }
 
 #[derive(Clone, Copy)]
@@ -41,19 +41,19 @@ impl Schedule {
         Self { every, entries: HashMap::new() }
     }
 
-    pub fn is_due(&self, chore: &Chore, now: Instant) -> bool {
-        self.entries.get(chore).is_none_or(|entry| entry.due <= now)
+    pub fn is_due(&self, task: &Task, now: Instant) -> bool {
+        self.entries.get(task).is_none_or(|entry| entry.due <= now)
     }
 
-    pub fn record(&mut self, chore: Chore, outcome: Outcome, now: Instant) {
-        let last = self.entries.get(&chore);
+    pub fn record(&mut self, task: Task, outcome: Outcome, now: Instant) {
+        let last = self.entries.get(&task);
         let interval = last.map_or(self.every.min(LONGEST), |entry| entry.interval);
-        let interval = match (&chore, outcome) {
-            (Chore::Inference(_), Outcome::Changed) => {
+        let interval = match (&task, outcome) {
+            (Task::Inference(_), Outcome::Changed) => {
                 (interval / 4).max(self.every.min(SHORTEST_FOR_INFERENCE))
             }
-            (Chore::Inference(_), Outcome::Unchanged) => (interval * 2).min(LONGEST),
-            (Chore::Inference(_), Outcome::Failed) => interval,
+            (Task::Inference(_), Outcome::Unchanged) => (interval * 2).min(LONGEST),
+            (Task::Inference(_), Outcome::Failed) => interval,
             _ => self.every,
         };
         let failures =
@@ -65,12 +65,12 @@ impl Schedule {
                 first.saturating_mul(2_u32.saturating_pow(earlier)).min(LONGEST.max(self.every))
             }
         };
-        self.entries.insert(chore, Entry { due: now + wait, interval, failures });
+        self.entries.insert(task, Entry { due: now + wait, interval, failures });
     }
 
-    /// Forgets the chores of captures and collections that have left the catalog.
-    pub fn keep(&mut self, chores: &HashSet<Chore>) {
-        self.entries.retain(|chore, _| *chore == Chore::Files || chores.contains(chore));
+    /// Forgets the tasks of captures and collections that have left the catalog.
+    pub fn keep(&mut self, tasks: &HashSet<Task>) {
+        self.entries.retain(|task, _| *task == Task::Files || tasks.contains(task));
     }
 
     pub fn hurry(&mut self, now: Instant) {
@@ -79,7 +79,7 @@ impl Schedule {
 
     /// While the files cannot be read or written, nothing else can be done.
     pub fn next(&self) -> Option<Instant> {
-        let files = self.entries.get(&Chore::Files)?;
+        let files = self.entries.get(&Task::Files)?;
         if files.failures > 0 {
             Some(files.due)
         } else {
@@ -93,11 +93,11 @@ mod tests {
     use super::Outcome::{Changed, Failed, Unchanged};
     use super::*;
 
-    fn waits(every: u64, chore: &Chore, outcomes: &[Outcome]) -> Vec<u64> {
+    fn waits(every: u64, task: &Task, outcomes: &[Outcome]) -> Vec<u64> {
         let (mut schedule, now) = (Schedule::new(Duration::from_mins(every)), Instant::now());
         let wait = |&outcome| {
-            schedule.record(chore.clone(), outcome, now);
-            (schedule.entries[chore].due - now).as_secs() / 60
+            schedule.record(task.clone(), outcome, now);
+            (schedule.entries[task].due - now).as_secs() / 60
         };
         outcomes.iter().map(wait).collect()
     }
@@ -105,7 +105,7 @@ mod tests {
     #[test]
     fn failures_back_off_until_a_success() {
         let (capture, outcomes) = (
-            Chore::Discovery("c".into()),
+            Task::Discovery("c".into()),
             [Failed, Failed, Failed, Failed, Failed, Changed, Failed],
         );
         assert_eq!(waits(120, &capture, &outcomes), [10, 20, 40, 80, 120, 120, 10]);
@@ -114,7 +114,7 @@ mod tests {
 
     #[test]
     fn a_changing_schema_is_checked_more_often_and_a_quiet_one_less() {
-        let collection = Chore::Inference("c".into());
+        let collection = Task::Inference("c".into());
         assert_eq!(
             waits(1440, &collection, &[Changed, Changed, Changed, Changed, Unchanged]),
             [30, 7, 1, 1, 2]

@@ -104,8 +104,7 @@ impl Configured {
         capture: &Capture<'_>,
     ) -> anyhow::Result<Found> {
         let session = Session::new(self.source.clone());
-        Retries::persist(&session, async || self.discover_once(&session, model, capture).await)
-            .await
+        Retries::retry(&session, async || self.discover_once(&session, model, capture).await).await
     }
 
     async fn discover_once(

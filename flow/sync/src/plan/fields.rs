@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use flow_binding::{META, Pointer};
-use flow_schemas::diff::{Change, ColumnShape, is_breaking};
+use flow_schemas::diff::ColumnShape;
 use itertools::{EitherOrBoth, Itertools};
 use serde_json::Value;
 
@@ -59,9 +59,7 @@ impl Fields {
 impl FieldChange<'_> {
     /// Whether a destination's column would have to be loaded afresh.
     pub fn is_breaking_retype(&self) -> bool {
-        self.old.zip(self.new).is_some_and(|(old, new)| {
-            is_breaking(&Change::ColumnRetyped { column: self.location, old, new })
-        })
+        self.old.zip(self.new).is_some_and(|(old, new)| !old.can_become(new))
     }
 }
 

@@ -111,7 +111,7 @@ impl<'t> Sources<'t> {
         let ([Some(own)], [Some(field)]) = (&key.columns[..], &key.references.columns[..]) else {
             return None;
         };
-        let holds_for_all_rows = key.lapse.is_none() && !key.on_partitions;
+        let holds_for_all_rows = key.state.is_none() && !key.on_partitions;
         let is_known = self.selected.binary_search(target).is_ok() && is_testable(target, field);
         (*own == column.name && holds_for_all_rows && is_known).then_some((target, field))
     }

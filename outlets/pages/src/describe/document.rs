@@ -93,7 +93,7 @@ impl<'c> Document<'c> {
         count: usize,
         output: &mut impl Write,
     ) -> io::Result<Self> {
-        let grammar = &context.engine.grammar;
+        let dialect = &context.engine.dialect;
         Ok(match format {
             Format::Text => Self::Text(context.width),
             Format::Jsonl => Self::Jsonl,
@@ -109,9 +109,9 @@ impl<'c> Document<'c> {
             }
             Format::Mermaid => Self::Mermaid(Diagram::start(output)?),
             Format::Jsonschema => {
-                Self::JsonSchema(Schemas::start(grammar, &context.outsiders, count, output)?)
+                Self::JsonSchema(Schemas::start(&context.outsiders, count, output)?)
             }
-            Format::Dbt => Self::Dbt(Sources::start(grammar.quoting, &context.tables, output)?),
+            Format::Dbt => Self::Dbt(Sources::start(dialect.quoting, &context.tables, output)?),
         })
     }
 

@@ -8,9 +8,8 @@ use std::io::{
     Write, {self},
 };
 
-use discovery_core::backend::Grammar;
 use discovery_core::structure::ColumnTraits;
-use discovery_core::{Capacity, Column, LogicalTable, Table, TableName, ValueType};
+use discovery_core::{Column, LogicalTable, SqlType, Table, TableName};
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
@@ -20,7 +19,6 @@ const NON_FINITE: [&str; 3] = ["NaN", "Infinity", "-Infinity"];
 
 /// One table's schema, or else one that takes a row of any of the tables.
 pub struct Schemas<'c> {
-    grammar: &'static Grammar,
     outsiders: &'c HashSet<TableName>,
     /// The names under `$defs`. `None` if there is just one table.
     names: Option<BTreeSet<String>>,
@@ -28,7 +26,6 @@ pub struct Schemas<'c> {
 
 impl<'c> Schemas<'c> {
     pub fn start(
-        grammar: &'static Grammar,
         outsiders: &'c HashSet<TableName>,
         count: usize,
         output: &mut impl Write,
@@ -36,11 +33,11 @@ impl<'c> Schemas<'c> {
         if count != 1 {
             output.write_all(b"{\n  \"title\": \"Row\",\n  \"$defs\": {")?;
         }
-        Ok(Self { grammar, outsiders, names: (count != 1).then(BTreeSet::new) })
+        Ok(Self { outsiders, names: (count != 1).then(BTreeSet::new) })
     }
 
     pub fn add(&mut self, table: &Table, output: &mut impl Write) -> io::Result<()> {
-        let mut schema = of_table(table, self.grammar);
+        let mut schema = of_table(table);
         // Its rows name their schema where they share an output with others.
         if self.outsiders.contains(&table.name)
             && let Some(properties) = schema["properties"].as_object_mut()
@@ -80,12 +77,12 @@ fn claim_name(table: &TableName, taken: &mut BTreeSet<String>) -> String {
     name
 }
 
-fn of_table(table: &Table, grammar: &Grammar) -> Value {
+fn of_table(table: &Table) -> Value {
     let none = ColumnTraits::default();
     let property = |(index, column): (usize, &Column)| {
         let traits = table.details.structure.traits.get(&column.name).unwrap_or(&none);
         let is_in_key = table.key.as_ref().is_some_and(|key| key.columns.contains(&index));
-        (column.name.clone(), of_column(column, traits, is_in_key, grammar))
+        (column.name.clone(), of_column(column, traits, is_in_key))
     };
     let properties: Map<_, _> = table.readable_columns().map(property).collect();
     let mut schema = json!({"title": table.name.to_string()});
@@ -100,19 +97,16 @@ fn of_table(table: &Table, grammar: &Grammar) -> Value {
     schema
 }
 
-fn of_column(column: &Column, traits: &ColumnTraits, is_in_key: bool, grammar: &Grammar) -> Value {
-    let capacity = (grammar.capacity)(&column.ty.base);
-    let element = match (column.ty.value.element(), &traits.labels) {
-        (ValueType::Text { .. }, Some(labels)) if !traits.is_set => one_of(labels),
-        (ValueType::Float { non_finite }, _) if is_in_key => {
+fn of_column(column: &Column, traits: &ColumnTraits, is_in_key: bool) -> Value {
+    let element = match (column.ty.sql.element(), &traits.labels) {
+        (ty, Some(labels)) if ty.is_text() && !traits.is_set => one_of(labels),
+        (SqlType::Float { non_finite, .. }, _) if is_in_key => {
             matching(&format!("{DECIMAL}{EXPONENT}"), *non_finite)
         }
-        (value, _) => {
-            of_value(value, matches!(capacity, Capacity::Decimal { non_finite: true, .. }))
-        }
+        (ty, _) => of_type(ty),
     };
-    let schema = match column.ty.value {
-        ValueType::Array(_) => json!({"type": "array", "items": or_null(element)}),
+    let schema = match column.ty.sql {
+        SqlType::Array(_) => json!({"type": "array", "items": or_null(element)}),
         _ => element,
     };
     let mut schema = if column.nullable { or_null(schema) } else { schema };
@@ -122,7 +116,7 @@ fn of_column(column: &Column, traits: &ColumnTraits, is_in_key: bool, grammar: &
     schema
 }
 
-fn of_value(value: &ValueType, has_non_finite_decimals: bool) -> Value {
+fn of_type(ty: &SqlType) -> Value {
     let formatted = |format| json!({"type": "string", "format": format});
     let limited = |mut schema: Value, length: Option<u64>| {
         if let Some(length) = length {
@@ -130,28 +124,27 @@ fn of_value(value: &ValueType, has_non_finite_decimals: bool) -> Value {
         }
         schema
     };
-    match value {
-        ValueType::Integer => json!({"type": "integer"}),
-        ValueType::Boolean => json!({"type": "boolean"}),
-        ValueType::Decimal => matching(DECIMAL, has_non_finite_decimals),
-        ValueType::Float { non_finite: false } => json!({"type": "number"}),
+    match ty {
+        SqlType::Integer { .. } => json!({"type": "integer"}),
+        SqlType::Boolean => json!({"type": "boolean"}),
+        SqlType::Decimal(decimal) => matching(DECIMAL, decimal.non_finite),
+        SqlType::Float { non_finite: false, .. } => json!({"type": "number"}),
         // Ajv's strict mode refuses a list of types, unless the second is null.
-        ValueType::Float { non_finite: true } => {
-            json!({"anyOf": [{"type": "number"}, one_of(&NON_FINITE)]})
+        SqlType::Float { .. } => json!({"anyOf": [{"type": "number"}, one_of(&NON_FINITE)]}),
+        SqlType::Text { length, .. } => {
+            limited(json!({"type": "string"}), length.declared().map(u64::from))
         }
-        ValueType::Text { max_chars } => {
-            limited(json!({"type": "string"}), max_chars.map(u64::from))
-        }
-        ValueType::Binary { max_bytes } => limited(
+        SqlType::Binary { length, .. } => limited(
             json!({"type": "string", "contentEncoding": "base64"}),
-            max_bytes.map(|bytes| u64::from(bytes).div_ceil(3) * 4),
+            length.declared().map(|bytes| u64::from(bytes).div_ceil(3) * 4),
         ),
-        ValueType::Date => formatted("date"),
-        ValueType::Timestamp => formatted("date-time"),
-        ValueType::Time => formatted("time"),
-        ValueType::Uuid => formatted("uuid"),
-        ValueType::Enum(labels) => one_of(labels),
-        ValueType::Array(_) | ValueType::Untyped { .. } => json!({}),
+        SqlType::Date => formatted("date"),
+        SqlType::Timestamp { .. } => formatted("date-time"),
+        SqlType::Time { .. } => formatted("time"),
+        SqlType::Uuid => formatted("uuid"),
+        SqlType::Enum(labels) => one_of(labels),
+        ty if ty.is_text() => json!({"type": "string"}),
+        _ => json!({}),
     }
 }
 

@@ -78,7 +78,7 @@ impl<'a> Relationship<'a> {
         };
         let mut unique = table.constraints.indexes.iter().filter_map(Index::unique_columns);
         let cardinality = Cardinality {
-            needs_a_parent: key.lapse.is_none()
+            needs_a_parent: key.state.is_none()
                 && !key.on_partitions
                 && key.columns.iter().all(is_required),
             is_only_child: unique.any(|columns| columns.into_iter().all(is_in_key)),
@@ -122,7 +122,7 @@ fn attribute(table: &Description, column: &Column) -> String {
     parts.iter().filter(|part| !part.is_empty()).join(" ")
 }
 
-/// Types and names of attributes cannot be quoted, so whatever Mermaid's grammar lacks is replaced.
+/// Types and names of attributes cannot be quoted, so whatever Mermaid's dialect lacks is replaced.
 fn word(text: &str, also_allowed: &str) -> String {
     let is_letter = |c: char| {
         c.is_ascii_alphabetic() || c.is_alphabetic() && ('\u{C0}'..='\u{FFFF}').contains(&c)

@@ -1,7 +1,7 @@
 //! Everything that `describe` says of a table. Its fields are those of the `jsonl` format.
 
 use discovery_core::structure::Reference;
-use discovery_core::{KeyOrigin, Table, ValueType, review_keys};
+use discovery_core::{KeyOrigin, SqlType, Table, review_keys};
 use schema_tools::description::Description;
 use serde::{Deserialize, Serialize};
 
@@ -27,7 +27,7 @@ pub struct PassedOver {
 impl From<Table> for Report {
     fn from(mut table: Table) -> Self {
         let passed_over =
-            review_keys(&table.details, ValueType::is_scalar).filter_map(|(origin, verdict)| {
+            review_keys(&table.details, SqlType::is_scalar).filter_map(|(origin, verdict)| {
                 let objection = verdict.err()?;
                 Some(PassedOver {
                     index: if let KeyOrigin::Index(name) = origin {

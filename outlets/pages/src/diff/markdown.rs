@@ -7,9 +7,7 @@ use std::io::{
 use console::truncate_str;
 use discovery_core::counted;
 use schema_tools::diff::Difference;
-use schema_tools::diff::strict::Policy;
 
-use super::text::FLOWS_RULES;
 use crate::markdown::{escape, write_headings, write_row};
 
 /// GitHub refuses a comment of more than 65,536 characters.
@@ -25,7 +23,7 @@ struct Section {
 
 pub fn write(
     differences: impl Iterator<Item = Difference>,
-    policy: Policy,
+    legend: Option<&str>,
     output: &mut impl Write,
 ) -> io::Result<()> {
     let (mut breaking, mut compatible) = (Section::default(), Section::default());
@@ -41,8 +39,8 @@ pub fn write(
             breaking.total
         )?,
     }
-    if policy == Policy::Flow {
-        writeln!(output, "\n{FLOWS_RULES}")?;
+    if let Some(legend) = legend {
+        writeln!(output, "\n{legend}")?;
     }
     breaking.write("Breaking", output)?;
     compatible.write("Compatible", output)

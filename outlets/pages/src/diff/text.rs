@@ -7,16 +7,12 @@ use std::io::{
 use console::style;
 use discovery_core::counted;
 use schema_tools::diff::Difference;
-use schema_tools::diff::strict::Policy;
 
 use crate::grid::printable;
 
-pub const FLOWS_RULES: &str = "These are Flow's rules: a change is breaking if a destination must be \
-     loaded afresh. For what can break an application, use --policy strict.";
-
 pub fn write(
     differences: impl Iterator<Item = Difference>,
-    policy: Policy,
+    legend: Option<&str>,
     output: &mut impl Write,
 ) -> io::Result<()> {
     let (mut total, mut breaking) = (0, 0);
@@ -29,10 +25,7 @@ pub fn write(
         return writeln!(output, "no differences");
     }
     writeln!(output, "\n{}, {breaking} breaking", counted(total, "change"))?;
-    if policy == Policy::Flow {
-        writeln!(output, "{FLOWS_RULES}")?;
-    }
-    Ok(())
+    legend.map_or(Ok(()), |legend| writeln!(output, "{legend}"))
 }
 
 pub fn write_line(difference: &Difference, table: &str, output: &mut impl Write) -> io::Result<()> {

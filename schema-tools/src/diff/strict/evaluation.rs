@@ -4,7 +4,7 @@
 
 use std::cmp::Ordering;
 
-use discovery_core::backend::Grammar;
+use discovery_core::backend::SqlDialect;
 use discovery_core::sql::{Token, TokenKind};
 
 /// Deeper expressions are unknown, so that no file can overflow the stack.
@@ -33,8 +33,12 @@ use Value::{Boolean, Null, Number, Present, Text, Unknown};
 
 impl Value {
     /// `column` gives the value of a name, or `None` if no column has it.
-    pub fn of(sql: &str, grammar: &Grammar, column: &dyn Fn(&Token<'_>) -> Option<Self>) -> Self {
-        let tokens = (grammar.plain_expression)(&grammar.quoting.read(sql));
+    pub fn of(
+        sql: &str,
+        dialect: &SqlDialect,
+        column: &dyn Fn(&Token<'_>) -> Option<Self>,
+    ) -> Self {
+        let tokens = (dialect.plain_expression)(&dialect.quoting.read(sql));
         let mut parser = Parser { rest: &tokens, column, depth: 0 };
         parser.disjunction().filter(|_| parser.rest.is_empty()).unwrap_or(Unknown)
     }

@@ -1,6 +1,6 @@
 //! Tells whether an expression could raise an error, or give null, for a row that an application writes.
 
-use discovery_core::backend::Grammar;
+use discovery_core::backend::SqlDialect;
 use discovery_core::sql::{Token, TokenKind};
 
 /// The functions, and the words that look like calls, which have a result for any arguments.
@@ -14,8 +14,8 @@ const SAFE_CALLS: &str = "abs and any array ascii between btrim case ceil ceilin
     uuid_generate_v4 uuid_to_bin uuidv4 uuidv7 when";
 
 /// A cast, a division or an unknown function may. Arithmetic that overflows its operands' own type is not counted.
-pub(super) fn may_fail(expression: &str, grammar: &Grammar) -> bool {
-    let tokens = (grammar.plain_expression)(&grammar.quoting.read(expression));
+pub(super) fn may_fail(expression: &str, dialect: &SqlDialect) -> bool {
+    let tokens = (dialect.plain_expression)(&dialect.quoting.read(expression));
     let is_number = |it: &Token<'_>| {
         it.kind == TokenKind::Word && it.text.starts_with(|c: char| c.is_ascii_digit())
     };

@@ -3,40 +3,45 @@
 
 use std::mem::discriminant;
 
-use discovery_core::Capacity;
-use discovery_core::backend::Grammar;
+use discovery_core::backend::SqlDialect;
 use discovery_core::sql::{Token, TokenKind};
 use discovery_core::structure::mentions;
+use discovery_core::{Decimal, SqlType};
 
 use super::evaluation::Value;
 use super::failing::may_fail;
 use crate::description::{Column, Description};
+use crate::diff::Tables;
 
 #[derive(Clone, Copy)]
 pub(super) struct OldWriters<'a> {
     pub old: &'a Description,
     pub new: &'a Description,
-    pub grammar: &'a Grammar,
+    pub dialect: &'a SqlDialect,
 }
 
 impl<'a> OldWriters<'a> {
+    pub fn of(Tables { old, new, equivalence }: Tables<'a>) -> Self {
+        Self { old, new, dialect: equivalence.new }
+    }
+
     /// What the server stores in a column that an insert does not name.
     fn filling(self, column: &Column) -> Value {
-        let (traits, ty) = (&column.traits, column.underlying_type());
+        let traits = &column.traits;
         if traits.makes_unique_values() {
             return Value::Present;
         }
         let Some(default) = &traits.default else {
             return if traits.generated.is_some() { Value::Unknown } else { Value::Null };
         };
-        match (Value::of(default, self.grammar, &|_| None), (self.grammar.capacity)(ty)) {
-            (Value::Number(number), Capacity::Integer { .. }) => Value::Number(number.round()),
-            (Value::Number(number), Capacity::Decimal { scale: scale @ ..=15, .. }) => {
+        match (Value::of(default, self.dialect, &|_| None), column.sql_type(self.dialect)) {
+            (Value::Number(number), SqlType::Integer { .. }) => Value::Number(number.round()),
+            (Value::Number(number), SqlType::Decimal(Decimal { scale: scale @ ..=15, .. })) => {
                 let unit = 10_f64.powi(scale);
                 Value::Number((number * unit).round() / unit)
             }
             // A check compares the stored value with a more exact constant.
-            (Value::Number(number), Capacity::Float { digits: ..=f32::DIGITS }) => {
+            (Value::Number(number), SqlType::Float { is_double: false, .. }) => {
                 Value::Number(to_single_precision(number))
             }
             (value, _) => value,
@@ -57,7 +62,7 @@ impl<'a> OldWriters<'a> {
             let column = self.column(token).filter(|it| left_out(it))?;
             Some(self.filling(column))
         };
-        Value::of(expression, self.grammar, &value)
+        Value::of(expression, self.dialect, &value)
     }
 
     fn is_new(self, name: &str) -> bool {
@@ -81,13 +86,13 @@ impl<'a> OldWriters<'a> {
         let filling = self.filling(column);
         let value = |token: &Token<'_>| token.is("value").then(|| filling.clone());
         let mut checks = column.traits.domain_checks.iter();
-        checks.all(|check| Value::of(check, self.grammar, &value).passes_a_check())
+        checks.all(|check| Value::of(check, self.dialect, &value).passes_a_check())
     }
 
     /// The same for the table's own checks and keys on that column too.
     pub fn can_leave_out(self, column: &Column) -> bool {
         let uses_it = |expression: &&String| {
-            let tokens = self.grammar.quoting.read(expression);
+            let tokens = self.dialect.quoting.read(expression);
             tokens.iter().any(|token| self.column(token).is_some_and(|it| it.name == column.name))
         };
         let checks = self.new.constraints.checks.iter().map(|check| &check.expression);
@@ -105,19 +110,22 @@ impl<'a> OldWriters<'a> {
     pub fn can_fill(self, column: &Column) -> bool {
         let Some(formula) = &column.traits.generated else {
             let is_doubtful = |default: &String| {
-                self.filling(column) == Value::Null || may_fail(default, self.grammar)
+                self.filling(column) == Value::Null || may_fail(default, self.dialect)
             };
             return !column.refuses_null()
                 || column.traits.makes_unique_values()
                 || !column.traits.default.as_ref().is_some_and(is_doubtful);
         };
-        let capacity = |it: &Column| (self.grammar.capacity)(it.underlying_type());
-        let (own, tokens) = (capacity(column), self.grammar.quoting.read(formula));
-        let is_wider = |used: Capacity| {
+        let (own, tokens) = (column.sql_type(self.dialect), self.dialect.quoting.read(formula));
+        let is_wider = |used: SqlType| {
             discriminant(&used) == discriminant(&own) && used != own && !own.holds(&used)
         };
-        !may_fail(formula, self.grammar)
-            && !tokens.iter().filter_map(|it| self.column(it)).map(capacity).any(is_wider)
+        !may_fail(formula, self.dialect)
+            && !tokens
+                .iter()
+                .filter_map(|it| self.column(it))
+                .map(|it| it.sql_type(self.dialect))
+                .any(is_wider)
     }
 
     /// Whether a check, a unique index or a foreign key judges the column's values.

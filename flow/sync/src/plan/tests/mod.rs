@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use discovery_core::{
-    Column, ColumnType, Exposure, KeyOrigin, KeyPart, ListedTable, Table, TableDetails, TableName,
-    UniqueKey, ValueType,
+    Column, ColumnType, Exposure, KeyOrigin, KeyPart, ListedTable, SqlType, Table, TableDetails,
+    TableName, UniqueKey,
 };
 use flow_binding::{Binding, Collection, Envelope, NamedBinding, RowStamp};
 use itertools::Itertools;
@@ -53,10 +53,10 @@ fn binding(text: &str, envelope: &Arc<Envelope>) -> NamedBinding {
     };
     let column = |words: &Vec<&str>| {
         let value = match words[1] {
-            "int" | "bigint" => ValueType::Integer,
-            "bool" => ValueType::Boolean,
-            "json" => ValueType::UNTYPED,
-            _ => ValueType::TEXT,
+            "int" | "bigint" => SqlType::signed(64),
+            "bool" => SqlType::Boolean,
+            "json" => SqlType::Json(None),
+            _ => SqlType::TEXT,
         };
         let ty = Arc::new(ColumnType::new(words[1], words[1], value));
         Column {

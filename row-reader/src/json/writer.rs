@@ -5,7 +5,8 @@ use std::io::Write;
 
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
-use jiff::civil::{Date, DateTime, Time};
+use discovery_core::backend::{Limit, Moment, RangePart, Unfit, Value, ValueSink};
+use jiff::civil::{DateTime, Time};
 use jiff::fmt::temporal::DateTimePrinter;
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 use serde::de::IgnoredAny;
@@ -18,59 +19,81 @@ const INFALLIBLE: &str = "writing to memory cannot fail";
 const MAX_NUMBER_CHARS: usize = 1000;
 const MAX_WHOLE_DIGITS: usize = 308;
 
-/// RFC 3339 can write the years 1 to 9999. This says on which side of them a value lies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Limit {
-    Earliest,
-    Latest,
-}
-
-/// Takes one column's value.
-pub struct Encoder<'a> {
+/// Takes one column's value. The lists within a list are flattened.
+pub struct JsonWriter<'a> {
     json: &'a mut Vec<u8>,
     is_key: bool,
     style: Style,
     is_exact: bool,
+    open_lists: usize,
 }
 
-impl<'a> Encoder<'a> {
-    pub fn new(json: &'a mut Vec<u8>, is_key: bool, style: Style) -> Self {
-        Self { json, is_key, style, is_exact: true }
+impl ValueSink for JsonWriter<'_> {
+    fn push(&mut self, value: Value<'_>) -> Result<(), Unfit> {
+        let is_element = self.open_lists > 0 && !matches!(value, Value::ListStart | Value::ListEnd);
+        // An element that is JSON can end with any bracket but this one.
+        if is_element && self.json.last() != Some(&b'[') {
+            self.raw(",");
+        }
+        match value {
+            Value::Null => self.raw("null"),
+            Value::Boolean(value) => self.raw(if value { "true" } else { "false" }),
+            Value::Integer(digits) => self.integer(digits).ok_or(Unfit::Malformed)?,
+            Value::Decimal(digits) => self.decimal(digits).ok_or(Unfit::Malformed)?,
+            Value::Float(digits) => self.float(digits).ok_or(Unfit::Malformed)?,
+            Value::Text(text) => self.text(text),
+            Value::Bytes(bytes) => self.bytes(bytes),
+            Value::Json(json) => self.json_or_text(json),
+            Value::Date(date) => self.date(date.map(DateTime::from)),
+            Value::Time(time, offset) => self.time(time, offset),
+            Value::Timestamp(local, offset) => self.timestamp(local, offset),
+            Value::WallClock { local, zone, is_utc_wanted } => match self.offset_in(zone, local)? {
+                offset if is_utc_wanted => self.timestamp_in_utc(Ok(local), offset),
+                offset => self.timestamp(Ok(local), offset),
+            },
+            Value::Interval { months, days, microseconds } => {
+                self.interval(months, days, microseconds)
+            }
+            Value::Range(parts) => self.range(parts),
+            Value::ListStart => {
+                self.raw(if self.open_lists == 0 { "[" } else { "" });
+                self.open_lists += 1;
+            }
+            Value::ListEnd => {
+                self.open_lists = self.open_lists.checked_sub(1).ok_or(Unfit::Malformed)?;
+                self.raw(if self.open_lists == 0 { "]" } else { "" });
+            }
+        }
+        Ok(())
     }
 
-    /// Notes that another source value could be written the same way.
-    pub fn mark_inexact(&mut self) {
-        self.is_exact = false;
-    }
-
-    pub fn is_key(&self) -> bool {
+    fn is_key(&self) -> bool {
         self.is_key
     }
 
-    /// Whether the value's time zone is of no concern.
-    pub fn omits_offset(&self) -> bool {
-        self.style.offsets == Offsets::Omitted
+    fn mark_inexact(&mut self) {
+        self.is_exact = false;
+    }
+}
+
+impl<'a> JsonWriter<'a> {
+    pub fn new(json: &'a mut Vec<u8>, is_key: bool, style: Style) -> Self {
+        Self { json, is_key, style, is_exact: true, open_lists: 0 }
     }
 
-    pub fn is_exact(&self) -> bool {
+    pub(crate) fn is_exact(&self) -> bool {
         self.is_exact
     }
 
-    /// Appends text that is known to be JSON, or a part of it.
-    pub fn raw(&mut self, json: &str) {
+    fn omits_offset(&self) -> bool {
+        self.style.offsets == Offsets::Omitted
+    }
+
+    fn raw(&mut self, json: &str) {
         self.json.extend_from_slice(json.as_bytes());
     }
 
-    pub fn null(&mut self) {
-        self.raw("null");
-    }
-
-    pub fn boolean(&mut self, value: bool) {
-        self.raw(if value { "true" } else { "false" });
-    }
-
-    /// Like [`Self::float`], it refuses other text, which a column that was just retyped could send.
-    pub fn integer(&mut self, text: &str) -> Option<()> {
+    fn integer(&mut self, text: &str) -> Option<()> {
         let is_whole = match text.strip_prefix('-').unwrap_or(text).as_bytes() {
             [] | [b'0', _, ..] => false,
             digits => digits.iter().all(u8::is_ascii_digit),
@@ -78,8 +101,7 @@ impl<'a> Encoder<'a> {
         is_whole.then(|| self.raw(text))
     }
 
-    /// Takes decimal text, or `NaN`, `Infinity` or `-Infinity`.
-    pub fn float(&mut self, text: &str) -> Option<()> {
+    fn float(&mut self, text: &str) -> Option<()> {
         match text {
             "NaN" | "Infinity" | "-Infinity" if self.style.prefers_numbers => self.withhold(),
             "NaN" | "Infinity" | "-Infinity" => self.text(text),
@@ -92,8 +114,7 @@ impl<'a> Encoder<'a> {
         Some(())
     }
 
-    /// Takes digits with an optional sign and point, or `NaN`, `Infinity` or `-Infinity`.
-    pub fn decimal(&mut self, text: &str) -> Option<()> {
+    fn decimal(&mut self, text: &str) -> Option<()> {
         if !self.style.prefers_numbers {
             self.text(text);
         } else if self.style.limits_numbers && is_too_long(text) {
@@ -104,7 +125,7 @@ impl<'a> Encoder<'a> {
         Some(())
     }
 
-    pub fn text(&mut self, text: &str) {
+    fn text(&mut self, text: &str) {
         // Without an early exit, the compiler checks many bytes at a time.
         let is_special = |byte| matches!(byte, ..b' ' | b'"' | b'\\');
         if text.bytes().fold(false, |has_any, byte| has_any | is_special(byte)) {
@@ -114,7 +135,7 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    pub fn bytes(&mut self, bytes: &[u8]) {
+    fn bytes(&mut self, bytes: &[u8]) {
         self.quoted(|Self { json, .. }| {
             let start = json.len();
             json.resize(start + bytes.len().div_ceil(3) * 4, 0);
@@ -123,7 +144,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// Copies JSON digit for digit, but onto one line. Text that is not JSON becomes a string.
-    pub fn json_or_text(&mut self, json: &str) {
+    fn json_or_text(&mut self, json: &str) {
         if !is_json(json) {
             return self.text(json);
         }
@@ -141,12 +162,12 @@ impl<'a> Encoder<'a> {
         }));
     }
 
-    pub fn date(&mut self, date: Result<Date, Limit>) {
-        let date = self.clamped(date.map(DateTime::from)).date();
+    fn date(&mut self, date: Moment) {
+        let date = self.clamped(date).date();
         self.quoted(|this| PRINTER.print_date(&date, &mut *this.json).expect(INFALLIBLE));
     }
 
-    pub fn timestamp(&mut self, local: Result<DateTime, Limit>, offset: Offset) {
+    fn timestamp(&mut self, local: Moment, offset: Offset) {
         // RFC 3339 has no seconds in an offset, as local mean times do.
         let is_writable = offset.seconds() % 60 == 0 && local.is_ok_and(|local| local.year() >= 1);
         if offset != Offset::UTC && (!is_writable || self.style.offsets == Offsets::Zero) {
@@ -159,7 +180,7 @@ impl<'a> Encoder<'a> {
         });
     }
 
-    pub fn timestamp_in_utc(&mut self, local: Result<DateTime, Limit>, offset: Offset) {
+    fn timestamp_in_utc(&mut self, local: Moment, offset: Offset) {
         if offset == Offset::UTC {
             return self.timestamp(local, offset);
         }
@@ -172,21 +193,21 @@ impl<'a> Encoder<'a> {
 
     /// The offset of a wall-clock time. A time that occurs twice is taken as the first. A time that
     /// the clocks skipped is inexact, because it names the same instant as a later time.
-    pub fn offset_in(&mut self, zone: &TimeZone, local: DateTime) -> Offset {
+    fn offset_in(&mut self, zone: Option<&TimeZone>, local: DateTime) -> Result<Offset, Unfit> {
         if self.omits_offset() {
-            return Offset::UTC;
+            return Ok(Offset::UTC);
         }
-        match zone.to_ambiguous_timestamp(local).offset() {
+        Ok(match zone.ok_or(Unfit::NoZone)?.to_ambiguous_timestamp(local).offset() {
             AmbiguousOffset::Unambiguous { offset }
             | AmbiguousOffset::Fold { before: offset, .. } => offset,
             AmbiguousOffset::Gap { before, .. } => {
                 self.mark_inexact();
                 before
             }
-        }
+        })
     }
 
-    pub fn time(&mut self, time: Time, offset: Offset) {
+    fn time(&mut self, time: Time, offset: Offset) {
         if offset.seconds() % 60 != 0 {
             self.mark_inexact();
             return self.time(time.wrapping_sub(offset.duration_since(Offset::UTC)), Offset::UTC);
@@ -197,21 +218,46 @@ impl<'a> Encoder<'a> {
         });
     }
 
-    /// Writes one string, of which `write` may give parts with any method here.
-    pub fn joined(&mut self, write: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
+    /// Such as `14 mon 3 day 04:05:06.500000`. A part that is zero is left out, but not the spaces around it.
+    fn interval(&mut self, months: i64, days: i64, microseconds: i64) {
+        let part =
+            |amount, unit| if amount == 0 { String::new() } else { format!("{amount} {unit}") };
+        let mut text = part(months, "mon ") + &part(days, "day");
+        let (sign, total) = (if microseconds < 0 { "-" } else { "" }, microseconds.unsigned_abs());
+        let (seconds, fraction) = (total / 1_000_000, total % 1_000_000);
+        let clock =
+            format!(" {sign}{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+        text.extend(
+            [(total > 0).then_some(clock), (fraction > 0).then(|| format!(".{fraction:06}"))]
+                .into_iter()
+                .flatten(),
+        );
+        self.text(&text);
+    }
+
+    /// One string, with each bound as a timestamp.
+    fn range(&mut self, parts: &[RangePart<'_>]) {
         let start = self.json.len();
-        write(self)?;
-        let parts = self.json.split_off(start);
-        self.quoted(|this| this.json.extend(parts.iter().filter(|&&byte| byte != b'"')));
-        Some(())
+        for &part in parts {
+            match part {
+                RangePart::Notation(text) => self.raw(text),
+                RangePart::Bound(local, offset) => self.timestamp(local, offset),
+                // A key must be exact, and a range is a plain string that needs no clamping.
+                RangePart::Infinity(Limit::Earliest) if self.is_key => self.raw("-infinity"),
+                RangePart::Infinity(Limit::Latest) if self.is_key => self.raw("infinity"),
+                RangePart::Infinity(limit) => self.timestamp(Err(limit), Offset::UTC),
+            }
+        }
+        let written = self.json.split_off(start);
+        self.quoted(|this| this.json.extend(written.iter().filter(|&&byte| byte != b'"')));
     }
 
     fn withhold(&mut self) {
         self.mark_inexact();
-        self.null();
+        self.raw("null");
     }
 
-    fn clamped(&mut self, value: Result<DateTime, Limit>) -> DateTime {
+    fn clamped(&mut self, value: Moment) -> DateTime {
         let limit = match value {
             Ok(value) if value.year() >= 1 => return value,
             Ok(_) => Limit::Earliest,

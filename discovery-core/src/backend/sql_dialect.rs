@@ -1,17 +1,17 @@
 //! How to read the types, expressions and names that an engine's catalog holds.
 
-use crate::model::Capacity;
+use crate::model::SqlType;
 use crate::model::sql::{Quoting, Token};
 
 /// It needs no connection, so it serves saved baselines as well.
-pub struct Grammar {
+pub struct SqlDialect {
     pub quoting: Quoting,
     /// The schema in which extensions and other common things are usually put.
     pub shared_schema: Option<&'static str>,
     /// Whether a unique index takes any number of nulls.
     pub has_distinct_nulls: bool,
-    /// Takes the spelling of a built-in type.
-    pub capacity: fn(&str) -> Capacity,
+    /// Takes the spelling of a type that is no domain or alias.
+    pub sql_type: fn(&str) -> SqlType,
     /// Takes a column's type and base type, and gives one spelling for all that mean the same.
     pub plain_type: fn(&str, Option<&str>) -> String,
     /// Does the same for an expression.

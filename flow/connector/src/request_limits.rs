@@ -16,26 +16,26 @@ use crate::limits::{Items, Part, REQUEST};
 pub(crate) const INVALID_PROTOBUF: &str = "the request is not valid protobuf";
 
 pub(crate) fn check_protobuf(request: &[u8]) -> anyhow::Result<()> {
-    Census::default().protobuf(REQUEST, request)
+    RequestLimits::default().protobuf(REQUEST, request)
 }
 
 /// The outer error is for malformed JSON, and the inner one for a limit.
 pub(crate) fn check_json(request: &[u8]) -> serde_json::Result<anyhow::Result<()>> {
-    let mut census = Census::default();
-    let walked = Walk { part: REQUEST, census: &mut census }
+    let mut limits = RequestLimits::default();
+    let walked = Walk { part: REQUEST, limits: &mut limits }
         .deserialize(&mut serde_json::Deserializer::from_slice(request));
-    census.excess.map_or(walked.map(Ok), |excess| Ok(Err(excess)))
+    limits.excess.map_or(walked.map(Ok), |excess| Ok(Err(excess)))
 }
 
 #[derive(Default)]
-struct Census {
+struct RequestLimits {
     bindings: usize,
     pointers: usize,
     /// Kept here, because serde's errors cannot carry it.
     excess: Option<anyhow::Error>,
 }
 
-impl Census {
+impl RequestLimits {
     fn count(&mut self, items: Items) -> anyhow::Result<()> {
         let count = match items {
             Items::Bindings => &mut self.bindings,
@@ -83,7 +83,7 @@ fn take_field<'m>(message: &mut &'m [u8]) -> Option<(u32, &'m [u8])> {
 
 struct Walk<'c> {
     part: Part,
-    census: &'c mut Census,
+    limits: &'c mut RequestLimits,
 }
 
 impl<'de> DeserializeSeed<'de> for Walk<'_> {
@@ -94,7 +94,7 @@ impl<'de> DeserializeSeed<'de> for Walk<'_> {
             Part::Message(_) | Part::List(..) => json.deserialize_any(self),
             Part::Embedded(values) => {
                 let embedded = <&RawValue>::deserialize(json)?;
-                self.census.stop_at(values.check(embedded.get().as_bytes()))
+                self.limits.stop_at(values.check(embedded.get().as_bytes()))
             }
             Part::Other => IgnoredAny::deserialize(json).map(drop),
         }
@@ -116,7 +116,7 @@ impl<'de> Visitor<'de> for Walk<'_> {
         let Part::Message(fields) = self.part else { return Err(de::Error::custom("not a list")) };
         while let Some(name) = json.next_key::<String>()? {
             let part = fields.iter().find(|field| field.1 == name).map_or(Part::Other, |it| it.2);
-            json.next_value_seed(Walk { part, census: self.census })?;
+            json.next_value_seed(Walk { part, limits: self.limits })?;
         }
         Ok(())
     }
@@ -125,9 +125,9 @@ impl<'de> Visitor<'de> for Walk<'_> {
         let Part::List(items, &part) = self.part else {
             return Err(de::Error::custom("not a message"));
         };
-        while json.next_element_seed(Walk { part, census: self.census })?.is_some() {
-            let checked = self.census.count(items);
-            self.census.stop_at(checked)?;
+        while json.next_element_seed(Walk { part, limits: self.limits })?.is_some() {
+            let checked = self.limits.count(items);
+            self.limits.stop_at(checked)?;
         }
         Ok(())
     }

@@ -21,6 +21,6 @@ pub enum Offsets {
     /// Timestamps are in UTC, and so stay right in a destination that drops offsets.
     Zero,
     /// Times are written as the server holds them. It is for a column that
-    /// [has no zone](crate::ColumnType::is_zoneless).
+    /// [has no zone](discovery_core::SqlType::is_zoneless).
     Omitted,
 }

@@ -10,13 +10,13 @@ use crate::row::Row;
 use crate::rows::xmin;
 use crate::transaction::Transaction;
 
-pub(crate) struct Oddities {
+pub(crate) struct SpecialRelations {
     unfilled_views: HashSet<u32>,
     partly_foreign: HashSet<u32>,
     partly_published: HashMap<u32, PartlyPublished>,
 }
 
-impl Oddities {
+impl SpecialRelations {
     pub async fn fetch(transaction: &Transaction, options: &ListOptions) -> anyhow::Result<Self> {
         let oid = |row: &Row| row.get::<u32>(0);
         let (unfilled_views, partly_foreign, partly_published) = futures::try_join!(

@@ -1,9 +1,9 @@
-//! From the driver's values to JSON. A `sql_variant` arrives as the type that it holds.
+//! From the driver's values to ours. A `sql_variant` arrives as the type that it holds.
 
 use anyhow::Context;
 use connector_common::advice;
-use discovery_core::backend::Encoder;
-use discovery_core::{ColumnType, ValueType};
+use discovery_core::backend::{Value, ValueSink};
+use discovery_core::{ColumnType, Length, SqlType};
 use jiff::tz::{Offset, TimeZone};
 use tiberius::ColumnData as Data;
 use tiberius::numeric::Numeric;
@@ -17,63 +17,67 @@ pub(super) fn value(
     ty: &ColumnType,
     data: &Data<'_>,
     zone: &TimeZone,
-    json: &mut Encoder<'_>,
+    sink: &mut dyn ValueSink,
 ) -> anyhow::Result<()> {
-    match data {
-        _ if is_null(data) => json.null(),
-        _ if !fits(data, &ty.value) => return Err(advice::retyped_meanwhile()),
-        Data::U8(_) | Data::I16(_) | Data::I32(_) | Data::I64(_) => json.raw(&exact(data)?),
-        Data::F32(value) => json.float(&serde_json::to_string(value)?).context(UNREADABLE)?,
-        Data::F64(value) => json.float(&serde_json::to_string(value)?).context(UNREADABLE)?,
-        Data::Numeric(Some(number)) if ty.value == ValueType::Decimal => {
-            json.decimal(&decimal(*number)).context(UNREADABLE)?
+    let mut text = None;
+    let value = match data {
+        _ if is_null(data) => Value::Null,
+        _ if !fits(data, &ty.sql) => return Err(advice::retyped_meanwhile()),
+        Data::U8(_) | Data::I16(_) | Data::I32(_) | Data::I64(_) => {
+            Value::Integer(text.insert(exact(data)?))
         }
-        Data::Bit(Some(value)) => json.boolean(*value),
-        Data::Binary(Some(bytes)) => json.bytes(bytes),
-        Data::String(Some(text)) if matches!(family(ty), "json" | "vector") => {
-            json.json_or_text(text)
+        Data::F32(value) => Value::Float(text.insert(serde_json::to_string(value)?)),
+        Data::F64(value) => Value::Float(text.insert(serde_json::to_string(value)?)),
+        Data::Numeric(Some(number)) if matches!(ty.sql, SqlType::Decimal(_)) => {
+            Value::Decimal(text.insert(decimal(*number)))
         }
-        Data::String(Some(text)) => json.text(text),
+        Data::Bit(Some(value)) => Value::Boolean(*value),
+        Data::Binary(Some(bytes)) => Value::Bytes(bytes),
+        Data::String(Some(json)) if matches!(family(ty), "json" | "vector") => Value::Json(json),
+        Data::String(Some(text)) => Value::Text(text),
         _ => match Temporal::of(data) {
+            Some(Temporal::Date(day)) => Value::Date(Ok(day)),
             Some(Temporal::Local(local)) => {
-                let offset = json.offset_in(zone, local);
-                json.timestamp(Ok(local), offset);
+                Value::WallClock { local, zone: Some(zone), is_utc_wanted: false }
             }
             Some(Temporal::Instant(utc, offset)) => {
-                json.timestamp(Ok(utc.checked_add(offset.duration_since(Offset::UTC))?), offset)
+                Value::Timestamp(Ok(utc.checked_add(offset.duration_since(Offset::UTC))?), offset)
             }
-            _ => json.text(&exact(data)?),
+            _ => Value::Text(text.insert(exact(data)?)),
         },
-    }
-    Ok(())
+    };
+    sink.push(value).ok().context(UNREADABLE)
 }
 
 /// Nothing keeps a table from being altered between the look at its columns and the query.
-fn fits(data: &Data<'_>, ty: &ValueType) -> bool {
+fn fits(data: &Data<'_>, ty: &SqlType) -> bool {
     match (data, ty) {
-        (Data::String(Some(text)), &ValueType::Text { max_chars: Some(max) }) => {
+        (Data::String(Some(text)), &SqlType::Text { length: Length::Declared(max), .. }) => {
             text.len() <= max as usize || text.chars().count() <= max as usize
         }
-        (Data::Binary(Some(bytes)), &ValueType::Binary { max_bytes: Some(max) }) => {
+        (Data::Binary(Some(bytes)), &SqlType::Binary { length: Length::Declared(max), .. }) => {
             bytes.len() <= max as usize
         }
+        (Data::String(_) | Data::Time(_), ty) if ty.is_text() => true,
         _ => matches!(
             (data, ty),
-            (_, ValueType::Untyped { .. })
-                | (Data::U8(_) | Data::I16(_) | Data::I32(_) | Data::I64(_), ValueType::Integer)
-                | (Data::Bit(_), ValueType::Boolean)
-                | (Data::Numeric(_), ValueType::Decimal)
-                | (Data::F32(_) | Data::F64(_), ValueType::Float { .. })
-                | (Data::String(_) | Data::Time(_), ValueType::Text { .. })
-                | (Data::Binary(_), ValueType::Binary { .. })
-                | (Data::Guid(_), ValueType::Uuid)
-                | (Data::Date(_), ValueType::Date)
+            (_, SqlType::Json(_) | SqlType::Unknown { .. })
+                | (
+                    Data::U8(_) | Data::I16(_) | Data::I32(_) | Data::I64(_),
+                    SqlType::Integer { .. }
+                )
+                | (Data::Bit(_), SqlType::Boolean)
+                | (Data::Numeric(_), SqlType::Decimal(_))
+                | (Data::F32(_) | Data::F64(_), SqlType::Float { .. })
+                | (Data::Binary(_), SqlType::Binary { .. })
+                | (Data::Guid(_), SqlType::Uuid)
+                | (Data::Date(_), SqlType::Date)
                 | (
                     Data::SmallDateTime(_)
                         | Data::DateTime(_)
                         | Data::DateTime2(_)
                         | Data::DateTimeOffset(_),
-                    ValueType::Timestamp
+                    SqlType::Timestamp { .. }
                 )
         ),
     }
@@ -138,7 +142,7 @@ pub(super) fn is_null(data: &Data<'_>) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use discovery_core::backend::Style;
+    use row_reader::json::{JsonWriter, Style};
     use tiberius::time::{Date, DateTime, DateTime2, DateTimeOffset, SmallDateTime, Time};
 
     use super::*;
@@ -146,7 +150,7 @@ mod tests {
     #[test]
     fn ticks_become_documents_and_exact_keys() {
         let last = DateTime2::new(Date::new(3_652_058), Time::new(863_999_999_999, 7));
-        let ty = ColumnType::new("", "", ValueType::UNTYPED);
+        let ty = ColumnType::new("", "", SqlType::Unknown { is_string: false });
         let zone = TimeZone::fixed(Offset::constant(2));
         for (data, document, key) in [
             (Data::Date(Some(Date::new(0))), "0001-01-01", "0001-01-01"),
@@ -174,7 +178,7 @@ mod tests {
             (Data::Numeric(Some(Numeric::new_with_scale(-5, 3))), "-0.005", "-0.005"),
         ] {
             let mut json = Vec::new();
-            value(&ty, &data, &zone, &mut Encoder::new(&mut json, false, Style::default()))
+            value(&ty, &data, &zone, &mut JsonWriter::new(&mut json, false, Style::default()))
                 .unwrap();
             assert_eq!(serde_json::from_slice::<&str>(&json).unwrap(), document);
             assert_eq!(exact(&data).unwrap(), key);

@@ -1,36 +1,25 @@
 //! Tells a difference of meaning from one of mere spelling.
 
-use std::fmt::Display;
-
-use discovery_core::backend::Grammar;
+use discovery_core::backend::SqlDialect;
 use discovery_core::sql::{Token, TokenKind};
 use discovery_core::structure::{Check, ForeignKey, Index, TableColumns};
 
 use crate::description::{Column, Description};
 use crate::diff::SchemaMap;
 
-/// Ends a sentence about a change. What reads the same can still differ, by the schema that it names.
-pub(super) fn from_to(old: &impl Display, new: &impl Display) -> String {
-    if old.to_string() == new.to_string() {
-        format!(": both sides have {new}, so one of them uses another schema's object")
-    } else {
-        format!(" from {old} to {new}")
-    }
-}
-
 #[derive(Clone, Copy)]
-pub struct Likeness<'a> {
-    pub old: &'a Grammar,
-    pub new: &'a Grammar,
+pub struct Equivalence<'a> {
+    pub old: &'a SqlDialect,
+    pub new: &'a SqlDialect,
     pub schemas: &'a SchemaMap,
     /// Each product has collations of its own, so the same DDL gets different ones.
     pub is_same_product: bool,
 }
 
-impl<'a> Likeness<'a> {
+impl<'a> Equivalence<'a> {
     /// For two sides of one product.
-    pub fn within(grammar: &'a Grammar, schemas: &'a SchemaMap) -> Self {
-        Self { old: grammar, new: grammar, schemas, is_same_product: true }
+    pub fn within(dialect: &'a SqlDialect, schemas: &'a SchemaMap) -> Self {
+        Self { old: dialect, new: dialect, schemas, is_same_product: true }
     }
 
     /// For schemas that are referred to. A tenant that uses another tenant's things has drifted, but
@@ -41,6 +30,9 @@ impl<'a> Likeness<'a> {
     }
 
     pub(super) fn of_types(self, old: &Column, new: &Column) -> bool {
+        if old.document_type.as_ref().zip(new.document_type.as_ref()).is_some_and(|(a, b)| a != b) {
+            return false;
+        }
         // Labels are compared one by one, also where the type's spelling lists them.
         let lists_labels =
             |it: &Column| it.traits.labels.is_some() && it.source_type.ends_with("')");
@@ -52,9 +44,9 @@ impl<'a> Likeness<'a> {
         if old.source_type == new.source_type && is_plain(old) && is_plain(new) {
             return true;
         }
-        let plain = |grammar: &Grammar, column: &Column| {
+        let plain = |dialect: &SqlDialect, column: &Column| {
             [&*column.source_type, column.underlying_type()]
-                .map(|spelling| (grammar.plain_type)(spelling, column.traits.base_type.as_deref()))
+                .map(|spelling| (dialect.plain_type)(spelling, column.traits.base_type.as_deref()))
         };
         let mut pairs = plain(self.old, old).into_iter().zip(plain(self.new, new));
         pairs.all(|(old, new)| self.of_expressions(&old, &new))
@@ -73,8 +65,8 @@ impl<'a> Likeness<'a> {
     }
 
     /// Text that any two like expressions share: their tokens, without those that may name a schema.
-    pub(super) fn outline(self, expression: &str, grammar: &Grammar) -> String {
-        let tokens = (grammar.plain_expression)(&grammar.quoting.read(expression));
+    pub(super) fn outline(self, expression: &str, dialect: &SqlDialect) -> String {
+        let tokens = (dialect.plain_expression)(&dialect.quoting.read(expression));
         let is_mapped =
             |text: &str| self.schemas.pairs().iter().any(|(old, new)| old == text || new == text);
         let is_fixed = |&(at, token): &(usize, &Token<'_>)| match &tokens[at + 1..] {
@@ -124,7 +116,7 @@ impl<'a> Likeness<'a> {
 
     pub(super) fn of_foreign_keys(self, old: &ForeignKey, new: &ForeignKey) -> bool {
         let rest = |it: &ForeignKey| {
-            (it.on_update, it.on_delete, it.match_full, it.timing, it.on_partitions, it.lapse)
+            (it.on_update, it.on_delete, it.match_full, it.timing, it.on_partitions, it.state)
         };
         self.of_links(old, new)
             && rest(old) == rest(new)
@@ -141,7 +133,7 @@ impl<'a> Likeness<'a> {
     }
 
     pub(super) fn of_checks(self, old: &Check, new: &Check) -> bool {
-        old.lapse == new.lapse && self.of_expressions(&old.expression, &new.expression)
+        old.state == new.state && self.of_expressions(&old.expression, &new.expression)
     }
 
     /// For names of indexes and constraints, into which people often put the schema's.
@@ -156,9 +148,9 @@ impl<'a> Likeness<'a> {
     }
 
     pub(super) fn are_both_made_up(self, names: [&str; 2], tables: [&Description; 2]) -> bool {
-        [self.old, self.new].into_iter().zip(names).zip(tables).all(|((grammar, name), table)| {
+        [self.old, self.new].into_iter().zip(names).zip(tables).all(|((dialect, name), table)| {
             let columns: Vec<_> = table.columns.iter().map(|column| &*column.name).collect();
-            (grammar.is_made_up)(name, &columns)
+            (dialect.is_made_up)(name, &columns)
         })
     }
 }

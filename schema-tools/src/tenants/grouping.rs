@@ -6,16 +6,14 @@ use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use discovery_core::backend::Grammar;
+use discovery_core::backend::SqlDialect;
 use itertools::Itertools;
 
-use super::likeness::Likeness;
-use super::table::{Policy, compare};
 use crate::description::Description;
-use crate::diff::SchemaMap;
+use crate::diff::{Equivalence, SchemaMap, are_alike};
 
-pub struct Census<'g> {
-    grammar: &'g Grammar,
+pub struct SchemaGrouper<'g> {
+    dialect: &'g SqlDialect,
     variants: Vec<Description>,
     /// Indexes into `variants`, by a hash of the names of the table and its columns.
     by_names: HashMap<u64, Vec<usize>>,
@@ -31,10 +29,10 @@ pub struct Group {
     tables: Vec<(Box<str>, usize)>,
 }
 
-impl<'g> Census<'g> {
-    pub fn new(grammar: &'g Grammar) -> Self {
+impl<'g> SchemaGrouper<'g> {
+    pub fn new(dialect: &'g SqlDialect) -> Self {
         Self {
-            grammar,
+            dialect,
             variants: Vec::new(),
             by_names: HashMap::new(),
             current: None,
@@ -92,8 +90,7 @@ impl<'g> Census<'g> {
         let is_alike = |known: &Description| {
             let schemas = &SchemaMap::one(&known.name.schema, &table.name.schema);
             known.name.table == table.name.table
-                && compare(known, &table, Likeness::within(self.grammar, schemas), Policy::Strict)
-                    .is_empty()
+                && are_alike(known, &table, Equivalence::within(self.dialect, schemas))
         };
         if let Some(&known) = candidates.iter().find(|&&it| is_alike(&self.variants[it])) {
             return known;

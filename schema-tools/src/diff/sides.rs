@@ -7,10 +7,8 @@ use discovery_core::TableName;
 use discovery_core::filter::Filter;
 use itertools::Itertools;
 
-use super::likeness::Likeness;
-use super::table::{Policy, compare};
+use super::{Change, Difference, Equivalence, Policy, SchemaMap, Tables, differ};
 use crate::description::Description;
-use crate::diff::{ChangeKind, Difference, SchemaMap};
 use crate::spool::Spool;
 
 #[derive(Default)]
@@ -56,7 +54,7 @@ impl Side {
         names.filter(|name| !self.tables.contains(name)).collect()
     }
 
-    /// Those, and the tables that are here but lack a column. The server may be hiding what they lack.
+    /// The tables that are missing, and those that lack a column. The server may be hiding either.
     pub fn doubtful(
         &mut self,
         other: &mut Self,
@@ -83,34 +81,31 @@ impl Side {
 pub fn differences(
     mut old: Side,
     mut new: Side,
-    likeness: Likeness<'_>,
-    policy: Policy,
+    equivalence: Equivalence<'_>,
+    policy: &Policy,
 ) -> impl Iterator<Item = io::Result<Difference>> {
     let names = old.tables.keys().merge(new.tables.keys()).dedup().cloned().collect_vec();
     let of_table = move |name: TableName| {
+        let judge =
+            |change: Change<'_>| Some(Difference::new(&name, change, (policy.judge)(change)?));
         let is_lost = new.hidden.contains(&name);
-        let whole = match (old.tables.bytes(&name)?, new.tables.bytes(&name)?) {
-            (old_json, new_json) if is_lost || old.hidden.contains(&name) => {
-                let is_whole = old_json.is_none() || new_json.is_none();
-                Difference::of_access(
-                    &name,
-                    is_lost,
-                    if is_whole { "see it" } else { "see all of its columns" },
-                )
+        let change = match (old.tables.bytes(&name)?, new.tables.bytes(&name)?) {
+            (before, after) if is_lost || old.hidden.contains(&name) => {
+                Change::Visibility { is_lost, is_whole: before.is_none() || after.is_none() }
             }
-            (Some(old), Some(new)) if old == new && likeness.schemas.pairs().is_empty() => {
+            (Some(old), Some(new)) if old == new && equivalence.schemas.pairs().is_empty() => {
                 return Ok(Vec::new());
             }
             (Some(old), Some(new)) => {
-                return Ok(compare(&parse(&old)?, &parse(&new)?, likeness, policy));
+                let tables = Tables { old: &parse(&old)?, new: &parse(&new)?, equivalence };
+                return Ok(differ::compare(tables, |tables, changes| {
+                    changes.into_iter().filter_map(|it| judge(Change::Within(tables, it))).collect()
+                }));
             }
-            (Some(_), None) => {
-                Difference::new(&name, ChangeKind::TableRemoved, "table removed").breaking_if(true)
-            }
-            (None, _) => Difference::new(&name, ChangeKind::TableAdded, "table added"),
+            (Some(_), None) => Change::TableRemoved,
+            (None, _) => Change::TableAdded,
         };
-        let is_breaking = whole.breaking && policy == Policy::Strict;
-        Ok(vec![whole.breaking_if(is_breaking)])
+        Ok(Vec::from_iter(judge(change)))
     };
     names.into_iter().map(of_table).flatten_ok()
 }

@@ -15,13 +15,13 @@ use crate::resource::ONLY_CHANGES;
 use crate::state::{Slot, State};
 
 #[derive(Default)]
-pub(crate) struct Agenda<'r> {
+pub(crate) struct CapturePlan<'r> {
     /// The bindings that may have rows to send.
     pub unfinished: Vec<Task<'r>>,
     /// Those that are finished or skipped. Flow is still told their schemas.
-    pub resting: Vec<Task<'r>>,
+    pub finished: Vec<Task<'r>>,
     /// A merge patch for the state.
-    pub upkeep: Option<Value>,
+    pub state_patch: Option<Value>,
 }
 
 pub(crate) struct Task<'r> {
@@ -42,12 +42,12 @@ fn cannot_go_on(Bound { table, .. }: &Bound<'_>) -> String {
     format!("cannot go on from the checkpoint of {table} (raise its backfill to start afresh)")
 }
 
-impl<'r> Agenda<'r> {
+impl<'r> CapturePlan<'r> {
     pub fn of(open: &'r Open, source: &Source, rules: &CaptureRules) -> anyhow::Result<Self> {
-        let mut agenda = Self::default();
+        let mut plan = Self::default();
         if open.range.as_ref().is_some_and(|range| range.key_begin > 0) {
             warn!("this shard is idle, because the capture's first shard reads every table");
-            return Ok(agenda);
+            return Ok(plan);
         }
         let spec = &open.capture;
         let bindings = spec.bindings.iter().map(|binding| {
@@ -67,11 +67,12 @@ impl<'r> Agenda<'r> {
                 bound.resource.cursor.is_some() || !source.cursors.columns.is_empty();
             let is_finished =
                 |saved: &Bookmark| saved.done && !saved.has_cursor() && !may_have_cursor;
-            let is_resting = saved.as_ref().is_some_and(is_finished) || is_skipped(&bound, rules);
-            let list = if is_resting { &mut agenda.resting } else { &mut agenda.unfinished };
+            let has_no_rows_left =
+                saved.as_ref().is_some_and(is_finished) || is_skipped(&bound, rules);
+            let list = if has_no_rows_left { &mut plan.finished } else { &mut plan.unfinished };
             list.push(Task { index, bound, slot, saved, saved_for: saved_for.unwrap_or_default() });
         }
-        Ok(Self { upkeep: state.into_upkeep(), ..agenda })
+        Ok(Self { state_patch: state.into_patch(), ..plan })
     }
 }
 

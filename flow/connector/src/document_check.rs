@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use anyhow::anyhow;
-use discovery_core::backend::mend;
 use flow_binding::Binding;
+use row_reader::json::mend;
 use serde_json::value::RawValue;
 use tracing::warn;
 
@@ -13,7 +13,7 @@ const MAX_MESSAGE_MIB: usize = 64;
 /// Leaves room for the message around the document, and for the id that Flow adds to it.
 const MAX_DOCUMENT_BYTES: usize = (MAX_MESSAGE_MIB << 20) - 1024;
 
-pub(crate) struct Intake<'b> {
+pub(crate) struct DocumentCheck<'b> {
     binding: &'b Binding,
     /// Only such columns hold JSON that we did not write.
     has_untyped: bool,
@@ -21,9 +21,9 @@ pub(crate) struct Intake<'b> {
     mended: HashSet<&'b str>,
 }
 
-impl<'b> Intake<'b> {
+impl<'b> DocumentCheck<'b> {
     pub fn new(binding: &'b Binding) -> Self {
-        let has_untyped = binding.table().columns().any(|(_, column)| column.ty.value.is_untyped());
+        let has_untyped = binding.table().columns().any(|(_, column)| column.ty.sql.is_untyped());
         Self { binding, has_untyped, mended: HashSet::new() }
     }
 

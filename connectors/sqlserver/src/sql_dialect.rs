@@ -1,0 +1,29 @@
+//! How SQL Server spells types, expressions and the names that it makes up.
+
+use discovery_core::backend::SqlDialect;
+use discovery_core::sql::Quoting;
+
+use crate::type_map::sql_type;
+
+pub(crate) const QUOTING: Quoting = Quoting { name: ['[', ']'], has_backslash_escapes: false };
+
+pub(crate) const SQL_DIALECT: SqlDialect = SqlDialect {
+    quoting: QUOTING,
+    shared_schema: Some("dbo"),
+    has_distinct_nulls: false,
+    sql_type,
+    plain_type: |spelling, _| match spelling.strip_prefix("numeric(") {
+        Some(rest) => format!("decimal({rest}"),
+        None => spelling.into(),
+    },
+    plain_expression: |tokens| tokens.to_vec(),
+    is_made_up,
+    widens_collation: |old, new| new.strip_suffix("_UTF8") == Some(old),
+};
+
+/// Such as `PK__orders__3213E83F6A4C2B10`.
+fn is_made_up(name: &str, _: &[&str]) -> bool {
+    let has_prefix = ["PK__", "UQ__", "FK__", "CK__"].iter().any(|it| name.starts_with(it));
+    let suffix = name.rsplit('_').next().unwrap_or_default();
+    has_prefix && suffix.len() >= 8 && suffix.chars().all(|c| c.is_ascii_hexdigit())
+}

@@ -1,0 +1,76 @@
+//! The values that an engine hands over, one at a time and without copying them.
+
+use jiff::civil::{Date, DateTime, Time};
+use jiff::tz::{Offset, TimeZone};
+
+/// Numbers stay in decimal digits, in which servers send them and no digit is lost.
+#[derive(Clone, Copy)]
+pub enum Value<'v> {
+    Null,
+    Boolean(bool),
+    Integer(&'v str),
+    /// It may also be `NaN`, `Infinity` or `-Infinity`, as a float may.
+    Decimal(&'v str),
+    Float(&'v str),
+    Text(&'v str),
+    Bytes(&'v [u8]),
+    /// The text of a document. Some servers let it be invalid.
+    Json(&'v str),
+    Date(Result<Date, Limit>),
+    Time(Time, Offset),
+    /// A local time, with its offset.
+    Timestamp(Moment, Offset),
+    /// A local time without one. The zone is the one that the user says it is in, if any.
+    /// `is_utc_wanted` is for an engine that shows its other timestamps in UTC.
+    WallClock {
+        local: DateTime,
+        zone: Option<&'v TimeZone>,
+        is_utc_wanted: bool,
+    },
+    Interval {
+        months: i64,
+        days: i64,
+        microseconds: i64,
+    },
+    /// A range of dates or timestamps, or several.
+    Range(&'v [RangePart<'v>]),
+    /// The values up to its `ListEnd` are its elements. Each further dimension is a list within it.
+    ListStart,
+    ListEnd,
+}
+
+pub type Moment = Result<DateTime, Limit>;
+
+/// The side on which a date lies outside the years 1 to 9999.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    Earliest,
+    Latest,
+}
+
+#[derive(Clone, Copy)]
+pub enum RangePart<'v> {
+    /// Brackets, a comma or the word `empty`.
+    Notation(&'v str),
+    Bound(Moment, Offset),
+    Infinity(Limit),
+}
+
+/// Takes one column's value.
+pub trait ValueSink {
+    fn push(&mut self, value: Value<'_>) -> Result<(), Unfit>;
+
+    /// Whether the value is part of a key, and so is worth a costly check that it is exact.
+    fn is_key(&self) -> bool;
+
+    /// Notes that another value on the server could arrive as the same one.
+    fn mark_inexact(&mut self);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unfit {
+    /// The text is not of its type, as from a column that was just retyped.
+    Malformed,
+    /// The sink needs an offset for a wall-clock time, and no zone is known.
+    NoZone,
+}

@@ -1,0 +1,156 @@
+//! Decides which tables of two databases to compare, so that none seems gone that is only left out.
+
+use std::{fmt, io};
+
+use anyhow::{Context, ensure};
+use discovery_core::backend::SqlDialect;
+use discovery_core::filter::{Filter, FilterSettings};
+use discovery_core::{Depth, Focus, Retries, Session, TABLES_IN_MEMORY};
+use itertools::Itertools;
+use tracing::{info, warn};
+
+use super::{Difference, Equivalence, Policy, SchemaMap, Side, differences};
+use crate::baseline::Coverage;
+
+#[derive(Clone, Copy)]
+pub enum Place {
+    Old,
+    New,
+}
+
+impl Place {
+    /// The map from the other side's names to this side's.
+    pub fn inward(self, old_to_new: &SchemaMap) -> SchemaMap {
+        match self {
+            Self::Old => old_to_new.reversed(),
+            Self::New => old_to_new.clone(),
+        }
+    }
+
+    /// What to select in a database here, whose own settings select `asked`. A baseline on the other side decides.
+    pub fn coverage(
+        self,
+        asked: &Coverage,
+        baseline: Option<&Coverage>,
+        schemas: &SchemaMap,
+    ) -> Coverage {
+        let coverage = baseline.unwrap_or(asked);
+        let inward = schemas_between(coverage, asked, &self.inward(schemas));
+        let around = coverage.focus.around.iter().map(|table| inward.qualified(table)).collect();
+        Coverage {
+            filters: inward.filters(coverage.filters.clone()),
+            focus: Focus { around, allows_absence: true, ..coverage.focus.clone() },
+            ..coverage.clone()
+        }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Old => "OLD",
+            Self::New => "NEW",
+        })
+    }
+}
+
+/// One side of a comparison, with all that is known of where it came from.
+pub struct Database {
+    pub side: Side,
+    pub dialect: &'static SqlDialect,
+    pub product: String,
+    /// What its own baseline, or its configuration and flags, select. It bounds the other side too.
+    pub coverage: Coverage,
+    /// For a live database in which tables can be looked up.
+    pub session: Option<Session>,
+}
+
+/// Both sides are narrowed by `filters`. It is an error if no table is left.
+pub async fn compare(
+    [mut old, mut new]: [Database; 2],
+    schemas: &SchemaMap,
+    filters: FilterSettings,
+    policy: &Policy,
+    take: impl FnOnce(&mut dyn Iterator<Item = io::Result<Difference>>) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    let is_given = !schemas.pairs().is_empty();
+    let schemas = schemas_between(&old.coverage, &new.coverage, schemas);
+    if is_given {
+        schemas.check_against(old.side.tables.keys())?;
+    } else if let [(from, to)] = schemas.pairs() {
+        info!("comparing the database {from:?} with {to:?}");
+    }
+    if old.session.is_none() && new.session.is_none() {
+        warn_if_different(&old.coverage, &new.coverage, &schemas);
+    }
+    // Each side's filters bound the other, or what one merely leaves out would seem to be gone.
+    let filters = [filters, old.coverage.explicit_filters(), new.coverage.explicit_filters()];
+    let [to_old, to_new] = [Place::Old, Place::New].map(|place| place.inward(&schemas));
+    old.narrow(&filters, &to_old)?;
+    new.narrow(&filters, &to_new)?;
+    old.look_for_what_is_missing(&mut new.side, &filters, &to_old).await.context(Place::Old)?;
+    new.look_for_what_is_missing(&mut old.side, &filters, &to_new).await.context(Place::New)?;
+    old.side.rename(&schemas);
+    ensure!(
+        old.side.tables.keys().len() + new.side.tables.keys().len() > 0,
+        "nothing was compared, because neither side has a table; check the filters and the login's privileges"
+    );
+
+    let is_same_product = old.product == new.product;
+    let equivalence =
+        Equivalence { old: old.dialect, new: new.dialect, schemas: &schemas, is_same_product };
+    take(&mut differences(old.side, new.side, equivalence, policy))
+}
+
+/// On MySQL a database is a schema, and two connections that name different ones mean to compare them.
+fn schemas_between(old: &Coverage, new: &Coverage, given: &SchemaMap) -> SchemaMap {
+    match (&old.database, &new.database) {
+        (Some(old), Some(new)) if old != new && given.pairs().is_empty() => {
+            SchemaMap::one(old, new)
+        }
+        _ => given.clone(),
+    }
+}
+
+fn warn_if_different(old: &Coverage, new: &Coverage, schemas: &SchemaMap) {
+    let filters = schemas.filters(old.filters.clone());
+    if (Coverage { filters, database: new.database.clone(), ..old.clone() }) != *new {
+        warn!(
+            "the two baselines were made with different filters; what either excludes by name is not compared"
+        );
+    }
+}
+
+impl Database {
+    fn narrow(&mut self, filters: &[FilterSettings], inward: &SchemaMap) -> anyhow::Result<()> {
+        self.side.keep_counterparts(&inward.reversed());
+        for settings in filters.iter().dedup() {
+            self.side.narrow(&Filter::new(inward.filters(settings.clone()), Vec::new())?)?;
+        }
+        Ok(())
+    }
+
+    /// A table that a database's listing lacks may still be there: it may have become a view or left
+    /// the publication, or the server may be hiding it from this login.
+    async fn look_for_what_is_missing(
+        &mut self,
+        other: &mut Side,
+        filters: &[FilterSettings],
+        inward: &SchemaMap,
+    ) -> anyhow::Result<()> {
+        let Some(session) = self.session.take() else { return Ok(()) };
+        for names in self.side.absent(other, inward).chunks(TABLES_IN_MEMORY) {
+            let look_up = async || session.look_up(names.iter().cloned(), Depth::Structure).await;
+            let found = Retries::retry(&session, look_up).await?;
+            found.into_values().try_for_each(|table| self.side.add(&table.into()))?;
+        }
+        self.narrow(filters, inward)?;
+        let doubtful = self.side.doubtful(other, inward)?;
+        if !doubtful.is_empty() {
+            let probe = async || session.obscured(doubtful.clone()).await;
+            self.side.hidden = Retries::retry(&session, probe).await?;
+        }
+        session.close().await;
+        Ok(())
+    }
+}
