@@ -1,11 +1,7 @@
 //! Messages: lines for people, or JSON for Flow and Airbyte.
 
-use std::fmt::{
-    Write as _, {self},
-};
-use std::io::{
-    Write as _, {self},
-};
+use std::fmt::{self, Write as _};
+use std::io::{self, Write as _};
 use std::time::SystemTime;
 
 use serde_json::json;

@@ -1,9 +1,7 @@
 //! What is shown only to a person: colour, progress and a closing summary.
 
 use std::fmt;
-use std::io::{
-    IsTerminal, {self},
-};
+use std::io::{self, IsTerminal};
 use std::sync::OnceLock;
 use std::time::Instant;
 

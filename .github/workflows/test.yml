@@ -23,10 +23,13 @@ jobs:
       SERVERS: compose
       POSTGRES_VERSION: ${{ matrix.postgres }}
       MYSQL_VERSION: ${{ matrix.mysql }}
+      POSTGRES_VERSIONS: ${{ matrix.postgres }}
+      MYSQL_VERSIONS: ${{ matrix.mysql }}
       MARIADB_VERSION: ${{ matrix.mariadb }}
       SQLSERVER_VERSION: ${{ matrix.sqlserver }}
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95 --profile default && rustup default 1.95
       - uses: Swatinem/rust-cache@v2
+      - uses: mamba-org/setup-micromamba@v2
       - run: scripts/test --all

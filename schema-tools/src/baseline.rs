@@ -1,17 +1,13 @@
 //! What `describe --format json` saves.
 
 use std::fmt;
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use discovery_core::filter::FilterSettings;
 use discovery_core::settings::{Bounded, RawSettings};
 use discovery_core::structure::is_default;
 use discovery_core::{Focus, TableName};
-use serde::de::{
-    SeqAccess, Visitor, {self},
-};
+use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::description::Description;

@@ -1,9 +1,7 @@
 //! JSON for version control. The two outer levels are indented, and what is within them, such as a
 //! column or an index, stays on one line.
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};

@@ -1,9 +1,7 @@
 //! Values by key, which wait in a temporary file, since there may be gigabytes of them.
 
 use std::collections::BTreeMap;
-use std::io::{
-    Read, Seek, SeekFrom, Write, {self},
-};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;

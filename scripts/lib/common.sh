@@ -5,6 +5,14 @@ say() { printf '%s\n' "$*" >&2; }
 die() { say "error: $*"; exit 1; }
 have() { command -v "$1" >/dev/null; }
 
+# phase NAME COMMAND...: runs a command, and says how long it took.
+phase() {
+    local name=$1 start=$SECONDS
+    shift
+    "$@"
+    say "$(printf '== %d:%02d %s' $(((SECONDS - start) / 60)) $(((SECONDS - start) % 60)) "$name")"
+}
+
 scratch=$(mktemp -d -t sql-discover.XXXXXX)
 chmod 755 "$scratch"
 started=()
@@ -45,7 +53,8 @@ library_path() {
 # wrap PROGRAM FOLDER [NAME]: puts a script in FOLDER that runs PROGRAM with its libraries.
 wrap() {
     local script=$2/${3:-${1##*/}}
-    printf '#!/bin/sh\nexec env %s %s "$@"\n' "$(library_path "$1")" "$1" >"$script"
+    # Without its bytecode, a large Python program spends most of each start on compiling.
+    printf '#!/bin/sh\nexec env -u PYTHONDONTWRITEBYTECODE %s %s "$@"\n' "$(library_path "$1")" "$1" >"$script"
     chmod 755 "$script"
 }
 

@@ -17,6 +17,6 @@ find_hosts() {
     done
     if [[ -z ${TEST_WHEEL:-} ]]; then return; fi
     python3 -m venv --without-pip "$scratch/wheel"
-    logged "$scratch/log" "$tools/pip" --python "$scratch/wheel/bin/python" install --no-index "$TEST_WHEEL"
+    logged "$scratch/log" "$(python_installers)/pip" --python "$scratch/wheel/bin/python" install --no-index "$TEST_WHEEL"
     for program in "$scratch"/wheel/bin/*-sql-discover-*; do wrap "$program" "$1"; done
 }

@@ -16,10 +16,38 @@ mariadb_programs() {
     echo "$root/usr/bin"
 }
 
+# ready_data PROGRAMS [SERVER_OPTION...]: prints a folder whose `data` is that of a new server.
+# Copying it takes a fraction of the time that setting one up does.
+ready_data() {
+    local programs=$1 option folder run set_up
+    if [[ -e $programs/mariadb ]]; then
+        set_up=("$programs/mariadb-install-db" --no-defaults --skip-test-db --skip-name-resolve
+            --auth-root-authentication-method=normal)
+    else
+        set_up=("$programs/mysqld" --no-defaults --initialize-insecure --skip-log-bin)
+        # MySQL fixes this one when it sets a folder up.
+        for option in "${@:2}"; do
+            if [[ $option == --lower-case-table-names=* ]]; then set_up+=("$option"); fi
+        done
+    fi
+    folder=$cache/data-$({ echo "${set_up[@]}" && stat --format %Y "$programs"; } | cksum | cut -d ' ' -f 1)
+    (
+        flock 9
+        if [[ -e $folder/.complete ]]; then exit; fi
+        rm -rf "$folder"
+        as_server "$(KEEP_DATA=$folder server_folder)" "$programs"
+        logged "$folder/log" "${run[@]}" "${set_up[@]}" --basedir="${programs%/bin}" --datadir="$folder/data" --tmpdir="$folder"
+        # Each copy then makes up a server UUID of its own.
+        rm -f "$folder/data/auto.cnf"
+        touch "$folder/.complete"
+    ) 9>"$folder.lock" || exit
+    echo "$folder"
+}
+
 # start_mysql PROGRAMS [SERVER_OPTION...]: starts MySQL or MariaDB, whichever PROGRAMS holds.
 # Sets `url` to the new server's.
 start_mysql() {
-    local programs=$1 folder port run daemon client set_up
+    local programs=$1 folder port run daemon client ready
     shift
     folder=$(server_folder mysql)
     port=$(free_port)
@@ -29,14 +57,15 @@ start_mysql() {
 
     if [[ -e $programs/mariadb ]]; then
         daemon=${programs%/bin}/sbin/mariadbd client=$programs/mariadb
-        set_up=("$programs/mariadb-install-db" "${options[@]}" --skip-test-db --skip-name-resolve
-            --auth-root-authentication-method=normal)
+        
     else
         daemon=$programs/mysqld client=$programs/mysql
         options+=(--loose-mysqlx=off --skip-log-bin)
-        set_up=("$daemon" "${options[@]}" --initialize-insecure "$@")
+        fi
+    if [[ ! -d $folder/data ]]; then
+        ready=$(ready_data "$programs" "$@") || exit
+        cp --archive "$ready/data" "$folder"
     fi
-    [[ -d $folder/data ]] || logged "$folder/log" "${run[@]}" "${set_up[@]}"
     cat >"$folder/init.sql" <<'SQL'
 CREATE USER IF NOT EXISTS admin IDENTIFIED BY 'throwaway';
 GRANT ALL ON *.* TO admin WITH GRANT OPTION;

@@ -48,14 +48,29 @@ from_debian() {
     echo "$root"
 }
 
+# Prints the folder that holds pip, and uv, which installs in a fraction of its time.
+python_installers() {
+    local root=$cache/uv
+    (
+        flock 9
+        if [[ ! -x $root/bin/uv ]]; then
+            logged "$cache/log" python3 -m venv --clear "$root"
+            logged "$cache/log" "$root/bin/pip" install --disable-pip-version-check uv==0.14.0
+        fi
+    ) 9>"$root.lock" || exit
+    echo "$root/bin"
+}
+
 # from_pypi NAME PACKAGE...: prints the folder that holds the programs of these Python packages.
 from_pypi() {
-    local root=$cache/$1
+    local root=$cache/$1 installers
     shift
     if [[ $(cat "$root/.complete" 2>/dev/null) != "$*" ]]; then
         say "Fetching $* from PyPI"
-        logged "$cache/log" python3 -m venv --clear "$root"
-        logged "$cache/log" "$root/bin/pip" install --disable-pip-version-check --no-compile "$@"
+        installers=$(python_installers) || exit
+        logged "$cache/log" python3 -m venv --clear --without-pip "$root"
+        UV_HTTP_TIMEOUT=180 logged "$cache/log" "$installers/uv" pip install --system-certs --no-config \
+            --cache-dir "$cache/uv-downloads" --python "$root/bin/python" "$@"
         echo "$*" >"$root/.complete"
     fi
     echo "$root/bin"

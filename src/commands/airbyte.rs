@@ -1,8 +1,6 @@
 //! `sql-discover airbyte`
 
-use std::io::{
-    BufWriter, Write, {self},
-};
+use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use discovery_core::Engine;

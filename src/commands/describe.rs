@@ -18,9 +18,7 @@ use crate::cli::local_path;
 use crate::emptying::EmptyingArgs;
 use crate::interrupt;
 use crate::source::{Connected, SourceArgs};
-use crate::terminal::{
-    Progress, {self},
-};
+use crate::terminal::{self, Progress};
 
 const EXAMPLES: &str = "Examples:
   sql-discover describe postgres://me@localhost/shop --around orders

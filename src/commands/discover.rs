@@ -5,9 +5,7 @@ use std::path::PathBuf;
 use discovery_core::backend::Caller;
 use discovery_core::{KeyKind, Session};
 use flow_binding::{Binding, CaptureSettings, Discovery, NamedBinding, with_publication};
-use flow_schemas::saved::{
-    Form, {self},
-};
+use flow_schemas::saved::{self, Form};
 use itertools::Itertools;
 use outlet_files::extension;
 use outlet_files::output::Output;
@@ -16,9 +14,7 @@ use outlet_pages::grid::Grid;
 use crate::cli::local_path;
 use crate::emptying::EmptyingArgs;
 use crate::source::{Connected, SourceArgs};
-use crate::terminal::{
-    Progress, {self},
-};
+use crate::terminal::{self, Progress};
 
 const EXAMPLES: &str = "Examples:
   sql-discover discover postgres://me@localhost/shop --include-schema sales

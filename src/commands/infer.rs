@@ -1,8 +1,6 @@
 //! `sql-discover infer`
 
-use std::io::{
-    BufRead, IsTerminal, Read, Write, {self},
-};
+use std::io::{self, BufRead, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};

@@ -1,9 +1,7 @@
 //! `sql-discover tables`
 
 use std::cmp::Reverse;
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use discovery_core::backend::Caller;
 use discovery_core::filter::Verdict;

@@ -1,8 +1,6 @@
 //! `sql-discover verify`
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
@@ -11,9 +9,7 @@ use discovery_core::backend::Caller;
 use discovery_core::{TableName, counted};
 use flow_schemas::saved::SavedBindings;
 use flow_schemas::{READABLE_TABLE, Verification, Violation};
-use outlet_files::output::{
-    Output, {self},
-};
+use outlet_files::output::{self, Output};
 use outlet_pages::grid::printable;
 use serde_json::json;
 use text_edit::write_json_line;

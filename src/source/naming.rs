@@ -10,9 +10,7 @@ use flow_binding::Connector;
 use itertools::Itertools;
 
 use super::config_file;
-use crate::engines::{
-    CONNECTORS, {self},
-};
+use crate::engines::{self, CONNECTORS};
 use crate::redact::file_name;
 
 const URL_VARIABLE: &str = "DATABASE_URL";

@@ -1,8 +1,6 @@
 //! Asks the user for a password that is nowhere else.
 
-use std::io::{
-    IsTerminal, {self},
-};
+use std::io::{self, IsTerminal};
 
 use anyhow::Context;
 use discovery_core::Engine;

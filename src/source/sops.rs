@@ -1,8 +1,6 @@
 //! Decrypts a configuration that sops encrypted, as Flow does.
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, bail, ensure};

@@ -9,9 +9,7 @@ use crate::support::database::Database;
 use crate::support::flow::{Codec, Request, failure};
 use crate::support::run::{Run, sql_discover};
 use crate::support::server::Engine;
-use crate::support::tools::{
-    Workshop, needing, {self},
-};
+use crate::support::tools::{self, Workshop, needing};
 
 pub fn trials() -> Vec<Trial> {
     itertools::concat([

@@ -14,7 +14,7 @@ use crate::support::database::Database;
 use crate::support::flow::{Codec, Request, discovered, logs};
 use crate::support::run::Run;
 use crate::support::server::{Engine, Server};
-use crate::support::{assert_contains, on_servers};
+use crate::support::{assert_contains, is_complete_run, on_servers, only_if};
 
 const CONTAINER_ENGINE: &str = "TEST_CONTAINER_ENGINE";
 /// A folder that `scripts/image-root` has filled.
@@ -26,14 +26,7 @@ const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
 
 pub fn trials() -> Vec<Trial> {
     let is_set = |name| env::var_os(name).is_some();
-    let has_images = is_set(CONTAINER_ENGINE) && is_set(IMAGE_ROOT);
-    let only_if = |is_possible: bool, trials: Vec<Trial>| {
-        let mark = |trial: Trial| {
-            let is_skipped = trial.has_ignored_flag() || !is_possible;
-            trial.with_ignored_flag(is_skipped)
-        };
-        trials.into_iter().map(mark).collect()
-    };
+    let has_images = is_complete_run() || is_set(CONTAINER_ENGINE) && is_set(IMAGE_ROOT);
     itertools::concat([
         on_servers(
             &name_of!(an_image_serves_flow_on_the_compose_network),

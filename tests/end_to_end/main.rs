@@ -78,5 +78,11 @@ fn main() -> std::process::ExitCode {
         withholding::trials(),
     ]);
     let trials = concat([sensitive_to_versions, on_two_versions(others)]);
-    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+    let mut arguments = Arguments::from_args();
+    // Tests spend a good part of their time waiting for servers.
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    arguments.test_threads.get_or_insert(cores + cores.div_ceil(2));
+    let conclusion = libtest_mimic::run(&arguments, trials);
+    support::timing::print_slowest();
+    conclusion.exit_code()
 }

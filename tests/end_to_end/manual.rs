@@ -7,9 +7,7 @@ use itertools::Itertools;
 
 use crate::support::database::Database;
 use crate::support::run::{Run, sql_discover};
-use crate::support::tools::{
-    needing, {self},
-};
+use crate::support::tools::{self, needing};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     needing(

@@ -3,7 +3,7 @@
 use std::io;
 
 use discovery_core::FailureKind::{
-    ChangedMeanwhile, Configuration, Other, TimedOut, Transient, {self},
+    self, ChangedMeanwhile, Configuration, Other, TimedOut, Transient,
 };
 
 /// Drivers hand on rustls's errors only as text.

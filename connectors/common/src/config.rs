@@ -11,9 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::login::{Credential, LoginSettings};
-use crate::server::{
-    Server, {self},
-};
+use crate::server::{self, Server};
 use crate::settings::{TransportSettings, TunnelSettings};
 use crate::tunnel::Bastion;
 

@@ -8,9 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use russh::ChannelStream;
-use russh::client::{
-    Handle, {self},
-};
+use russh::client::{self, Handle};
 use russh::keys::{HashAlg, PrivateKey, PrivateKeyWithHashAlg};
 use secrecy::ExposeSecret;
 

@@ -10,12 +10,8 @@ use mysql_async::{ClientIdentity, Conn, DriverError, Error, OptsBuilder, SslOpts
 use secrecy::ExposeSecret;
 use tracing::debug;
 
-use crate::dialect::{
-    Dialect, {self},
-};
-use crate::errors::{
-    QueryError, {self},
-};
+use crate::dialect::{self, Dialect};
+use crate::errors::{self, QueryError};
 
 /// The protocol's own limit. Stating it and a wait timeout saves the driver a query for them.
 const MAX_PACKET_BYTES: usize = 1 << 30;

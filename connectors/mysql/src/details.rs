@@ -3,9 +3,7 @@
 //! These servers cannot freeze their catalog, so DDL can land between two statements. A table whose
 //! rows disagree is fetched again, unless the server confirms that privileges are the cause.
 
-use discovery_core::backend::reread::{
-    Reading, {self},
-};
+use discovery_core::backend::reread::{self, Reading};
 use discovery_core::{ListedTable, TableDetails, TableKind, TableName};
 use futures::future::try_join_all;
 use itertools::Itertools;

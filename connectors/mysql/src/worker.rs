@@ -15,9 +15,7 @@ use mysql_async::prelude::Queryable;
 use tokio::sync::{Mutex, mpsc, oneshot, watch};
 use tracing::debug;
 
-use crate::errors::{
-    QueryError, {self},
-};
+use crate::errors::{self, QueryError};
 use crate::row::Row;
 
 pub(crate) const REQUESTS_PER_ROUND_TRIP: usize = 8;

@@ -9,9 +9,7 @@ use discovery_core::{DatabaseId, ListedTable, TableDetails, TableName};
 use tokio::sync::OnceCell;
 
 use crate::connect::Target;
-use crate::list::{
-    ListOptions, {self},
-};
+use crate::list::{self, ListOptions};
 use crate::row::Row;
 use crate::rows::PostgresReader;
 use crate::special_relations::SpecialRelations;

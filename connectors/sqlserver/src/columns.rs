@@ -6,9 +6,7 @@ use std::sync::Arc;
 use discovery_core::{Column, ColumnType, Exposure, Protection};
 
 use crate::link::Row;
-use crate::type_map::{
-    TypeUse, Vector, family, {self},
-};
+use crate::type_map::{self, TypeUse, Vector, family};
 use crate::types::Types;
 
 pub(crate) const COLUMNS: &str = include_str!("../sql/columns.sql");

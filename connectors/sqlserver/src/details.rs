@@ -6,18 +6,14 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
 
-use discovery_core::backend::reread::{
-    Reading, {self},
-};
+use discovery_core::backend::reread::{self, Reading};
 use discovery_core::{
     Column, KeyFlaw, KeyOrigin, KeyPart, ListedTable, TableDetails, TableKind, TableName, UniqueKey,
 };
 use itertools::Itertools;
 
 use crate::batch::Batch;
-use crate::columns::{
-    Columns, {self},
-};
+use crate::columns::{self, Columns};
 use crate::link::{Link, Row};
 use crate::types::Types;
 use crate::views;

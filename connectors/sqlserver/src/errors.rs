@@ -3,7 +3,7 @@
 use anyhow::anyhow;
 use connector_common::{Server, advice};
 use discovery_core::FailureKind::{
-    ChangedMeanwhile, Configuration, Login, Permission, TimedOut, Transient, {self},
+    self, ChangedMeanwhile, Configuration, Login, Permission, TimedOut, Transient,
 };
 use tiberius::error::Error;
 

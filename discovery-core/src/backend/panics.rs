@@ -1,9 +1,7 @@
 //! A driver can panic on what a strange server sends. That must fail only the work that used it.
 
 use std::cell::Cell;
-use std::panic::{
-    AssertUnwindSafe, {self},
-};
+use std::panic::{self, AssertUnwindSafe};
 
 use anyhow::anyhow;
 use futures::FutureExt;

@@ -7,9 +7,7 @@
 
 use std::sync::LazyLock;
 
-use regex_syntax::ast::{
-    Ast, ClassSetBinaryOp, ClassSetItem, Flag, Flags, Visitor, {self},
-};
+use regex_syntax::ast::{self, Ast, ClassSetBinaryOp, ClassSetItem, Flag, Flags, Visitor};
 use regex_syntax::hir::translate::Translator;
 use regex_syntax::hir::{Class, ClassUnicodeRange, Hir, HirKind};
 

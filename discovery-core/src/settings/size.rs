@@ -1,8 +1,6 @@
 //! Measures JSON text before it is parsed, since a parsed value can take fifty times its bytes.
 
-use std::io::{
-    BufRead, Read, {self},
-};
+use std::io::{self, BufRead, Read};
 
 /// Reads a line and its newline, but no more than `limit` bytes. Unlike `read_until` alone, it does
 /// not double a large buffer for the sake of its last bytes.

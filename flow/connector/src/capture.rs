@@ -10,9 +10,7 @@ use itertools::Itertools;
 use serde_json::json;
 use tracing::{info, warn};
 
-use crate::bound::{
-    Tables, {self},
-};
+use crate::bound::{self, Tables};
 use crate::codec::Codec;
 use crate::messages::Open;
 use crate::plan::{CapturePlan, Task};

@@ -1,8 +1,6 @@
 //! Framing: JSON by lines, protobuf behind a four-byte little-endian length.
 
-use std::io::{
-    BufRead, Read, Write, {self},
-};
+use std::io::{self, BufRead, Read, Write};
 use std::str::FromStr;
 
 use anyhow::{Context, anyhow, bail, ensure};
@@ -12,9 +10,7 @@ use prost::bytes::Bytes;
 use prost::encoding::{WireType, encode_key, encode_varint};
 
 use crate::messages::{Request, Response};
-use crate::request_limits::{
-    INVALID_PROTOBUF, {self},
-};
+use crate::request_limits::{self, INVALID_PROTOBUF};
 
 /// Small enough that the last byte of a length is below any byte that JSON text can hold.
 const MAX_REQUEST_BYTES: u64 = 128 << 20;

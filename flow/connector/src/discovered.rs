@@ -3,9 +3,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::io::{
-    BufWriter, Seek, Write, {self},
-};
+use std::io::{self, BufWriter, Seek, Write};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 

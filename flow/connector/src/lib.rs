@@ -3,13 +3,13 @@
 //! ```text
 //! Codec ─ reads ─▶ Request ─┬─ discover ─▶ Discovered
 //!                           ├─ validate ─▶ Bound ─▶ Binding
-//!                           └─ open ─────▶ CapturePlan ─▶ Binding ─▶ Scan ─▶ Replies
+//!                           └─ open ─────▶ CapturePlan ─▶ row_reader ─▶ Replies
 //! ```
 //!
 //! [`serve`] answers requests for one connector, in the [`Codec`] that Flow speaks. `Discovered`
 //! holds a whole reply until it is complete. A `Bound` is a table that a capture names, together
-//! with the collection that it feeds. The `CapturePlan` says which of those have rows left, by the `State`
-//! that Flow saved, and `capture` takes their snapshots.
+//! with the collection that it feeds. The `CapturePlan` says which of those have rows left, by the
+//! `State` that Flow saved, and `snapshots` is the sink that takes those rows.
 //!
 //! This crate is internal: only the binary's commands, settings and formats are stable.
 

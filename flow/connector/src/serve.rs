@@ -12,9 +12,7 @@ use itertools::Itertools;
 use serde_json::Value;
 use tracing::{info, warn};
 
-use crate::bound::{
-    Bound, Tables, {self},
-};
+use crate::bound::{self, Bound, Tables};
 use crate::capture::capture;
 use crate::codec::Codec;
 use crate::discovered::Discovered;

@@ -11,9 +11,7 @@ use serde_json::{Value, json};
 use crate::configured::{ConfiguredCatalog, ConfiguredStream};
 use crate::dialect::AIRBYTE;
 use crate::messages::{Descriptor, Messages, now};
-use crate::state::{
-    State, {self},
-};
+use crate::state::{self, State};
 
 pub async fn read(
     engine: &Engine,

@@ -1,8 +1,6 @@
 //! Keeps one read from writing over the work of another.
 
-use std::fs::{
-    File, TryLockError, {self},
-};
+use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::Path;
 

@@ -1,9 +1,7 @@
 //! Where rows go: one stream for all tables, or a file for each. With a state, it keeps that in step.
 
 use std::collections::HashSet;
-use std::fs::{
-    File, {self},
-};
+use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -1,11 +1,7 @@
 //! Where results go: standard output, or a file that is replaced only on success.
 
-use std::fs::{
-    File, {self},
-};
-use std::io::{
-    BufWriter, Seek, Write, {self},
-};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Seek, Write};
 use std::os::fd::AsFd;
 use std::path::Path;
 

@@ -1,9 +1,7 @@
 //! Text in aligned columns.
 
 use std::borrow::Cow;
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 use std::iter;
 
 use console::{Alignment, Style, measure_text_width, pad_str, truncate_str};

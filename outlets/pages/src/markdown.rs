@@ -1,8 +1,6 @@
 //! Text from a database, as Markdown that shows just that text.
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use itertools::Itertools;
 

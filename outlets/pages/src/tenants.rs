@@ -1,8 +1,6 @@
 //! The groups of schemas, for people and for programs.
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use console::style;
 use discovery_core::counted;

@@ -1,8 +1,6 @@
 //! Gathers the entries of a host's catalog. None is sent until all are there.
 
-use std::io::{
-    BufWriter, Seek, Write, {self},
-};
+use std::io::{self, BufWriter, Seek, Write};
 
 use anyhow::Context;
 use discovery_core::{Coverage, Depth, Retries, Session, TableName, counted};

@@ -1,8 +1,6 @@
 //! Differences, as the JSON that programs read.
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use super::Difference;
 

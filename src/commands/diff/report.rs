@@ -3,13 +3,9 @@
 use std::io;
 
 use itertools::Itertools;
-use outlet_files::output::{
-    Output, {self},
-};
+use outlet_files::output::{self, Output};
 use outlet_pages::diff::{markdown, text};
-use schema_tools::diff::{
-    Difference, Policy, {self},
-};
+use schema_tools::diff::{self, Difference, Policy};
 use tracing::info;
 
 use crate::exit::Ending;

@@ -14,9 +14,7 @@ use tracing::{error, warn};
 
 use self::moves::Migration;
 use crate::redact::file_name;
-use crate::source::config_file::{
-    MAX_FILE_MIB, {self},
-};
+use crate::source::config_file::{self, MAX_FILE_MIB};
 
 const EXAMPLES: &str = "Examples:
   sql-discover migrate-config --dry-run captures/*.config.yaml

@@ -8,9 +8,7 @@ use std::time::SystemTime;
 
 use anyhow::Context;
 use flow_sync::{Action, Event, Report};
-use outlet_files::output::{
-    Output, {self},
-};
+use outlet_files::output::{self, Output};
 use outlet_pages::grid::printable;
 use serde::Serialize;
 use text_edit::write_json_line;

@@ -1,8 +1,6 @@
 //! The variables and files of `psql` and `mysql`.
 
-use std::fs::{
-    Permissions, {self},
-};
+use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;

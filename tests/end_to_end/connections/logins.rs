@@ -12,9 +12,7 @@ use crate::support::own_server::{OwnServer, Programs};
 use crate::support::run::{Run, tables};
 use crate::support::server::Engine;
 use crate::support::tap::{Tap, Then, occurrences};
-use crate::support::tools::{
-    needing, {self},
-};
+use crate::support::tools::{self, needing};
 use crate::support::{assert_contains, on_servers};
 use crate::sync::project::Project;
 

@@ -1,8 +1,6 @@
 //! Servers that speak just enough of a protocol to ask for a login that no server here has.
 
-use std::io::{
-    Read, Write, {self},
-};
+use std::io::{self, Read, Write};
 use std::net::{SocketAddr, TcpStream};
 use std::sync::{Arc, Mutex};
 

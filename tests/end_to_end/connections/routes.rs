@@ -6,9 +6,7 @@ use crate::support::admin::Admin;
 use crate::support::database::Database;
 use crate::support::own_server::{OwnServer, Programs};
 use crate::support::process::{Process, free_port};
-use crate::support::proxy::{
-    unchanged, {self},
-};
+use crate::support::proxy::{self, unchanged};
 use crate::support::run::{Run, sql_discover};
 use crate::support::server::Engine;
 use crate::support::tools::{Workshop, needing};

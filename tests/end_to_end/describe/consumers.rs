@@ -11,9 +11,7 @@ use super::schemas::export_samples;
 use crate::support::assert_contains;
 use crate::support::database::Database;
 use crate::support::run::Run;
-use crate::support::tools::{
-    needing, {self},
-};
+use crate::support::tools::{self, needing};
 
 const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/consumers");
 

@@ -2,9 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Mutex;
-use std::thread::{
-    sleep, {self},
-};
+use std::thread::{self, sleep};
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;

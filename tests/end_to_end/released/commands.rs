@@ -7,9 +7,7 @@ use serde_json::Value;
 use tempfile::NamedTempFile;
 
 use super::recording::Recordings;
-use super::shop::{
-    Shop, {self},
-};
+use super::shop::{self, Shop};
 use crate::support::database::Database;
 use crate::support::run::{Run, sql_discover};
 

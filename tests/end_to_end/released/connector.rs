@@ -3,9 +3,7 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::shop::{
-    LINES, Shop, {self},
-};
+use super::shop::{self, LINES, Shop};
 use crate::support::capture::Capture;
 use crate::support::flow::{CODECS, Codec, Request, failure};
 

@@ -1,8 +1,6 @@
 //! What `describe` stores, and what `tenants` prints for programs.
 
-use super::shop::{
-    Shop, {self},
-};
+use super::shop::{self, Shop};
 use crate::support::database::Database;
 use crate::support::files_under;
 

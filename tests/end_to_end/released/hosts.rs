@@ -3,9 +3,7 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::shop::{
-    LINES, Shop, {self},
-};
+use super::shop::{self, LINES, Shop};
 use crate::hosts::singer::choose;
 use crate::hosts::{Connector, column_of};
 use crate::support::database::Database;

@@ -7,9 +7,7 @@ use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
 use super::recording::Recordings;
-use crate::sqlserver::stand_in::{
-    StandIn, {self},
-};
+use crate::sqlserver::stand_in::{self, StandIn};
 use crate::support::database::Database;
 use crate::support::on_servers;
 use crate::support::run::{Run, sql_discover};

@@ -5,9 +5,7 @@ use std::path::Path;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::shop::{
-    LINES, Shop, {self},
-};
+use super::shop::{self, LINES, Shop};
 use crate::support::capture::Capture;
 use crate::support::database::Database;
 use crate::support::files_under;

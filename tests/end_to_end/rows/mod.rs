@@ -20,10 +20,10 @@ mod xmin;
 
 use itertools::concat;
 
-use crate::support::on_two_versions;
+use crate::support::{on_three_versions, on_two_versions};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    let on_every_version = concat([
+    let sensitive_to_versions = concat([
         changes::trials(),
         cursors::trials(),
         keys::trials(),
@@ -44,5 +44,5 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         states::trials(),
         verify::trials(),
     ]);
-    concat([on_every_version, on_two_versions(others)])
+    concat([on_three_versions(sensitive_to_versions), on_two_versions(others)])
 }

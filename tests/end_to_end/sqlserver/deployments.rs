@@ -5,9 +5,7 @@ use serde_json::json;
 use super::stand_in::StandIn;
 use super::tds::Message;
 use super::tls_front;
-use crate::support::run::{
-    Run, {self},
-};
+use crate::support::run::{self, Run};
 use crate::support::tools::needing;
 use crate::support::{assert_contains, certificates};
 

@@ -14,6 +14,7 @@ use crate::support::admin::Admin;
 use crate::support::process::{Process, free_port};
 use crate::support::run::Run;
 use crate::support::server::Engine;
+use crate::support::timing::timed;
 use crate::support::{proxy, skipped};
 
 const IRIDIUM: &str = "TEST_IRIDIUM";
@@ -26,10 +27,7 @@ pub fn trial(name: &str, test: impl FnOnce() + Send + 'static) -> Trial {
     if env::var_os(IRIDIUM).is_none() {
         return skipped(name, IRIDIUM);
     }
-    Trial::test(name, || {
-        test();
-        Ok(())
-    })
+    timed(name, test)
 }
 
 fn start_iridium() -> (Process, u16) {

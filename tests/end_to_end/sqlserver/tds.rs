@@ -1,8 +1,6 @@
 //! The packets of TDS, for proxies and mock servers.
 
-use std::io::{
-    Read, Write, {self},
-};
+use std::io::{self, Read, Write};
 
 const HEADER_BYTES: usize = 8;
 const PACKET_BYTES: usize = 4096;

@@ -14,18 +14,21 @@ pub mod run;
 pub mod samples;
 pub mod server;
 pub mod tap;
+pub mod timing;
 pub mod tools;
+mod versions;
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use itertools::Itertools;
 use libtest_mimic::Trial;
 use serde_json::Value;
 
 use self::database::Database;
 use self::server::{Engine, Server};
+use self::timing::timed;
+pub use self::versions::{on_three_versions, on_two_versions};
 
 /// Registers tests that take a [`Database`], to run on every server of the engines listed.
 macro_rules! on_servers {
@@ -44,7 +47,7 @@ macro_rules! on_any_postgres {
 /// Registers tests that need no server.
 macro_rules! offline {
     ($($test:ident),+ $(,)?) => {
-        vec![$(libtest_mimic::Trial::test(name_of!($test), || { $test(); Ok(()) })),+]
+        vec![$($crate::support::timing::timed(name_of!($test), $test)),+]
     };
 }
 
@@ -80,9 +83,8 @@ pub fn on_servers(
     for &engine in engines {
         for server in engine.servers() {
             let (test, test_name) = (test.clone(), name.to_owned());
-            let trial = Trial::test(format!("{name}@{}", server.label()), move || {
+            let trial = timed(format!("{name}@{}", server.label()), move || {
                 test(&Database::create(server, &test_name));
-                Ok(())
             });
             trials.push(trial.with_ignored_flag(!suits(server)));
         }
@@ -93,26 +95,18 @@ pub fn on_servers(
     trials
 }
 
-/// Keeps each test on the oldest and the newest version of each product that it can run on.
-pub fn on_two_versions(trials: Vec<Trial>) -> Vec<Trial> {
-    let (ignored, runnable): (Vec<_>, Vec<_>) =
-        trials.into_iter().partition(Trial::has_ignored_flag);
-    let products = runnable.into_iter().chunk_by(|it| split_version(it).0.to_owned());
-    let ends = products.into_iter().flat_map(|(_, versions)| {
-        let mut versions = versions.sorted_by_key(|it| split_version(it).1);
-        [versions.next(), versions.next_back()]
-    });
-    ends.flatten().chain(ignored).collect()
+/// Marks trials as skipped unless the condition holds.
+pub fn only_if(is_possible: bool, trials: Vec<Trial>) -> Vec<Trial> {
+    let mark = |trial: Trial| {
+        let is_skipped = trial.has_ignored_flag() || !is_possible;
+        trial.with_ignored_flag(is_skipped)
+    };
+    trials.into_iter().map(mark).collect()
 }
 
-/// Gives `test@mysql-` and `[8, 4]` for `test@mysql-8.4`.
-fn split_version(trial: &Trial) -> (&str, Vec<u32>) {
-    let name = trial.name();
-    if !name.contains('@') {
-        return (name, Vec::new());
-    }
-    let product = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-    (product, name[product.len()..].split('.').flat_map(str::parse).collect())
+/// Whether this is a run of `scripts/test --all`, in which nothing may be skipped for want of a tool.
+pub fn is_complete_run() -> bool {
+    std::env::var_os("TEST_ALL").is_some()
 }
 
 /// A test that shows as skipped, and fails if it is forced to run.

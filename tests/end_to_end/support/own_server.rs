@@ -9,6 +9,7 @@ use libtest_mimic::Trial;
 
 use super::server::{Engine, Server};
 use super::skipped;
+use super::timing::timed;
 
 /// An installation of a server.
 #[derive(Clone)]
@@ -31,10 +32,7 @@ pub fn trials(name: &str, engines: &[Engine], test: fn(&Programs)) -> Vec<Trial>
             let programs = Programs { engine, folder: folder.into() };
             let label =
                 Path::new(folder).iter().rfind(|part| *part != "bin" && *part != "usr").unwrap();
-            trials.push(Trial::test(format!("{name}@{}", label.display()), move || {
-                test(&programs);
-                Ok(())
-            }));
+            trials.push(timed(format!("{name}@{}", label.display()), move || test(&programs)));
         }
         if folders.trim().is_empty() {
             trials.push(skipped(format!("{name}@{}", engine.name()), variable));

@@ -1,8 +1,6 @@
 //! A proxy that shows a test the traffic, and lets it interfere.
 
-use std::io::{
-    Read, Write, {self},
-};
+use std::io::{self, Read, Write};
 use std::net::TcpStream;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;

@@ -9,6 +9,7 @@ use std::{env, fs};
 use libtest_mimic::Trial;
 use tempfile::TempDir;
 
+use super::is_complete_run;
 use super::run::Run;
 
 const NOBODY: u32 = 65534;
@@ -18,14 +19,17 @@ pub fn folder() -> PathBuf {
     env::var_os("TEST_TOOLS").unwrap_or_default().into()
 }
 
-/// Marks trials as skipped unless all of these tools are there.
+/// Unless all of these tools are there, the trials are skipped, or in a complete run they fail.
 pub fn needing(tools: &[&str], trials: Vec<Trial>) -> Vec<Trial> {
-    let is_lacking = tools.iter().any(|tool| !folder().join(tool).is_file());
-    let mark = |trial: Trial| {
-        let is_skipped = trial.has_ignored_flag() || is_lacking;
-        trial.with_ignored_flag(is_skipped)
+    let Some(tool) = tools.iter().find(|tool| !folder().join(tool).is_file()) else {
+        return trials;
     };
-    trials.into_iter().map(mark).collect()
+    let lacking = |trial: Trial| {
+        let problem = format!("{tool} is not in TEST_TOOLS");
+        Trial::test(trial.name(), || Err(problem.into()))
+            .with_ignored_flag(trial.has_ignored_flag() || !is_complete_run())
+    };
+    trials.into_iter().map(lacking).collect()
 }
 
 /// A temporary folder that belongs to the account that servers run as.

@@ -1,8 +1,6 @@
 //! What `sync` does, and does not do, to users' files.
 
-use std::fs::{
-    Permissions, {self},
-};
+use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
 use std::path::Path;
 use std::process::Command;
@@ -14,9 +12,7 @@ use crate::support::assert_contains;
 use crate::support::database::Database;
 use crate::support::run::{Run, sql_discover};
 use crate::support::tap::{Tap, Then};
-use crate::support::tools::{
-    Workshop, {self},
-};
+use crate::support::tools::{self, Workshop};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
@@ -44,12 +40,7 @@ const SETPRIV: &str = "/usr/bin/setpriv";
 /// Marks trials as skipped unless we can run a program as another user.
 fn acting_as_others(trials: Vec<libtest_mimic::Trial>) -> Vec<libtest_mimic::Trial> {
     let is_root = tempfile::tempfile().unwrap().metadata().unwrap().uid() == 0;
-    let is_able = is_root && Path::new(SETPRIV).is_file();
-    let mark = |trial: libtest_mimic::Trial| {
-        let is_skipped = trial.has_ignored_flag() || !is_able;
-        trial.with_ignored_flag(is_skipped)
-    };
-    trials.into_iter().map(mark).collect()
+    only_if(is_root && Path::new(SETPRIV).is_file(), trials)
 }
 
 fn a_member_of_a_files_group_keeps_it(db: &Database) {

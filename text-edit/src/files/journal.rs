@@ -3,12 +3,8 @@
 //! Each new text is first written beside its file, as a draft. Then a journal names them all, and
 //! from there on the change will be completed, if not by this run then by the next.
 
-use std::fs::{
-    File, {self},
-};
-use std::io::{
-    Write, {self},
-};
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 

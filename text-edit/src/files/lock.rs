@@ -2,9 +2,7 @@
 //!
 //! The lock is on the root file itself, so it leaves nothing behind and ends with the process.
 
-use std::fs::{
-    File, TryLockError, {self},
-};
+use std::fs::{self, File, TryLockError};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 

@@ -4,9 +4,7 @@ use anyhow::Context;
 use itertools::Itertools;
 
 use super::key;
-use crate::SslMode::{
-    Allow, Disable, Prefer, Require, VerifyCa, VerifyFull, {self},
-};
+use crate::SslMode::{self, Allow, Disable, Prefer, Require, VerifyCa, VerifyFull};
 
 pub const YES: &str = "true yes on 1";
 pub const NO: &str = "false no off 0";

@@ -1,9 +1,7 @@
 //! The connection parameters of MySQL's and MariaDB's clients and drivers.
 
 use connector_common::SslMode::{Disable, Prefer, Require, VerifyCa, VerifyFull};
-use connector_common::client::Effect::{
-    AsksForTls, Chooses, Ignored, Refused, Sets, {self},
-};
+use connector_common::client::Effect::{self, AsksForTls, Chooses, Ignored, Refused, Sets};
 use connector_common::client::{NO, Vocabulary, YES, key};
 
 // Keys that are no settings.

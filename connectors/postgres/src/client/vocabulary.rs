@@ -1,9 +1,7 @@
 //! The connection parameters of libpq and of the JDBC driver, and those that providers add.
 
 use connector_common::SslMode::{Prefer, Require, VerifyCa, VerifyFull};
-use connector_common::client::Effect::{
-    AsksForTls, Chooses, Ignored, Refused, Sets, {self},
-};
+use connector_common::client::Effect::{self, AsksForTls, Chooses, Ignored, Refused, Sets};
 use connector_common::client::{NO, Vocabulary, YES, key};
 
 // Keys that are no settings.

@@ -9,9 +9,7 @@ use discovery_core::{Column, SqlType};
 
 use super::batch::TextRow;
 use super::composites::Composites;
-use super::decode::{
-    Decoder, {self},
-};
+use super::decode::{self, Decoder};
 use super::spelling::{reference, unless_null};
 use crate::charset::Charset;
 use crate::type_map::COMPOSITE;

@@ -7,9 +7,7 @@ use discovery_core::TableName;
 use futures::FutureExt;
 use itertools::Itertools;
 
-use super::batch::{
-    Batch, {self},
-};
+use super::batch::{self, Batch};
 use super::spelling;
 use crate::charset::Charset;
 use crate::errors;

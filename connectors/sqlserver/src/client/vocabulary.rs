@@ -1,9 +1,7 @@
 //! The connection parameters of Microsoft's drivers for .NET, ODBC, JDBC and Go.
 
 use connector_common::Cloud;
-use connector_common::client::Effect::{
-    Chooses, Ignored, Refused, Sets, {self},
-};
+use connector_common::client::Effect::{self, Chooses, Ignored, Refused, Sets};
 use connector_common::client::{NO, Vocabulary, YES, key};
 
 // Keys that are no settings.

@@ -6,9 +6,7 @@ use jiff::tz::TimeZone;
 use tiberius::ColumnData;
 
 use super::decode;
-use super::query::{
-    Selects, {self},
-};
+use super::query::{self, Selects};
 use super::relation::Relation;
 use super::selection::Selection;
 

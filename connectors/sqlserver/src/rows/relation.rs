@@ -8,9 +8,7 @@ use discovery_core::backend::{ColumnDefinition, Definition, Extent, IndexOrder};
 use discovery_core::{Column, Exposure, FailureKind, Protection, TableName};
 
 use crate::batch::Batch;
-use crate::columns::{
-    Columns, Entry, {self},
-};
+use crate::columns::{self, Columns, Entry};
 use crate::link::Link;
 use crate::type_map::family;
 use crate::types::Types;

@@ -1,8 +1,6 @@
 //! Saved bindings, whole and by table.
 
-use std::io::{
-    Read, {self},
-};
+use std::io::{self, Read};
 
 use discovery_core::TableName;
 use discovery_core::settings::has_more_values;

@@ -8,7 +8,7 @@ use schema_tools::baseline::{Baseline, Coverage, FORMAT_VERSION, Heading, Tables
 use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{
-    DeserializeOwned, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor, {self},
+    self, DeserializeOwned, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor,
 };
 
 use super::Texts;

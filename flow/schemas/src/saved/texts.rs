@@ -3,9 +3,7 @@
 use std::fmt;
 
 use serde::Deserialize;
-use serde::de::{
-    Deserializer, SeqAccess, Visitor, {self},
-};
+use serde::de::{self, Deserializer, SeqAccess, Visitor};
 
 /// At most `MAX` strings. As in a schema's `type`, a lone one needs no brackets.
 pub(crate) struct Texts<const MAX: usize>(pub Vec<String>);

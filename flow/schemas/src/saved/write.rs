@@ -1,8 +1,6 @@
 //! Writes bindings as they are discovered.
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use flow_binding::NamedBinding;
 use schema_tools::baseline::FORMAT_VERSION;

@@ -11,9 +11,7 @@ use text_edit::packed::unpack_all;
 use super::databases::Databases;
 use super::positions::Bookmarks;
 use crate::catalog::{CollectionDef, Edit, Model, Place};
-use crate::plan::schemas::{
-    INFERRED, {self},
-};
+use crate::plan::schemas::{self, INFERRED};
 use crate::{Action, Event};
 
 /// A collection whose read schema refers to the inferred one, and whose rows have something to teach it.

@@ -15,9 +15,7 @@ use super::schedule::{Outcome, Schedule, Task};
 use super::sources::{Configured, Unusable};
 use super::{Host, Options};
 use crate::catalog::{Capture, Catalog, Model};
-use crate::plan::{
-    Discoveries, Mode, {self},
-};
+use crate::plan::{self, Discoveries, Mode};
 use crate::{Action, Report};
 
 /// By capture.

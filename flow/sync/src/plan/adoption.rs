@@ -8,9 +8,7 @@ use flow_binding::META;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::schemas::{
-    ASKS_FOR_INFERENCE, CONNECTOR, {self},
-};
+use super::schemas::{self, ASKS_FOR_INFERENCE, CONNECTOR};
 use super::{Plan, Situation};
 use crate::Action;
 use crate::catalog::Edit;

@@ -6,15 +6,11 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 use text_edit::packed::pack;
 
-use super::evolution::{
-    Recreation, {self},
-};
+use super::evolution::{self, Recreation};
 use super::feeds::Feeds;
 use super::fields::{Fields, lesser_change};
 use super::names::CollectionNames;
-use super::schemas::{
-    ASKS_FOR_INFERENCE, CONNECTOR, {self},
-};
+use super::schemas::{self, ASKS_FOR_INFERENCE, CONNECTOR};
 use super::{Plan, Situation, origin};
 use crate::catalog::{CollectionDef, Edit, is_set};
 use crate::{Action, Event};

@@ -4,9 +4,7 @@
 use discovery_core::{TableName, counted};
 use serde_json::{Value, json};
 
-use super::origin::{
-    Origin, {self},
-};
+use super::origin::{self, Origin};
 use super::{Plan, Situation};
 use crate::Action;
 use crate::catalog::{CaptureBinding, Edit, Model};

@@ -1,11 +1,7 @@
 //! The part of an output file that a state accounts for.
 
-use std::fs::{
-    File, Metadata, {self},
-};
-use std::io::{
-    BufRead, BufReader, Read, {self},
-};
+use std::fs::{self, File, Metadata};
+use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 

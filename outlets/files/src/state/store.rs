@@ -1,8 +1,6 @@
 //! A state's file: locked for the whole run, and replaced whole at each save.
 
-use std::fs::{
-    File, TryLockError, {self},
-};
+use std::fs::{self, File, TryLockError};
 use std::io::{BufRead, BufWriter, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};

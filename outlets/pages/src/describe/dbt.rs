@@ -1,8 +1,6 @@
 //! Sources for dbt. A test is written only where the database guarantees that it passes.
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 use std::sync::Arc;
 
 use discovery_core::TableName;

@@ -1,9 +1,7 @@
 //! One output of `describe`, in any format: a stream of all tables, or one table's file.
 
 use std::collections::HashSet;
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use clap::ValueEnum;
 use discovery_core::{Depth, Engine, Table, TableName};

@@ -4,9 +4,7 @@
 //! mean the same in every draft from 7 on.
 
 use std::collections::{BTreeSet, HashSet};
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use discovery_core::structure::ColumnTraits;
 use discovery_core::{Column, LogicalTable, SqlType, Table, TableName};

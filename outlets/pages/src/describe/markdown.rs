@@ -1,15 +1,11 @@
 //! A table, as a part of a data dictionary.
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use discovery_core::TableName;
 use itertools::Itertools;
 
-use super::facts::{
-    Fact, {self},
-};
+use super::facts::{self, Fact};
 use super::report::Report;
 use crate::markdown::{escape, paragraph, write_headings, write_row};
 

@@ -1,9 +1,7 @@
 //! Tables and their foreign keys, as Mermaid diagrams.
 
 use std::fmt;
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use discovery_core::TableName;
 use discovery_core::structure::{ColumnNames, ForeignKey, Index, list};

@@ -1,15 +1,11 @@
 //! A table, for a terminal.
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 use std::iter;
 
 use console::Style;
 
-use super::facts::{
-    Fact, {self},
-};
+use super::facts::{self, Fact};
 use super::report::Report;
 use crate::grid::{Grid, printable};
 

@@ -1,8 +1,6 @@
 //! Differences, as a comment for a pull request.
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use console::truncate_str;
 use discovery_core::counted;

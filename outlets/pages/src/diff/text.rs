@@ -1,8 +1,6 @@
 //! Differences, for a terminal.
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use console::style;
 use discovery_core::counted;

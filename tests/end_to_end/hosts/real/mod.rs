@@ -14,9 +14,7 @@ use url::Url;
 use crate::support::database::Database;
 use crate::support::run::Run;
 use crate::support::server::Engine;
-use crate::support::tools::{
-    needing, {self},
-};
+use crate::support::tools::{self, needing};
 
 const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/hosts");
 

@@ -11,9 +11,7 @@ use crate::catalog::{Catalog, CollectionDef, Edit};
 use crate::plan::feeds::{Feed, Feeds};
 use crate::plan::fields::Fields;
 use crate::plan::names::CollectionNames;
-use crate::plan::schemas::{
-    CONNECTOR, {self},
-};
+use crate::plan::schemas::{self, CONNECTOR};
 use crate::plan::{Plan, Situation, origin};
 
 pub(in crate::plan) struct Recreation<'a> {

@@ -1,8 +1,6 @@
 //! The pages that list a dictionary's tables by schema.
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use discovery_core::structure::Kind;
 use discovery_core::{FileNames, TableName, counted};

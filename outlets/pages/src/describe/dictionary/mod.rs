@@ -5,9 +5,7 @@
 mod index;
 
 use std::collections::HashMap;
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use discovery_core::{FileNames, Table, TableName, counted};
 use itertools::Itertools;
@@ -15,9 +13,7 @@ use schema_tools::Spool;
 
 use self::index::{Entry, Index};
 use super::markdown;
-use super::mermaid::{
-    Cardinality, Relationship, {self},
-};
+use super::mermaid::{self, Cardinality, Relationship};
 use super::report::Report;
 use crate::folder::Folder;
 use crate::markdown::escape;
