@@ -20,6 +20,7 @@ def main() -> None:
         default=PARTS[:-1],
         help="default: all but huge, which is PostgreSQL at ten times the size and needs 30 GB of disk",
     )
+    parser.add_argument("--against", type=Path, help="in place of the parts, take turns with this other build")
     parser.add_argument("--scale", type=float, default=1.0, help="a factor on every catalog's size")
     parser.add_argument("--runs", type=int, default=5, help="how many runs a median is taken of")
     parser.add_argument("--peer-runs", type=int, default=1, help="the same for the peers, which take minutes")
@@ -40,7 +41,7 @@ def main() -> None:
         for engine in engines
         if not args.engines or engine.name in args.engines
     ]
-    results = [suite.run(args.parts) for suite in suites]
+    results = [suite.compare(args.against) if args.against else suite.run(args.parts) for suite in suites]
     print(report.table(results))
     if args.chart:
         args.chart.write_text(report.chart(results))

@@ -14,6 +14,7 @@ from .delay import delayed
 from .engines import Engine, Postgres, Server
 from .hosts import Hosts
 from .measure import MIB, Run, medians, memory_growth, run
+from .paired import paired
 from .rows import Rows
 from .sync import sync_runs
 
@@ -65,6 +66,11 @@ class Suite:
             self.sync()
         if "huge" in parts and self.engine.name == "postgres":
             self.huge()
+        return self.results
+
+    def compare(self, other: Path) -> Results:
+        for measure, figure in paired(self.engine, (self.binary, str(other)), self.data, self.scale, self.runs):
+            self.note(measure, figure)
         return self.results
 
     def note(self, measure: str, figure: str) -> None:

@@ -115,5 +115,5 @@ pub(crate) fn spelling(name: &str, column: &TypeUse) -> String {
 /// The declared length, or `None` for `max`.
 fn length(name: &str, column: &TypeUse) -> Option<u32> {
     let bytes = u32::try_from(column.max_length).ok()?;
-    Some(if matches!(name, "nchar" | "nvarchar" | "sysname") { bytes / 2 } else { bytes })
+    Some(if matches!(name, "nchar" | "nvarchar") { bytes / 2 } else { bytes })
 }

@@ -47,7 +47,8 @@ fn every_type_is_mapped() {
         ("decimal numeric money smallmoney", formatted("number")),
         ("real float", json!({"type": "number"})),
         ("char varchar", json!({"type": "string", "maxLength": 8})),
-        ("nchar nvarchar sysname Phone", json!({"type": "string", "maxLength": 4})),
+        ("nchar nvarchar Phone", json!({"type": "string", "maxLength": 4})),
+        ("sysname", json!({"type": "string", "maxLength": 128})),
         ("text ntext xml time", json!({"type": "string"})),
         (
             "binary varbinary timestamp hierarchyid",
