@@ -13,7 +13,7 @@ pub(crate) struct Order {
     numbers: Vec<i32>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     meanings: Vec<String>,
-    /// Those of enums.
+    /// The labels of each enum, in their order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     labels: Vec<Vec<String>>,
 }

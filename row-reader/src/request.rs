@@ -7,7 +7,7 @@ use discovery_core::{Failure, LogicalTable, Table, TableName};
 use crate::CursorChoice;
 
 pub struct Request<E> {
-    /// What the sink knows it by.
+    /// The sink's own record of the request, such as an entry of a host's catalog.
     pub entry: E,
     pub subject: Subject,
     pub cursor: CursorChoice,
@@ -17,7 +17,7 @@ pub struct Request<E> {
 }
 
 impl<E> Request<E> {
-    /// For all rows, without a cursor.
+    /// Asks for all rows, without a cursor.
     pub fn new(entry: E, subject: Subject) -> Self {
         Self { entry, subject, cursor: CursorChoice::None, limit: None, resume: Resume::Append }
     }
@@ -45,7 +45,7 @@ impl Subject {
     }
 }
 
-/// What the rows of earlier runs count for.
+/// What the destination does with the rows of earlier runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Resume {
     /// They stay at the destination. Each table goes on by itself, and may start again at any time.

@@ -10,7 +10,7 @@ use discovery_core::{Depth, Table, TableName};
 
 use crate::{Alteration, Bookmark, Cursor, Layout};
 
-/// By schema. A table that is not merged has only its own.
+/// Each member's bookmark, by its schema. A table that is not merged has only one.
 pub type Bookmarks = BTreeMap<String, Bookmark>;
 
 /// A table, with the columns that a sink wants of it.
@@ -44,7 +44,7 @@ pub trait Sink: Send {
         self.select(entry, member)
     }
 
-    /// Where to go on from.
+    /// The saved positions to resume from.
     fn bookmarks(
         &mut self,
         _: &Self::Entry,
@@ -93,15 +93,15 @@ pub trait Sink: Send {
 #[derive(Clone, Copy)]
 pub struct Start<'s> {
     pub cursor: Option<Cursor<'s>>,
-    /// Those that it goes on from. `None` if it starts from the beginning.
+    /// The bookmarks that the read goes on from. `None` if it starts from the beginning.
     pub resumed: Option<&'s Bookmarks>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Outcome<'o> {
-    /// Those of this run.
+    /// How many rows this run gave.
     pub rows: u64,
-    /// The first, if there were several.
+    /// The first failure, if there was any.
     pub failure: Option<&'o anyhow::Error>,
 }
 

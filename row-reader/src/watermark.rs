@@ -9,7 +9,7 @@ pub(crate) struct Watermark {
     /// The cursor's name and type.
     pub column: [String; 2],
     pub order: Order,
-    /// That of the server's clock, for a cursor that counts writes.
+    /// The lineage of the server's clock, for a cursor that counts writes.
     pub lineage: String,
     /// Changes when the cursor's values may have started again: the clock's fork, or else the table's storage.
     #[serde(default, skip_serializing_if = "String::is_empty")]

@@ -69,6 +69,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
 
 async fn to_stream(args: &Args) -> anyhow::Result<()> {
     check_file_name(args.format, args.file.as_deref())?;
+    args.source.check_output(args.file.as_deref())?;
     let mut output = Output::file_or_stdout(args.file.as_deref())?;
     let source = args.source.connect(Caller::default()).await?;
     let write = async |output: &mut Output| {

@@ -56,6 +56,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         Some(Format::Table) => ("plain text", &[][..]),
     };
     extension::check(args.output.as_deref(), contents, fitting)?;
+    args.source.check_output(args.output.as_deref())?;
     let mut output = Output::file_or_stdout(args.output.as_deref())?;
     let Connected { session, capture, .. } =
         args.source.connect(with_publication(Caller::of_rows())).await?;

@@ -18,7 +18,7 @@ const EXAMPLES: &str = "Examples:
   sql-discover infer today.jsonl --from events.json -o events.json
   sql-discover infer --from first.json --from second.json </dev/null";
 
-/// Of a line, or of a schema to start from.
+/// The limit on one line, and on a schema to start from.
 const MAX_DOCUMENT_MIB: usize = 128;
 const MAX_DOCUMENT_BYTES: usize = MAX_DOCUMENT_MIB << 20;
 const MAX_SCHEMA_VALUES: usize = 1_000_000;

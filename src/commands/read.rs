@@ -87,6 +87,7 @@ fn parse_lookback(text: &str) -> anyhow::Result<Duration> {
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let written = args.output.as_deref().or(args.output_dir.as_deref());
     extension::check(written, "JSON Lines", extension::JSON_LINES)?;
+    args.source.check_output(args.output.as_deref())?;
     if let Some(path) = &args.output {
         let is_state = |state: &PathBuf| path::absolute(state).ok() == path::absolute(path).ok();
         ensure!(

@@ -1,9 +1,9 @@
 //! The arguments that name a database, and the way from them to an open session.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use discovery_core::backend::{Caller, PasswordCommand};
 use discovery_core::filter::{Filter, FilterSettings};
 use discovery_core::settings::{RawSettings, is_given};
@@ -30,6 +30,15 @@ pub struct SourceArgs {
 }
 
 impl SourceArgs {
+    pub fn check_output(&self, output: Option<&Path>) -> anyhow::Result<()> {
+        let [config, output] =
+            [self.options.config.as_deref(), output].map(|path| path?.canonicalize().ok());
+        ensure!(
+            config.is_none() || config != output,
+            "-o names the file of --config, which would be lost; name another file"
+        );
+        Ok(())
+    }
     pub async fn connect(&self, caller: Caller) -> anyhow::Result<Connected> {
         self.connect_covering(caller, Coverage::clone).await
     }

@@ -14,7 +14,7 @@ use crate::engines::CONNECTORS;
 #[expect(clippy::struct_excessive_bools, reason = "they are independent flags")]
 pub struct FilterFlags {
     /// Only this schema, by exact name
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = not_blank)]
     include_schema: Vec<String>,
 
     /// Leave out this schema, by exact name
@@ -22,7 +22,7 @@ pub struct FilterFlags {
     exclude_schema: Vec<String>,
 
     /// Only schemas whose whole name matches, and those of --include-schema
-    #[arg(long, value_name = "REGEX")]
+    #[arg(long, value_name = "REGEX", value_parser = not_blank)]
     include_schema_pattern: Vec<String>,
 
     /// Leave out schemas whose whole name matches
@@ -30,11 +30,11 @@ pub struct FilterFlags {
     exclude_schema_pattern: Vec<String>,
 
     /// Only tables whose whole name, without the schema, matches
-    #[arg(long, value_name = "REGEX")]
+    #[arg(long, value_name = "REGEX", value_parser = not_blank)]
     table_pattern: Vec<String>,
 
     /// Only tables that match, with * and ?; a dot separates the schema from the table
-    #[arg(long, value_name = "GLOB")]
+    #[arg(long, value_name = "GLOB", value_parser = not_blank)]
     table_glob: Vec<String>,
 
     /// Leave out tables whose whole name matches
@@ -73,13 +73,13 @@ pub struct FilterFlags {
 fn not_blank(text: &str) -> anyhow::Result<String> {
     ensure!(
         !text.trim().is_empty(),
-        "it would exclude nothing; check that the variable which holds it is set"
+        "it would let everything through; check that the variable which holds it is set"
     );
     Ok(text.into())
 }
 
 impl FilterFlags {
-    /// Those that apply to every engine.
+    /// The filters that apply to every engine.
     pub fn common(&self) -> FilterSettings {
         let flags = self.clone();
         FilterSettings {

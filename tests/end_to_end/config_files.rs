@@ -17,9 +17,21 @@ pub fn trials() -> Vec<Trial> {
             [Engine::Postgres],
             [every_way_of_saving_gives_the_same_bindings, misplaced_filters_are_refused]
         ),
+        offline![no_output_replaces_the_configuration],
         needing(&["sops", "age-keygen"], on_servers!([Engine::Postgres], [sops_decrypts_a_file])),
         offline![unreadable_files_name_their_cause, an_encrypted_file_is_named_as_such],
     ])
+}
+
+fn no_output_replaces_the_configuration() {
+    let (workshop, config) = (Workshop::new(), r#"{"address": "127.0.0.1:1", "user": "me"}"#);
+    workshop.write("source", config);
+    let [path, other_spelling] = ["source", "./source"].map(|name| workshop.path(name));
+    for command in ["discover", "describe", "read"] {
+        let args = [command, "--engine", "postgres", "--config", &path, "-o", &other_spelling];
+        assert_contains(Run::of(sql_discover().args(args), b"").error(), &["the file of --config"]);
+    }
+    assert_eq!(workshop.read("source"), config);
 }
 
 fn every_way_of_saving_gives_the_same_bindings(db: &Database) {

@@ -235,14 +235,28 @@ fn sync_says_that_old_values_stay(db: &Database) {
 fn slips_that_other_matches_would_hide_are_errors(db: &Database) {
     create_users(db);
     db.run(r#"CREATE TABLE other (note text, "PASSWORD_HASH" text)"#);
-    let read = |pattern| {
+    let read = |pattern: &str| {
         db.command(&["read", "--table-pattern", "users", "--exclude-column-pattern", pattern])
     };
-    for pattern in ["note|pasword_hash", "PASSWORD_HASH"] {
-        assert_contains(read(pattern).error(), &["matches no column"]);
+    for pattern in ["note|X", "(?i)note|X", "(?i)(note|X)", "^(?:note|X)$", ".*(note|pasword).*"] {
+        assert_contains(
+            read(&pattern.replace('X', "pasword_hash")).error(),
+            &["matches no column"],
+        );
     }
-    assert_contains(&read("").failure(), &["it would exclude nothing"]);
+    assert_contains(read("PASSWORD_HASH").error(), &["only by its case"]);
+    for flag in ["--exclude-column-pattern", "--include-schema", "--table-glob"] {
+        assert_contains(&db.command(&["read", flag, ""]).failure(), &["let everything through"]);
+    }
     assert!(!read("password_hash|api_token").text().contains(SECRET));
+    assert_stopped_everywhere(db, &excluding(" "), &["has a blank entry"]);
+
+    db.run(&format!("INSERT INTO other VALUES ('a', '{SECRET}')"));
+    for run in reads(db, &excluding("password_hash")) {
+        run.failure();
+        assert_contains(&output(&run), &["PASSWORD_HASH", "of public.other only by its case"]);
+        assert!(!output(&run).contains(SECRET));
+    }
 }
 
 fn an_excluded_partition_is_not_read_with_its_root(db: &Database) {
@@ -250,9 +264,11 @@ fn an_excluded_partition_is_not_read_with_its_root(db: &Database) {
         "CREATE TABLE events (v text) PARTITION BY LIST (v); CREATE SCHEMA hr;
          CREATE TABLE hr.private PARTITION OF events DEFAULT; INSERT INTO events VALUES ('{SECRET}')"
     ));
-    for filters in
-        [json!({"exclude_schemas": ["hr"]}), json!({"exclude_table_patterns": ["private"]})]
-    {
+    for filters in [
+        json!({"exclude_schemas": ["hr"]}),
+        json!({"exclude_table_patterns": ["private"], "allow_unmatched": true}),
+        json!({"exclude_table_patterns": ["private"], "include_schemas": ["public"]}),
+    ] {
         let settings = json!({"discoveryFilters": filters});
         for run in &reads(db, &settings)[..4] {
             run.failure();
@@ -262,6 +278,9 @@ fn an_excluded_partition_is_not_read_with_its_root(db: &Database) {
         let apart = overlay(settings, json!({"advanced": {"capture_as_partitions": true}}));
         assert_eq!(db.configured(apart, &["read"]).text(), "");
     }
+    let apart = json!({"advanced": {"capture_as_partitions": true}});
+    let without_root = db.configured(apart, &["read", "--exclude-table-pattern", "events"]);
+    assert_contains(without_root.error(), &["would be read with hr.private"]);
 }
 
 fn a_merge_rule_adds_only_its_own_databases(db: &Database) {

@@ -137,6 +137,7 @@ pub fn session(catalog: &Arc<FakeCatalog>, settings: Value) -> Session {
         cursors: discovery_core::backend::CursorSettings::default(),
         retry_timeout: std::time::Duration::ZERO,
         allows_unmatched: true,
+        lets_rows_out: false,
         implied_schema: None,
         merges: MergeRules::new(Vec::new()).unwrap(),
     })

@@ -149,6 +149,7 @@ impl<Own, OwnFilters: Default, OwnAdvanced: Default> Config<Own, OwnFilters, Own
             endpoint: Box::new(endpoint),
             filter: Filter::new(self.discovery_filters.common, self.advanced.discover_schemas)?,
             allows_unmatched: self.discovery_filters.allow_unmatched || !caller.lets_rows_out,
+            lets_rows_out: caller.lets_rows_out,
             implied_schema: None,
             merges: MergeRules::new(self.merge_schemas)?,
             page_size: PageSize::at_most(self.advanced.backfill_chunk_size.unwrap_or_default()),

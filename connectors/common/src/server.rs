@@ -80,7 +80,7 @@ impl Server {
         self.credential.kind()
     }
 
-    /// For a secret that may be a token.
+    /// Requires TLS, for a secret that may be a token.
     pub fn insist_on_tls(&mut self) -> anyhow::Result<()> {
         ensure!(
             self.tls.mode != SslMode::Disable && !self.has_socket(),

@@ -32,7 +32,7 @@ pub(crate) fn ciphertext(plain: &ColumnType) -> ColumnType {
     ColumnType::new(format!("{} encrypted", plain.spelling), "varbinary(max)", SqlType::BYTES)
 }
 
-/// For values that the declared length may not hold.
+/// The same type without its declared length, for values that may exceed it.
 pub(crate) fn without_limit(ty: &ColumnType) -> ColumnType {
     let mut ty = ty.clone();
     if let SqlType::Text { length, .. } | SqlType::Binary { length, .. } = &mut ty.sql {

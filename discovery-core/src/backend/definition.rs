@@ -13,7 +13,7 @@ pub struct Definition {
     pub columns: HashMap<String, ColumnDefinition>,
     /// The columns of each unique key that holds for all rows.
     pub unique_keys: Vec<Vec<String>>,
-    /// Those that cover all rows.
+    /// Only the indexes that cover all rows.
     pub indexes: Vec<IndexOrder>,
     /// Reasons why rows may be missing, as words to follow the table's name.
     pub caveats: Vec<&'static str>,

@@ -13,6 +13,8 @@ pub struct Source {
     pub filter: Filter,
     /// Whether an exclusion may match nothing.
     pub allows_unmatched: bool,
+    /// Whether rows could follow. If not, a faulty exclusion only warns.
+    pub lets_rows_out: bool,
     /// The schema that the filter includes only because the connection names it.
     pub implied_schema: Option<String>,
     pub merges: MergeRules,

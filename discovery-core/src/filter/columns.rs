@@ -5,7 +5,8 @@ use crate::model::{Exposure, FailureKind, TableDetails, TableName};
 
 pub(crate) struct ColumnFilter<'f> {
     usage: Usage<'f, String>,
-    /// Whether each rule is known to match a column, if only in a table that is left out.
+    /// Whether slips in the rules are errors. Each rule is then known to match a column, if only in
+    /// a table that is left out.
     pub is_checked: bool,
 }
 
@@ -22,6 +23,16 @@ impl<'f> ColumnFilter<'f> {
             if self.usage.rules.first_match(name).is_some() {
                 column.exposure = Exposure::Excluded;
                 excluded.push(column.name.clone());
+            } else if let Some(rule) = self.missed_by_case(name) {
+                return Err(FailureKind::Configuration.with_fix(
+                    format!(
+                        "exclude_column_patterns: `{rule}` misses the column {:?} of {table} only by \
+                         its case or spaces",
+                        column.name
+                    ),
+                    "start the pattern with (?i), or if that column is to stay in, use \
+                     --allow-unmatched or the setting discoveryFilters.allow_unmatched",
+                ));
             } else if column.exposure == Exposure::Misnamed {
                 return Err(FailureKind::Other.with_fix(
                     format!(
@@ -36,6 +47,11 @@ impl<'f> ColumnFilter<'f> {
             self.hide_uses_of(&excluded, details);
         }
         Ok(())
+    }
+
+    fn missed_by_case(&self, name: &[u8]) -> Option<&str> {
+        let rules = self.is_checked.then_some(self.usage.rules).filter(|it| !it.is_empty())?;
+        rules.near_matches(name).next().map(|index| rules.entries[index].as_str())
     }
 
     fn hide_uses_of(&self, excluded: &[String], details: &mut TableDetails) {

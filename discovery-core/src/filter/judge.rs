@@ -28,6 +28,8 @@ pub struct Filter {
     include_unlogged: bool,
     include_foreign: bool,
     is_bookkeeping: fn(&TableName) -> bool,
+    /// A setting that excludes, and had an entry with nothing in it.
+    pub(crate) blank_exclusion: Option<&'static str>,
 }
 
 impl Filter {
@@ -36,6 +38,15 @@ impl Filter {
         settings: FilterSettings,
         discover_schemas: Vec<String>,
     ) -> Result<Self, FilterError> {
+        let exclusions = [
+            ("exclude_schemas", &settings.exclude_schemas),
+            ("exclude_schema_patterns", &settings.exclude_schema_patterns),
+            ("exclude_table_patterns", &settings.exclude_table_patterns),
+            ("exclude_column_patterns", &settings.exclude_column_patterns),
+        ];
+        let blank_exclusion = exclusions.into_iter().find_map(|(setting, list)| {
+            list.iter().any(|it| it.trim().is_empty()).then_some(setting)
+        });
         let mut compiler = Compiler::with_mib(BUDGET_MIB);
         let globs = entries("table_globs", settings.table_globs);
         let table_globs = Rules::globs("table_globs", globs, &mut compiler)?;
@@ -67,6 +78,7 @@ impl Filter {
             include_unlogged: settings.include_unlogged,
             include_foreign: settings.include_foreign,
             is_bookkeeping: |_| false,
+            blank_exclusion,
         })
     }
 
@@ -117,6 +129,20 @@ impl Filter {
         self.exclude_column_patterns.first_match(name.as_bytes()).is_some()
     }
 
+    /// The exclusion of schemas or tables that covers a name, whether or not an inclusion does.
+    pub(crate) fn exclusion_of(&self, name: &TableName) -> Option<Verdict<'_>> {
+        let by_schema = self.bar_by_name_of(&name.schema);
+        by_schema.filter(|it| it.reason == Reason::SchemaExcluded).or_else(|| {
+            let rule = self.exclude_table_patterns.first_match(name.table.as_bytes());
+            rule.map(|_| Verdict { reason: Reason::ExclusionPattern, rule })
+        })
+    }
+
+    /// Whether a column is excluded, or was meant to be by an entry that is blank.
+    pub fn may_exclude_columns(&self) -> bool {
+        self.excludes_any_column() || self.blank_exclusion.is_some()
+    }
+
     pub fn excludes_any_column(&self) -> bool {
         !self.exclude_column_patterns.is_empty()
     }
@@ -127,7 +153,7 @@ impl Filter {
     }
 
     pub(crate) fn excludes_anything(&self) -> bool {
-        self.excludes_any_column() || self.excludes_any_table()
+        self.may_exclude_columns() || self.excludes_any_table()
     }
 
     pub(crate) fn column_alternatives(&self) -> Result<Rules, FilterError> {
@@ -155,7 +181,7 @@ impl Filter {
         !(self.include_schemas.is_empty() && self.include_schema_patterns.is_empty())
     }
 
-    /// Those that are included by name.
+    /// The schemas that are included by name, and not by a pattern.
     pub(crate) fn included_schemas(&self) -> &[String] {
         &self.include_schemas
     }

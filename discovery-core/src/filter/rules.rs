@@ -1,5 +1,6 @@
 //! One setting's patterns, compiled to be matched all at once against whole names.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use regex_syntax::ast::{self, Ast};
@@ -10,7 +11,7 @@ use super::glob;
 
 const MAX_ENTRIES: usize = 10_000;
 const MAX_TEXT_BYTES: usize = 1 << 20;
-/// For all the settings of a filter together.
+/// The memory that all the compiled patterns of a filter may take together.
 pub(super) const BUDGET_MIB: usize = 64;
 const NEAR_MISS_BUDGET_MIB: usize = 12;
 
@@ -69,8 +70,15 @@ impl Rules {
 
     /// The same rules, with one entry for each side of an `a|b`.
     pub fn alternatives(&self) -> Result<Self, FilterError> {
-        let entries = self.entries.iter().flat_map(|entry| alternatives(entry)).take(MAX_ENTRIES);
-        Self::regexes(self.setting, entries.collect(), &mut Compiler::with_mib(BUDGET_MIB))
+        let compile =
+            |entries| Self::regexes(self.setting, entries, &mut Compiler::with_mib(BUDGET_MIB));
+        let mut bytes = 0;
+        let sides = self.entries.iter().flat_map(|entry| alternatives(entry)).take_while(|side| {
+            bytes += side.len();
+            bytes <= MAX_TEXT_BYTES
+        });
+        // Each side repeats the text around it, so they can cost far more than the rules do.
+        compile(sides.take(MAX_ENTRIES).collect()).or_else(|_| compile(self.entries.clone()))
     }
 
     /// The same entries read as globs. One that is not a valid glob matches nothing.
@@ -125,16 +133,26 @@ impl Rules {
     }
 }
 
-fn alternatives(entry: &str) -> Vec<String> {
-    let (flags, body) = entry.strip_prefix("(?i)").map_or(("", entry), |body| ("(?i)", body));
-    let Ok(parsed) = ast::parse::Parser::new().parse(body) else { return vec![entry.into()] };
-    let inner = match &parsed {
-        Ast::Group(group) if group.flags().is_none_or(|it| it.items.is_empty()) => &group.ast,
-        other => other,
+/// Gives `^(a)$` and `^(b)$` for `^(a|b)$`.
+fn alternatives(entry: &str) -> impl Iterator<Item = String> {
+    let start = if entry.starts_with("(?i)") { "(?i)".len() } else { 0 };
+    let range = |span: &ast::Span| start + span.start.offset..start + span.end.offset;
+    let parsed = ast::parse::Parser::new().parse(&entry[start..]).ok();
+    let (whole, sides) = match parsed.as_ref().and_then(first_alternation) {
+        Some(found) => (range(&found.span), found.asts.iter().map(|it| range(it.span())).collect()),
+        None => (0..0, vec![Range::default()]),
     };
-    let Ast::Alternation(choices) = inner else { return vec![entry.into()] };
-    let text = |it: &Ast| format!("{flags}{}", &body[it.span().start.offset..it.span().end.offset]);
-    choices.asts.iter().map(text).collect()
+    let (before, after) = (&entry[..whole.start], &entry[whole.end..]);
+    sides.into_iter().map(move |side| [before, &entry[side], after].concat())
+}
+
+fn first_alternation(ast: &Ast) -> Option<&ast::Alternation> {
+    match ast {
+        Ast::Alternation(found) => Some(found),
+        Ast::Group(group) => first_alternation(&group.ast),
+        Ast::Concat(parts) => parts.asts.iter().find_map(first_alternation),
+        _ => None,
+    }
 }
 
 /// `None` if it costs too much. A missing or invalid expression matches nothing.

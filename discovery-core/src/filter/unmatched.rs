@@ -36,12 +36,6 @@ impl<'f> UnmatchedColumns<'f> {
         self.usage.is_settled() && self.alternatives.is_settled()
     }
 
-    /// The rules that miss a column so far only by its case. A match in another table excuses none.
-    pub fn slips_of_case(&self) -> Vec<String> {
-        let slips = self.usage.unmatched().filter(|&(at, _)| self.usage.near_misses[at].is_some());
-        slips.take(MOST_ENTRIES).map(|(_, entry)| self.problem(entry)).collect()
-    }
-
     pub fn observe(&mut self, table: &TableName, details: TableDetails) {
         for column in details.columns {
             self.seen.entry(column.name).or_insert_with_key(|name| {
@@ -56,7 +50,9 @@ impl<'f> UnmatchedColumns<'f> {
     pub fn problems(&self) -> Vec<String> {
         let stays_in = |name: &&String| self.usage.rules.first_match(name.as_bytes()).is_none();
         let is_slip = |entry: &&str| {
-            is_literal(entry) && self.seen.keys().any(|it| resembles(entry, it) && stays_in(&it))
+            let is_near =
+                |word: String| self.seen.keys().any(|it| resembles(&word, it) && stays_in(&it));
+            literal(&entry.replace(".*", "")).is_some_and(is_near)
         };
         let sides = self.alternatives.unmatched().map(|it| it.1).take(MOST_ENTRIES).filter(is_slip);
         let entries = self.usage.unmatched().map(|it| it.1).chain(sides).unique();
@@ -136,10 +132,10 @@ fn missed_by<'r, 's>(
     }
     let globs = rules.read_as_globs()?;
     let missed = |(index, entry): (usize, &'r str)| {
-        let loose = loosely(entry);
+        let (loose, literal) = (loosely(entry), literal(entry));
         let fits = |text: &str| loose.as_ref().is_some_and(|it| it.is_match(text));
         let is_near = |name: &&TableName| {
-            is_literal(entry) && resembles(entry, &name.table)
+            literal.as_ref().is_some_and(|it| resembles(it, &name.table))
                 || fits(&name.table)
                 || !name.schema.is_empty()
                     && (*entry == *name.schema
@@ -153,8 +149,12 @@ fn missed_by<'r, 's>(
     Ok(usage.unmatched().take(MOST_ENTRIES).filter_map(missed).collect())
 }
 
-fn is_literal(entry: &str) -> bool {
-    !entry.contains(['*', '+', '?', '[', '\\', '{'])
+/// The one name that a pattern spells out, without the flags, anchors and groups around it.
+fn literal(entry: &str) -> Option<String> {
+    let bare =
+        ["(?i)", "(?i:", "(?:"].iter().fold(entry.to_owned(), |it, mark| it.replace(mark, ""));
+    let is_literal = !bare.contains(['*', '+', '?', '[', '\\', '{', '|']);
+    is_literal.then(|| bare.replace(['(', ')', '^', '$'], ""))
 }
 
 /// The entry as a user of `grep` or of SQL's `LIKE` would read it.
@@ -166,17 +166,22 @@ fn loosely(entry: &str) -> Option<Regex> {
 }
 
 /// Whether a word of the entry is nearly the name, or is one of the name's own words. Names that
-/// differ only in a number, as tenants' do, or by a long ending, as `orders_backup` does, are unlike.
+/// differ only in a number, as tenants' do, or by an ending, as `orders_v2` does, are unlike.
 fn resembles(entry: &str, name: &str) -> bool {
     let name = name.to_lowercase();
     let without_digits = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
-    words(entry).any(|word| {
-        if word != name && without_digits(&word) == without_digits(&name) {
+    // Streams are named `schema__table`.
+    words(&entry.replace("__", ".")).any(|word| {
+        let has_ending =
+            word.strip_prefix(&name).is_some_and(|it| it.len() > 1 && it.starts_with('_'));
+        if has_ending || word != name && without_digits(&word) == without_digits(&name) {
             return false;
         }
         strsim::osa_distance(&word, &name) <= 1
             || word.len() <= name.len() + 3 && strsim::jaro_winkler(&word, &name) >= ALIKE
-            || name.split('_').contains(&word.trim_matches('_'))
+            || name.split('_').any(|part| {
+                strsim::osa_distance(word.trim_matches('_'), part) <= usize::from(part.len() > 6)
+            })
     })
 }
 
@@ -217,6 +222,11 @@ mod tests {
             ("exclude_table_patterns", "latest|salarys", true),
             ("exclude_table_patterns", "latest|archive", false),
             ("exclude_table_patterns", "orders_backup", false),
+            ("exclude_table_patterns", "orders_v2", false),
+            ("exclude_table_patterns", "^(latest|salarys)$", true),
+            ("exclude_table_patterns", "(?i)(latest|salarys)", true),
+            ("exclude_table_patterns", ".*_(backup|old)", false),
+            ("exclude_table_patterns", "hr__salaries", true),
             ("exclude_schemas", "t_3", false),
         ] {
             let settings = serde_json::from_value(json!({setting: [entry]})).unwrap();

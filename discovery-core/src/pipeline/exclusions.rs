@@ -9,8 +9,8 @@ use itertools::Itertools;
 
 use super::{Depth, chunks};
 use crate::backend::{CHUNK_SIZE, Scope, Source, SystemCatalog};
-use crate::filter::{Filter, FilterSettings, Reason, UnmatchedColumns, near_misses};
-use crate::model::{FailureKind, ListedTable, Owner, TableName};
+use crate::filter::{Filter, FilterSettings, UnmatchedColumns, near_misses};
+use crate::model::{FailureKind, ListedTable, Owner};
 
 /// The search ends after the first batch that settles it. Batches double up to this size.
 const LARGEST_BATCH: usize = 32 * CHUNK_SIZE;
@@ -24,10 +24,18 @@ pub(super) async fn check(
 ) -> anyhow::Result<()> {
     let filter = &source.filter;
     let is_included = |table: &ListedTable| filter.judge(table).is_included();
+    check_partitions(&*catalog, filter, listed).await?;
+    if source.allows_unmatched {
+        return Ok(());
+    }
+    let blank = filter
+        .blank_exclusion
+        .map(|it| format!("{it} has a blank entry, as from an unset variable"));
+    refuse(&[Vec::from_iter(blank)])?;
     let alternatives = filter.column_alternatives()?;
     let mut columns = UnmatchedColumns::new(filter, &alternatives);
     search(&catalog, &mut columns, listed.iter().filter(|it| is_included(it))).await?;
-    refuse(&[columns.slips_of_case(), read_partitions(&*catalog, filter, listed).await?])?;
+
     if columns.problems().is_empty() && near_misses(filter, listed, &[])?.is_empty() {
         return Ok(());
     }
@@ -44,29 +52,37 @@ pub(super) async fn check(
     refuse(&[columns.problems(), near_misses(filter, &all, &catalog.schemas().await?)?])
 }
 
-/// The exclusions of partitions whose rows would come out with those of their root.
-async fn read_partitions(
+/// A partition and its root hold the same rows, so to exclude one of them withholds nothing.
+async fn check_partitions(
     catalog: &dyn SystemCatalog,
     filter: &Filter,
     listed: &[ListedTable],
-) -> anyhow::Result<Vec<String>> {
+) -> anyhow::Result<()> {
     if !filter.excludes_any_table() {
-        return Ok(Vec::new());
+        return Ok(());
     }
     let included = listed.iter().filter(|it| filter.judge(it).is_included());
     let included: HashSet<_> = included.map(|it| &it.name).collect();
-    let problem = |(partition, root): (TableName, TableName)| {
-        let verdict = filter.judge_name(&partition);
-        let is_excluded =
-            matches!(verdict.reason, Reason::SchemaExcluded | Reason::ExclusionPattern);
-        (is_excluded && included.contains(&root)).then(|| {
-            format!(
-                "{partition} is left out ({verdict}), but as a partition it would be read with {root} \
-                 (exclude that too, or set advanced.capture_as_partitions)"
-            )
-        })
-    };
-    Ok(Vec::from_iter(catalog.partitions().await?.into_iter().sorted().find_map(problem)))
+    for (partition, root) in catalog.partitions().await?.into_iter().sorted() {
+        for (excluded, other, fix) in [
+            (
+                &partition,
+                &root,
+                "exclude that too, set advanced.capture_as_partitions, or remove the rule",
+            ),
+            (&root, &partition, "exclude its partitions too, or remove the rule"),
+        ] {
+            if included.contains(other)
+                && let Some(verdict) = filter.exclusion_of(excluded)
+            {
+                let cause = format!(
+                    "{excluded} is left out ({verdict}), but its rows would be read with {other}"
+                );
+                return Err(FailureKind::Configuration.with_fix(cause, fix));
+            }
+        }
+    }
+    Ok(())
 }
 
 fn refuse(problems: &[Vec<String>]) -> anyhow::Result<()> {

@@ -6,8 +6,7 @@ use std::sync::Arc;
 use futures::{TryStreamExt, future};
 
 use super::{Depth, chunks, window};
-use crate::backend::SystemCatalog;
-use crate::filter::Filter;
+use crate::backend::{Source, SystemCatalog};
 use crate::model::{ListedTable, Table, TableName};
 
 /// How many tables a caller that has more should look up at a time.
@@ -42,12 +41,13 @@ pub(super) async fn obscured(
 
 pub(super) async fn by_name(
     catalog: Arc<dyn SystemCatalog>,
-    filter: &Filter,
+    Source { filter, allows_unmatched, .. }: &Source,
     names: impl IntoIterator<Item = TableName>,
     depth: Depth,
 ) -> anyhow::Result<BTreeMap<TableName, Table>> {
     let found = existing(catalog.clone(), names).await?;
     let mut columns = filter.columns();
+    columns.is_checked = !allows_unmatched;
     let mut tables = BTreeMap::new();
     let mut fetched = std::pin::pin!(chunks::details(catalog, found, depth, filter));
     while let Some((listed, details)) = fetched.try_next().await? {

@@ -1,6 +1,6 @@
 //! Owns the connections to one source, from the first query to the close.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
@@ -66,7 +66,7 @@ impl Session {
         if self.checks_exclusions() {
             let check = || exclusions::check(catalog, &self.source, listing.tables());
             self.exclusions_checked.get_or_try_init(check).await?;
-            listing.columns.is_checked = true;
+            listing.columns.is_checked = !self.source.allows_unmatched;
         }
         Ok(listing)
     }
@@ -89,7 +89,13 @@ impl Session {
     }
 
     fn checks_exclusions(&self) -> bool {
-        !self.source.allows_unmatched && self.source.filter.excludes_anything()
+        let Source { filter, lets_rows_out, allows_unmatched, .. } = &*self.source;
+        *lets_rows_out
+            && if *allows_unmatched {
+                filter.excludes_any_table()
+            } else {
+                filter.excludes_anything()
+            }
     }
 
     /// Ask for it before or after a discovery, and not in the middle of one.
@@ -114,6 +120,19 @@ impl Session {
             return Ok(Merger::default());
         }
         Merger::plan(self.catalog().await?, &self.source.merges, listing).await
+    }
+
+    /// Works out only the logical tables that have one of these names, in whatever schema.
+    pub async fn merge_named(&self, tables: HashSet<&str>) -> anyhow::Result<Merger> {
+        if tables.is_empty() {
+            return Ok(Merger::default());
+        }
+        let plan = async || {
+            let mut listing = self.list(Coverage::IncludedSchemas).await?;
+            listing.retain(|name| tables.contains(&*name.table));
+            self.merge(&mut listing).await
+        };
+        Retries::retry(self, plan).await
     }
 
     /// The names of all schemas, with or without tables.
@@ -180,7 +199,7 @@ impl Session {
         names: impl IntoIterator<Item = TableName>,
         depth: Depth,
     ) -> anyhow::Result<BTreeMap<TableName, Table>> {
-        lookup::by_name(self.catalog().await?, &self.source.filter, names, depth).await
+        lookup::by_name(self.catalog().await?, &self.source, names, depth).await
     }
 
     /// Also returns those of the missing tables that the server may only be hiding from this login.

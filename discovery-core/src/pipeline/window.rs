@@ -18,7 +18,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::backend::{CHUNK_SIZE, SystemCatalog, panics};
 
-/// For all results that wait to be taken.
+/// The memory that all results which wait to be taken may use together.
 const BUDGET_BYTES: usize = 24 << 20;
 /// Until the first result shows how large they are.
 const FIRST_WIDTH: usize = 8;

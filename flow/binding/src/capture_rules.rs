@@ -14,7 +14,7 @@ pub struct CaptureRules {
     skipped: Vec<String>,
     /// A setting that withholds some rows in another connector, and that we cannot honour.
     pub unmet_row_filter: Option<String>,
-    /// One that makes another connector write values in a way that we cannot.
+    /// A feature flag that makes Estuary's connector write values in a way that we cannot.
     pub unmet_encoding: Option<String>,
 }
 

@@ -1,7 +1,7 @@
 //! The layout of a binding's documents.
 
 use discovery_core::{Column, Table};
-use row_reader::json::Style;
+use row_reader::json::{Intervals, Style};
 use row_reader::{Content, Layout, Metadata, Property, Selection};
 
 use crate::Binding;
@@ -18,7 +18,8 @@ impl Selection for Binding {
             properties: self.properties(self.table.readable_columns()),
             key: &self.key_columns,
             metadata: Some(Metadata { name: META, write }),
-            style: |_| Style::default(),
+            // Estuary's connectors may have written to the same collection.
+            style: |_| Style { intervals: Intervals::Words, ..Style::default() },
         }
     }
 }

@@ -19,7 +19,7 @@ pub struct Collection {
     /// The schema that written documents must fit.
     pub schema: Value,
     pub key: Vec<String>,
-    /// Only those that a user wrote.
+    /// Only the projections that a user wrote.
     pub projections: Projections,
     /// Whether Flow has accepted it as it is.
     pub is_published: bool,

@@ -107,7 +107,7 @@ fn check_row_filters(
 
 /// Bindings name their tables, whatever the filters say. So only the exclusions of columns matter.
 pub(crate) async fn check_exclusions(session: &Session) -> anyhow::Result<()> {
-    if session.source().filter.excludes_any_column() {
+    if session.source().filter.may_exclude_columns() {
         session.check_exclusions().await?;
     }
     Ok(())
@@ -152,6 +152,10 @@ impl Tables {
         let found = Retries::retry(session, look_up).await?;
         let cursors = session.source().cursors.clone();
         Ok(Self { found, envelope: envelope.clone(), cursors })
+    }
+
+    pub fn has(&self, table: &TableName) -> bool {
+        self.found.contains_key(table)
     }
 
     /// Applies a table's projections, and runs `check` on it.

@@ -68,8 +68,16 @@ async fn send_schemas(
         return Ok(Vec::new());
     }
     let mut tables = Tables::look_up(&settings.envelope, session, &bound).await?;
+    // A new table of that name must be read from its beginning.
+    for gone in unfinished.iter().filter(|it| it.saved.is_some() && !tables.has(&it.bound.table)) {
+        replies.checkpoint(&gone.slot.clearing())?;
+    }
+    let names = unfinished.iter().map(|task| &task.bound.table);
+    let members = names.filter(|it| session.source().merges.target_of(&it.schema).is_some());
+    let merger = session.merge_named(members.map(|it| &*it.table).collect()).await?;
     let mut suspects = Vec::new();
     let mut examine = |binding: &mut Binding, collection: &Collection| {
+        merger.check_grants(binding.table())?;
         if binding.may_lack_a_column_of(&collection.schema) {
             suspects.push(binding.name().clone());
         }

@@ -54,7 +54,7 @@ impl Selection for Snapshot<'_> {
 struct Documents<'d, 'o, 't, W> {
     replies: &'d mut Replies<'o, W>,
     database: DatabaseId,
-    /// That of the binding that is being read.
+    /// Checks the documents of the binding that is being read.
     check: Option<DocumentCheck<'t>>,
 }
 

@@ -39,6 +39,11 @@ impl Slot<'_> {
         let stamped = Stamped { bookmark, generation: self.generation, database };
         json!({BOOKMARKS: {&self.state_key: stamped}})
     }
+
+    /// The merge patch that removes the bookmark.
+    pub fn clearing(&self) -> Value {
+        json!({BOOKMARKS: {&self.state_key: null}})
+    }
 }
 
 pub(crate) struct State<'r> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 
-use discovery_core::{Session, Table, TableName};
+use discovery_core::{Merger, Session, Table, TableName};
 use flow_binding::{Binding, Envelope};
 use row_reader::{
     Alteration, InexactKey, Layout, Outcome, ReadableTables, Recovery, Request, Run, Selection,
@@ -24,6 +24,7 @@ pub struct Verification<R> {
     envelope: Arc<Envelope>,
     /// Without these, each table is checked against a fresh binding.
     saved: Option<SavedBindings>,
+    merger: Arc<Merger>,
     report: R,
     /// Compiling a schema costs more than finding that a table is empty, so it waits for a row.
     verifier: Option<Verifier>,
@@ -36,16 +37,20 @@ pub struct Verification<R> {
 impl<R: FnMut(&TableName, &Violation, u64) -> io::Result<()> + Send> Verification<R> {
     /// `report` gets each violation, with its table and how many rows have it.
     pub fn new(envelope: Arc<Envelope>, saved: Option<SavedBindings>, report: R) -> Self {
-        Self { envelope, saved, report, verifier: None, inexact_key: None, tables: 0, rows: 0 }
+        let (merger, verifier, inexact_key) = Default::default();
+        Self { envelope, saved, merger, report, verifier, inexact_key, tables: 0, rows: 0 }
     }
 
     /// Checks up to `limit` rows of each table.
     pub async fn run(&mut self, session: &Session, limit: u64) -> anyhow::Result<()> {
         // Each member has a binding of its own.
-        let mut subjects = Vec::new();
-        for subject in ReadableTables::discover(session).await?.subjects {
+        let (mut run, mut subjects) = (Run::new(session), Vec::new());
+        let tables = ReadableTables::discover(session).await?;
+        self.merger = tables.merger;
+        for subject in tables.subjects {
             match subject {
                 Subject::Logical { table, .. } => {
+                    table.shortfall().into_iter().for_each(|it| run.failures.record(it.into()));
                     subjects.extend(table.members.iter().cloned().map(Subject::Named))
                 }
                 table => subjects.push(table),
@@ -58,7 +63,7 @@ impl<R: FnMut(&TableName, &Violation, u64) -> io::Result<()> + Send> Verificatio
         }
         let request =
             |it: Subject| Request { limit: Some(limit), ..Request::new(it.name().clone(), it) };
-        Run::new(session).read(subjects.into_iter().map(request), self).await?;
+        run.read(subjects.into_iter().map(request), self).await?;
 
         let unread = self.saved.iter().flat_map(SavedBindings::tables);
         for table in unread.filter(|it| session.source().filter.includes_name(it)) {
@@ -94,6 +99,7 @@ impl<R: FnMut(&TableName, &Violation, u64) -> io::Result<()> + Send> Sink for Ve
     type Selection = Expectation;
 
     fn select(&mut self, name: &TableName, table: Table) -> anyhow::Result<Expectation> {
+        self.merger.check_grants(&table)?;
         let mut binding = Binding::new(table, self.envelope.clone());
         let (key, schema) = match self.saved.as_mut().map(|it| it.take(name)).transpose()?.flatten()
         {

@@ -24,7 +24,7 @@ pub(crate) struct ConfiguredStream {
     /// The same in all attempts of one job.
     pub sync_id: Option<i64>,
     choices: Choices,
-    /// For each of the chosen columns, which are in order of name.
+    /// The catalog's type for each of the chosen columns, which are in order of name.
     types: Vec<Declared>,
     /// Whether the destination keeps one row for each key.
     deduplicates: bool,

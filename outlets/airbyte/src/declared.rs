@@ -9,7 +9,7 @@ use serde_json::Value;
 #[derive(Deserialize)]
 #[serde(from = "Bounded<Value>")]
 pub(crate) struct Declared {
-    /// Empty for any.
+    /// Empty if any type will do.
     types: Box<[Box<str>]>,
     format: Option<Box<str>>,
     airbyte_type: Option<Box<str>>,

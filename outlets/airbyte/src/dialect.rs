@@ -3,7 +3,7 @@
 use discovery_core::{ColumnType, SqlType};
 use outlet_streams::{Dialect, ValueSchema};
 use row_reader::Cursor;
-use row_reader::json::{Offsets, Style};
+use row_reader::json::{Intervals, Offsets, Style};
 
 pub(crate) const AIRBYTE: Dialect = Dialect { style, refine };
 
@@ -13,7 +13,8 @@ fn style(ty: &ColumnType) -> Style {
         SqlType::Timestamp { .. } => Offsets::Zero,
         _ => Offsets::Kept,
     };
-    Style { prefers_numbers: true, limits_numbers: true, mends_json: true, offsets }
+    let intervals = Intervals::Iso;
+    Style { prefers_numbers: true, limits_numbers: true, mends_json: true, offsets, intervals }
 }
 
 /// Of two versions of a row, a destination keeps the one whose cursor field is higher. But base64

@@ -40,7 +40,7 @@ struct Current {
     line: Vec<u8>,
     opening_bytes: usize,
     is_running: bool,
-    /// Since the last state. The protocol counts in floats.
+    /// How many were sent since the last state. The protocol counts in floats.
     records: f64,
 }
 

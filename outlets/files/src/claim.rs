@@ -20,7 +20,7 @@ pub fn check_lock(answer: &Result<(), TryLockError>, path: &Path) -> anyhow::Res
     Ok(())
 }
 
-/// For a path that we chose, within a folder.
+/// Refuses a link or a folder at a path that we chose, and the user did not.
 pub fn check_kind(path: &Path) -> anyhow::Result<()> {
     match fs::symlink_metadata(path) {
         Ok(found) if found.is_symlink() => {

@@ -38,7 +38,7 @@ struct Current {
     output: Output,
     /// `None` for a stream.
     path: Option<PathBuf>,
-    /// Of a file that a state keeps.
+    /// The length and checksum of the open file, if a state records them.
     tally: Option<Tally>,
 }
 

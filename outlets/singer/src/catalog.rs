@@ -28,7 +28,7 @@ pub(crate) struct Selected {
 }
 
 impl Catalog {
-    /// For a run that is given none.
+    /// Selects every stream, for a run that is given no catalog.
     pub(crate) async fn of_everything(endpoint: &Endpoint) -> anyhow::Result<Self> {
         let tables = ReadableTables::discover(&endpoint.session).await?;
         let all = tables.subjects.iter().map(Subject::name);

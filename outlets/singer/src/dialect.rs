@@ -13,7 +13,7 @@ fn style(ty: &ColumnType) -> Style {
         SqlType::Time { is_zoned: false, .. } => Offsets::Omitted,
         _ => Offsets::Kept,
     };
-    Style { prefers_numbers: true, limits_numbers: false, mends_json: true, offsets }
+    Style { prefers_numbers: true, mends_json: true, offsets, ..Style::default() }
 }
 
 fn refine(ty: &ColumnType, schema: &mut ValueSchema<'_>) {

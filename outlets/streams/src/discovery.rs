@@ -21,7 +21,7 @@ const NO_ROOM: &str =
 pub struct Entries {
     spool: BufWriter<SpooledTempFile>,
     streams: usize,
-    /// Of all the streams.
+    /// How many columns all the streams have together.
     pub columns: usize,
 }
 

@@ -4,9 +4,7 @@
 use std::collections::HashSet;
 use std::marker::PhantomData;
 
-use discovery_core::{
-    Coverage, Depth, Failure, FailureKind, Merger, Retries, Session, Table, TableName, counted,
-};
+use discovery_core::{Depth, Failure, FailureKind, Merger, Session, Table, TableName, counted};
 use itertools::Itertools;
 use row_reader::{
     Alteration, Bookmark, Bookmarks, Cursor, Outcome, Request, Resume, Run, Sink, Start, Subject,
@@ -30,8 +28,10 @@ pub async fn read<O: Outlet>(
         warn!("the catalog selects no stream, so there is nothing to read");
     }
     session.check_exclusions().await?;
-    let selected = entries.iter().map(|entry| &entry.as_ref().table).collect();
-    let merger = merge(session, &selected).await?;
+    let selected: HashSet<_> = entries.iter().map(|entry| &entry.as_ref().table).collect();
+    // Each run finds the members afresh, so a new schema joins its streams by itself.
+    let logical = selected.iter().filter(|it| session.source().merges.has_target(&it.schema));
+    let merger = session.merge_named(logical.map(|name| &*name.table).collect()).await?;
     let requests = entries.iter().map(|entry| {
         let subject = subject(session, &entry.as_ref().table, &merger, &selected);
         let cursor = entry.as_ref().cursor.clone();
@@ -39,21 +39,6 @@ pub async fn read<O: Outlet>(
     });
     let mut sink = Streams { outlet, merger: &merger, merged: None, entries: PhantomData };
     Run::new(session).read(requests, &mut sink).await.map(drop)
-}
-
-/// Each run finds the members afresh, so a new schema joins its streams by itself.
-async fn merge(session: &Session, selected: &HashSet<&TableName>) -> anyhow::Result<Merger> {
-    let wanted = selected.iter().filter(|it| session.source().merges.has_target(&it.schema));
-    let names: HashSet<_> = wanted.map(|name| &name.table).collect();
-    if names.is_empty() {
-        return Ok(Merger::default());
-    }
-    let plan = async || {
-        let mut listing = session.list(Coverage::IncludedSchemas).await?;
-        listing.retain(|name| names.contains(&name.table));
-        session.merge(&mut listing).await
-    };
-    Retries::retry(session, plan).await
 }
 
 fn subject(

@@ -1,9 +1,11 @@
 //! Values as JSON.
 
+mod intervals;
 mod mending;
 mod style;
 mod writer;
 
+pub use intervals::Intervals;
 pub use mending::mend;
 pub use style::{Offsets, Style};
 pub use writer::JsonWriter;

@@ -1,5 +1,7 @@
 //! The choices in writing a value on which hosts disagree.
 
+use super::Intervals;
+
 /// By default, no digit depends on the reader's parser, and every time has an offset.
 #[derive(Clone, Copy, Default)]
 pub struct Style {
@@ -11,6 +13,7 @@ pub struct Style {
     /// JSON that parsers refuse is [mended](super::mend).
     pub mends_json: bool,
     pub offsets: Offsets,
+    pub intervals: Intervals,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

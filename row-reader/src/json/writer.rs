@@ -52,7 +52,7 @@ impl ValueSink for JsonWriter<'_> {
                 offset => self.timestamp(Ok(local), offset),
             },
             Value::Interval { months, days, microseconds } => {
-                self.interval(months, days, microseconds)
+                self.text(&self.style.intervals.spell(months, days, microseconds))
             }
             Value::Range(parts) => self.range(parts),
             Value::ListStart => {
@@ -216,23 +216,6 @@ impl<'a> JsonWriter<'a> {
             PRINTER.print_time(&time, &mut *this.json).expect(INFALLIBLE);
             this.offset(offset);
         });
-    }
-
-    /// Such as `14 mon 3 day 04:05:06.500000`. A part that is zero is left out, but not the spaces around it.
-    fn interval(&mut self, months: i64, days: i64, microseconds: i64) {
-        let part =
-            |amount, unit| if amount == 0 { String::new() } else { format!("{amount} {unit}") };
-        let mut text = part(months, "mon ") + &part(days, "day");
-        let (sign, total) = (if microseconds < 0 { "-" } else { "" }, microseconds.unsigned_abs());
-        let (seconds, fraction) = (total / 1_000_000, total % 1_000_000);
-        let clock =
-            format!(" {sign}{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
-        text.extend(
-            [(total > 0).then_some(clock), (fraction > 0).then(|| format!(".{fraction:06}"))]
-                .into_iter()
-                .flatten(),
-        );
-        self.text(&text);
     }
 
     /// One string, with each bound as a timestamp.

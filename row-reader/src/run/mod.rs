@@ -23,17 +23,17 @@ use crate::{CursorChoice, Request, Scan, Sink, TableFailures};
 pub struct Run<'r> {
     pub session: &'r Session,
     pub cursors: &'r CursorSettings,
-    /// It may start with those that the outlet has found itself.
+    /// The outlet may record failures of its own here before the run begins.
     pub failures: TableFailures,
 }
 
-/// What a run that had no failure has met. Each member of a logical table counts.
+/// The counts of a run that succeeded. Each member of a logical table counts as a table.
 #[derive(Default)]
 pub struct Summary {
     pub tables: usize,
-    /// Those that had no rows left to give, because an earlier run gave all and they have no cursor.
+    /// The tables that gave no rows, because they have no cursor and an earlier run finished them.
     pub finished_earlier: usize,
-    /// Those that have none of the configured cursors.
+    /// The tables that have none of the configured cursors.
     pub without_cursor: Vec<TableName>,
 }
 

@@ -27,7 +27,7 @@ pub(crate) struct Restarted;
 #[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct Scan<'t> {
     table: &'t Table,
-    /// Those that the query selects.
+    /// The columns that the query selects.
     columns: Vec<&'t Column>,
     /// Indexes into `columns`.
     key: Vec<usize>,
@@ -47,7 +47,7 @@ pub struct Scan<'t> {
     was_finished: bool,
     has_restarted: bool,
     may_restart: bool,
-    /// Those that the user has been told of.
+    /// The warnings that have been given, so that none is repeated.
     caveats: HashSet<&'static str>,
 }
 

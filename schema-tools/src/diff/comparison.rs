@@ -61,7 +61,7 @@ pub struct Database {
     pub product: String,
     /// What its own baseline, or its configuration and flags, select. It bounds the other side too.
     pub coverage: Coverage,
-    /// For a live database in which tables can be looked up.
+    /// A live database has one, in which missing tables are looked up.
     pub session: Option<Session>,
 }
 

@@ -31,7 +31,7 @@ pub(crate) fn are_alike(
     compare(Tables { old, new, equivalence }, |_, changes| changes.is_empty())
 }
 
-/// Those whose condition holds.
+/// Keeps the changes whose condition holds.
 fn those<T, const N: usize>(changes: [(bool, T); N]) -> impl Iterator<Item = T> {
     changes.into_iter().filter_map(|(holds, change)| holds.then_some(change))
 }

@@ -11,7 +11,7 @@ pub struct Difference {
     pub table: TableName,
     pub change: ChangeKind,
     pub column: Option<String>,
-    /// Of an index or a constraint.
+    /// The name of the index or the constraint, if one changed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     pub old: Value,

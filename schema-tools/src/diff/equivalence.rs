@@ -17,7 +17,7 @@ pub struct Equivalence<'a> {
 }
 
 impl<'a> Equivalence<'a> {
-    /// For two sides of one product.
+    /// Compares two sides that are of the same product.
     pub fn within(dialect: &'a SqlDialect, schemas: &'a SchemaMap) -> Self {
         Self { old: dialect, new: dialect, schemas, is_same_product: true }
     }
@@ -141,7 +141,7 @@ impl<'a> Equivalence<'a> {
         self.names_for(old).iter().any(|name| name == new)
     }
 
-    /// Those that the new side may have in place of an old name.
+    /// The names that the new side may have in place of an old one.
     pub(super) fn names_for(self, old: &str) -> Vec<String> {
         let mapped = self.schemas.pairs().iter().map(|(from, to)| old.replace(from, to));
         [old.into()].into_iter().chain(mapped).collect()

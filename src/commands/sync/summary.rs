@@ -28,7 +28,7 @@ pub fn sum_up(events: Vec<&Event>, show: impl Fn(&Event) -> String) -> Vec<Strin
     lines
 }
 
-/// Its words, without the names of tables and collections.
+/// The event's sentence, without the names of tables and collections.
 fn kind_of(event: &Event) -> String {
     event.detail.split(' ').filter(|word| !word.contains(['.', '/'])).join(" ")
 }

@@ -18,6 +18,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             [
                 every_open_sends_every_schema,
                 skip_backfills_withholds_rows,
+                a_table_that_was_gone_is_read_whole,
                 a_revoked_column_is_not_left_out_silently
             ]
         ),
@@ -64,6 +65,22 @@ fn every_open_sends_every_schema(db: &Database) {
     finished.run(usize::MAX);
     db.run("DROP TABLE t002");
     assert_contains(&warnings(&finished), &["not told the schema", ".t002 does not exist"]);
+}
+
+fn a_table_that_was_gone_is_read_whole(db: &Database) {
+    let create =
+        |rows| db.run(&format!("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES {rows}"));
+    create("(1), (2)");
+    let mut capture = capture(db);
+    capture.config = db.config(json!({"advanced": {"cursors": ["id"]}}));
+    capture.run(usize::MAX);
+    db.run("DROP TABLE t");
+    let failed = capture.open();
+    assert_contains(&failure(&failed), &["does not exist"]);
+    capture.commit(capture.codec.decode(&failed.stdout), usize::MAX);
+    create("(0), (9)");
+    capture.run(usize::MAX);
+    assert_eq!(capture.documents[0].iter().map(|it| &it["id"]).collect_vec(), [1, 2, 0, 9]);
 }
 
 fn a_revoked_column_is_not_left_out_silently(db: &Database) {

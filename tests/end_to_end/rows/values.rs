@@ -12,7 +12,22 @@ use crate::support::samples;
 use crate::support::server::Engine;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    on_servers!(Engine::ALL, [every_type_is_encoded_exactly_and_fits_its_schema])
+    itertools::concat([
+        on_servers!(Engine::ALL, [every_type_is_encoded_exactly_and_fits_its_schema]),
+        on_servers!([Engine::Postgres], [plain_intervals_are_the_servers_own_iso_8601]),
+    ])
+}
+
+fn plain_intervals_are_the_servers_own_iso_8601(db: &Database) {
+    db.run(
+        "CREATE TABLE t AS SELECT make_interval(months => m, days => d, secs => s) AS v
+         FROM unnest('{0,1,-14,24,2147483647}'::int[]) m, unnest('{0,3,-1}'::int[]) d,
+              unnest('{0,0.000001,-0.5,10,60,-3600,360061.25,-59}'::float8[]) s;
+         SET IntervalStyle = iso_8601",
+    );
+    let run = db.command(&["read", "--plain"]);
+    let expected = db.run(r#"SELECT '{"v":"' || v || '"}' FROM t"#);
+    assert_eq!(run.text().lines().collect_vec(), expected);
 }
 
 fn every_type_is_encoded_exactly_and_fits_its_schema(db: &Database) {

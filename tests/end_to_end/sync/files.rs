@@ -8,11 +8,12 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::project::Project;
-use crate::support::assert_contains;
+
 use crate::support::database::Database;
 use crate::support::run::{Run, sql_discover};
 use crate::support::tap::{Tap, Then};
 use crate::support::tools::{self, Workshop};
+use crate::support::{assert_contains, only_if};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::Tenants;
 use crate::support::bindings::validator;
+use crate::support::capture::Capture;
 use crate::support::database::Database;
 use crate::support::server::Engine;
 use crate::support::{assert_contains, overlay};
@@ -19,6 +20,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         on_any_postgres![
             a_table_that_joins_brings_all_its_rows,
             an_unreadable_member_fails_its_file,
+            a_member_that_withholds_a_column_fails_in_flow_and_verify,
             a_failed_member_leaves_its_file_as_it_was,
             mistaken_rules_are_named
         ],
@@ -177,6 +179,28 @@ fn a_table_that_joins_brings_all_its_rows(db: &Database) {
     tenants.run(1, "ALTER TABLE $s.a ALTER n TYPE text");
     read().succeeded();
     assert_eq!([count("all.a.jsonl"), count(&format!("{}.a.jsonl", tenants.name(1)))], [6, 2]);
+}
+
+fn a_member_that_withholds_a_column_fails_in_flow_and_verify(db: &Database) {
+    let ddl = "CREATE TABLE $s.a (id int PRIMARY KEY, v text); GRANT USAGE ON SCHEMA $s TO PUBLIC;
+               GRANT SELECT (id) ON $s.a TO PUBLIC";
+    let (tenants, login) = (Tenants::create(db, 2, ddl), db.create_login());
+    let settings = overlay(tenants.merged(), json!({"user": login, "password": login}));
+    let bindings = db.configured(settings.clone(), &["discover"]).bindings().0;
+    let capture = Capture::new(Engine::Postgres, db.config(settings.clone()), &bindings);
+    let runs = || [capture.open(), db.configured(settings.clone(), &["verify"])];
+    assert_eq!(runs().map(|it| it.code), [Some(0); 2]);
+
+    tenants.run(1, "GRANT SELECT ON $s.a TO PUBLIC");
+    for run in runs() {
+        run.failure();
+        assert_contains(&tenants.short(&run.stderr), &["cannot read the column", "of t2.a"]);
+    }
+    tenants.run(2, "GRANT SELECT ON $s.a TO PUBLIC; ALTER TABLE $s.a SET UNLOGGED");
+    assert_contains(
+        &db.configured(settings, &["verify"]).failure(),
+        &["lacks the rows of 1 table"],
+    );
 }
 
 fn an_unreadable_member_fails_its_file(db: &Database) {

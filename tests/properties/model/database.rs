@@ -72,6 +72,7 @@ fn read_config(mut config: serde_json::Value, _: &Caller) -> anyhow::Result<Sour
         endpoint: Box::new(CURRENT.with_borrow(Database::clone)),
         filter: filter(json!({"exclude_schemas": config["excluded"]})),
         allows_unmatched: true,
+        lets_rows_out: false,
         implied_schema: None,
         merges: MergeRules::new(vec![tenants])?,
         page_size: PageSize::at_most(3),

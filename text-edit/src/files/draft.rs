@@ -62,7 +62,7 @@ impl Draft {
         }
     }
 
-    /// For a process that is about to exit on a signal.
+    /// Removes this process's drafts, when it is about to exit on a signal.
     pub fn remove_unfinished() {
         for path in std::mem::take(&mut *unfinished()) {
             let _ = fs::remove_file(path);

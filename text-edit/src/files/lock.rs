@@ -36,7 +36,7 @@ impl Lock {
         }
     }
 
-    /// For a file that is about to take the root's place.
+    /// Also locks a file that is about to take the root's place.
     pub(super) fn add(&mut self, file: File) -> anyhow::Result<()> {
         match file.try_lock() {
             Ok(()) => self.0.push(file),

@@ -7,9 +7,9 @@ use std::collections::{HashMap, HashSet};
 const BYTES_PER_VALUE: usize = 64;
 
 pub(super) struct Anchors<'t> {
-    /// Those whose nodes have ended.
+    /// The anchors whose nodes have ended.
     defined: HashMap<usize, Anchor<'t>>,
-    /// Those that an alias refers to.
+    /// The anchors that an alias refers to.
     pub used: HashSet<usize>,
     /// The keys and values so far, with every alias expanded.
     size: usize,

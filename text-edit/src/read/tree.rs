@@ -23,7 +23,7 @@ pub(crate) struct Tree<'t> {
     pub root: Node<'t>,
     /// In order.
     pub comments: Vec<Range<usize>>,
-    /// Those that an alias refers to.
+    /// The anchors that an alias refers to.
     pub used_anchors: HashSet<usize>,
 }
 

@@ -46,7 +46,7 @@ impl Effect {
         Self::Refused("", "revocation lists are not checked, so remove it if you accept that");
 }
 
-/// Those of every engine.
+/// The parameters that every engine accepts.
 const COMMON: &[Term] = &[
     ("host", Effect::Sets(key::HOST)),
     ("port", Effect::Sets(key::PORT)),

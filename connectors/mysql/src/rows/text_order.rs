@@ -11,7 +11,7 @@ use super::expressions::{BY_BYTES, Expressions, may_sort_by_bytes};
 use crate::row::Row;
 
 pub(super) enum TextOrder {
-    /// That of the collations, which this index gives.
+    /// The order of the columns' collations, which the named index gives.
     Index(String),
     Bytes,
     /// The key has no such text, or its read has already begun in the order of the collations.

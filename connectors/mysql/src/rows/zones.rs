@@ -15,7 +15,7 @@ use crate::targeting::text_literal;
 pub(super) const UTC: &str = "+00:00";
 
 pub(super) struct Zones {
-    /// That of `datetime` values, if it is known.
+    /// The zone that `datetime` values are in, if it is known.
     pub of_values: Option<TimeZone>,
     /// What the session is set to for computed values.
     pub for_computing: String,

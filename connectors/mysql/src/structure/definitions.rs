@@ -15,7 +15,7 @@ use crate::sql_dialect::QUOTING;
 use crate::targeting::identifier;
 use crate::worker::Sink;
 
-/// For a schema or a table that nobody has.
+/// A name that no schema or table has.
 pub(super) const ABSENT_NAME: &str = "sql_discover_no_such_name";
 
 /// `lacks_checks` is true of the schemas whose checks the catalog did not give.

@@ -31,7 +31,7 @@ pub(super) struct Relation {
 pub(super) enum Inheritance {
     /// There are none, or each is a table in its own right. A parent's key does not cover them.
     Separate,
-    /// The same, but some are of a kind that is discovered only on request.
+    /// Tables inherit from it, and some are of a kind that is discovered only on request.
     Overlooked,
     /// They are its partitions, or a hypertable's chunks, and hold all its rows.
     Parts,

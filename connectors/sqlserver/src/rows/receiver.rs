@@ -15,7 +15,7 @@ pub(super) struct Receiver<'r> {
     selection: Selection<'r>,
     zone: &'r TimeZone,
     sink: &'r mut dyn RowSink,
-    /// Those that have not been asked for, with the next one last.
+    /// The ranges of keys that are still to be queried, with the next one last.
     ranges: Vec<&'r [String]>,
     /// How many more rows the page takes.
     room: Option<u64>,

@@ -15,7 +15,7 @@ pub struct ColumnTraits {
     /// Conditions on `VALUE`.
     #[serde(skip_serializing_if = "is_default")]
     pub domain_checks: Vec<String>,
-    /// Of an enum, in their order.
+    /// An enum's labels, in their order.
     #[serde(skip_serializing_if = "is_default")]
     pub labels: Option<Vec<String>>,
     /// Whether one value can have several of the labels.

@@ -124,6 +124,12 @@ impl Merger {
         Some(&self.logical[self.logical.binary_search_by(|it| it.name().cmp(name)).ok()?])
     }
 
+    /// Refuses a member of which this login cannot read a column that it can read in others.
+    pub fn check_grants(&self, table: &Table) -> anyhow::Result<()> {
+        let Some(logical) = self.logical_of(&table.name) else { return Ok(()) };
+        logical.check_grants(table, logical.union.readable_columns().map(|(_, it)| &*it.name))
+    }
+
     pub fn logical_of(&self, member: &TableName) -> Option<&Arc<LogicalTable>> {
         self.member(member).map(|member| &member.logical)
     }

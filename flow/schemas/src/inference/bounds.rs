@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde_json::{Number, Value};
 
-/// Of a string or an array, in powers of two.
+/// Bounds on the length of a string or an array, in powers of two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Lengths {
     pub min: u64,
@@ -92,7 +92,7 @@ impl Step {
     }
 }
 
-/// Of numbers, in powers of ten.
+/// Bounds on numbers, in powers of ten.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Range {
     pub min: Step,

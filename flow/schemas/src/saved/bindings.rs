@@ -61,7 +61,7 @@ impl SavedBindings {
         serde_json::from_slice(&json).map(Some).map_err(unreadable)
     }
 
-    /// Those that were not taken.
+    /// The tables whose bindings have not been taken out.
     pub fn tables(&self) -> impl Iterator<Item = &TableName> {
         self.spool.keys()
     }

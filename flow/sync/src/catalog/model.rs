@@ -17,7 +17,7 @@ pub(crate) struct Model<'c> {
     pub captures: BTreeMap<&'c str, Capture<'c>>,
     pub collections: BTreeMap<&'c str, CollectionDef<'c>>,
     pub materializations: BTreeMap<&'c str, Materialization<'c>>,
-    /// Of every kind of entity.
+    /// The names of all entities, of every kind.
     pub names: Vec<&'c str>,
     /// By collection: a task, and an index into its bindings.
     writers: HashMap<&'c str, Vec<(&'c str, usize)>>,

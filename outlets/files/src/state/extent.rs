@@ -26,7 +26,7 @@ pub struct Extent {
 }
 
 impl Extent {
-    /// Of a file's first bytes. `None` unless they are whole lines.
+    /// Measures a file's first bytes. `None` unless they are whole lines.
     pub fn measure(path: &Path, bytes: u64) -> io::Result<Option<Self>> {
         let mut file = BufReader::with_capacity(BUFFER_BYTES, File::open(path)?.take(bytes));
         let (mut tally, mut last) = (Tally::from(Self::default()), b'\n');

@@ -105,7 +105,7 @@ impl State {
         Ok(())
     }
 
-    /// Those that have a bookmark.
+    /// The tables that have a bookmark.
     pub fn tables(&self) -> impl Iterator<Item = TableName> {
         let schemas = self.contents.tables.iter();
         schemas.flat_map(|(schema, tables)| {

@@ -67,9 +67,9 @@ pub struct Context {
     pub heading: Heading,
     /// All that are selected, in order.
     pub tables: Vec<TableName>,
-    /// Those that a rule would merge, but that stay by themselves.
+    /// The tables that a rule would merge, but that stay by themselves.
     pub outsiders: HashSet<TableName>,
-    /// Of the terminal, if the output goes to one.
+    /// The terminal's width, if the output goes to one.
     pub width: Option<usize>,
 }
 

@@ -81,7 +81,8 @@ fn has_wider_collation(old: &Column, new: &Column, writers: OldWriters<'_>) -> b
     };
     // Another character set can take more bytes for a letter, and its collation can equate other letters.
     let is_in_bytes = matches!(new.sql_type(writers.dialect), SqlType::Text { length: Length::Bytes(size), .. } if size < u32::MAX);
-    let refuses_more = is_in_bytes || writers.is_unique(new) && before.ends_with("_ci");
-    (writers.dialect.widens_collation)(before, after)
-        && (before.starts_with("utf8") || !refuses_more)
+    let was_utf8 = before.starts_with("utf8");
+    let keeps_rules = was_utf8 && before.split('_').skip(1).eq(after.split('_').skip(1));
+    let equates_more = writers.is_unique(new) && before.ends_with("_ci") && !keeps_rules;
+    (writers.dialect.widens_collation)(before, after) && !equates_more && (was_utf8 || !is_in_bytes)
 }

@@ -65,9 +65,8 @@ fn is_new_rule(tables: Tables<'_>, new: &Index) -> bool {
 
 /// Whether the rows of old writers can never clash in a new unique index.
 fn are_kept_apart(writers: OldWriters<'_>, index: &Index) -> bool {
-    let has_distinct_nulls = writers.dialect.has_distinct_nulls && !index.nulls_not_distinct;
     let differs = |name: &String| {
-        writers.leave_unique(name) || has_distinct_nulls && writers.leave_null(name)
+        writers.leave_unique(name) || writers.keeps_nulls_apart(index) && writers.leave_null(name)
     };
     index.columns.iter().flatten().any(differs)
         || index.predicate.as_ref().is_some_and(|predicate| writers.stay_outside(predicate))

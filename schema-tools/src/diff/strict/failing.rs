@@ -1,4 +1,4 @@
-//! Tells whether an expression could raise an error, or give null, for a row that an application writes.
+//! Tells whether an expression could raise an error or give null, for a row that an application writes.
 
 use discovery_core::backend::SqlDialect;
 use discovery_core::sql::{Token, TokenKind};
@@ -12,6 +12,14 @@ const SAFE_CALLS: &str = "abs and any array ascii between btrim case ceil ceilin
     setweight statement_timestamp sysdatetime sysdatetimeoffset sysutcdatetime then timezone \
     to_tsvector transaction_timestamp trim ucase upper utc_timestamp uuid uuid_generate_v1 \
     uuid_generate_v4 uuid_to_bin uuidv4 uuidv7 when";
+
+/// Whether it can give null although no column in it is null.
+pub(super) fn may_give_null(tokens: &[Token<'_>]) -> bool {
+    let count = |word| tokens.iter().filter(|it| it.is(word)).count();
+    let is_result =
+        |pair: &[Token<'_>]| pair[1].is("null") && !pair[0].is("is") && !pair[0].is("not");
+    count("nullif") > 0 || count("case") > count("else") || tokens.windows(2).any(is_result)
+}
 
 /// A cast, a division or an unknown function may. Arithmetic that overflows its operands' own type is not counted.
 pub(super) fn may_fail(expression: &str, dialect: &SqlDialect) -> bool {

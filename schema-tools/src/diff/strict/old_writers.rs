@@ -5,11 +5,11 @@ use std::mem::discriminant;
 
 use discovery_core::backend::SqlDialect;
 use discovery_core::sql::{Token, TokenKind};
-use discovery_core::structure::mentions;
-use discovery_core::{Decimal, SqlType};
+use discovery_core::structure::{Index, mentions};
+use discovery_core::{Decimal, Length, SqlType};
 
 use super::evaluation::Value;
-use super::failing::may_fail;
+use super::failing::{may_fail, may_give_null};
 use crate::description::{Column, Description};
 use crate::diff::Tables;
 
@@ -89,7 +89,7 @@ impl<'a> OldWriters<'a> {
         checks.all(|check| Value::of(check, self.dialect, &value).passes_a_check())
     }
 
-    /// The same for the table's own checks and keys on that column too.
+    /// Whether an insert may omit a column, given its domain and the table's checks and keys.
     pub fn can_leave_out(self, column: &Column) -> bool {
         let uses_it = |expression: &&String| {
             let tokens = self.dialect.quoting.read(expression);
@@ -98,9 +98,12 @@ impl<'a> OldWriters<'a> {
         let checks = self.new.constraints.checks.iter().map(|check| &check.expression);
         let mut checks = checks.filter(|it| it.contains(&column.name)).filter(uses_it);
         // One value for all rows would clash in a unique index, and may refer to nothing.
-        let is_constant =
-            !column.traits.makes_unique_values() && self.filling(column) != Value::Null;
-        !(is_constant && self.is_in_a_key(column))
+        let may_clash = match self.filling(column) {
+            _ if column.traits.makes_unique_values() => false,
+            Value::Null => self.unique_indexes(column).any(|it| !self.keeps_nulls_apart(it)),
+            _ => self.is_in_a_key(column) || self.feeds_what_may_fail(column),
+        };
+        !may_clash
             && self.can_fill(column)
             && self.pass_domain(column)
             && checks.all(|it| self.evaluate(it, |used| used.name == column.name).passes_a_check())
@@ -112,20 +115,51 @@ impl<'a> OldWriters<'a> {
             let is_doubtful = |default: &String| {
                 self.filling(column) == Value::Null || may_fail(default, self.dialect)
             };
-            return !column.refuses_null()
-                || column.traits.makes_unique_values()
-                || !column.traits.default.as_ref().is_some_and(is_doubtful);
+            return self.has_room_for_default(column)
+                && (!column.refuses_null()
+                    || column.traits.makes_unique_values()
+                    || !column.traits.default.as_ref().is_some_and(is_doubtful));
         };
         let (own, tokens) = (column.sql_type(self.dialect), self.dialect.quoting.read(formula));
+        let is_copy = tokens.iter().filter(|it| !it.is("(") && !it.is(")")).count() == 1;
         let is_wider = |used: SqlType| {
-            discriminant(&used) == discriminant(&own) && used != own && !own.holds(&used)
+            (is_copy || discriminant(&used) == discriminant(&own))
+                && used != own
+                && !own.holds(&used)
         };
-        !may_fail(formula, self.dialect)
-            && !tokens
-                .iter()
-                .filter_map(|it| self.column(it))
-                .map(|it| it.sql_type(self.dialect))
-                .any(is_wider)
+        let mut used = tokens.iter().filter_map(|it| self.column(it));
+        !(may_fail(formula, self.dialect)
+            || column.refuses_null() && may_give_null(&tokens)
+            || used.any(|it| is_wider(it.sql_type(self.dialect))))
+    }
+
+    /// PostgreSQL measures a default only when a row gets it.
+    fn has_room_for_default(self, column: &Column) -> bool {
+        const UUID_CHARS: usize = 36;
+        let SqlType::Text { length: Length::Declared(room), .. } = column.sql_type(self.dialect)
+        else {
+            return true;
+        };
+        let needed = match self.filling(column) {
+            Value::Text(text) => text.trim_end().chars().count(),
+            Value::Present if column.traits.makes_unique_values() => UUID_CHARS,
+            _ => 0,
+        };
+        needed <= room as usize
+    }
+
+    fn feeds_what_may_fail(self, column: &Column) -> bool {
+        let formulas = self.new.columns.iter().map(|it| &it.traits.generated);
+        let indexed = self.new.constraints.indexes.iter().flat_map(|it| &it.expressions);
+        let names = std::slice::from_ref(&column.name);
+        formulas
+            .chain(indexed)
+            .flatten()
+            .any(|it| mentions(it, names) && may_fail(it, self.dialect))
+    }
+
+    pub fn keeps_nulls_apart(self, index: &Index) -> bool {
+        self.dialect.has_distinct_nulls && !index.nulls_not_distinct
     }
 
     /// Whether a check, a unique index or a foreign key judges the column's values.
@@ -136,8 +170,12 @@ impl<'a> OldWriters<'a> {
     }
 
     pub fn is_unique(self, column: &Column) -> bool {
-        let mut unique = self.new.constraints.indexes.iter().filter(|it| it.unique);
-        unique.any(|index| index.columns.iter().flatten().any(|name| *name == column.name))
+        self.unique_indexes(column).next().is_some()
+    }
+
+    fn unique_indexes(self, column: &Column) -> impl Iterator<Item = &'a Index> {
+        let unique = self.new.constraints.indexes.iter().filter(|it| it.unique);
+        unique.filter(|index| index.columns.iter().flatten().any(|name| *name == column.name))
     }
 
     fn is_in_a_key(self, column: &Column) -> bool {
