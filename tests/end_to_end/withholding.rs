@@ -238,7 +238,9 @@ fn slips_that_other_matches_would_hide_are_errors(db: &Database) {
     let read = |pattern: &str| {
         db.command(&["read", "--table-pattern", "users", "--exclude-column-pattern", pattern])
     };
-    for pattern in ["note|X", "(?i)note|X", "(?i)(note|X)", "^(?:note|X)$", ".*(note|pasword).*"] {
+    let slips = "note|X (?i)note|X (?i)(note|X) ^(?:note|X)$ .*(note|pasword).* note| note|password* \
+                 note|password_(hsh|salt) (note|pasword)(_hash|_salt)?";
+    for pattern in slips.split(' ') {
         assert_contains(
             read(&pattern.replace('X', "pasword_hash")).error(),
             &["matches no column"],
@@ -248,7 +250,10 @@ fn slips_that_other_matches_would_hide_are_errors(db: &Database) {
     for flag in ["--exclude-column-pattern", "--include-schema", "--table-glob"] {
         assert_contains(&db.command(&["read", flag, ""]).failure(), &["let everything through"]);
     }
-    assert!(!read("password_hash|api_token").text().contains(SECRET));
+    assert!(!read("(?i).*(password|passwd|pwd|token).*").text().contains(SECRET));
+    assert!(!read("password_hash|ip|api_token").text().contains(SECRET));
+    let nothing = json!({"discoveryFilters": {"include_schemas": [""]}});
+    assert_stopped_everywhere(db, &nothing, &["include_schemas has a blank entry"]);
     assert_stopped_everywhere(db, &excluding(" "), &["has a blank entry"]);
 
     db.run(&format!("INSERT INTO other VALUES ('a', '{SECRET}')"));
@@ -257,6 +262,9 @@ fn slips_that_other_matches_would_hide_are_errors(db: &Database) {
         assert_contains(&output(&run), &["PASSWORD_HASH", "of public.other only by its case"]);
         assert!(!output(&run).contains(SECRET));
     }
+    assert_eq!(db.configured(excluding("(?-i)password_hash"), &["read"]).succeeded().stderr, "");
+    let allowed = db.configured(excluding("password_hash"), &["read", "--allow-unmatched"]);
+    assert_contains(&allowed.succeeded().stderr, &["warning: ", "only by its case"]);
 }
 
 fn an_excluded_partition_is_not_read_with_its_root(db: &Database) {
@@ -279,8 +287,14 @@ fn an_excluded_partition_is_not_read_with_its_root(db: &Database) {
         assert_eq!(db.configured(apart, &["read"]).text(), "");
     }
     let apart = json!({"advanced": {"capture_as_partitions": true}});
-    let without_root = db.configured(apart, &["read", "--exclude-table-pattern", "events"]);
-    assert_contains(without_root.error(), &["would be read with hr.private"]);
+    db.run(
+        "CREATE TABLE middle PARTITION OF events FOR VALUES IN ('a') PARTITION BY LIST (v);
+         CREATE TABLE leaf PARTITION OF middle DEFAULT",
+    );
+    for (excluded, read) in [("events", "hr.private"), ("middle", "public.leaf")] {
+        let run = db.configured(apart.clone(), &["read", "--exclude-table-pattern", excluded]);
+        assert_contains(run.error(), &["would be read with", read]);
+    }
 }
 
 fn a_merge_rule_adds_only_its_own_databases(db: &Database) {

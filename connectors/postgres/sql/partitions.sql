@@ -1,7 +1,8 @@
--- Each partition, with the root through which its rows are read.
-SELECT n.nspname, c.relname, root_schema.nspname, root.relname
+-- Each partition, with each of the tables above it, through which its rows can be read.
+SELECT n.nspname, c.relname, above_schema.nspname, above.relname
 FROM pg_class c
 JOIN pg_namespace n ON n.oid = c.relnamespace
-JOIN pg_class root ON root.oid = pg_partition_root(c.oid)
-JOIN pg_namespace root_schema ON root_schema.oid = root.relnamespace
+CROSS JOIN pg_partition_ancestors(c.oid) ancestor
+JOIN pg_class above ON above.oid = ancestor.relid::oid AND above.oid <> c.oid
+JOIN pg_namespace above_schema ON above_schema.oid = above.relnamespace
 WHERE c.relispartition AND c.relkind IN ('r', 'p', 'f')

@@ -1,5 +1,7 @@
 //! Applies `exclude_column_patterns` as tables stream past.
 
+use tracing::warn;
+
 use super::rules::{Rules, Usage};
 use crate::model::{Exposure, FailureKind, TableDetails, TableName};
 
@@ -8,11 +10,12 @@ pub(crate) struct ColumnFilter<'f> {
     /// Whether slips in the rules are errors. Each rule is then known to match a column, if only in
     /// a table that is left out.
     pub is_checked: bool,
+    has_warned_of_case: bool,
 }
 
 impl<'f> ColumnFilter<'f> {
     pub(super) fn new(rules: &'f Rules) -> Self {
-        Self { usage: Usage::new(rules), is_checked: false }
+        Self { usage: Usage::new(rules), is_checked: false, has_warned_of_case: false }
     }
 
     pub fn apply(&mut self, table: &TableName, details: &mut TableDetails) -> anyhow::Result<()> {
@@ -23,17 +26,10 @@ impl<'f> ColumnFilter<'f> {
             if self.usage.rules.first_match(name).is_some() {
                 column.exposure = Exposure::Excluded;
                 excluded.push(column.name.clone());
-            } else if let Some(rule) = self.missed_by_case(name) {
-                return Err(FailureKind::Configuration.with_fix(
-                    format!(
-                        "exclude_column_patterns: `{rule}` misses the column {:?} of {table} only by \
-                         its case or spaces",
-                        column.name
-                    ),
-                    "start the pattern with (?i), or if that column is to stay in, use \
-                     --allow-unmatched or the setting discoveryFilters.allow_unmatched",
-                ));
-            } else if column.exposure == Exposure::Misnamed {
+                continue;
+            }
+            self.check_case(table, &column.name)?;
+            if column.exposure == Exposure::Misnamed {
                 return Err(FailureKind::Other.with_fix(
                     format!(
                         "the name of the column {:?} of {table} has bytes with no form in Unicode",
@@ -49,9 +45,23 @@ impl<'f> ColumnFilter<'f> {
         Ok(())
     }
 
-    fn missed_by_case(&self, name: &[u8]) -> Option<&str> {
-        let rules = self.is_checked.then_some(self.usage.rules).filter(|it| !it.is_empty())?;
-        rules.near_matches(name).next().map(|index| rules.entries[index].as_str())
+    fn check_case(&mut self, table: &TableName, column: &str) -> anyhow::Result<()> {
+        let rules = self.usage.rules;
+        if rules.is_empty() || self.has_warned_of_case {
+            return Ok(());
+        }
+        let Some(index) = rules.near_matches(column.as_bytes()).next() else { return Ok(()) };
+        let cause = format!(
+            "{}: `{}` misses the column {column:?} of {table} only by its case or spaces",
+            rules.setting, rules.entries[index]
+        );
+        let fix = "start the pattern with (?i), or with (?-i) if that column is to stay in";
+        if self.is_checked {
+            return Err(FailureKind::Configuration.with_fix(cause, fix));
+        }
+        warn!("{cause}; {fix}");
+        self.has_warned_of_case = true;
+        Ok(())
     }
 
     fn hide_uses_of(&self, excluded: &[String], details: &mut TableDetails) {

@@ -28,8 +28,8 @@ pub struct Filter {
     include_unlogged: bool,
     include_foreign: bool,
     is_bookkeeping: fn(&TableName) -> bool,
-    /// A setting that excludes, and had an entry with nothing in it.
-    pub(crate) blank_exclusion: Option<&'static str>,
+    /// A setting that withholds less than was meant, because of an entry with nothing in it.
+    pub(crate) blank_setting: Option<&'static str>,
 }
 
 impl Filter {
@@ -38,15 +38,7 @@ impl Filter {
         settings: FilterSettings,
         discover_schemas: Vec<String>,
     ) -> Result<Self, FilterError> {
-        let exclusions = [
-            ("exclude_schemas", &settings.exclude_schemas),
-            ("exclude_schema_patterns", &settings.exclude_schema_patterns),
-            ("exclude_table_patterns", &settings.exclude_table_patterns),
-            ("exclude_column_patterns", &settings.exclude_column_patterns),
-        ];
-        let blank_exclusion = exclusions.into_iter().find_map(|(setting, list)| {
-            list.iter().any(|it| it.trim().is_empty()).then_some(setting)
-        });
+        let blank_setting = settings.blank_setting();
         let mut compiler = Compiler::with_mib(BUDGET_MIB);
         let globs = entries("table_globs", settings.table_globs);
         let table_globs = Rules::globs("table_globs", globs, &mut compiler)?;
@@ -78,7 +70,7 @@ impl Filter {
             include_unlogged: settings.include_unlogged,
             include_foreign: settings.include_foreign,
             is_bookkeeping: |_| false,
-            blank_exclusion,
+            blank_setting,
         })
     }
 
@@ -140,7 +132,7 @@ impl Filter {
 
     /// Whether a column is excluded, or was meant to be by an entry that is blank.
     pub fn may_exclude_columns(&self) -> bool {
-        self.excludes_any_column() || self.blank_exclusion.is_some()
+        self.excludes_any_column() || self.blank_setting.is_some()
     }
 
     pub fn excludes_any_column(&self) -> bool {

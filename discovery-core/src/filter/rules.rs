@@ -1,6 +1,5 @@
 //! One setting's patterns, compiled to be matched all at once against whole names.
 
-use std::ops::Range;
 use std::sync::OnceLock;
 
 use regex_syntax::ast::{self, Ast};
@@ -72,13 +71,19 @@ impl Rules {
     pub fn alternatives(&self) -> Result<Self, FilterError> {
         let compile =
             |entries| Self::regexes(self.setting, entries, &mut Compiler::with_mib(BUDGET_MIB));
-        let mut bytes = 0;
-        let sides = self.entries.iter().flat_map(|entry| alternatives(entry)).take_while(|side| {
-            bytes += side.len();
-            bytes <= MAX_TEXT_BYTES
-        });
+        let (mut pending, mut sides, mut bytes) = (self.entries.clone(), Vec::new(), 0);
         // Each side repeats the text around it, so they can cost far more than the rules do.
-        compile(sides.take(MAX_ENTRIES).collect()).or_else(|_| compile(self.entries.clone()))
+        while let Some(entry) = pending.pop().filter(|_| bytes <= MAX_TEXT_BYTES) {
+            match split_first_alternation(&entry) {
+                Some(more) => pending.extend(more.take_while(|side| {
+                    bytes += side.len();
+                    bytes <= MAX_TEXT_BYTES
+                })),
+                None => sides.push(entry.clone()),
+            }
+        }
+        sides.reverse();
+        compile(sides).or_else(|_| compile(self.entries.clone()))
     }
 
     /// The same entries read as globs. One that is not a valid glob matches nothing.
@@ -134,22 +139,22 @@ impl Rules {
 }
 
 /// Gives `^(a)$` and `^(b)$` for `^(a|b)$`.
-fn alternatives(entry: &str) -> impl Iterator<Item = String> {
+fn split_first_alternation(entry: &str) -> Option<impl Iterator<Item = String>> {
     let start = if entry.starts_with("(?i)") { "(?i)".len() } else { 0 };
     let range = |span: &ast::Span| start + span.start.offset..start + span.end.offset;
-    let parsed = ast::parse::Parser::new().parse(&entry[start..]).ok();
-    let (whole, sides) = match parsed.as_ref().and_then(first_alternation) {
-        Some(found) => (range(&found.span), found.asts.iter().map(|it| range(it.span())).collect()),
-        None => (0..0, vec![Range::default()]),
-    };
+    let parsed = ast::parse::Parser::new().parse(&entry[start..]).ok()?;
+    let found = first_alternation(&parsed)?;
+    let (whole, sides) = (range(&found.span), found.asts.iter().map(|it| range(it.span())));
     let (before, after) = (&entry[..whole.start], &entry[whole.end..]);
-    sides.into_iter().map(move |side| [before, &entry[side], after].concat())
+    let sides: Vec<_> = sides.collect();
+    Some(sides.into_iter().map(move |side| [before, &entry[side], after].concat()))
 }
 
 fn first_alternation(ast: &Ast) -> Option<&ast::Alternation> {
     match ast {
         Ast::Alternation(found) => Some(found),
         Ast::Group(group) => first_alternation(&group.ast),
+        Ast::Repetition(repeated) => first_alternation(&repeated.ast),
         Ast::Concat(parts) => parts.asts.iter().find_map(first_alternation),
         _ => None,
     }

@@ -66,6 +66,23 @@ pub struct FilterSettings {
 }
 
 impl FilterSettings {
+    /// A list of exclusions with a blank entry, or a list of inclusions with nothing else.
+    pub(super) fn blank_setting(&self) -> Option<&'static str> {
+        let is_blank = |entry: &String| entry.trim().is_empty();
+        let has_any = |list: &[String]| list.iter().any(is_blank);
+        let has_only = |list: &[String]| has_any(list) && list.iter().all(is_blank);
+        let settings = [
+            ("include_schemas", has_only(&self.include_schemas)),
+            ("include_schema_patterns", has_only(&self.include_schema_patterns)),
+            ("table_patterns", has_only(&self.table_patterns)),
+            ("table_globs", has_only(&self.table_globs)),
+            ("exclude_schemas", has_any(&self.exclude_schemas)),
+            ("exclude_schema_patterns", has_any(&self.exclude_schema_patterns)),
+            ("exclude_table_patterns", has_any(&self.exclude_table_patterns)),
+            ("exclude_column_patterns", has_any(&self.exclude_column_patterns)),
+        ];
+        settings.into_iter().find_map(|(setting, is_blank)| is_blank.then_some(setting))
+    }
     /// Whether only some schemas are included.
     pub fn picks_schemas(&self) -> bool {
         let mut entries = self.include_schemas.iter().chain(&self.include_schema_patterns);

@@ -1,6 +1,6 @@
 //! Finds the exclusions that withhold nothing, and the names that they were probably meant for.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
 use regex::{Regex, RegexBuilder};
@@ -11,6 +11,10 @@ use crate::model::{ListedTable, TableDetails, TableName};
 
 /// Each is compared with every name, and no one reads about more.
 const MOST_ENTRIES: usize = 20;
+/// Most alternatives that match nothing are harmless, so more of those are compared.
+const MOST_ALTERNATIVES: usize = 100;
+/// Words up to this length often differ by one letter without any slip, as `pin` and `pid` do.
+const SHORT: usize = 4;
 /// On the Jaro-Winkler scale, on which `salary` has just over this with `salaries`.
 const ALIKE: f64 = 0.88;
 
@@ -52,9 +56,12 @@ impl<'f> UnmatchedColumns<'f> {
         let is_slip = |entry: &&str| {
             let is_near =
                 |word: String| self.seen.keys().any(|it| resembles(&word, it) && stays_in(&it));
-            literal(&entry.replace(".*", "")).is_some_and(is_near)
+            entry.is_empty()
+                || literal(&entry.replace(".*", "").replace('*', "").replace(")?", ")"))
+                    .is_some_and(is_near)
         };
-        let sides = self.alternatives.unmatched().map(|it| it.1).take(MOST_ENTRIES).filter(is_slip);
+        let sides =
+            self.alternatives.unmatched().map(|it| it.1).take(MOST_ALTERNATIVES).filter(is_slip);
         let entries = self.usage.unmatched().map(|it| it.1).chain(sides).unique();
         entries.take(MOST_ENTRIES).map(|entry| self.problem(entry)).collect()
     }
@@ -177,12 +184,22 @@ fn resembles(entry: &str, name: &str) -> bool {
         if has_ending || word != name && without_digits(&word) == without_digits(&name) {
             return false;
         }
-        strsim::osa_distance(&word, &name) <= 1
-            || word.len() <= name.len() + 3 && strsim::jaro_winkler(&word, &name) >= ALIKE
-            || name.split('_').any(|part| {
-                strsim::osa_distance(word.trim_matches('_'), part) <= usize::from(part.len() > 6)
-            })
+        let is_part = |part: &str| {
+            strsim::osa_distance(word.trim_matches('_'), part) <= usize::from(part.len() > 6)
+        };
+        let is_alike = if word.len().max(name.len()) <= SHORT {
+            letters(&word) == letters(&name)
+        } else {
+            strsim::osa_distance(&word, &name) <= 1
+                || word.len() <= name.len() + 3 && strsim::jaro_winkler(&word, &name) >= ALIKE
+        };
+        is_alike || name.split('_').any(is_part)
     })
+}
+
+/// The same for a word, its plural, and slips that swap or repeat its letters.
+fn letters(word: &str) -> BTreeSet<char> {
+    word.strip_suffix('s').unwrap_or(word).chars().collect()
 }
 
 fn words(entry: &str) -> impl Iterator<Item = String> {
@@ -223,6 +240,8 @@ mod tests {
             ("exclude_table_patterns", "latest|archive", false),
             ("exclude_table_patterns", "orders_backup", false),
             ("exclude_table_patterns", "orders_v2", false),
+            ("exclude_table_patterns", "latest|salar(ys|y_old)", true),
+            ("exclude_schemas", "hq", false),
             ("exclude_table_patterns", "^(latest|salarys)$", true),
             ("exclude_table_patterns", "(?i)(latest|salarys)", true),
             ("exclude_table_patterns", ".*_(backup|old)", false),

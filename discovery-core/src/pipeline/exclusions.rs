@@ -28,9 +28,8 @@ pub(super) async fn check(
     if source.allows_unmatched {
         return Ok(());
     }
-    let blank = filter
-        .blank_exclusion
-        .map(|it| format!("{it} has a blank entry, as from an unset variable"));
+    let blank =
+        filter.blank_setting.map(|it| format!("{it} has a blank entry, as from an unset variable"));
     refuse(&[Vec::from_iter(blank)])?;
     let alternatives = filter.column_alternatives()?;
     let mut columns = UnmatchedColumns::new(filter, &alternatives);
@@ -52,7 +51,7 @@ pub(super) async fn check(
     refuse(&[columns.problems(), near_misses(filter, &all, &catalog.schemas().await?)?])
 }
 
-/// A partition and its root hold the same rows, so to exclude one of them withholds nothing.
+/// A partition and the tables above it hold the same rows, so to exclude one of them withholds nothing.
 async fn check_partitions(
     catalog: &dyn SystemCatalog,
     filter: &Filter,

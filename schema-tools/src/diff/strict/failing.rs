@@ -9,7 +9,7 @@ const SAFE_CALLS: &str = "abs and any array ascii between btrim case ceil ceilin
     curtime date_trunc else floor gen_random_uuid getdate getutcdate greatest if ifnull in isnull \
     json_array json_object jsonb_build_object lcase least left len length lower ltrim md5 newid \
     newsequentialid nextval not now nullif or rand random replace reverse right round rtrim \
-    setweight statement_timestamp sysdatetime sysdatetimeoffset sysutcdatetime then timezone \
+    setweight split_part statement_timestamp sysdatetime sysdatetimeoffset sysutcdatetime then timezone \
     to_tsvector transaction_timestamp trim ucase upper utc_timestamp uuid uuid_generate_v1 \
     uuid_generate_v4 uuid_to_bin uuidv4 uuidv7 when";
 

@@ -100,7 +100,10 @@ impl<'a> OldWriters<'a> {
         // One value for all rows would clash in a unique index, and may refer to nothing.
         let may_clash = match self.filling(column) {
             _ if column.traits.makes_unique_values() => false,
-            Value::Null => self.unique_indexes(column).any(|it| !self.keeps_nulls_apart(it)),
+            Value::Null => {
+                self.unique_indexes(column).any(|it| !self.keeps_nulls_apart(it))
+                    || self.computed_from(column).any(Column::refuses_null)
+            }
             _ => self.is_in_a_key(column) || self.feeds_what_may_fail(column),
         };
         !may_clash
@@ -113,7 +116,9 @@ impl<'a> OldWriters<'a> {
     pub fn can_fill(self, column: &Column) -> bool {
         let Some(formula) = &column.traits.generated else {
             let is_doubtful = |default: &String| {
-                self.filling(column) == Value::Null || may_fail(default, self.dialect)
+                self.filling(column) == Value::Null
+                    || may_fail(default, self.dialect)
+                    || may_give_null(&self.dialect.quoting.read(default))
             };
             return self.has_room_for_default(column)
                 && (!column.refuses_null()
@@ -130,22 +135,50 @@ impl<'a> OldWriters<'a> {
         let mut used = tokens.iter().filter_map(|it| self.column(it));
         !(may_fail(formula, self.dialect)
             || column.refuses_null() && may_give_null(&tokens)
-            || used.any(|it| is_wider(it.sql_type(self.dialect))))
+            || used.any(|it| is_wider(it.sql_type(self.dialect)))
+            || self.outgrows(&own, &tokens))
+    }
+
+    /// Whether a formula joins texts that together can be too long for its own type.
+    fn outgrows(self, own: &SqlType, formula: &[Token<'_>]) -> bool {
+        let limit = |ty: &SqlType| match ty {
+            SqlType::Text { length, .. } => length.declared().map(|it| it as usize),
+            _ => None,
+        };
+        let length = |token: &Token<'_>| match self.column(token) {
+            Some(used) => limit(&used.sql_type(self.dialect)),
+            None => (token.kind == TokenKind::Text).then(|| token.text.chars().count()),
+        };
+        formula.iter().any(|it| it.is("concat") || it.is("concat_ws") || it.is("||"))
+            && limit(own)
+                .is_some_and(|room| formula.iter().filter_map(length).sum::<usize>() > room)
     }
 
     /// PostgreSQL measures a default only when a row gets it.
+    #[expect(clippy::cast_precision_loss, reason = "a default is evaluated as a double")]
     fn has_room_for_default(self, column: &Column) -> bool {
-        const UUID_CHARS: usize = 36;
-        let SqlType::Text { length: Length::Declared(room), .. } = column.sql_type(self.dialect)
-        else {
-            return true;
-        };
-        let needed = match self.filling(column) {
-            Value::Text(text) => text.trim_end().chars().count(),
-            Value::Present if column.traits.makes_unique_values() => UUID_CHARS,
-            _ => 0,
-        };
-        needed <= room as usize
+        /// Enough for the usual computed defaults: a UUID, a timestamp or an MD5 sum.
+        const COMPUTED_CHARS: u32 = 36;
+        match (column.sql_type(self.dialect), self.filling(column)) {
+            (SqlType::Text { length: Length::Declared(room), .. }, filling) => match filling {
+                Value::Text(text) => text.trim_end().chars().count() <= room as usize,
+                Value::Present | Value::Unknown => COMPUTED_CHARS <= room,
+                _ => true,
+            },
+            (SqlType::Integer { min, max }, Value::Number(number)) => {
+                (min as f64..=max as f64).contains(&number)
+            }
+            (SqlType::Decimal(decimal), Value::Number(number)) => {
+                number.abs() < 10_f64.powi(decimal.whole_digits)
+            }
+            _ => true,
+        }
+    }
+
+    fn computed_from(self, column: &Column) -> impl Iterator<Item = &'a Column> {
+        let names = std::slice::from_ref(&column.name);
+        let is_computed = |it: &&Column| it.traits.generated.iter().any(|it| mentions(it, names));
+        self.new.columns.iter().filter(is_computed)
     }
 
     fn feeds_what_may_fail(self, column: &Column) -> bool {
