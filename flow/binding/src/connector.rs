@@ -1,6 +1,6 @@
 //! Each engine, with what Flow needs to know of it.
 
-use std::io::Write;
+use std::io::{self, Write};
 
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
@@ -33,7 +33,7 @@ impl Connector {
             ],
             required: &["loc"],
             key: &["/_meta/source/loc/0", "/_meta/source/loc/1", "/_meta/source/loc/2"],
-            write: |row, json| write!(json, r#""loc":[-1,{row},0]"#),
+            write: |row, json| write_between(r#""loc":[-1,"#, row, ",0]", json),
         };
         let estuary_images = &["postgres", "alloydb"];
         Self { engine, estuary_images, is_bookkeeping, clouds: Clouds::OPEN_SOURCE, row_stamp }
@@ -54,7 +54,7 @@ impl Connector {
                 ],
                 required: &["cursor"],
                 key: &["/_meta/source/cursor"],
-                write: |row, json| write!(json, r#""cursor":"backfill:{row}""#),
+                write: |row, json| write_between(r#""cursor":"backfill:"#, row, "\"", json),
             },
         }
     }
@@ -76,6 +76,13 @@ impl Connector {
         let estuary_images = &["sqlserver"];
         Self { engine, estuary_images, is_bookkeeping, clouds: Clouds::SQL_SERVER, row_stamp }
     }
+}
+
+/// This runs for every row, and `write!` takes several times as long.
+fn write_between(before: &str, row: u64, after: &str, json: &mut Vec<u8>) -> io::Result<()> {
+    json.extend_from_slice(before.as_bytes());
+    serde_json::to_writer(&mut *json, &row)?;
+    json.write_all(after.as_bytes())
 }
 
 fn is_bookkeeping(name: &TableName) -> bool {

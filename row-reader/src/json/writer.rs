@@ -18,6 +18,7 @@ const INFALLIBLE: &str = "writing to memory cannot fail";
 /// Parsers refuse a whole line for one number that is longer than this, or beyond the largest double.
 const MAX_NUMBER_CHARS: usize = 1000;
 const MAX_WHOLE_DIGITS: usize = 308;
+const SHORT_TEXT_BYTES: usize = 64;
 
 /// Takes one column's value. The lists within a list are flattened.
 pub struct JsonWriter<'a> {
@@ -126,9 +127,11 @@ impl<'a> JsonWriter<'a> {
     }
 
     fn text(&mut self, text: &str) {
-        // Without an early exit, the compiler checks many bytes at a time.
+        // Without an early exit, the compiler checks many bytes at a time. That pays only for long text.
         let is_special = |byte| matches!(byte, ..b' ' | b'"' | b'\\');
-        if text.bytes().fold(false, |has_any, byte| has_any | is_special(byte)) {
+        if text.len() < SHORT_TEXT_BYTES
+            || text.bytes().fold(false, |has_any, byte| has_any | is_special(byte))
+        {
             serde_json::to_writer(&mut *self.json, text).expect(INFALLIBLE);
         } else {
             self.quoted(|this| this.raw(text));
