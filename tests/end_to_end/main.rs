@@ -40,7 +40,7 @@ mod withholding;
 use itertools::concat;
 use libtest_mimic::Arguments;
 
-use crate::support::on_two_versions;
+use crate::support::{on_three_versions, on_two_versions};
 
 fn main() -> std::process::ExitCode {
     // Versions differ in what their catalogs hold and in how they sort. These suites run on every
@@ -52,10 +52,10 @@ fn main() -> std::process::ExitCode {
         hosts::trials(),
         image::trials(),
         mysql::trials(),
-        paging::trials(),
+        on_three_versions(paging::trials()),
         parity::trials(),
         postgres::trials(),
-        round_trips::trials(),
+        on_three_versions(round_trips::trials()),
         rows::trials(),
         samples::trials(),
         sqlserver::trials(),
@@ -81,7 +81,7 @@ fn main() -> std::process::ExitCode {
     let mut arguments = Arguments::from_args();
     // Tests spend a good part of their time waiting for servers.
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    arguments.test_threads.get_or_insert(cores + cores.div_ceil(2));
+    arguments.test_threads.get_or_insert(2 * cores);
     let conclusion = libtest_mimic::run(&arguments, trials);
     support::timing::print_slowest();
     conclusion.exit_code()

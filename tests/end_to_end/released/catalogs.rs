@@ -47,7 +47,7 @@ fn a_synced_catalog_holds_and_goes_on(db: &Database) {
     let (recordings, names) = (Recordings::of("sync"), [CATALOG, POSITIONS, LOG]);
     let hold = |folder: &str, project: &Project| {
         for name in names {
-            recordings.begin_page(&format!("{folder}/{name}"), &project.read(name));
+            recordings.hold(&format!("{folder}/{name}"), &project.read(name));
         }
     };
     let fresh = Project::new(db);

@@ -48,7 +48,7 @@ fn output_and_saved_bindings_hold(shop: &Shop) {
     let own_schema = &shop.run("tables --format jsonl").json_lines()[0]["schema"];
     let explained = shop.run("tables --explain --format jsonl --exclude-table-pattern visits");
     let explained = explained.json_lines().into_iter().filter(|row| row["schema"] == *own_schema);
-    shop.recordings.begin_page("explain.jsonl", &(explained.format("\n").to_string() + "\n"));
+    shop.recordings.hold("explain.jsonl", &(explained.format("\n").to_string() + "\n"));
     let mut described = shop.run("describe --format jsonl").json_lines();
     for table in &mut described {
         for statistic in ["rowEstimate", "bytes"] {
@@ -56,7 +56,7 @@ fn output_and_saved_bindings_hold(shop: &Shop) {
             assert!(value.is_null() || value.is_u64());
         }
     }
-    shop.recordings.begin_page("describe.jsonl", &(described.iter().join("\n") + "\n"));
+    shop.recordings.hold("describe.jsonl", &(described.iter().join("\n") + "\n"));
 
     for text in ["discover.json", "discover.jsonl"].map(|name| shop.recordings.read(name)).concat()
     {
@@ -119,7 +119,7 @@ fn exit_codes_hold(db: &Database) {
         }
     };
     let codes: Value = commands.into_iter().map(|command| (command, code(command))).collect();
-    shop.recordings.begin_page("exit-codes.json", &format!("{codes:#}\n"));
+    shop.recordings.hold("exit-codes.json", &format!("{codes:#}\n"));
 }
 
 fn an_inferred_schema_holds() {
@@ -143,7 +143,7 @@ fn a_migrated_configuration_holds() {
     );
     let migrate = || Run::of(sql_discover().args(["migrate-config", &path]), b"");
     migrate().succeeded();
-    Recordings::of("offline").begin_page("migrated.txt", &fs::read_to_string(&path).unwrap());
+    Recordings::of("offline").hold("migrated.txt", &fs::read_to_string(&path).unwrap());
     fs::write(&path, "[").unwrap();
     migrate().failure();
 }

@@ -40,21 +40,21 @@ fn replies_hold(shop: &Shop) {
         let mut replies = codec.decode(&codec.converse(shop.engine, &requests).succeeded().stdout);
         // The protocol has always allowed these between the others.
         replies.retain(|reply| reply.get("sourcedSchema").is_none());
-        shop.recordings.begin_page("replies.jsonl", &lines(&replies));
+        shop.recordings.hold("replies.jsonl", &lines(&replies));
     }
 
     let refused = Codec::Json.converse(shop.engine, &[Request::Discover(json!({}))]);
     failure(&refused);
-    shop.recordings.begin_page("failure.jsonl", &refused.stderr);
+    shop.recordings.hold("failure.jsonl", &refused.stderr);
 }
 
 fn checkpoints_are_resumed(shop: &Shop) {
     let mut whole = capture_of(shop, "order_lines");
     whole.run(1);
-    shop.recordings.begin_page("unfinished.json", &whole.state.to_string());
+    shop.recordings.hold("unfinished.json", &whole.state.to_string());
     let sent = whole.documents[0].len();
     whole.run(usize::MAX);
-    shop.recordings.begin_page("finished.json", &whole.state.to_string());
+    shop.recordings.hold("finished.json", &whole.state.to_string());
     assert!(0 < sent && sent < LINES && whole.documents[0].len() == LINES);
 
     for name in ["unfinished.json", "finished.json"] {

@@ -47,13 +47,13 @@ fn count(run: &Run) -> usize {
 fn airbytes_streams_go_on(shop: &Shop) {
     let (source, recordings) = (connector(shop, "order_lines"), &shop.recordings);
     let streams = source.airbyte_streams();
-    recordings.begin_page("airbyte-catalog.json", &json!(streams).to_string());
+    recordings.hold("airbyte-catalog.json", &json!(streams).to_string());
     let (whole, following) =
         (json!({"sync_id": 7}), json!({"sync_mode": "incremental", "cursor_field": ["n"]}));
     let first = |choices| source.airbyte_read(&streams, choices, &Value::Null);
-    recordings.begin_page("airbyte-midway.json", &midway(&first(&whole)).to_string());
+    recordings.hold("airbyte-midway.json", &midway(&first(&whole)).to_string());
     let last = json!([column_of(&first(&following), "STATE", "/state").pop()]);
-    recordings.begin_page("airbyte-cursor.json", &last.to_string());
+    recordings.hold("airbyte-cursor.json", &last.to_string());
 
     let [catalogs, midways, cursors] = ["catalog", "midway", "cursor"]
         .map(|name| recordings.read_json(&format!("airbyte-{name}.json")));
@@ -69,7 +69,7 @@ fn airbytes_streams_go_on(shop: &Shop) {
 fn singers_streams_go_on(shop: &Shop) {
     let (tap, recordings) = (connector(shop, "order_lines"), &shop.recordings);
     let catalog = tap.singer_catalog();
-    recordings.begin_page("singer-catalog.json", &catalog.to_string());
+    recordings.hold("singer-catalog.json", &catalog.to_string());
     let following = |mut catalog| {
         let choices = json!({"replication-method": "INCREMENTAL", "replication-key": "n"});
         choose(&mut catalog, 0, 0, choices);
@@ -125,6 +125,6 @@ fn messages_hold(db: &Database) {
         messages.iter().join("\n") + "\n"
     };
     let airbyte = host.airbyte_read(&host.airbyte_streams(), &json!({}), &Value::Null);
-    shop.recordings.begin_page("airbyte.jsonl", &timeless(airbyte));
-    shop.recordings.begin_page("singer.jsonl", &timeless(host.singer(&Value::Null, &Value::Null)));
+    shop.recordings.hold("airbyte.jsonl", &timeless(airbyte));
+    shop.recordings.hold("singer.jsonl", &timeless(host.singer(&Value::Null, &Value::Null)));
 }

@@ -87,12 +87,12 @@ impl Recordings {
     #[track_caller]
     pub fn hold_run(&self, name: &str, code: i32, run: &Run) {
         assert_eq!(run.code, Some(code), "{name}: {}", run.stderr);
-        self.begin_page(name, str::from_utf8(&run.stdout).unwrap());
+        self.hold(name, str::from_utf8(&run.stdout).unwrap());
     }
 
     /// The name's ending says how the text is compared: as JSON, as YAML, or else exactly.
     #[track_caller]
-    pub fn begin_page(&self, name: &str, text: &str) {
+    pub fn hold(&self, name: &str, text: &str) {
         self.record(name, || text.into());
         let parse = |text: &str| match name.rsplit('.').next().unwrap() {
             "json" => serde_json::from_str(text).unwrap(),

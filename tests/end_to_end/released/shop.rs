@@ -75,7 +75,18 @@ pub fn trials(name: &str, test: fn(&Shop)) -> Vec<Trial> {
 
 impl Shop {
     pub fn fill(db: &Database) -> Self {
-        db.run(if db.server.engine == Engine::Postgres { POSTGRES } else { MYSQL });
+        if db.server.engine == Engine::Postgres {
+            db.run(POSTGRES);
+        } else {
+            // The default collation depends on how a server was built, and the recordings show it.
+            let recorded = if db.server.product == "mysql" {
+                "utf8mb3_general_ci"
+            } else {
+                "latin1_swedish_ci"
+            };
+            db.run(&format!("ALTER DATABASE {} COLLATE {recorded}", db.name));
+            db.run(MYSQL);
+        }
         db.run(&insert_lines("order_lines", 0..LINES));
         Self {
             engine: db.server.engine,

@@ -57,7 +57,7 @@ fn a_captures_cursor_goes_on(shop: &Shop) {
         capture.run(usize::MAX);
         capture
     };
-    shop.recordings.begin_page("cursor.json", &capture(json!({})).state.to_string());
+    shop.recordings.hold("cursor.json", &capture(json!({})).state.to_string());
     for state in shop.recordings.read_json("cursor.json") {
         assert_eq!(capture(state).documents[0].len(), LINES / 3);
     }

@@ -51,9 +51,10 @@ fn every_type_is_mapped() {
         ("sysname", json!({"type": "string", "maxLength": 128})),
         ("text ntext xml time", json!({"type": "string"})),
         (
-            "binary varbinary timestamp hierarchyid",
+            "binary varbinary timestamp",
             json!({"type": "string", "contentEncoding": "base64", "maxLength": 12}),
         ),
+        ("hierarchyid", json!({"type": "string", "contentEncoding": "base64", "maxLength": 1192})),
         ("image", json!({"type": "string", "contentEncoding": "base64"})),
         ("date", formatted("date")),
         ("datetime datetime2 smalldatetime datetimeoffset", formatted("date-time")),
