@@ -1,10 +1,12 @@
 //! A server that one test starts for itself.
 
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU16, Ordering};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
+
+use tokio::net::TcpSocket;
 
 /// Killed when dropped.
 pub struct Process(pub Child);
@@ -48,7 +50,15 @@ pub fn free_port() -> u16 {
     static NEXT: AtomicU16 = AtomicU16::new(0);
     let start = 10_000 + u16::try_from(std::process::id() % 90).unwrap() * 100;
     let ports = std::iter::repeat_with(|| start + NEXT.fetch_add(1, Ordering::Relaxed));
-    ports.into_iter().find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok()).unwrap()
+    ports.into_iter().find(|&port| can_bind(port)).unwrap()
+}
+
+/// It must not listen. A child that another thread is starting holds a copy of each open socket
+/// for a moment, and that copy would pass for the server, or keep it from binding.
+fn can_bind(port: u16) -> bool {
+    let socket = TcpSocket::new_v4().unwrap();
+    socket.set_reuseaddr(true).unwrap();
+    socket.bind(([127, 0, 0, 1], port).into()).is_ok()
 }
 
 /// The limit is far beyond any honest wait. It only turns a hang into a failure.
