@@ -2,6 +2,7 @@
 
 use discovery_core::backend::SqlDialect;
 use discovery_core::filter::Filter;
+use discovery_core::sql::{Token, TokenKind};
 use discovery_core::structure::{ColumnTraits, Constraints, HIDDEN, Kind, is_default};
 use discovery_core::{Exposure, KeyOrigin, SqlType, Table, TableName, review_keys};
 use serde::{Deserialize, Serialize};
@@ -115,6 +116,13 @@ impl Description {
         self.columns.iter_mut().for_each(|column| column.traits.hide_uses_of(&excluded));
         self.key.take_if(|key| key.columns.iter().any(|name| excluded.contains(name)));
         self.constraints.hide_uses_of(&excluded, |name| filter.excludes_column(name));
+    }
+
+    /// The column that a token of an expression names.
+    pub(crate) fn column_at(&self, token: &Token<'_>) -> Option<&Column> {
+        let is_it =
+            |name: &str| token.is(name) || token.kind == TokenKind::Name && name == token.text;
+        self.columns.iter().find(|column| is_it(&column.name))
     }
 
     /// Forgets whatever a server can keep from a login.

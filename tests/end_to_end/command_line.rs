@@ -141,8 +141,8 @@ fn configuration_errors_name_their_field_before_connecting() {
             ),
             ("discoveryFilters: [a]", "discoveryFilters must be a mapping"),
             (
-                "credentials: {auth_type: Kerberos}",
-                r#"credentials.auth_type: "Kerberos" is not supported"#,
+                "credentials: {auth_type: AWS_IAM}",
+                r#"credentials.auth_type: "AWS_IAM" is not supported"#,
             ),
             ("advanced: {sslmode: verify}", r#"advanced.sslmode: "verify" is not supported"#),
             (

@@ -234,24 +234,33 @@ fn sync_says_that_old_values_stay(db: &Database) {
 
 fn slips_that_other_matches_would_hide_are_errors(db: &Database) {
     create_users(db);
-    db.run(r#"CREATE TABLE other (note text, "PASSWORD_HASH" text)"#);
+    db.run(
+        r#"CREATE TABLE other (note text, "PASSWORD_HASH" text); CREATE TABLE staff (ssn text)"#,
+    );
+    let many = (0..300).map(|number| format!("unused_{number}|")).join("");
     let read = |pattern: &str| {
         db.command(&["read", "--table-pattern", "users", "--exclude-column-pattern", pattern])
     };
     let slips = "note|X (?i)note|X (?i)(note|X) ^(?:note|X)$ .*(note|pasword).* note| note|password* \
-                 note|password_(hsh|salt) (note|pasword)(_hash|_salt)?";
+                 note|password_(hsh|salt) (note|pasword)(_hash|_salt)? note|MANYX MANYX|note";
     for pattern in slips.split(' ') {
         assert_contains(
-            read(&pattern.replace('X', "pasword_hash")).error(),
+            read(&pattern.replace("MANY", &many).replace('X', "pasword_hash")).error(),
             &["matches no column"],
         );
     }
+    for pattern in ["note|ssm", ".*(note|ssm).*"] {
+        let run = db.command(&["read", "--exclude-column-pattern", pattern]);
+        assert_contains(run.error(), &["ssm", "the nearest is \"ssn\""]);
+    }
+    let endless = format!("note|{}", "(a|b)".repeat(40));
+    assert_contains(read(&endless).error(), &["cannot all be checked", "--allow-unmatched"]);
     assert_contains(read("PASSWORD_HASH").error(), &["only by its case"]);
     for flag in ["--exclude-column-pattern", "--include-schema", "--table-glob"] {
         assert_contains(&db.command(&["read", flag, ""]).failure(), &["let everything through"]);
     }
     assert!(!read("(?i).*(password|passwd|pwd|token).*").text().contains(SECRET));
-    assert!(!read("password_hash|ip|api_token").text().contains(SECRET));
+    assert!(!read("password_hash|api_token").text().contains(SECRET));
     let nothing = json!({"discoveryFilters": {"include_schemas": [""]}});
     assert_stopped_everywhere(db, &nothing, &["include_schemas has a blank entry"]);
     assert_stopped_everywhere(db, &excluding(" "), &["has a blank entry"]);

@@ -11,6 +11,7 @@ pub(crate) const SQL_DIALECT: SqlDialect = SqlDialect {
     quoting: QUOTING,
     shared_schema: Some("public"),
     has_distinct_nulls: true,
+    widens_integers: false,
     sql_type,
     plain_type: |spelling, _| spelling.into(),
     plain_expression,

@@ -11,6 +11,7 @@ pub(crate) const SQL_DIALECT: SqlDialect = SqlDialect {
     quoting: QUOTING,
     shared_schema: Some("dbo"),
     has_distinct_nulls: false,
+    widens_integers: false,
     sql_type,
     plain_type: |spelling, _| match spelling.strip_prefix("numeric(") {
         Some(rest) => format!("decimal({rest}"),

@@ -10,6 +10,8 @@ pub struct SqlDialect {
     pub shared_schema: Option<&'static str>,
     /// Whether a unique index takes any number of nulls.
     pub has_distinct_nulls: bool,
+    /// Whether arithmetic on integers has 64 bits, and not just those of its operands.
+    pub widens_integers: bool,
     /// Takes the spelling of a type that is no domain or alias.
     pub sql_type: fn(&str) -> SqlType,
     /// Takes a column's type and base type, and gives one spelling for all that mean the same.

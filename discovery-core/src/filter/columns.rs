@@ -22,7 +22,9 @@ impl<'f> ColumnFilter<'f> {
         let mut excluded = Vec::new();
         for column in &mut details.columns {
             let name = column.name.as_bytes();
-            self.usage.observe(name, || format!("{:?}", column.name));
+            if !self.is_checked {
+                self.usage.observe(name, || format!("{:?}", column.name));
+            }
             if self.usage.rules.first_match(name).is_some() {
                 column.exposure = Exposure::Excluded;
                 excluded.push(column.name.clone());

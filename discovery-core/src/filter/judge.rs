@@ -124,15 +124,16 @@ impl Filter {
     /// The exclusion of schemas or tables that covers a name, whether or not an inclusion does.
     pub(crate) fn exclusion_of(&self, name: &TableName) -> Option<Verdict<'_>> {
         let by_schema = self.bar_by_name_of(&name.schema);
-        by_schema.filter(|it| it.reason == Reason::SchemaExcluded).or_else(|| {
-            let rule = self.exclude_table_patterns.first_match(name.table.as_bytes());
-            rule.map(|_| Verdict { reason: Reason::ExclusionPattern, rule })
-        })
+        by_schema.filter(|it| it.reason == Reason::SchemaExcluded).or(self.bar_by_pattern(name))
     }
 
-    /// Whether a column is excluded, or was meant to be by an entry that is blank.
-    pub fn may_exclude_columns(&self) -> bool {
-        self.excludes_any_column() || self.blank_setting.is_some()
+    fn bar_by_pattern(&self, name: &TableName) -> Option<Verdict<'_>> {
+        let rule = self.exclude_table_patterns.first_match(name.table.as_bytes());
+        rule.map(|_| Verdict { reason: Reason::ExclusionPattern, rule })
+    }
+
+    pub fn has_blank_entry(&self) -> bool {
+        self.blank_setting.is_some()
     }
 
     pub fn excludes_any_column(&self) -> bool {
@@ -145,7 +146,7 @@ impl Filter {
     }
 
     pub(crate) fn excludes_anything(&self) -> bool {
-        self.may_exclude_columns() || self.excludes_any_table()
+        self.excludes_any_column() || self.excludes_any_table() || self.has_blank_entry()
     }
 
     pub(crate) fn column_alternatives(&self) -> Result<Rules, FilterError> {
@@ -185,12 +186,9 @@ impl Filter {
     /// The reason to leave a table out even if a pattern or glob selects it, if there is one.
     pub(super) fn bar(&self, table: &ListedTable) -> Option<Verdict<'_>> {
         let by_kind = || self.bar_by_kind(table).map(Verdict::from);
-        if let verdict @ Some(_) = self.bar_by_schema(table).or_else(by_kind) {
+        let by_pattern = || self.bar_by_pattern(&table.name);
+        if let verdict @ Some(_) = self.bar_by_schema(table).or_else(by_kind).or_else(by_pattern) {
             return verdict;
-        }
-        if let rule @ Some(_) = self.exclude_table_patterns.first_match(table.name.table.as_bytes())
-        {
-            return Some(Verdict { reason: Reason::ExclusionPattern, rule });
         }
         match table.replication {
             // Only an ordinary table can be replicated, so asking for another kind waives the condition.

@@ -22,6 +22,16 @@ pub struct FilterError {
     pub(super) problem: String,
 }
 
+impl FilterError {
+    pub(super) fn unchecked(setting: &'static str, cause: &str) -> Self {
+        let problem = format!(
+            "{cause} that they cannot all be checked for slips; shorten it, or use \
+             --allow-unmatched or the setting discoveryFilters.allow_unmatched"
+        );
+        Self { setting, problem }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Rules {
     pub setting: &'static str,
@@ -39,6 +49,14 @@ impl Rules {
         compiler: &mut Compiler,
     ) -> Result<Self, FilterError> {
         check_limits(setting, &entries)?;
+        Self::compile_regexes(setting, entries, compiler)
+    }
+
+    fn compile_regexes(
+        setting: &'static str,
+        entries: Vec<String>,
+        compiler: &mut Compiler,
+    ) -> Result<Self, FilterError> {
         let translate = |entry: &String| match compiler.translate(entry, Case::Exact) {
             Ok(hir) if hir.properties().is_utf8() => Ok(hir),
             Ok(_) => Err(invalid_regex(setting, entry, "pattern can match invalid UTF-8")),
@@ -69,21 +87,25 @@ impl Rules {
 
     /// The same rules, with one entry for each side of an `a|b`.
     pub fn alternatives(&self) -> Result<Self, FilterError> {
-        let compile =
-            |entries| Self::regexes(self.setting, entries, &mut Compiler::with_mib(BUDGET_MIB));
+        let too_many = || FilterError::unchecked(self.setting, "it has so many alternatives");
         let (mut pending, mut sides, mut bytes) = (self.entries.clone(), Vec::new(), 0);
-        // Each side repeats the text around it, so they can cost far more than the rules do.
-        while let Some(entry) = pending.pop().filter(|_| bytes <= MAX_TEXT_BYTES) {
-            match split_first_alternation(&entry) {
-                Some(more) => pending.extend(more.take_while(|side| {
-                    bytes += side.len();
-                    bytes <= MAX_TEXT_BYTES
-                })),
-                None => sides.push(entry.clone()),
+        while let Some(entry) = pending.pop() {
+            let Some(more) = split_first_alternation(&entry) else {
+                sides.push(entry.clone());
+                continue;
+            };
+            for side in more {
+                // Each side repeats the text around it, so they can cost far more than the rules do.
+                bytes += side.len() + 1;
+                if bytes > MAX_TEXT_BYTES {
+                    return Err(too_many());
+                }
+                pending.push(side);
             }
         }
         sides.reverse();
-        compile(sides).or_else(|_| compile(self.entries.clone()))
+        let mut compiler = Compiler::with_mib(BUDGET_MIB);
+        Self::compile_regexes(self.setting, sides, &mut compiler).map_err(|_| too_many())
     }
 
     /// The same entries read as globs. One that is not a valid glob matches nothing.

@@ -1,20 +1,20 @@
 //! Finds the exclusions that withhold nothing, and the names that they were probably meant for.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use itertools::Itertools;
 use regex::{Regex, RegexBuilder};
+use regex_syntax::ast::Ast;
+use regex_syntax::ast::parse::Parser;
 
 use super::rules::{FilterError, Rules, Usage};
 use super::{Filter, glob};
 use crate::model::{ListedTable, TableDetails, TableName};
 
-/// Each is compared with every name, and no one reads about more.
-const MOST_ENTRIES: usize = 20;
-/// Most alternatives that match nothing are harmless, so more of those are compared.
-const MOST_ALTERNATIVES: usize = 100;
-/// Words up to this length often differ by one letter without any slip, as `pin` and `pid` do.
-const SHORT: usize = 4;
+/// No one reads about more.
+const MOST_PROBLEMS: usize = 20;
+/// Of an entry that matches nothing with a name. So many take a few seconds.
+const MOST_COMPARISONS: usize = 2_000_000;
 /// On the Jaro-Winkler scale, on which `salary` has just over this with `salaries`.
 const ALIKE: f64 = 0.88;
 
@@ -51,19 +51,18 @@ impl<'f> UnmatchedColumns<'f> {
     }
 
     /// One side of an `a|b` may match nothing, unless it resembles a column that stays in.
-    pub fn problems(&self) -> Vec<String> {
-        let stays_in = |name: &&String| self.usage.rules.first_match(name.as_bytes()).is_none();
-        let is_slip = |entry: &&str| {
-            let is_near =
-                |word: String| self.seen.keys().any(|it| resembles(&word, it) && stays_in(&it));
-            entry.is_empty()
-                || literal(&entry.replace(".*", "").replace('*', "").replace(")?", ")"))
-                    .is_some_and(is_near)
-        };
-        let sides =
-            self.alternatives.unmatched().map(|it| it.1).take(MOST_ALTERNATIVES).filter(is_slip);
-        let entries = self.usage.unmatched().map(|it| it.1).chain(sides).unique();
-        entries.take(MOST_ENTRIES).map(|entry| self.problem(entry)).collect()
+    pub fn problems(&self) -> Result<Vec<String>, FilterError> {
+        let rules = self.usage.rules;
+        let stays_in = |name: &&String| rules.first_match(name.as_bytes()).is_none();
+        let is_near =
+            |word: String| self.seen.keys().any(|it| resembles(&word, it) && stays_in(&it));
+        let is_slip = |side: &&str| side.is_empty() || spelling(side, true).is_some_and(is_near);
+        let mut entries = self.usage.unmatched().map(|it| it.1).collect_vec();
+        if entries.is_empty() {
+            check_cost(rules.setting, self.alternatives.unmatched().count(), self.seen.len())?;
+            entries.extend(self.alternatives.unmatched().map(|it| it.1).filter(is_slip));
+        }
+        Ok(entries.into_iter().take(MOST_PROBLEMS).map(|entry| self.problem(entry)).collect())
     }
 
     fn problem(&self, entry: &str) -> String {
@@ -110,7 +109,8 @@ pub(crate) fn near_misses(
         problems.push(format!("{setting}: `{entry}` matches no {noun}, so {name} is not left out"));
     };
     let idle = filter.exclude_schemas.iter().filter(|entry| !schemas.contains(&entry.as_str()));
-    for entry in idle.take(MOST_ENTRIES) {
+    check_cost("exclude_schemas", idle.clone().count(), selected_schemas.len())?;
+    for entry in idle {
         if let Some(schema) = selected_schemas.iter().find(|it| resembles(entry, &it.table)) {
             report("exclude_schemas", entry, "schema", format!("{:?}", schema.table));
         }
@@ -123,7 +123,16 @@ pub(crate) fn near_misses(
     for (entry, table) in missed_by(rules, names.map(|it| &*it.table), &selected)? {
         report(rules.setting, entry, "table", table.to_string());
     }
+    problems.truncate(MOST_PROBLEMS);
     Ok(problems)
+}
+
+/// An entry that is not compared could be the one with the slip.
+fn check_cost(setting: &'static str, entries: usize, names: usize) -> Result<(), FilterError> {
+    if entries <= MOST_PROBLEMS || entries.saturating_mul(names) <= MOST_COMPARISONS {
+        return Ok(());
+    }
+    Err(FilterError::unchecked(setting, "so many names in it match nothing"))
 }
 
 /// Each pattern that matches none of `all`, with one of `selected` that it nearly matches.
@@ -137,9 +146,16 @@ fn missed_by<'r, 's>(
     if usage.is_settled() {
         return Ok(Vec::new());
     }
-    let globs = rules.read_as_globs()?;
+    check_cost(rules.setting, usage.unmatched().count(), selected.len())?;
+    let (globs, mut misread) = (rules.read_as_globs()?, HashMap::new());
+    for name in selected {
+        let by_case = rules.near_matches(name.table.as_bytes());
+        for index in by_case.chain(globs.matches(&glob::subject(name))) {
+            misread.entry(index).or_insert(name);
+        }
+    }
     let missed = |(index, entry): (usize, &'r str)| {
-        let (loose, literal) = (loosely(entry), literal(entry));
+        let (loose, literal) = (loosely(entry), spelling(entry, false));
         let fits = |text: &str| loose.as_ref().is_some_and(|it| it.is_match(text));
         let is_near = |name: &&TableName| {
             literal.as_ref().is_some_and(|it| resembles(it, &name.table))
@@ -148,20 +164,30 @@ fn missed_by<'r, 's>(
                     && (*entry == *name.schema
                         || fits(&format!("{}.{}", name.schema, name.table))
                             && entry.contains(r"\."))
-                || rules.near_matches(name.table.as_bytes()).contains(&index)
-                || globs.matches(&glob::subject(name)).contains(&index)
         };
-        Some((entry, selected.iter().find(is_near)?))
+        Some((entry, misread.get(&index).copied().or_else(|| selected.iter().find(is_near))?))
     };
-    Ok(usage.unmatched().take(MOST_ENTRIES).filter_map(missed).collect())
+    Ok(usage.unmatched().filter_map(missed).take(MOST_PROBLEMS).collect())
 }
 
 /// The one name that a pattern spells out, without the flags, anchors and groups around it.
-fn literal(entry: &str) -> Option<String> {
-    let bare =
-        ["(?i)", "(?i:", "(?:"].iter().fold(entry.to_owned(), |it, mark| it.replace(mark, ""));
-    let is_literal = !bare.contains(['*', '+', '?', '[', '\\', '{', '|']);
-    is_literal.then(|| bare.replace(['(', ')', '^', '$'], ""))
+/// If it `may_repeat`, a `.*` counts as nothing, and any other repetition as once.
+fn spelling(entry: &str, may_repeat: bool) -> Option<String> {
+    fn of(ast: &Ast, may_repeat: bool) -> Option<String> {
+        match ast {
+            Ast::Literal(literal) => Some(literal.c.into()),
+            Ast::Dot(_) => Some(".".into()),
+            Ast::Empty(_) | Ast::Flags(_) | Ast::Assertion(_) => Some(String::new()),
+            Ast::Group(group) => of(&group.ast, may_repeat),
+            Ast::Concat(parts) => parts.asts.iter().map(|it| of(it, may_repeat)).collect(),
+            Ast::Repetition(repeated) if may_repeat => match &*repeated.ast {
+                Ast::Dot(_) => Some(String::new()),
+                once => of(once, may_repeat),
+            },
+            _ => None,
+        }
+    }
+    of(&Parser::new().parse(entry).ok()?, may_repeat)
 }
 
 /// The entry as a user of `grep` or of SQL's `LIKE` would read it.
@@ -187,19 +213,10 @@ fn resembles(entry: &str, name: &str) -> bool {
         let is_part = |part: &str| {
             strsim::osa_distance(word.trim_matches('_'), part) <= usize::from(part.len() > 6)
         };
-        let is_alike = if word.len().max(name.len()) <= SHORT {
-            letters(&word) == letters(&name)
-        } else {
-            strsim::osa_distance(&word, &name) <= 1
-                || word.len() <= name.len() + 3 && strsim::jaro_winkler(&word, &name) >= ALIKE
-        };
-        is_alike || name.split('_').any(is_part)
+        word.len().max(name.len()) > 1 && strsim::osa_distance(&word, &name) <= 1
+            || word.len() <= name.len() + 3 && strsim::jaro_winkler(&word, &name) >= ALIKE
+            || name.split('_').any(is_part)
     })
-}
-
-/// The same for a word, its plural, and slips that swap or repeat its letters.
-fn letters(word: &str) -> BTreeSet<char> {
-    word.strip_suffix('s').unwrap_or(word).chars().collect()
 }
 
 fn words(entry: &str) -> impl Iterator<Item = String> {
@@ -241,7 +258,7 @@ mod tests {
             ("exclude_table_patterns", "orders_backup", false),
             ("exclude_table_patterns", "orders_v2", false),
             ("exclude_table_patterns", "latest|salar(ys|y_old)", true),
-            ("exclude_schemas", "hq", false),
+            ("exclude_schemas", "ht", true),
             ("exclude_table_patterns", "^(latest|salarys)$", true),
             ("exclude_table_patterns", "(?i)(latest|salarys)", true),
             ("exclude_table_patterns", ".*_(backup|old)", false),

@@ -35,7 +35,8 @@ pub(super) async fn check(
     let mut columns = UnmatchedColumns::new(filter, &alternatives);
     search(&catalog, &mut columns, listed.iter().filter(|it| is_included(it))).await?;
 
-    if columns.problems().is_empty() && near_misses(filter, listed, &[])?.is_empty() {
+    let is_fine = |found: Result<Vec<_>, _>| found.is_ok_and(|problems| problems.is_empty());
+    if is_fine(columns.problems()) && is_fine(near_misses(filter, listed, &[])) {
         return Ok(());
     }
 
@@ -48,7 +49,7 @@ pub(super) async fn check(
         |table: &ListedTable| !matches!(table.owner, Owner::SystemSchema | Owner::System);
     let others = all.iter().filter(|it| !is_included(it) && is_users(it) && !it.is_misnamed);
     search(&catalog, &mut columns, others).await?;
-    refuse(&[columns.problems(), near_misses(filter, &all, &catalog.schemas().await?)?])
+    refuse(&[columns.problems()?, near_misses(filter, &all, &catalog.schemas().await?)?])
 }
 
 /// A partition and the tables above it hold the same rows, so to exclude one of them withholds nothing.

@@ -60,17 +60,11 @@ impl Checker<'_> {
                 if let Some(choices) = schema["enum"].as_array()
                     && !choices.contains(text)
                 {
-                    let choices = choices.iter().filter(|choice| *choice != "").format(", ");
-                    // A slip of indentation or quoting can run a password into the value.
-                    let is_word = |text: &str| {
-                        text.len() <= MAX_NAME_BYTES
-                            && text.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
-                    };
-                    let subject = if text.as_str().is_some_and(is_word) {
-                        text.to_string()
-                    } else {
-                        "the value".into()
-                    };
+                    let choices = choices.iter().filter(|choice| *choice != "");
+                    // What is unlike every choice could be a password in the wrong place.
+                    let is_slip = choices.clone().any(|choice| is_slip_for(text, choice));
+                    let choices = choices.format(", ");
+                    let subject = if is_slip { text.to_string() } else { "the value".into() };
                     problems.push(format!(
                         "{path}: {subject} is not supported (choose from {choices})"
                     ));
@@ -105,6 +99,12 @@ impl Checker<'_> {
             }
         }
     }
+}
+
+fn is_slip_for(text: &Value, choice: &Value) -> bool {
+    let [text, choice] = [text, choice].map(|it| it.as_str().unwrap_or_default().to_lowercase());
+    choice.contains(&text)
+        || text.len() <= MAX_NAME_BYTES && strsim::osa_distance(&text, &choice) <= 2
 }
 
 fn may_be_secret(schema: &Value) -> bool {

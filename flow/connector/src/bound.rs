@@ -107,7 +107,8 @@ fn check_row_filters(
 
 /// Bindings name their tables, whatever the filters say. So only the exclusions of columns matter.
 pub(crate) async fn check_exclusions(session: &Session) -> anyhow::Result<()> {
-    if session.source().filter.may_exclude_columns() {
+    let filter = &session.source().filter;
+    if filter.excludes_any_column() || filter.has_blank_entry() {
         session.check_exclusions().await?;
     }
     Ok(())

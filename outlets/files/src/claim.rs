@@ -10,6 +10,9 @@ use rustix::fs::{XattrFlags, fsetxattr, getxattr};
 /// The extended attribute of a state, and of each file to which one adds rows.
 const HISTORY: &str = "user.sql-discover.history";
 
+/// The length that such a file has once the write in progress is done.
+const LENGTH: &str = "user.sql-discover.length";
+
 /// Takes the answer to a request for a lock. Some file systems have no locks, which is no reason to stop.
 pub fn check_lock(answer: &Result<(), TryLockError>, path: &Path) -> anyhow::Result<()> {
     ensure!(
@@ -41,6 +44,16 @@ pub fn open_history(path: &Path) -> io::Result<File> {
 pub fn mark(file: &File) {
     // Not every file system has such attributes.
     let _ = fsetxattr(file, HISTORY, b"1", XattrFlags::empty());
+}
+
+pub fn announce_length(file: &File, length: u64) {
+    let _ = fsetxattr(file, LENGTH, &length.to_le_bytes(), XattrFlags::empty());
+}
+
+/// Whether a file is known to be longer than any run has made it.
+pub fn was_added_to(path: &Path, length: u64) -> bool {
+    let mut announced = [0; 8];
+    getxattr(path, LENGTH, &mut announced).is_ok() && length > u64::from_le_bytes(announced)
 }
 
 /// Whether the file system keeps marks, and this file has none.

@@ -12,9 +12,9 @@ use itertools::Itertools;
 use row_reader::{Bookmark, ReadableTables, Recovery};
 use text_edit::Draft;
 
-use crate::claim;
 use crate::output::Output;
 use crate::state::{Standing, State, Tally};
+use crate::{claim, merged};
 
 const EXTENSION: &str = "jsonl";
 
@@ -85,12 +85,15 @@ impl Files {
     fn check(&self, tables: &ReadableTables, mut state: Option<&mut State>) -> anyhow::Result<()> {
         for (path, tables) in &tables.names().chunk_by(|table| self.of(table)) {
             claim::check_kind(&path)?;
+            let tables = tables.collect_vec();
+            let logical = self.merger.logical_of(tables[0]);
             let Some(state) = &mut state else {
                 claim::check_replaceable(&path)?;
+                logical.map_or(Ok(()), |logical| merged::check_replaceable(&path, logical))?;
                 continue;
             };
-            let (standing, tables) = (state.reconcile(&path)?, tables.collect_vec());
-            if let Some(logical) = self.merger.logical_of(tables[0]) {
+            let standing = state.reconcile(&path)?;
+            if let Some(logical) = logical {
                 state.check_joining(logical)?;
             }
             for table in tables {
@@ -148,7 +151,7 @@ impl Destination {
                     file.metadata()?.len() == extent.bytes,
                     "{name} has changed since this run began; leave the files alone until it ends"
                 );
-                (Output::continuing(file, &path), Some(extent.into()))
+                (Output::continuing(file, &path, extent.bytes), Some(extent.into()))
             }
         };
         self.current = Some(Current { output, path: Some(path), tally });

@@ -15,6 +15,7 @@ mod absent;
 mod claim;
 mod destination;
 pub mod extension;
+mod merged;
 pub mod output;
 mod reading;
 mod state;

@@ -9,6 +9,8 @@ use anyhow::Context;
 use discovery_core::{Retries, Session};
 use text_edit::Draft;
 
+use crate::claim;
+
 /// The size of a pipe's buffer on Linux.
 pub const BUFFER_BYTES: usize = 1 << 16;
 
@@ -29,13 +31,14 @@ impl Output {
     }
 
     pub fn file(path: &Path) -> anyhow::Result<Self> {
-        crate::claim::check_replaceable(path)?;
+        claim::check_replaceable(path)?;
         Self::open(path).with_context(|| format!("cannot write to {}", path.display()))
     }
 
     /// Writes straight to the end of a file that is open already.
-    pub fn continuing(file: File, path: &Path) -> Self {
-        Self::new(file, path.display().to_string(), None)
+    pub fn continuing(file: File, path: &Path, length: u64) -> Self {
+        let sink = Sink { file, name: path.display().to_string(), length, is_history: true };
+        Self { writer: BufWriter::with_capacity(BUFFER_BYTES, sink), draft: None }
     }
 
     fn open(path: &Path) -> io::Result<Self> {
@@ -49,10 +52,8 @@ impl Output {
     }
 
     fn new(file: File, name: String, draft: Option<Draft>) -> Self {
-        Self {
-            writer: BufWriter::with_capacity(BUFFER_BYTES, Sink { file, name, length: 0 }),
-            draft,
-        }
+        let sink = Sink { file, name, length: 0, is_history: false };
+        Self { writer: BufWriter::with_capacity(BUFFER_BYTES, sink), draft }
     }
 
     pub fn writer(&mut self) -> &mut impl Write {
@@ -112,6 +113,8 @@ struct Sink {
     file: File,
     name: String,
     length: u64,
+    /// After a kill, the next run has to tell our last rows from what someone else has added.
+    is_history: bool,
 }
 
 impl Sink {
@@ -122,6 +125,9 @@ impl Sink {
 
 impl Write for Sink {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.is_history {
+            claim::announce_length(&self.file, self.length + bytes.len() as u64);
+        }
         let written = self.file.write(bytes).map_err(|error| match error.kind() {
             io::ErrorKind::BrokenPipe => io::Error::new(error.kind(), ReaderLeft),
             _ => self.explain(&error),

@@ -96,6 +96,13 @@ pub async fn compare(
         "nothing was compared, because neither side has a table; check the filters and the login's privileges"
     );
 
+    ensure!(
+        filters.iter().all(|it| it.exclude_column_patterns.is_empty())
+            || old.side.has_columns()?
+            || new.side.has_columns()?,
+        "nothing was compared, because every column is excluded; correct exclude_column_patterns"
+    );
+
     let is_same_product = old.product == new.product;
     let equivalence =
         Equivalence { old: old.dialect, new: new.dialect, schemas: &schemas, is_same_product };

@@ -48,6 +48,15 @@ impl Side {
         Ok(())
     }
 
+    pub fn has_columns(&mut self) -> io::Result<bool> {
+        for name in self.tables.keys().cloned().collect_vec() {
+            if self.tables.get::<Description>(&name)?.is_some_and(|it| !it.columns.is_empty()) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// The tables that `other` has and this side lacks, by the names that they would have here.
     pub fn absent(&self, other: &Self, from_other: &SchemaMap) -> Vec<TableName> {
         let names = other.tables.keys().filter_map(|name| from_other.table(name.clone()));

@@ -44,10 +44,16 @@ pub async fn survey(
     let expected = expected_schemas(session, &listing).await?;
     let (mut tables, mut grouper) =
         (session.stream(listing, Depth::Structure).await?, SchemaGrouper::new(dialect));
+    let mut has_columns = !session.source().filter.excludes_any_column();
     while let Some(table) = tables.next().await? {
         watch(&table);
+        has_columns |= table.columns().next().is_some();
         grouper.add(table.into());
     }
+    ensure!(
+        has_columns,
+        "every column is excluded, so there is nothing to compare; correct exclude_column_patterns"
+    );
     let mut groups = grouper.into_groups(expected);
     let is_model = |group: &Group| {
         group.table_count() > 0

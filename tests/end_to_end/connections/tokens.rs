@@ -143,6 +143,9 @@ fn a_command_that_goes_wrong_is_explained() {
     for (command, expected) in [
         ("echo @; exit 3", "failed (exit status: 3)"),
         ("true @", "printed nothing"),
+        ("@", "not the password itself"),
+        ("x;@/y", "not the password itself"),
+        ("x) @", "failed (exit status: 2)"),
         ("echo @; echo @", "more than one line"),
         (r"printf '@\377'", "other than UTF-8"),
         ("while echo @; do :; done 2>/dev/null", "64 KiB or more"),
@@ -152,6 +155,12 @@ fn a_command_that_goes_wrong_is_explained() {
         assert_contains(run.error(), &["--password-command", expected]);
         assert!(!run.stderr.contains(MARKER), "{}", run.stderr);
     }
+    let asking = tables(&[&url, "--password-command", "echo Please sign in >&2; false"], &[]);
+    assert!(asking.failure().starts_with("Please sign in\n"), "{}", asking.stderr);
+    let config =
+        json!({"address": "127.0.0.1:1", "user": "me", "credentials": {"auth_type": MARKER}});
+    let run = Run::with_config(Engine::Postgres, config.to_string().as_bytes(), &["tables"]);
+    assert_contains(run.error(), &["credentials.auth_type: the value is not supported"]);
 }
 
 fn a_cloud_login_outside_flow_names_what_it_lacks() {

@@ -64,10 +64,9 @@ fn its_filters_are_used(db: &Database) {
     let narrowed = json!({"discoveryFilters": {"table_patterns": ["a"]}});
     assert_eq!(db.configured(narrowed, &["diff", &gate.path]).text(), "no differences\n");
 
-    assert_contains(
-        gate.diff(&[url, "--table-pattern", "typo"]).error(),
-        &["nothing was compared"],
-    );
+    for [flag, pattern] in [["--table-pattern", "typo"], ["--exclude-column-pattern", ".*"]] {
+        assert_contains(gate.diff(&[url, flag, pattern]).error(), &["nothing was compared"]);
+    }
     let mistyped = db.command(&["describe", "--format", "json", "--include-schema", "typo"]);
     assert_contains(mistyped.error(), &["no baseline is written"]);
 

@@ -110,5 +110,5 @@ fn mysql_and_mariadb_agree(db: &Database) {
     let gate = Gate::save(&[], |args| db.command(args));
     assert_eq!(gate.diff(&[other.url.as_str()]).text(), "no differences\n");
     other.run("ALTER TABLE b MODIFY g bigint AS (z * (2 + 1)) STORED");
-    assert_eq!(gate.changes(&[other.url.as_str()]), ["b generated_changed"]);
+    assert_eq!(gate.changes(&[other.url.as_str()]), ["b generated_changed!"]);
 }

@@ -37,6 +37,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             a_folder_can_be_moved,
             no_other_command_replaces_a_states_files,
             a_file_in_place_of_a_killed_runs_is_kept,
+            a_line_that_is_added_after_a_kill_is_kept,
             a_time_cursor_starts_afresh_in_a_new_table,
             an_outsider_cannot_join_by_being_alone,
             a_history_is_never_emptied,
@@ -331,6 +332,20 @@ fn a_file_in_place_of_a_killed_runs_is_kept(db: &Database) {
     reading.write("rows.jsonl", "mine\n");
     assert_contains(reading.run().error(), &["is not as the last run left it"]);
     assert_eq!(reading.file("rows.jsonl"), "mine\n");
+}
+
+fn a_line_that_is_added_after_a_kill_is_kept(db: &Database) {
+    db.create_numbers(50_000);
+    let reading = Reading::of(db, "-o rows.jsonl");
+    let mut child = Process(reading.command().spawn().unwrap());
+    let length = || fs::metadata(reading.path("rows.jsonl")).map_or(0, |it| it.len());
+    wait_until("some rows are written", || length() > 1000);
+    child.0.kill().and_then(|()| child.0.wait()).unwrap();
+    // The kill may have come just before a write, so this is longer than any of those.
+    let edited = reading.file("rows.jsonl") + &"{\"mine\":1}\n".repeat(10_000);
+    reading.write("rows.jsonl", &edited);
+    assert_contains(reading.run().error(), &["is not as the last run left it"]);
+    assert_eq!(reading.file("rows.jsonl"), edited);
 }
 
 fn a_time_cursor_starts_afresh_in_a_new_table(db: &Database) {

@@ -11,7 +11,7 @@ use crate::support::bindings::validator;
 use crate::support::capture::Capture;
 use crate::support::database::Database;
 use crate::support::server::Engine;
-use crate::support::{assert_contains, overlay};
+use crate::support::{assert_contains, files_under, overlay};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
@@ -22,6 +22,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             an_unreadable_member_fails_its_file,
             a_member_that_withholds_a_column_fails_in_flow_and_verify,
             a_failed_member_leaves_its_file_as_it_was,
+            a_read_of_one_tenant_keeps_the_rows_of_the_others,
             mistaken_rules_are_named
         ],
     ])
@@ -154,6 +155,34 @@ fn a_failed_member_leaves_its_file_as_it_was(db: &Database) {
         ["all.a.jsonl", "all.b.jsonl"].map(|name| lines(&tenants, &folder.path().join(name)).len()),
         [3, 4]
     );
+}
+
+fn a_read_of_one_tenant_keeps_the_rows_of_the_others(db: &Database) {
+    let tenants = Tenants::create(
+        db,
+        2,
+        "CREATE TABLE $s.t (id int PRIMARY KEY); INSERT INTO $s.t VALUES (1)",
+    );
+    let (first, second) = (tenants.name(1), tenants.name(2));
+    for style in ["--plain", "-q"] {
+        let folder = tempfile::tempdir().unwrap();
+        let read = |flags: &[&str]| {
+            let command = ["read", style, "--output-dir", folder.path().to_str().unwrap()];
+            db.configured(tenants.merged(), &[&command, flags].concat())
+        };
+        let rows = || files_under(folder.path()).values().flat_map(|it| it.lines()).count();
+        let only_first = ["--table-glob", &format!("{first}.*")];
+        read(&only_first).succeeded();
+        read(&only_first).succeeded();
+        assert_eq!(rows(), 1);
+        read(&[]).succeeded();
+        assert_contains(read(&only_first).error(), &[&second, "would be lost"]);
+        assert_eq!(rows(), 2);
+        read(&["--exclude-schema", &second]).succeeded();
+        assert_eq!(rows(), 1);
+    }
+    let blind = db.configured(tenants.merged(), &["tenants", "--exclude-column-pattern", ".*"]);
+    assert_contains(blind.error(), &["every column is excluded"]);
 }
 
 fn a_table_that_joins_brings_all_its_rows(db: &Database) {

@@ -15,6 +15,7 @@ pub(crate) const SQL_DIALECT: SqlDialect = SqlDialect {
     quoting: QUOTING,
     shared_schema: None,
     has_distinct_nulls: true,
+    widens_integers: true,
     sql_type,
     plain_type,
     plain_expression: expressions::plain,

@@ -12,7 +12,7 @@ use crate::pipeline::{Listing, lookup};
 
 pub(super) struct Tenants<'l, 'f> {
     listing: &'l Listing<'f>,
-    /// The selected schemas, by the name that they are merged into.
+    /// The schemas, by the name that they are merged into.
     schemas: HashMap<&'l str, Vec<Arc<str>>>,
 }
 
@@ -23,9 +23,20 @@ impl<'l, 'f> Tenants<'l, 'f> {
         listing: &'l Listing<'f>,
     ) -> anyhow::Result<Self> {
         let schemas = catalog.schemas().await?.into_iter().sorted();
-        let selected = schemas.filter(|schema| listing.filter.admits_schema(schema));
-        let schemas = selected.filter_map(|it| Some((rules.target_of(&it)?, it.into())));
+        let schemas = schemas.filter_map(|it| Some((rules.target_of(&it)?, it.into())));
         Ok(Self { listing, schemas: schemas.into_group_map() })
+    }
+
+    fn tables_of(&self, logical: &TableName) -> impl Iterator<Item = TableName> {
+        let schemas = self.schemas.get(&*logical.schema).into_iter().flatten();
+        schemas.map(|schema| TableName::new(schema.clone(), logical.table.clone()))
+    }
+
+    pub fn unselected(&self, logical: &TableName) -> Vec<Arc<str>> {
+        let filter = self.listing.filter;
+        let is_unselected =
+            |it: &TableName| !filter.includes_name(it) && filter.exclusion_of(it).is_none();
+        self.tables_of(logical).filter(is_unselected).map(|it| it.schema).collect()
     }
 
     pub async fn missing(
@@ -33,13 +44,10 @@ impl<'l, 'f> Tenants<'l, 'f> {
         catalog: &Arc<dyn SystemCatalog>,
         logical: &TableName,
     ) -> anyhow::Result<Vec<TableName>> {
-        let (filter, schemas) = (self.listing.filter, self.schemas.get(&*logical.schema));
-        let names =
-            schemas.into_iter().flatten().map(|it| TableName::new(it.clone(), &*logical.table));
-        let (listed, unlisted): (Vec<_>, Vec<_>) = (names
-            .filter(|name| filter.includes_name(name)))
-        .map(|name| self.listing.get(&name).ok_or(name))
-        .partition_result();
+        let filter = self.listing.filter;
+        let names = self.tables_of(logical).filter(|name| filter.includes_name(name));
+        let (listed, unlisted): (Vec<_>, Vec<_>) =
+            names.map(|name| self.listing.get(&name).ok_or(name)).partition_result();
         let is_other_kind = |table: &&&_| {
             matches!(filter.judge(table).reason, Reason::View | Reason::Unlogged | Reason::Foreign)
         };

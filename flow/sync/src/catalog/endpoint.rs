@@ -85,6 +85,7 @@ mod tests {
             quoting: Quoting { name: ['"', '"'], has_backslash_escapes: false },
             shared_schema: None,
             has_distinct_nulls: true,
+            widens_integers: false,
             sql_type: |_| unreachable!(),
             plain_type: |_, _| unreachable!(),
             plain_expression: |_| unreachable!(),

@@ -97,6 +97,7 @@ impl State {
         let confirmed = match (saved, length) {
             // With no row saved, only the mark can tell a killed run's file from someone else's.
             (Some(saved), Some(1..)) if saved.is_blank() && claim::is_unmarked(path) => None,
+            (Some(saved), Some(now)) if now > saved.bytes && has_foreign_lines(path, now) => None,
             (Some(saved), Some(_)) => saved.confirm(path).with_context(unreadable)?,
             // A finished file may be loaded and taken away.
             (Some(saved), None) => (saved.finished || saved.bytes == 0).then(Extent::default),
@@ -176,7 +177,10 @@ impl State {
     fn cut_back(&self, path: &Path) -> anyhow::Result<()> {
         let cut = || {
             let file = fs::File::options().write(true).open(path)?;
-            file.set_len(self.extent_of(path).bytes).and_then(|()| file.sync_data())
+            let length = self.extent_of(path).bytes;
+            file.set_len(length).and_then(|()| file.sync_data())?;
+            claim::announce_length(&file, length);
+            io::Result::Ok(())
         };
         cut().with_context(|| format!("cannot write to {}", path.display()))
     }
@@ -188,6 +192,11 @@ impl State {
         }
         self.save()
     }
+}
+
+/// Whether someone has added lines to what a killed run left.
+fn has_foreign_lines(path: &Path, length: u64) -> bool {
+    claim::was_added_to(path, length) && Extent::measure(path, length).is_ok_and(|it| it.is_some())
 }
 
 fn name_of(path: &Path) -> String {

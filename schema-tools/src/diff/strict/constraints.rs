@@ -7,6 +7,7 @@ use discovery_core::structure::{Action, Check, ConstraintState, ForeignKey, Inde
 use itertools::Itertools;
 
 use super::failing::may_fail;
+use super::fitting::Formula;
 use super::old_writers::OldWriters;
 use crate::description::Description;
 use crate::diff::Tables;
@@ -33,9 +34,11 @@ fn keeps_unique(table: &Description, columns: &[impl AsRef<str>]) -> bool {
 pub(super) fn index_breaks(tables: Tables<'_>, [old, new]: [Option<&Index>; 2]) -> bool {
     let mut expressions =
         new.iter().flat_map(|it| it.expressions.iter().chain([&it.predicate])).flatten();
+    let dialect = tables.equivalence.new;
     old.is_some_and(|old| is_missed(tables, old))
         || new.is_some_and(|new| is_new_rule(tables, new))
-        || expressions.any(|it| may_fail(it, tables.equivalence.new))
+        || expressions
+            .any(|it| may_fail(it, dialect) || Formula::new(it, tables.new, dialect).may_overflow())
 }
 
 /// An upsert needs a unique index on just the columns that it names, and `MATCH` needs its full-text index.

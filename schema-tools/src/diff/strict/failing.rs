@@ -21,7 +21,7 @@ pub(super) fn may_give_null(tokens: &[Token<'_>]) -> bool {
     count("nullif") > 0 || count("case") > count("else") || tokens.windows(2).any(is_result)
 }
 
-/// A cast, a division or an unknown function may. Arithmetic that overflows its operands' own type is not counted.
+/// A cast, a division or an unknown function may. For an overflow, see [`Formula`](super::fitting::Formula).
 pub(super) fn may_fail(expression: &str, dialect: &SqlDialect) -> bool {
     let tokens = (dialect.plain_expression)(&dialect.quoting.read(expression));
     let is_number = |it: &Token<'_>| {

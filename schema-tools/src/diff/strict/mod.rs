@@ -5,6 +5,7 @@ mod columns;
 mod constraints;
 mod evaluation;
 mod failing;
+mod fitting;
 mod old_writers;
 
 use discovery_core::structure::Kind;

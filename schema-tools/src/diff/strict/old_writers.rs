@@ -1,15 +1,14 @@
 //! What becomes of an insert that leaves some columns out, as an application does that was written
 //! before them. Whatever cannot be shown to pass counts as refused.
 
-use std::mem::discriminant;
-
 use discovery_core::backend::SqlDialect;
-use discovery_core::sql::{Token, TokenKind};
+use discovery_core::sql::Token;
 use discovery_core::structure::{Index, mentions};
-use discovery_core::{Decimal, Length, SqlType};
+use discovery_core::{Decimal, SqlType};
 
 use super::evaluation::Value;
 use super::failing::{may_fail, may_give_null};
+use super::fitting::{Formula, default_fits};
 use crate::description::{Column, Description};
 use crate::diff::Tables;
 
@@ -48,18 +47,11 @@ impl<'a> OldWriters<'a> {
         }
     }
 
-    fn column(self, token: &Token<'_>) -> Option<&'a Column> {
-        let is_it = |it: &&Column| {
-            token.is(&it.name) || token.kind == TokenKind::Name && it.name == token.text
-        };
-        self.new.columns.iter().find(is_it)
-    }
-
     /// The value of an expression in a row whose `left_out` columns are the server's to fill. If it
     /// uses any other, it bears on what the application writes, and is unknown.
     fn evaluate(self, expression: &str, left_out: impl Fn(&Column) -> bool) -> Value {
         let value = |token: &Token<'_>| {
-            let column = self.column(token).filter(|it| left_out(it))?;
+            let column = self.new.column_at(token).filter(|it| left_out(it))?;
             Some(self.filling(column))
         };
         Value::of(expression, self.dialect, &value)
@@ -93,7 +85,9 @@ impl<'a> OldWriters<'a> {
     pub fn can_leave_out(self, column: &Column) -> bool {
         let uses_it = |expression: &&String| {
             let tokens = self.dialect.quoting.read(expression);
-            tokens.iter().any(|token| self.column(token).is_some_and(|it| it.name == column.name))
+            tokens
+                .iter()
+                .any(|token| self.new.column_at(token).is_some_and(|it| it.name == column.name))
         };
         let checks = self.new.constraints.checks.iter().map(|check| &check.expression);
         let mut checks = checks.filter(|it| it.contains(&column.name)).filter(uses_it);
@@ -120,59 +114,14 @@ impl<'a> OldWriters<'a> {
                     || may_fail(default, self.dialect)
                     || may_give_null(&self.dialect.quoting.read(default))
             };
-            return self.has_room_for_default(column)
+            return default_fits(&column.sql_type(self.dialect), &self.filling(column))
                 && (!column.refuses_null()
                     || column.traits.makes_unique_values()
                     || !column.traits.default.as_ref().is_some_and(is_doubtful));
         };
-        let (own, tokens) = (column.sql_type(self.dialect), self.dialect.quoting.read(formula));
-        let is_copy = tokens.iter().filter(|it| !it.is("(") && !it.is(")")).count() == 1;
-        let is_wider = |used: SqlType| {
-            (is_copy || discriminant(&used) == discriminant(&own))
-                && used != own
-                && !own.holds(&used)
-        };
-        let mut used = tokens.iter().filter_map(|it| self.column(it));
         !(may_fail(formula, self.dialect)
-            || column.refuses_null() && may_give_null(&tokens)
-            || used.any(|it| is_wider(it.sql_type(self.dialect)))
-            || self.outgrows(&own, &tokens))
-    }
-
-    /// Whether a formula joins texts that together can be too long for its own type.
-    fn outgrows(self, own: &SqlType, formula: &[Token<'_>]) -> bool {
-        let limit = |ty: &SqlType| match ty {
-            SqlType::Text { length, .. } => length.declared().map(|it| it as usize),
-            _ => None,
-        };
-        let length = |token: &Token<'_>| match self.column(token) {
-            Some(used) => limit(&used.sql_type(self.dialect)),
-            None => (token.kind == TokenKind::Text).then(|| token.text.chars().count()),
-        };
-        formula.iter().any(|it| it.is("concat") || it.is("concat_ws") || it.is("||"))
-            && limit(own)
-                .is_some_and(|room| formula.iter().filter_map(length).sum::<usize>() > room)
-    }
-
-    /// PostgreSQL measures a default only when a row gets it.
-    #[expect(clippy::cast_precision_loss, reason = "a default is evaluated as a double")]
-    fn has_room_for_default(self, column: &Column) -> bool {
-        /// Enough for the usual computed defaults: a UUID, a timestamp or an MD5 sum.
-        const COMPUTED_CHARS: u32 = 36;
-        match (column.sql_type(self.dialect), self.filling(column)) {
-            (SqlType::Text { length: Length::Declared(room), .. }, filling) => match filling {
-                Value::Text(text) => text.trim_end().chars().count() <= room as usize,
-                Value::Present | Value::Unknown => COMPUTED_CHARS <= room,
-                _ => true,
-            },
-            (SqlType::Integer { min, max }, Value::Number(number)) => {
-                (min as f64..=max as f64).contains(&number)
-            }
-            (SqlType::Decimal(decimal), Value::Number(number)) => {
-                number.abs() < 10_f64.powi(decimal.whole_digits)
-            }
-            _ => true,
-        }
+            || column.refuses_null() && may_give_null(&self.dialect.quoting.read(formula)))
+            && Formula::new(formula, self.new, self.dialect).fits(&column.sql_type(self.dialect))
     }
 
     fn computed_from(self, column: &Column) -> impl Iterator<Item = &'a Column> {
