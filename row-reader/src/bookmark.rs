@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::order::Order;
+use crate::selected::Selected;
 use crate::watermark::{Stage, Watermark};
 
 const VERSION: u32 = 1;
@@ -27,6 +28,9 @@ pub struct Bookmark {
     /// Tells the table from another that takes its place. Only an unfinished read without a cursor has it.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub(crate) storage: String,
+    /// A finished read without a cursor has no use for it.
+    #[serde(default, skip_serializing_if = "Selected::is_unknown")]
+    pub(crate) columns: Selected,
     /// With a cursor, only this pass is done.
     pub done: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -42,6 +46,7 @@ impl Bookmark {
             order: Order::default(),
             after: Vec::new(),
             storage: String::new(),
+            columns: Selected::default(),
             done: false,
             cursor: None,
         }
@@ -54,6 +59,10 @@ impl Bookmark {
 
     pub fn has_cursor(&self) -> bool {
         self.cursor.is_some()
+    }
+
+    pub fn is_keyless(&self) -> bool {
+        self.key.is_empty()
     }
 
     pub(crate) fn stage(&self) -> Stage {

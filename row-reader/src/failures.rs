@@ -2,7 +2,7 @@
 
 use std::io;
 
-use discovery_core::{FailureKind, Session, counted};
+use discovery_core::{FailureKind, counted};
 use tracing::error;
 
 /// A few are tables that someone has locked. More are a server in trouble, and each costs the whole time limit.
@@ -18,13 +18,9 @@ pub struct TableFailures {
 
 impl TableFailures {
     /// Reports a table's failure and keeps it for the end, unless the next table would fail too.
-    pub(crate) async fn record_and_continue(
-        &mut self,
-        error: anyhow::Error,
-        session: &Session,
-    ) -> anyhow::Result<()> {
+    pub(crate) fn record_and_continue(&mut self, error: anyhow::Error) -> anyhow::Result<()> {
         let is_the_tables_own = match FailureKind::of(&error) {
-            FailureKind::Permission | FailureKind::ChangedMeanwhile => true,
+            FailureKind::Permission | FailureKind::ChangedMeanwhile | FailureKind::Outdated => true,
             FailureKind::TimedOut if self.timeouts == MOST_TIMEOUTS => {
                 return Err(error.context("too many tables timed out, so the rest were not read"));
             }
@@ -40,8 +36,7 @@ impl TableFailures {
             return Err(error);
         }
         self.record(error);
-        // The server may still be sending the rest of the table.
-        session.close().await;
+
         Ok(())
     }
 

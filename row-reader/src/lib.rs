@@ -1,4 +1,4 @@
-//! Reads rows as JSON documents: one loop for all outlets, with paging, cursors and retries.
+//! Reads rows as JSON documents: one loop for all outlets, with paging, snapshots, cursors and retries.
 //!
 //! ```text
 //! Request ─▶ Run ─ look up 1,000 tables ─▶ Sink::select ─▶ Scan ─ page by page ─▶ Sink::row
@@ -29,7 +29,9 @@ mod readable;
 mod request;
 mod run;
 mod scan;
+mod selected;
 mod sink;
+mod snapshots;
 mod template;
 mod watermark;
 
@@ -43,4 +45,5 @@ pub use request::{Request, Resume, Subject};
 pub use run::{Run, Summary};
 pub use scan::Scan;
 pub use sink::{Bookmarks, Outcome, Recovery, Selection, Sink, Start};
+pub use snapshots::SnapshotLost;
 pub use template::Alteration;

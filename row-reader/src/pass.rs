@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use discovery_core::backend::{Condition, Definition, Page, PageTransaction, Threshold};
+use discovery_core::backend::{
+    Condition, Definition, Page, PageTransaction, SettledTime, Threshold,
+};
 use discovery_core::{Column, TableName};
 use tracing::warn;
 
@@ -17,6 +19,8 @@ pub(crate) struct Pass<'t> {
     pub table: &'t TableName,
     pub cursor: Cursor<'t>,
     pub lookback: Duration,
+    /// Whether some rows may have no value in the cursor. It is known once the pass is prepared.
+    pub has_blanks: bool,
 }
 
 impl<'t> Pass<'t> {
@@ -30,8 +34,9 @@ impl<'t> Pass<'t> {
     /// Goes back to the first row if the saved values no longer mean what they did, and begins a
     /// pass if none has begun. If that takes a query, it returns the query instead.
     pub async fn prepare(
-        self,
+        &mut self,
         bookmark: &mut Bookmark,
+        time: Option<SettledTime>,
         transaction: &mut dyn PageTransaction,
         slot: usize,
     ) -> anyhow::Result<Option<Plan<'t>>> {
@@ -40,6 +45,8 @@ impl<'t> Pass<'t> {
         let is_exact = self.column().is_none_or(counts_writes);
         let clock = if is_exact { Some(transaction.clock(slot).await?) } else { None };
         let definition = transaction.definition(slot);
+        self.has_blanks =
+            self.column().is_some_and(|it| it.nullable || definition.columns[&it.name].may_be_zero);
         let epoch = clock.as_ref().map_or(&definition.storage, |clock| &clock.fork).clone();
         let (lineage, horizon) =
             clock.map(|it| (it.lineage, format!("{:016x}", it.horizon))).unzip();
@@ -72,7 +79,7 @@ impl<'t> Pass<'t> {
             let floor = watermark.since.clone().filter(|_| !self.is_time());
             return Ok(Some(Plan {
                 purpose: QueryPurpose::Highest { is_indexed, is_bounded: floor.is_some() },
-                page: self.highest(column, floor, definition),
+                page: self.highest(column, floor, time, definition),
                 is_direct: is_indexed,
             }));
         }
@@ -80,20 +87,25 @@ impl<'t> Pass<'t> {
         Ok(None)
     }
 
-    fn is_time(self) -> bool {
+    pub fn is_time(self) -> bool {
         self.column().is_some_and(|column| column.ty.sql.is_moment())
     }
 
-    /// A time in the future is passed over, or one such row would hide every change until then.
+    /// A value that rows to come may still be below is passed over, or it would hide those rows.
     fn highest(
         self,
         column: &'t Column,
         floor: Option<String>,
+        time: Option<SettledTime>,
         definition: &Definition,
     ) -> Page<'t> {
         let from = |value| {
             let collation = definition.columns[&column.name].collation.clone();
-            Condition::From(Threshold { column, collation, operator: ">=", value, or_null: false })
+            Condition::From(Threshold { column, collation, operator: ">=", value, or_blank: false })
+        };
+        let ceiling = match time.filter(|_| self.is_time()) {
+            Some(time) => Condition::Past(column, time),
+            None => Condition::Issued(column),
         };
         Page {
             table: self.table,
@@ -102,7 +114,7 @@ impl<'t> Pass<'t> {
             is_descending: true,
             after: Vec::new(),
             collations: Order::of(&[column], definition).collations,
-            condition: Some(floor.map_or(Condition::Past(column), from)),
+            conditions: floor.map(from).into_iter().chain([ceiling]).collect(),
             skip: 0,
             limit: Some(1),
         }
@@ -155,7 +167,7 @@ impl<'t> Pass<'t> {
             });
         };
         if stage == Stage::Nulls {
-            return Ok(Condition::Null(column));
+            return Ok(Condition::Blank(column));
         }
         let now = &definition.columns[&column.name];
         // Unless no other row can have the highest value, one may have got it since the last pass.
@@ -167,7 +179,7 @@ impl<'t> Pass<'t> {
             collation: now.collation.clone(),
             operator: if is_spent { ">" } else { ">=" },
             value: threshold,
-            or_null: column.nullable && stage == Stage::ByKey,
+            or_blank: self.has_blanks && stage == Stage::ByKey,
         }))
     }
 
@@ -184,7 +196,7 @@ impl<'t> Pass<'t> {
 
     /// Call this when a stage has no more rows. Returns whether the pass is done.
     pub fn end_stage(self, watermark: &mut Watermark) -> bool {
-        if watermark.stage == Stage::ByCursor && self.column().is_some_and(|it| it.nullable) {
+        if watermark.stage == Stage::ByCursor && self.has_blanks {
             watermark.stage = Stage::Nulls;
             return false;
         }

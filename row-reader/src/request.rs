@@ -36,6 +36,18 @@ pub enum Subject {
 }
 
 impl Subject {
+    /// Leaves in its place what it takes to ask for the same rows again.
+    #[must_use]
+    pub fn take(&mut self) -> Self {
+        let again = match self {
+            Self::Named(_) | Self::Known(_) => Self::Named(self.name().clone()),
+            Self::Logical { table, shortfall } => {
+                Self::Logical { table: table.clone(), shortfall: shortfall.clone() }
+            }
+            Self::Refused(name, failure) => Self::Refused(name.clone(), failure.clone()),
+        };
+        std::mem::replace(self, again)
+    }
     pub fn name(&self) -> &TableName {
         match self {
             Self::Named(name) | Self::Refused(name, _) => name,

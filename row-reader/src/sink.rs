@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 
+use discovery_core::backend::Snapshot;
 use discovery_core::{Depth, Table, TableName};
 
 use crate::{Alteration, Bookmark, Cursor, Layout};
@@ -29,8 +30,15 @@ pub trait Sink: Send {
     type Entry: Send + Sync;
     type Selection: Selection;
     const DEPTH: Depth = Depth::Details;
+    /// For a user who has not chosen one.
+    const SNAPSHOT: Snapshot = Snapshot::Table;
     /// The advice for a table that is missing.
     const IF_MISSING: &str = "if it was dropped or renamed just now, try again";
+
+    /// Whether it saves positions. Its rows may then be of several runs, and so of several snapshots.
+    fn is_resumable(&self) -> bool {
+        true
+    }
 
     /// A logical table comes with its source column.
     fn select(&mut self, entry: &Self::Entry, table: Table) -> anyhow::Result<Self::Selection>;
@@ -58,6 +66,9 @@ pub trait Sink: Send {
         Ok(())
     }
 
+    /// The rows of one table follow. For a logical table, it is called for each member.
+    fn begin_table(&mut self) {}
+
     /// `source` is the table that the row is from, which for a logical table is one of many.
     fn row(
         &mut self,
@@ -75,6 +86,17 @@ pub trait Sink: Send {
         _: Option<&Bookmark>,
     ) -> anyhow::Result<()> {
         Ok(())
+    }
+
+    /// Takes back the rows that a table has given since `begin_table`, or arranges for later ones to
+    /// supersede them. Returns false if it cannot. Either way, its position is `origin` again.
+    fn retract(
+        &mut self,
+        _: &Self::Entry,
+        _: &TableName,
+        _origin: &Bookmark,
+    ) -> anyhow::Result<bool> {
+        Ok(false)
     }
 
     /// Drops the bookmark of a table that is gone or was replaced, so that the next run starts it afresh.

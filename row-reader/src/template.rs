@@ -2,8 +2,8 @@
 
 use std::mem::take;
 
-use anyhow::Context;
-use discovery_core::backend::Row;
+use anyhow::{Context, ensure};
+use discovery_core::backend::{Row, ValueSink};
 use discovery_core::{Column, Table};
 use serde_json::Value;
 
@@ -100,6 +100,12 @@ impl<'t> Template<'t> {
             if *is_key {
                 return Err(InexactKey { column: column.name.clone() }.into());
             }
+            ensure!(
+                !writer.is_lossless(),
+                "a value in the column {:?} has characters with no form in Unicode, so it cannot be written \
+                 exactly; correct the value, or exclude the column, or read without --plain",
+                column.name
+            );
             alterations.push(Alteration { column: *index, is_null: document[start..] == *b"null" });
         }
         document.extend_from_slice(self.ending.as_bytes());

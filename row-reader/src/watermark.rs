@@ -33,7 +33,7 @@ pub(crate) enum Stage {
     ByKey,
     /// The wanted rows whose cursor is not null, in the order of the cursor and then the key.
     ByCursor,
-    /// After those, the rows whose cursor is null. Nothing tells whether they have changed.
+    /// After those, the rows whose cursor is null or a date of zero. Nothing tells whether they have changed.
     Nulls,
 }
 

@@ -5,7 +5,8 @@ use std::path::{self, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use discovery_core::backend::{Caller, CursorSettings};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use discovery_core::backend::{Caller, CursorSettings, Snapshot};
 use flow_binding::Binding;
 use outlet_files::{Adoption, Reading, State, Target, extension};
 use row_reader::ReadableTables;
@@ -16,8 +17,8 @@ use crate::emptying::EmptyingArgs;
 use crate::source::{Connected, SourceArgs};
 
 const EXAMPLES: &str =
-    "Keyed tables are read page by page, so rows that change meanwhile may be seen in either
-state. No cursor sees a deleted row.
+    "All tables are read as they were at one instant, and no lock is held from one page to the
+next. No cursor sees a deleted row.
 
 Examples:
   sql-discover read postgres://me@localhost/shop --table-pattern orders --limit 10
@@ -43,6 +44,10 @@ pub struct Args {
     /// Write one .jsonl file for each table into this folder
     #[arg(long, value_name = "DIR", conflicts_with = "output", value_parser = local_path())]
     output_dir: Option<PathBuf>,
+
+    /// What is read as of one instant: all tables, each table, or only each page [default: run]
+    #[arg(long, value_name = "SCOPE", value_parser = snapshot_parser())]
+    snapshot: Option<Snapshot>,
 
     /// Keep each table's position in this file, and go on from there
     #[arg(long, value_name = "FILE", value_parser = local_path())]
@@ -76,6 +81,11 @@ impl Args {
             (None, device) => Target::Stream(device.as_deref()),
         }
     }
+}
+
+fn snapshot_parser() -> impl TypedValueParser<Value = Snapshot> {
+    PossibleValuesParser::new(["run", "table", "page"])
+        .try_map(|name| serde_json::from_value(name.into()))
 }
 
 fn parse_lookback(text: &str) -> anyhow::Result<Duration> {
@@ -120,8 +130,15 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         columns: [&args.cursor[..], &configured.columns].concat(),
         lookback: args.lookback.unwrap_or(configured.lookback),
     };
-    let reading =
-        Reading { session: &session, target: args.target(), state, cursors, limit: args.limit };
+    let snapshot = args.snapshot.or(session.source().snapshot);
+    let reading = Reading {
+        session: &session,
+        target: args.target(),
+        state,
+        cursors,
+        snapshot,
+        limit: args.limit,
+    };
     if args.plain {
         reading.plain(tables).await
     } else {

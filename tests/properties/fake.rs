@@ -133,6 +133,7 @@ pub fn session(catalog: &Arc<FakeCatalog>, settings: Value) -> Session {
         endpoint,
         filter: filter(settings),
         page_size: PageSize::default(),
+        snapshot: None,
 
         cursors: discovery_core::backend::CursorSettings::default(),
         retry_timeout: std::time::Duration::ZERO,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use discovery_core::backend::{
     ColumnDefinition, Connection, Definition, IndexOrder, PageRequest, PageSize, PageTransaction,
-    Reader, Value, ValueSink,
+    Reader, SettledTime, Value, ValueSink,
 };
 use discovery_core::{
     Column, ColumnType, Exposure, KeyOrigin, KeyPart, Session, SqlType, Table, TableDetails,
@@ -25,6 +25,17 @@ impl Connection for Echo {}
 
 #[async_trait]
 impl Reader for Echo {
+    async fn begin_snapshot(&self, _: Option<&str>) -> anyhow::Result<()> {
+        unimplemented!("a scan by itself takes none")
+    }
+
+    async fn abandon_page(&self) -> anyhow::Result<()> {
+        unimplemented!("there is no snapshot to keep")
+    }
+
+    async fn settled_time(&self) -> anyhow::Result<SettledTime> {
+        unimplemented!("there is no cursor")
+    }
     async fn begin_page(&self, _: &[&TableName]) -> anyhow::Result<Box<dyn PageTransaction + '_>> {
         let text = || ColumnDefinition { spelling: "text".into(), ..ColumnDefinition::default() };
         let columns = COLUMNS.map(|name| (name.into(), text())).into();

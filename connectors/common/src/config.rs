@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::anyhow;
 use discovery_core::Source;
-use discovery_core::backend::{Caller, CursorSettings, Endpoint, PageSize};
+use discovery_core::backend::{Caller, CursorSettings, Endpoint, PageSize, Snapshot};
 use discovery_core::filter::{Filter, FilterSettings, MergeRules, MergeSetting};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -110,6 +110,10 @@ pub struct Advanced<Own> {
     /// The most rows that one query reads from a table with a key. It is never more than 100,000.
     backfill_chunk_size: Option<u64>,
 
+    /// # Snapshot
+    /// What is read as of one instant: all the tables of a run, each table, or only each page. The default is table.
+    snapshot: Option<Snapshot>,
+
     /// # Cursors
     /// Names of columns that tell which rows are new or changed. A table's cursor is the first of these that it has. On PostgreSQL, every table has xmin.
     #[serde(default)]
@@ -144,6 +148,7 @@ impl<Own, OwnFilters: Default, OwnAdvanced: Default> Config<Own, OwnFilters, Own
             anyhow!("advanced.cursor_lookback: give a number and a unit, such as 30s or 5m, or 0")
         })?;
         Ok(Source {
+            snapshot: self.advanced.snapshot,
             cursors: CursorSettings { columns: self.advanced.cursors, lookback },
             retry_timeout: server::retry_timeout(&self.advanced.transport)?,
             endpoint: Box::new(endpoint),

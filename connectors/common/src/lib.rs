@@ -26,6 +26,7 @@ mod route;
 mod server;
 mod settings;
 mod socket;
+pub mod stray_bytes;
 mod tls;
 mod tunnel;
 mod verifier;

@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 
 use anyhow::anyhow;
 use connector_common::{Server, advice};
-use discovery_core::FailureKind::{Configuration, Login, Permission, Transient};
+use discovery_core::FailureKind::{self, Configuration, Login, Permission, Transient};
 use mysql_async::{DriverError, Error, IoError};
 
 const OUT_OF_SORT_MEMORY: u16 = 1038;
@@ -13,6 +13,10 @@ const DATABASE_ACCESS_DENIED: u16 = 1044;
 pub(crate) const LOGIN_DENIED: u16 = 1045;
 pub(crate) const UNKNOWN_DATABASE: u16 = 1049;
 const LOCK_TIMED_OUT: u16 = 1205;
+const DEADLOCK: u16 = 1213;
+const NO_SUCH_SAVEPOINT: u16 = 1305;
+/// A table is newer than the snapshot, or a partition that the snapshot has is gone.
+const OUTDATED: [u16; 2] = [1412, 1735];
 const INSECURE_TRANSPORT: u16 = 3159;
 /// MariaDB's and MySQL's codes for a statement that took too long.
 const TIMED_OUT: [u16; 2] = [1969, 3024];
@@ -120,6 +124,14 @@ pub(crate) fn of_query(error: Error) -> QueryError {
 pub(crate) fn of_rows(error: Error) -> anyhow::Error {
     match error {
         Error::Server(error) if error.code == LOCK_TIMED_OUT => advice::timed_out(&error.message),
+        Error::Server(error) if OUTDATED.contains(&error.code) => FailureKind::outdated(),
+        // The same number stands for a function that a view calls, and that is gone.
+        Error::Server(error)
+            if error.code == DEADLOCK
+                || error.code == NO_SUCH_SAVEPOINT && error.message.contains("SAVEPOINT") =>
+        {
+            Transient.with_fix("the server has ended the transaction", "try again")
+        }
         Error::Server(error) if BAD_VALUE.contains(&error.code) => {
             advice::refused_value(&error.code.to_string())
         }

@@ -1,5 +1,4 @@
--- One snapshot for the whole discovery, so that tables, columns and keys agree under concurrent DDL.
-BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY;
+
 -- Every setting is local, because a transaction pooler hands the connection on afterwards.
 SET LOCAL search_path = pg_catalog, pg_temp;
 SET LOCAL quote_all_identifiers = off;

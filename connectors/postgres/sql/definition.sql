@@ -8,14 +8,17 @@ SELECT attname, format_type(atttypid, atttypmod), NOT attnotnull,
        atttypid,
        -- Lower OIDs are the server's own.
        concat_ws(' ', CASE WHEN atttypid >= 16384 THEN base.typname END, locale.facts) AS meaning,
-       attnum::int, attrelid
+       attnum::int, attrelid, attcollation,
+       -- Whether the column may have been altered since the snapshot began, or a label of its enum renamed.
+       {is_superseded},
+       EXISTS (SELECT FROM pg_enum WHERE enumtypid IN (base.oid, base.typelem) AND {is_superseded})
 FROM pg_attribute,
 -- The type beneath any domains.
 LATERAL (
     WITH RECURSIVE layer AS (
-        SELECT oid, typname, typnamespace, typbasetype FROM pg_type WHERE oid = atttypid
+        SELECT oid, typname, typnamespace, typbasetype, typelem FROM pg_type WHERE oid = atttypid
       UNION ALL
-        SELECT t.oid, t.typname, t.typnamespace, t.typbasetype
+        SELECT t.oid, t.typname, t.typnamespace, t.typbasetype, t.typelem
         FROM layer JOIN pg_type t ON t.oid = layer.typbasetype
     )
     SELECT * FROM layer WHERE typbasetype = 0
@@ -30,3 +33,7 @@ LATERAL (
     WHERE c.oid = attcollation AND key ~ '(collate|locale|icurules|deterministic)$'
 ) AS locale
 WHERE attrelid = ANY ($1::regclass[]) AND attnum > 0 AND NOT attisdropped
+  -- A column that has lost its name since the snapshot began is gone.
+  AND CASE WHEN {is_superseded}
+           THEN (pg_identify_object_as_address('pg_class'::regclass, attrelid, attnum)).object_names[3] = attname
+           ELSE true END

@@ -11,7 +11,7 @@ use tokio::sync::OnceCell;
 use crate::connect::Target;
 use crate::list::{self, ListOptions};
 use crate::row::Row;
-use crate::rows::PostgresReader;
+use crate::rows::{CatalogIn, PostgresReader};
 use crate::special_relations::SpecialRelations;
 use crate::structure::Printer;
 use crate::transaction::Transaction;
@@ -26,21 +26,32 @@ pub(crate) struct PostgresEndpoint {
     pub options: ListOptions,
 }
 
+impl PostgresEndpoint {
+    fn catalog_in(&self) -> CatalogIn {
+        let (database, options) = (self.target.database.clone(), self.options.clone());
+        Box::new(move |transaction| {
+            Arc::new(PostgresCatalog {
+                transaction,
+                database: database.clone(),
+                options: options.clone(),
+                types: TypeCache::default(),
+                special_relations: OnceCell::new(),
+                printer: Printer::default(),
+            })
+        })
+    }
+}
+
 #[async_trait]
 impl Endpoint for PostgresEndpoint {
     async fn open_catalog(&self) -> anyhow::Result<Arc<dyn SystemCatalog>> {
-        Ok(Arc::new(PostgresCatalog {
-            transaction: self.target.open(Transaction::begin).await?,
-            database: self.target.database.clone(),
-            options: self.options.clone(),
-            types: TypeCache::default(),
-            special_relations: OnceCell::new(),
-            printer: Printer::default(),
-        }))
+        self.target.open(Transaction::begin).await.map(self.catalog_in())
     }
 
     async fn open_reader(&self) -> anyhow::Result<Arc<dyn Reader>> {
-        Ok(Arc::new(self.target.open(PostgresReader::prepare).await?))
+        Ok(Arc::new(
+            self.target.open(|link| PostgresReader::prepare(link, self.catalog_in())).await?,
+        ))
     }
 }
 

@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::error::Error;
 
 use bytes::BytesMut;
+use connector_common::stray_bytes;
 use encoding_rs::{Encoding, UTF_8};
 use tokio_postgres::types::{IsNull, ToSql, Type, to_sql_checked};
 
@@ -48,6 +49,21 @@ impl Charset {
             return text.replace(is_unassigned, "\u{fffd}").into();
         }
         text
+    }
+
+    /// Gives each stray byte a character of its own. Every encoding here but UTF-8 has one byte for a character.
+    pub fn decode_exactly(self, bytes: &[u8]) -> String {
+        if self.encoding == Some(UTF_8) {
+            return stray_bytes::decode_utf8(bytes);
+        }
+        let exact = |(character, &byte)| {
+            if character == char::REPLACEMENT_CHARACTER {
+                stray_bytes::stand_in(byte)
+            } else {
+                character
+            }
+        };
+        self.decode(bytes).chars().zip(bytes).map(exact).collect()
     }
 
     /// Whether decoded text may stand for other bytes than its own.

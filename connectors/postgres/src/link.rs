@@ -16,6 +16,11 @@ use crate::row::Row;
 /// which transaction poolers would lose.
 pub(crate) type Parameter<'a> = (&'a (dyn ToSql + Sync), Type);
 
+/// One snapshot, so that all queries agree whatever runs meanwhile.
+pub(crate) const BEGIN_SNAPSHOT: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY";
+/// Frees the locks and undoes the settings of some work, and keeps the snapshot for the next.
+pub(crate) const END_OF_PAGE: &str = "ROLLBACK TO page";
+
 pub(crate) struct Link {
     pub client: Client,
     pub charset: Charset,

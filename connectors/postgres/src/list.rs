@@ -60,7 +60,11 @@ pub(crate) async fn all(
         Ok(ListedTable { name, id, kind, owner, replication, is_misnamed })
     };
     transaction
-        .query(include_str!("../sql/tables.sql"), &[(&wanted, Type::OID_ARRAY)], decode)
+        .query(
+            &with_partitions(include_str!("../sql/tables.sql"), transaction),
+            &[(&wanted, Type::OID_ARRAY)],
+            decode,
+        )
         .await
 }
 
@@ -82,7 +86,24 @@ pub(crate) async fn named(
         let name = TableName::new(row.text(1)?, row.text(2)?);
         Ok(ListedTable { kind: kind(row, options)?, ..ListedTable::new(name, row.get(0)?) })
     };
-    transaction.query(include_str!("../sql/named_tables.sql"), &parameters, decode).await
+    transaction
+        .query(
+            &with_partitions(include_str!("../sql/named_tables.sql"), transaction),
+            &parameters,
+            decode,
+        )
+        .await
+}
+
+/// From version 14 on, a detachment can be left half done. The parent then no longer gives that partition's rows.
+fn with_partitions(sql: &str, transaction: &Transaction) -> String {
+    let is_partition = match transaction.major_version {
+        ..14 => "relispartition",
+        _ => {
+            "relispartition AND c.oid NOT IN (SELECT inhrelid FROM pg_inherits WHERE inhdetachpending)"
+        }
+    };
+    sql.replace("{is_partition}", is_partition)
 }
 
 pub(crate) async fn schema_names(transaction: &Transaction) -> anyhow::Result<Vec<String>> {

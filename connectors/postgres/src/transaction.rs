@@ -1,13 +1,13 @@
 //! The read-only transaction in which the catalog is read, so that all queries see one state of it.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::ensure;
 use discovery_core::{Failure, TableName};
 use tokio_postgres::types::Type;
 
 use crate::errors;
-use crate::link::{Link, Parameter};
+use crate::link::{BEGIN_SNAPSHOT, END_OF_PAGE, Link, Parameter};
 use crate::row::Row;
 
 const OLDEST_MAJOR_VERSION: i32 = 13;
@@ -15,7 +15,9 @@ const OLDEST_MAJOR_VERSION: i32 = 13;
 const LOCK_TIMEOUT: &str = "5s";
 
 pub(crate) struct Transaction {
-    pub link: Link,
+    pub link: Arc<Link>,
+    /// The statement that ends it.
+    ending: &'static str,
     /// The explanation of the error that ended the transaction.
     failure: OnceLock<Failure>,
     pub major_version: i32,
@@ -25,9 +27,19 @@ pub(crate) struct Transaction {
 
 impl Transaction {
     pub async fn begin(link: Link) -> anyhow::Result<Self> {
-        let Link { client, charset, server, .. } = &link;
-        let opening = include_str!("../sql/begin.sql")
+        Self::open(link.into(), BEGIN_SNAPSHOT, "ROLLBACK").await
+    }
+
+    /// Takes the place of one page in a snapshot for rows.
+    pub async fn within_snapshot(link: Arc<Link>) -> anyhow::Result<Self> {
+        Self::open(link, END_OF_PAGE, END_OF_PAGE).await
+    }
+
+    async fn open(link: Arc<Link>, begin: &str, ending: &'static str) -> anyhow::Result<Self> {
+        let Link { client, charset, server, .. } = &*link;
+        let settings = include_str!("../sql/begin.sql")
             .replace("{client_encoding}", charset.client_encoding());
+        let opening = format!("{begin};\n{settings}");
         let timeout = server.statement_timeout.as_millis().to_string();
         let parameters: [Parameter; 1] = [(&timeout, Type::TEXT)];
         let ((), row) = futures::try_join!(
@@ -43,7 +55,7 @@ impl Transaction {
         );
         let reads_everything: bool = row.try_get(1)?;
         let roles = if reads_everything { None } else { Some(row.try_get(2)?) };
-        Ok(Self { link, failure: OnceLock::new(), major_version, roles })
+        Ok(Self { link, ending, failure: OnceLock::new(), major_version, roles })
     }
 
     pub async fn query<T, C: Default + Extend<T>>(
@@ -95,6 +107,6 @@ impl Transaction {
 
     /// A pooler can reuse a connection only if its transaction has ended.
     pub async fn close(&self) {
-        let _ = self.link.client.batch_execute("ROLLBACK").await;
+        let _ = self.link.client.batch_execute(self.ending).await;
     }
 }

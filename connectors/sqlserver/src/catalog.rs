@@ -37,8 +37,7 @@ impl Endpoint for SqlServerEndpoint {
 
     async fn open_reader(&self) -> anyhow::Result<Arc<dyn Reader>> {
         let zone = parse_zone(self.timezone.as_deref().unwrap_or("UTC"))?;
-        let link = self.open().await?;
-        Ok(Arc::new(SqlServerReader { types: Types::fetch(&link).await?, link, zone }))
+        Ok(Arc::new(SqlServerReader::new(self.open().await?, zone).await?))
     }
 }
 

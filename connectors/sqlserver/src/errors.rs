@@ -13,6 +13,8 @@ const LOCK_TIMEOUT: u32 = 1222;
 const PERMISSION_DENIED: [u32; 2] = [229, 230];
 /// Failed conversions, whose messages quote the value.
 const BAD_VALUE: [u32; 5] = [220, 232, 244, 245, 248];
+/// An object was altered after the snapshot began.
+const NEWER_THAN_SNAPSHOT: u32 = 3961;
 const CANNOT_OPEN_DATABASE: u32 = 4060;
 const LOGIN_FAILED: u32 = 18456;
 /// Azure's, for a database that is paused, moving, busy or at a limit, or a replica that is not ready.
@@ -75,6 +77,7 @@ pub(crate) fn of_rows(error: &Error) -> anyhow::Error {
         Some(LOCK_TIMEOUT) => {
             advice::timed_out("another transaction holds a lock on the table or its rows")
         }
+        Some(NEWER_THAN_SNAPSHOT) => FailureKind::outdated(),
         Some(DEADLOCK_VICTIM) => {
             Transient.with_fix("the query deadlocked with a writer", "try again")
         }

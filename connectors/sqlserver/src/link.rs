@@ -53,6 +53,13 @@ impl Link {
         }
     }
 
+    /// Sends a plain batch, whose settings and transaction outlast it.
+    pub async fn execute(&self, sql: &str) -> anyhow::Result<()> {
+        let mut client = self.client.lock().await;
+        let exchange = async { client.simple_query(sql).await?.into_results().await };
+        self.watchdog.guard(exchange).await?.map(drop).map_err(|error| errors::of_query(&error))
+    }
+
     /// Hands on a table's rows as they arrive. It never retries, since some rows may already be written.
     pub async fn stream(
         &self,

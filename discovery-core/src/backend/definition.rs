@@ -17,6 +17,8 @@ pub struct Definition {
     pub indexes: Vec<IndexOrder>,
     /// Reasons why rows may be missing, as words to follow the table's name.
     pub caveats: Vec<&'static str>,
+    /// Why no snapshot covers its rows, and how to get one. These words follow the table's name too.
+    pub without_snapshot: Option<&'static str>,
     pub extent: Extent,
     /// Changes when the table is made again or truncated, as far as the engine tells. It may be empty.
     pub storage: String,
@@ -73,6 +75,7 @@ impl Definition {
 
 /// What decides a column's values and their order.
 #[derive(Default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct ColumnDefinition {
     /// As in [`ColumnType`](crate::ColumnType).
     pub spelling: String,
@@ -88,6 +91,8 @@ pub struct ColumnDefinition {
     pub labels: Vec<String>,
     /// Whether two values can sort alike although a unique index tells them apart.
     pub may_tie: bool,
+    /// Whether it can hold a date of zero, which like null says nothing of when a row was written.
+    pub may_be_zero: bool,
     /// Whether the server sets it from its [`Clock`] at each write. Its positions are then 16 hexadecimal digits.
     pub counts_writes: bool,
 }

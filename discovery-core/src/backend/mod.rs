@@ -14,16 +14,15 @@ mod client;
 mod connection;
 mod definition;
 mod engine;
-mod sql_dialect;
-mod value;
-
 mod page;
 mod page_size;
 pub mod panics;
 mod reader;
 pub mod reread;
+mod snapshot;
 mod source;
-
+mod sql_dialect;
+mod value;
 mod zone;
 
 pub use caller::{Caller, PasswordCommand};
@@ -35,8 +34,10 @@ pub use engine::Engine;
 pub use page::{Condition, Page, Threshold, after_key};
 pub use page_size::{FIRST_PAGE_ROWS, PAGE_BYTES, PageSize};
 pub use reader::{
-    Clock, PageRequest, PageTransaction, Position, Reader, Row, RowSink, TABLES_READ_TOGETHER,
+    Clock, PageRequest, PageTransaction, Position, Reader, Row, RowSink, SettledTime,
+    TABLES_READ_TOGETHER,
 };
+pub use snapshot::Snapshot;
 pub use source::{CursorSettings, Endpoint, Source};
 pub use sql_dialect::SqlDialect;
 pub use value::{Limit, Moment, RangePart, Unfit, Value, ValueSink};

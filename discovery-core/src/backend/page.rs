@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::SettledTime;
 use crate::model::{Column, TableName};
 
 pub struct Page<'t> {
@@ -15,7 +16,8 @@ pub struct Page<'t> {
     pub after: Vec<String>,
     /// The collation of each part of the key. Empty unless a part is text.
     pub collations: Vec<String>,
-    pub condition: Option<Condition<'t>>,
+    /// A row must meet them all.
+    pub conditions: Vec<Condition<'t>>,
     /// How many rows to skip, for a table that has no key to resume from.
     pub skip: u64,
     pub limit: Option<u64>,
@@ -24,9 +26,12 @@ pub struct Page<'t> {
 /// Which rows a read with a cursor wants.
 pub enum Condition<'t> {
     From(Threshold<'t>),
-    Null(&'t Column),
-    /// The column is not null and, if it holds dates or times, is not in the future.
-    Past(&'t Column),
+    /// The column is null, or a date of zero.
+    Blank(&'t Column),
+    /// The column holds a date or a time that is not after this one.
+    Past(&'t Column, SettledTime),
+    /// The column is not null, and as far as the server can tell, later rows will have higher values.
+    Issued(&'t Column),
     /// The hidden cursor is at or after this horizon of the [`Clock`](super::Clock).
     WrittenSince(u64),
 }
@@ -38,8 +43,8 @@ pub struct Threshold<'t> {
     pub operator: &'static str,
     /// As in a [`Position`](super::Position).
     pub value: String,
-    /// Whether rows with a null are wanted too.
-    pub or_null: bool,
+    /// Whether the rows of [`Condition::Blank`] are wanted too.
+    pub or_blank: bool,
 }
 
 impl Page<'_> {

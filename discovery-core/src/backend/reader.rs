@@ -1,16 +1,40 @@
 //! Runs the queries for rows: one page of a table, or one page each of several small ones.
 
-use async_trait::async_trait;
+use std::sync::Arc;
 
-use super::{Connection, Definition, Page, ValueSink};
+use async_trait::async_trait;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+
+use super::{Connection, Definition, Page, SystemCatalog, ValueSink};
 use crate::model::TableName;
 
 /// All are locked against changes of their definitions while any is read, so they are few.
 pub const TABLES_READ_TOGETHER: usize = 32;
 
-/// A connection for reading rows. It holds no lock and no snapshot between pages.
+/// A connection for reading rows. It holds no lock between pages.
 #[async_trait]
 pub trait Reader: Connection {
+    /// Makes all later pages show the rows of this instant, or else those of an `exported` snapshot.
+    /// A page then fails as [`Outdated`](crate::FailureKind::Outdated) if it could not show them.
+    async fn begin_snapshot(&self, exported: Option<&str>) -> anyhow::Result<()>;
+
+    /// A name by which other connections can share the snapshot, if the engine allows that.
+    async fn export_snapshot(&self) -> anyhow::Result<Option<String>> {
+        Ok(None)
+    }
+
+    /// The catalog as the snapshot shows it, if this connection can give that. It is closed before the next page.
+    async fn snapshot_catalog(&self) -> anyhow::Result<Option<Arc<dyn SystemCatalog>>> {
+        Ok(None)
+    }
+
+    /// Makes ready for the next page after one has failed. An error means that the snapshot is lost.
+    async fn abandon_page(&self) -> anyhow::Result<()>;
+
+    /// Ask for it outside a snapshot.
+    async fn settled_time(&self) -> anyhow::Result<SettledTime>;
     /// Prepares to read a page of each table, in a few round trips however many there are.
     ///
     /// With several tables it must not wait long for a lock, since whoever has that lock may be
@@ -57,6 +81,32 @@ pub struct Clock {
     pub fork: String,
     /// Every write with a lower number is either visible by now, or will never be.
     pub horizon: u64,
+}
+
+/// A time before which no row is still to be written: the start of the oldest open transaction
+/// that the server shows, or else the present.
+#[derive(Clone, Copy)]
+pub struct SettledTime {
+    pub instant: Timestamp,
+    /// For a column without a zone, which may as well hold UTC as any zone that we know of. So it is
+    /// the earliest of those readings.
+    pub local: DateTime,
+}
+
+impl SettledTime {
+    pub fn new(instant: Timestamp, local: DateTime) -> Self {
+        Self { instant, local }.or_earlier_in(&TimeZone::UTC)
+    }
+
+    #[must_use]
+    pub fn or_earlier_in(self, zone: &TimeZone) -> Self {
+        // The clocks may be about to go back.
+        const HOUR: SignedDuration = SignedDuration::from_hours(1);
+        let soon = self.instant.saturating_add(HOUR).unwrap_or(self.instant);
+        let readings =
+            [zone.to_datetime(self.instant), zone.to_datetime(soon).saturating_sub(HOUR)];
+        Self { local: readings.into_iter().fold(self.local, DateTime::min), ..self }
+    }
 }
 
 /// Writes the value of the column at an index in [`Page::columns`].

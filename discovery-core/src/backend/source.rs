@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-use super::{PageSize, Reader, SystemCatalog};
+use super::{PageSize, Reader, Snapshot, SystemCatalog};
 use crate::filter::{Filter, MergeRules};
 
 pub struct Source {
@@ -19,6 +19,8 @@ pub struct Source {
     pub implied_schema: Option<String>,
     pub merges: MergeRules,
     pub page_size: PageSize,
+    /// `None` leaves the choice to the outlet.
+    pub snapshot: Option<Snapshot>,
     pub cursors: CursorSettings,
     /// How long to keep trying after a connection has failed.
     pub retry_timeout: Duration,

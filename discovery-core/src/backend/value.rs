@@ -65,6 +65,16 @@ pub trait ValueSink {
 
     /// Notes that another value on the server could arrive as the same one.
     fn mark_inexact(&mut self);
+
+    /// Follows a date, a time or a range with the server's own text for it, which the sink may take
+    /// if it has no exact form of its own.
+    fn offer_text(&mut self, text: &str);
+
+    /// Whether it refuses an inexact value, and takes any text that is exact in its place.
+    fn is_lossless(&self) -> bool;
+
+    /// Whether it wants money as the server's locale shows it, and not as a decimal.
+    fn localizes_money(&self) -> bool;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -18,6 +18,8 @@ pub enum FailureKind {
     TimedOut,
     /// Someone changed a table while it was being read. Reading it again may succeed.
     ChangedMeanwhile,
+    /// A table was emptied, rewritten or swapped, and only a later snapshot can show its rows.
+    Outdated,
     Other,
 }
 
@@ -48,12 +50,18 @@ impl FailureKind {
         Failure { kind: self, message: format!("{cause}; {fix}") }.into()
     }
 
+    pub fn outdated() -> anyhow::Error {
+        Self::Outdated.because("it was emptied, rewritten or replaced after the snapshot began")
+    }
+
     fn advice(self) -> Option<&'static str> {
         match self {
             Self::Login => Some("check the user and password"),
             Self::Permission => Some("grant it to the login, or exclude the table"),
             Self::Transient => Some("check the server and the network, and try again"),
-            Self::ChangedMeanwhile => Some("try again when the table is no longer being altered"),
+            Self::ChangedMeanwhile | Self::Outdated => {
+                Some("try again when the table is no longer being altered")
+            }
             // The fix depends on the setting, or on where the configuration came from.
             Self::Configuration | Self::NoPassword | Self::TimedOut | Self::Other => None,
         }

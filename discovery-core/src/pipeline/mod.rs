@@ -7,7 +7,6 @@ mod focus;
 mod listing;
 mod lookup;
 mod merge;
-
 mod retries;
 mod session;
 

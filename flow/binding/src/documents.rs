@@ -1,7 +1,9 @@
 //! The layout of a binding's documents.
 
+use std::io;
+
 use discovery_core::{Column, Table};
-use row_reader::json::{Intervals, Style};
+use row_reader::json::{Fidelity, Intervals, Style};
 use row_reader::{Content, Layout, Metadata, Property, Selection};
 
 use crate::Binding;
@@ -13,18 +15,33 @@ impl Selection for Binding {
     }
 
     fn layout(&self) -> Layout<'_> {
-        let write = Box::new(self.envelope.writer(self.name()));
+        let write = Box::new(self.envelope.writer(self.name(), 'c'));
         Layout {
             properties: self.properties(self.table.readable_columns()),
             key: &self.key_columns,
             metadata: Some(Metadata { name: META, write }),
             // Estuary's connectors may have written to the same collection.
-            style: |_| Style { intervals: Intervals::Words, ..Style::default() },
+            style: |_| Style {
+                localizes_money: true,
+                fidelity: Fidelity::Nearest,
+                intervals: Intervals::Words,
+                ..Style::default()
+            },
         }
     }
 }
 
 impl Binding {
+    /// Returns a function that makes the document which deletes the row of some number.
+    pub fn deletions(&self) -> impl Fn(u64) -> io::Result<Vec<u8>> {
+        let write = self.envelope.writer(self.name(), 'd');
+        move |number| {
+            let mut document = format!(r#"{{"{META}":"#).into_bytes();
+            write(number, &mut document)?;
+            document.push(b'}');
+            Ok(document)
+        }
+    }
     /// The properties that hold these columns, in the order of their first columns.
     pub(crate) fn properties<'a>(
         &'a self,

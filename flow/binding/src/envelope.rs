@@ -86,15 +86,17 @@ impl Envelope {
     }
 
     /// Returns a function that writes the `_meta` of a table's row, given the row's number.
+    /// The `operation` is `c` for a row that is created, and `d` for one that is deleted.
     pub(crate) fn writer(
         &self,
         name: &TableName,
+        operation: char,
     ) -> impl Fn(u64, &mut Vec<u8>) -> io::Result<()> + use<> {
         let [schema, table] = [&*name.schema, &*name.table].map(Value::from);
         let tag = self.tag.as_deref().map(|tag| format!(r#""tag":{},"#, Value::from(tag)));
         let (tag, write_stamp) = (tag.unwrap_or_default(), self.write_stamp);
         let opening = format!(
-            r#"{{"op":"c","source":{{"schema":{schema},"table":{table},"snapshot":true,{tag}"#
+            r#"{{"op":"{operation}","source":{{"schema":{schema},"table":{table},"snapshot":true,{tag}"#
         );
         move |row, json| {
             json.extend_from_slice(opening.as_bytes());

@@ -53,6 +53,11 @@ impl<'r> Bound<'r> {
         Ok(all)
     }
 
+    /// Whether its collection is keyed by row number.
+    pub fn is_numbered(&self) -> bool {
+        self.spec.is_some_and(|spec| flow_binding::is_keyless(&spec.key))
+    }
+
     /// The prefix of the collection's journals, which has a new ending each time that it is reset.
     pub fn generation(&self) -> Option<&'r str> {
         let spec = self.spec?;

@@ -68,9 +68,9 @@ async fn send_schemas(
         return Ok(Vec::new());
     }
     let mut tables = Tables::look_up(&settings.envelope, session, &bound).await?;
-    // A new table of that name must be read from its beginning.
+
     for gone in unfinished.iter().filter(|it| it.saved.is_some() && !tables.has(&it.bound.table)) {
-        replies.checkpoint(&gone.slot.clearing())?;
+        replies.checkpoint(&gone.forgetting())?;
     }
     let names = unfinished.iter().map(|task| &task.bound.table);
     let members = names.filter(|it| session.source().merges.target_of(&it.schema).is_some());

@@ -25,6 +25,7 @@ mod plan;
 mod replies;
 mod request_limits;
 mod resource;
+mod row_numbers;
 mod serve;
 mod snapshots;
 mod state;

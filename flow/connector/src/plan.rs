@@ -12,6 +12,7 @@ use tracing::warn;
 use crate::bound::Bound;
 use crate::messages::{CaptureBinding, Open};
 use crate::resource::ONLY_CHANGES;
+use crate::row_numbers::RowNumbers;
 use crate::state::{Slot, State};
 
 #[derive(Default)]
@@ -30,9 +31,22 @@ pub(crate) struct Task<'r> {
     pub slot: Slot<'r>,
     pub saved: Option<Bookmark>,
     saved_for: DatabaseId,
+    /// How many numbered rows its collection may have, if the bookmark does not tell.
+    sent: Option<u64>,
 }
 
 impl Task<'_> {
+    pub fn row_numbers(&self) -> RowNumbers {
+        RowNumbers::new(self.sent, self.saved.as_ref().map_or(0, |it| it.rows))
+    }
+
+    /// The merge patch for a table that is gone. A new one of its name must be read from its beginning.
+    pub fn forgetting(&self) -> Value {
+        let is_numbered =
+            self.saved.as_ref().is_some_and(Bookmark::is_keyless) || self.bound.is_numbered();
+        let patch = self.slot.clearing();
+        if is_numbered { self.slot.with_sent(patch, Some(self.row_numbers().end)) } else { patch }
+    }
     pub fn check_database(&self, database: &DatabaseId) -> anyhow::Result<()> {
         database.check(&self.saved_for).with_context(|| cannot_go_on(&self.bound))
     }
@@ -57,7 +71,9 @@ impl<'r> CapturePlan<'r> {
         let all = Bound::parse_all(bindings, source, rules)?;
         let keys =
             spec.bindings.iter().zip(&all).map(|(it, bound)| state_key(it, bound)).collect_vec();
-        let mut state = State::parse(&open.state, keys.iter().cloned()).context("invalid state")?;
+        let numbered =
+            keys.iter().zip(&all).filter(|(_, it)| it.is_numbered()).map(|it| it.0).collect_vec();
+        let mut state = State::parse(&open.state, &keys, &numbered).context("invalid state")?;
 
         for (index, bound, state_key) in izip!(0.., all, keys) {
             let slot = Slot { state_key, generation: bound.generation() };
@@ -70,7 +86,15 @@ impl<'r> CapturePlan<'r> {
             let has_no_rows_left =
                 saved.as_ref().is_some_and(is_finished) || is_skipped(&bound, rules);
             let list = if has_no_rows_left { &mut plan.finished } else { &mut plan.unfinished };
-            list.push(Task { index, bound, slot, saved, saved_for: saved_for.unwrap_or_default() });
+            let sent = state.sent(&slot.state_key, slot.generation);
+            list.push(Task {
+                index,
+                bound,
+                slot,
+                saved,
+                saved_for: saved_for.unwrap_or_default(),
+                sent,
+            });
         }
         Ok(Self { state_patch: state.into_patch(), ..plan })
     }

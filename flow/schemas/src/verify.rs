@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 
+use discovery_core::backend::Snapshot;
 use discovery_core::{Merger, Session, Table, TableName};
 use flow_binding::{Binding, Envelope};
 use row_reader::{
-    Alteration, InexactKey, Layout, Outcome, ReadableTables, Recovery, Request, Run, Selection,
-    Sink, Subject,
+    Alteration, Bookmark, InexactKey, Layout, Outcome, ReadableTables, Recovery, Request, Run,
+    Selection, Sink, Subject,
 };
 use serde_json::Value;
 use tracing::warn;
@@ -97,6 +98,8 @@ impl Selection for Expectation {
 impl<R: FnMut(&TableName, &Violation, u64) -> io::Result<()> + Send> Sink for Verification<R> {
     type Entry = TableName;
     type Selection = Expectation;
+    /// Each row is judged by itself.
+    const SNAPSHOT: Snapshot = Snapshot::Page;
 
     fn select(&mut self, name: &TableName, table: Table) -> anyhow::Result<Expectation> {
         self.merger.check_grants(&table)?;
@@ -123,6 +126,11 @@ impl<R: FnMut(&TableName, &Violation, u64) -> io::Result<()> + Send> Sink for Ve
             None => self.verifier.insert(Verifier::new(schema, key)?),
         }
         .check(document)
+    }
+
+    fn retract(&mut self, _: &TableName, _: &TableName, _: &Bookmark) -> anyhow::Result<bool> {
+        self.verifier = None;
+        Ok(true)
     }
 
     fn recover(&mut self, table: &TableName, error: &anyhow::Error) -> anyhow::Result<Recovery> {

@@ -3,7 +3,7 @@
 use discovery_core::{ColumnType, SqlType};
 use outlet_streams::{Dialect, ValueSchema};
 use row_reader::Cursor;
-use row_reader::json::{Intervals, Offsets, Style};
+use row_reader::json::{Fidelity, Offsets, Style};
 
 pub(crate) const AIRBYTE: Dialect = Dialect { style, refine };
 
@@ -13,8 +13,16 @@ fn style(ty: &ColumnType) -> Style {
         SqlType::Timestamp { .. } => Offsets::Zero,
         _ => Offsets::Kept,
     };
-    let intervals = Intervals::Iso;
-    Style { prefers_numbers: true, limits_numbers: true, mends_json: true, offsets, intervals }
+    let fidelity =
+        if *ty.sql.element() == SqlType::Other { Fidelity::ServerText } else { Fidelity::Nearest };
+    Style {
+        prefers_numbers: true,
+        limits_numbers: true,
+        mends_json: true,
+        fidelity,
+        offsets,
+        ..Style::default()
+    }
 }
 
 /// Of two versions of a row, a destination keeps the one whose cursor field is higher. But base64

@@ -41,7 +41,9 @@ impl<W: Write> Messages<W> {
             Kind::Configuration | Kind::NoPassword | Kind::Login | Kind::Permission => {
                 "config_error"
             }
-            Kind::Transient | Kind::TimedOut | Kind::ChangedMeanwhile => "transient_error",
+            Kind::Transient | Kind::TimedOut | Kind::ChangedMeanwhile | Kind::Outdated => {
+                "transient_error"
+            }
             Kind::Other => "system_error",
         };
         let mut content = json!({"message": self.describe(error), "failure_type": failure_type});

@@ -130,10 +130,12 @@ impl<W: Write + Send> Outlet for Records<'_, W> {
     }
 
     fn forget(&mut self, entry: &Self::Entry) -> anyhow::Result<()> {
-        if !self.state.has(entry) {
+        let running = self.current.as_mut().filter(|it| it.is_running);
+        if running.is_none() && !self.state.has(entry) {
             return Ok(());
         }
-        self.messages.send(&state::message(entry, json!({}), 0.0))
+        let records = running.map_or(0.0, |it| std::mem::take(&mut it.records));
+        self.messages.send(&state::message(entry, json!({}), records))
     }
 
     fn end(&mut self, entry: &Self::Entry, failure: Option<&anyhow::Error>) -> anyhow::Result<()> {

@@ -40,6 +40,14 @@ struct Current {
     path: Option<PathBuf>,
     /// The length and checksum of the open file, if a state records them.
     tally: Option<Tally>,
+    /// Both of those, as they were before the rows of the table that is being read.
+    mark: (u64, Option<Tally>),
+}
+
+impl Current {
+    fn new(output: Output, path: Option<PathBuf>, tally: Option<Tally>) -> Self {
+        Self { output, path, tally, mark: (0, None) }
+    }
 }
 
 struct Files {
@@ -127,7 +135,7 @@ impl Destination {
             (Target::File(_), None) => {}
             (Target::Stream(device), _) => {
                 let output = Output::file_or_stdout(device)?;
-                current = Some(Current { output, path: None, tally: None });
+                current = Some(Current::new(output, None, None));
             }
         }
         state.iter_mut().try_for_each(State::begin)?;
@@ -154,7 +162,7 @@ impl Destination {
                 (Output::continuing(file, &path, extent.bytes), Some(extent.into()))
             }
         };
-        self.current = Some(Current { output, path: Some(path), tally });
+        self.current = Some(Current::new(output, Some(path), tally));
         Ok(())
     }
 
@@ -172,6 +180,10 @@ impl Destination {
         self.state.iter_mut().for_each(|state| state.forget(table));
     }
 
+    pub fn has_state(&self) -> bool {
+        self.state.is_some()
+    }
+
     /// Whether any run with this state has followed a cursor.
     pub fn has_any_cursor(&self) -> bool {
         self.state.as_ref().is_some_and(State::has_any_cursor)
@@ -180,6 +192,41 @@ impl Destination {
     /// Takes the name of a table or a logical table.
     pub fn begin(&mut self, table: &TableName) -> anyhow::Result<()> {
         self.files.as_ref().map(|files| files.of(table)).map_or(Ok(()), |path| self.open_file(path))
+    }
+
+    pub fn begin_table(&mut self) {
+        if let Some(Current { output, tally, mark, .. }) = &mut self.current {
+            *mark = (output.length(), tally.clone());
+        }
+    }
+
+    /// Removes the rows since [`Self::begin_table`]. Returns false if some have been printed.
+    pub fn retract(&mut self, table: &TableName, origin: &Bookmark) -> anyhow::Result<bool> {
+        let Current { output, path, tally, mark } =
+            self.current.as_mut().context("no table has begun")?;
+        tally.clone_from(&mark.1);
+        // A state must never account for more than its file has.
+        if let Some(state) = &mut self.state {
+            state.note(table, origin, path.as_deref().zip(tally.as_ref()))?;
+            output.secure()?;
+            state.save()?;
+        }
+        let can_cut = output.can_cut_to(mark.0);
+        if can_cut {
+            output.cut_to(mark.0)?;
+        }
+        Ok(can_cut)
+    }
+
+    /// Removes all rows, for a run without a state. Returns false if some have been printed.
+    pub fn retract_all(&mut self) -> anyhow::Result<bool> {
+        match &mut self.current {
+            Some(Current { output, .. }) if output.can_cut_to(0) => output.cut_to(0)?,
+            Some(_) => return Ok(false),
+            // Each file of a folder is replaced again.
+            None => {}
+        }
+        Ok(true)
     }
 
     pub fn write_line(&mut self, document: &[u8]) -> anyhow::Result<()> {
@@ -194,15 +241,12 @@ impl Destination {
     }
 
     pub fn checkpoint(&mut self, table: &TableName, bookmark: &Bookmark) -> anyhow::Result<()> {
-        let (Some(Current { output, path, tally }), Some(state)) =
+        let (Some(Current { output, path, tally, .. }), Some(state)) =
             (&mut self.current, &mut self.state)
         else {
             return Ok(());
         };
-        state.note(table, bookmark)?;
-        if let Some((path, tally)) = path.as_ref().zip(tally.as_ref()) {
-            state.note_extent(path, tally.extent());
-        }
+        state.note(table, bookmark, path.as_deref().zip(tally.as_ref()))?;
         if state.is_due() {
             output.secure()?;
             state.save()?;
@@ -238,7 +282,9 @@ impl Destination {
     }
 
     fn close(&mut self, is_whole: bool) -> anyhow::Result<()> {
-        let Some(Current { mut output, path, tally }) = self.current.take() else { return Ok(()) };
+        let Some(Current { mut output, path, tally, .. }) = self.current.take() else {
+            return Ok(());
+        };
         // If any of this fails, the positions that were noted since the last save must never be saved.
         if let Some(mut state) = self.state.take() {
             output.secure()?;

@@ -1,7 +1,7 @@
 //! Where results go: standard output, or a file that is replaced only on success.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Seek, Write};
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::os::fd::AsFd;
 use std::path::Path;
 
@@ -79,24 +79,41 @@ impl Output {
         let mut retries = Retries::new(session);
         loop {
             match attempt(self).await {
-                Err(error) if self.draft.is_some() || self.writer.get_ref().length == 0 => {
+                Err(error) if self.can_cut_to(0) => {
                     retries.wait_after(error).await?;
-                    self.discard()?;
+                    self.cut_to(0)?;
                 }
                 outcome => return outcome,
             }
         }
     }
 
-    fn discard(&mut self) -> io::Result<()> {
-        let Sink { file, name, .. } = self.writer.get_mut();
-        if self.draft.is_some() {
-            file.set_len(0).and_then(|()| file.rewind())?;
+    /// How many bytes it holds, or has been given.
+    pub(crate) fn length(&self) -> u64 {
+        self.writer.get_ref().length + self.writer.buffer().len() as u64
+    }
+
+    /// Whether no one else can have taken the bytes past this length.
+    pub(crate) fn can_cut_to(&self, length: u64) -> bool {
+        let sink = self.writer.get_ref();
+        self.draft.is_some() || sink.is_history || sink.length <= length
+    }
+
+    pub(crate) fn cut_to(&mut self, length: u64) -> io::Result<()> {
+        let sink = self.writer.get_mut();
+        if sink.length > length {
+            sink.file.set_len(length).and_then(|()| sink.file.seek(SeekFrom::Start(length)))?;
+            sink.length = length;
         }
-        let empty = Self::new(file.try_clone()?, name.clone(), None);
+        let copy = Sink { file: sink.file.try_clone()?, name: sink.name.clone(), ..*sink };
+        let kept = usize::try_from(length - sink.length).unwrap_or(usize::MAX);
+        let kept = self.writer.buffer().iter().take(kept).copied().collect::<Vec<_>>();
         // Merely dropping the old writer would flush it.
-        drop(std::mem::replace(&mut self.writer, empty.writer).into_parts());
-        Ok(())
+        drop(
+            std::mem::replace(&mut self.writer, BufWriter::with_capacity(BUFFER_BYTES, copy))
+                .into_parts(),
+        );
+        self.writer.write_all(&kept)
     }
 
     /// Declares the result complete.

@@ -1,17 +1,22 @@
 //! One run of `read`: every readable table, into a stream, a file or a folder.
 
-use anyhow::ensure;
-use discovery_core::backend::CursorSettings;
-use discovery_core::{LogicalTable, Merger, Session, Table, TableName, counted};
+use std::mem::take;
+
+use anyhow::{anyhow, ensure};
+use discovery_core::backend::{CursorSettings, Snapshot};
+use discovery_core::{LogicalTable, Merger, Retries, Session, Table, TableName, counted};
 use itertools::Itertools;
 use row_reader::{
     Alteration, Bookmark, Bookmarks, Cursor, CursorChoice, Layout, Outcome, ReadableTables,
-    Recovery, Request, Run, Selection, Sink, Start, Subject,
+    Recovery, Request, Run, Selection, Sink, SnapshotLost, Start, Subject, TableFailures,
 };
 use tracing::info;
 
 use crate::destination::{Destination, Target};
 use crate::{State, absent};
+
+const PRINTED: &str =
+    "some of its rows are already printed, so to go on after a cut, use --state or --snapshot page";
 
 pub struct Reading<'r> {
     pub session: &'r Session,
@@ -19,6 +24,7 @@ pub struct Reading<'r> {
     /// It must have been bound to the database and the target.
     pub state: Option<State>,
     pub cursors: CursorSettings,
+    pub snapshot: Option<Snapshot>,
     pub limit: Option<u64>,
 }
 
@@ -40,31 +46,46 @@ impl Reading<'_> {
     /// `select` lays out the documents of a table.
     pub async fn documents<S: Selection>(
         self,
-        tables: ReadableTables,
+        mut tables: ReadableTables,
         select: impl Fn(Table) -> anyhow::Result<S> + Send,
     ) -> anyhow::Result<()> {
-        let Self { session, target, mut state, cursors, limit } = self;
-        let mut run = Run { cursors: &cursors, ..Run::new(session) };
+        let Self { session, target, mut state, cursors, snapshot, limit } = self;
+        let mut failures = TableFailures::default();
         if let Some(state) = &mut state {
-            absent::settle(state, &tables, session, &mut run.failures).await?;
+            absent::settle(state, &tables, session, &mut failures).await?;
         }
         let has_state = state.is_some();
         let mut destination = Destination::open(target, state, &tables)?;
-        for (table, denial) in tables.skipped.iter().filter(|_| !has_state) {
-            if destination.has_file_for(table) {
-                run.failures.record(absent::stale(table, denial));
-            }
-        }
-
         // Without a state there is no earlier run, and so no use for a cursor.
         let cursor = if has_state { CursorChoice::Configured } else { CursorChoice::None };
-        let requests = tables.subjects.into_iter().map(|subject: Subject| Request {
-            cursor: cursor.clone(),
-            limit,
-            ..Request::new(subject.name().clone(), subject)
-        });
+
         let mut sink = Lines { destination: &mut destination, merger: &tables.merger, select };
-        let outcome = run.read(requests, &mut sink).await;
+        let mut retries = Retries::new(session);
+        let outcome = loop {
+            for (table, denial) in tables.skipped.iter().filter(|_| !has_state) {
+                if sink.destination.has_file_for(table) {
+                    failures.record(absent::stale(table, denial));
+                }
+            }
+            let requests = tables.subjects.iter_mut().map(Subject::take).map(|subject| Request {
+                cursor: cursor.clone(),
+                limit,
+                ..Request::new(subject.name().clone(), subject)
+            });
+            let run = Run { session, cursors: &cursors, snapshot, failures: take(&mut failures) };
+            let error = match run.read(requests, &mut sink).await {
+                Err(error) if error.is::<SnapshotLost>() => error,
+                outcome => break outcome,
+            };
+            if !sink.destination.retract_all()? {
+                break Err(anyhow!("{error:#}; {PRINTED}"));
+            }
+            // Each table has had its own time for retries.
+            if snapshot == Some(Snapshot::Table) {
+                break Err(error);
+            }
+            retries.wait_after(error).await?;
+        };
         let has_followed = destination.has_any_cursor();
         let finished = destination.finish(outcome.is_ok());
         let summary = outcome?;
@@ -129,6 +150,11 @@ struct Lines<'l, F> {
 impl<S: Selection, F: Fn(Table) -> anyhow::Result<S> + Send> Sink for Lines<'_, F> {
     type Entry = TableName;
     type Selection = S;
+    const SNAPSHOT: Snapshot = Snapshot::Run;
+
+    fn is_resumable(&self) -> bool {
+        self.destination.has_state()
+    }
 
     fn select(&mut self, _: &TableName, table: Table) -> anyhow::Result<S> {
         (self.select)(table)
@@ -151,6 +177,10 @@ impl<S: Selection, F: Fn(Table) -> anyhow::Result<S> + Send> Sink for Lines<'_, 
         self.destination.begin(name)
     }
 
+    fn begin_table(&mut self) {
+        self.destination.begin_table();
+    }
+
     fn row(
         &mut self,
         _: &TableName,
@@ -168,6 +198,15 @@ impl<S: Selection, F: Fn(Table) -> anyhow::Result<S> + Send> Sink for Lines<'_, 
         at: Option<&Bookmark>,
     ) -> anyhow::Result<()> {
         at.map_or(Ok(()), |bookmark| self.destination.checkpoint(table, bookmark))
+    }
+
+    fn retract(
+        &mut self,
+        _: &TableName,
+        table: &TableName,
+        origin: &Bookmark,
+    ) -> anyhow::Result<bool> {
+        self.destination.retract(table, origin)
     }
 
     fn forget(&mut self, _: &TableName, table: &TableName) -> anyhow::Result<()> {

@@ -2,7 +2,7 @@
 
 use discovery_core::{ColumnType, SqlType};
 use outlet_streams::{Dialect, ValueSchema};
-use row_reader::json::{Offsets, Style};
+use row_reader::json::{Fidelity, Offsets, Style};
 
 pub(crate) const SINGER: Dialect = Dialect { style, refine };
 
@@ -13,7 +13,11 @@ fn style(ty: &ColumnType) -> Style {
         SqlType::Time { is_zoned: false, .. } => Offsets::Omitted,
         _ => Offsets::Kept,
     };
-    Style { prefers_numbers: true, mends_json: true, offsets, ..Style::default() }
+    let fidelity = match ty.sql.element() {
+        SqlType::Other | SqlType::Time { is_zoned: true, .. } => Fidelity::ServerText,
+        _ => Fidelity::Nearest,
+    };
+    Style { prefers_numbers: true, mends_json: true, fidelity, offsets, ..Style::default() }
 }
 
 fn refine(ty: &ColumnType, schema: &mut ValueSchema<'_>) {

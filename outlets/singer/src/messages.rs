@@ -79,9 +79,7 @@ impl<W: Write + Send> Outlet for Messages<W> {
         let Start { cursor, resumed } = start;
         let mut version = self.state.version(entry);
         if resumed.is_none() {
-            let after_last = version.map_or(0, |it| it.number.saturating_add(1));
-            let number = Timestamp::now().as_millisecond().max(after_last);
-            version = Some(Version { number, activated: false });
+            version = Some(Version::after(version));
         }
         let current = Current { version, has_cursor: cursor.is_some(), ..Current::default() };
         self.current.insert(current).stamp(entry);
@@ -127,6 +125,13 @@ impl<W: Write + Send> Outlet for Messages<W> {
         )?;
         current.stamp(entry);
         if self.lines.is_state_due() { self.lines.send_state(&self.state) } else { Ok(()) }
+    }
+
+    fn supersede(&mut self, entry: &Selected) -> bool {
+        let current = self.current.get_or_insert_default();
+        current.version = Some(Version::after(current.version));
+        current.stamp(entry);
+        true
     }
 
     fn forget(&mut self, entry: &Selected) -> anyhow::Result<()> {

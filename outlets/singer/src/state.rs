@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use discovery_core::settings::Bounded;
 use discovery_core::{DatabaseId, FailureKind};
+use jiff::Timestamp;
 use outlet_streams::Position;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
@@ -45,6 +46,13 @@ pub(crate) struct Version {
     /// Whether `ACTIVATE_VERSION` has been sent for it.
     #[serde(default)]
     pub activated: bool,
+}
+
+impl Version {
+    pub fn after(last: Option<Self>) -> Self {
+        let after_last = last.map_or(0, |it| it.number.saturating_add(1));
+        Self { number: Timestamp::now().as_millisecond().max(after_last), activated: false }
+    }
 }
 
 #[derive(Serialize, Deserialize)]

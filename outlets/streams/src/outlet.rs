@@ -39,6 +39,11 @@ pub trait Outlet: Send {
 
     fn advance(&mut self, entry: &Self::Entry, position: &Position) -> anyhow::Result<()>;
 
+    /// Makes the destination drop the stream's records so far, once it is complete. Returns false if it cannot.
+    fn supersede(&mut self, _: &Self::Entry) -> bool {
+        false
+    }
+
     /// Drops the position of a table that is gone, so that one made under its name is read from its beginning.
     fn forget(&mut self, entry: &Self::Entry) -> anyhow::Result<()>;
 

@@ -37,7 +37,14 @@ pub async fn read<O: Outlet>(
         let cursor = entry.as_ref().cursor.clone();
         Request { cursor, resume: Resume::Replace, ..Request::new(entry, subject) }
     });
-    let mut sink = Streams { outlet, merger: &merger, merged: None, entries: PhantomData };
+    let mut sink = Streams {
+        outlet,
+        merger: &merger,
+        merged: None,
+        has_cursor: false,
+        is_resumed: false,
+        entries: PhantomData,
+    };
     Run::new(session).read(requests, &mut sink).await.map(drop)
 }
 
@@ -76,12 +83,13 @@ struct Streams<'s, 'e, O> {
     merger: &'s Merger,
     /// The stream that has begun, if it is a merged one.
     merged: Option<Merged>,
+    has_cursor: bool,
+    is_resumed: bool,
     entries: PhantomData<&'e ()>,
 }
 
 struct Merged {
     schemas: Bookmarks,
-    has_cursor: bool,
     rows_since_position: usize,
 }
 
@@ -126,9 +134,9 @@ impl<'e, O: Outlet<Entry: 'e>> Sink for Streams<'_, 'e, O> {
         stream: &Stream,
         start: Start<'_>,
     ) -> anyhow::Result<()> {
+        (self.has_cursor, self.is_resumed) = (start.cursor.is_some(), start.resumed.is_some());
         self.merged = self.merger.named(&stream.table.name).map(|_| Merged {
             schemas: start.resumed.cloned().unwrap_or_default(),
-            has_cursor: start.cursor.is_some(),
             rows_since_position: 0,
         });
         self.outlet.begin(entry, stream, start)
@@ -163,8 +171,23 @@ impl<'e, O: Outlet<Entry: 'e>> Sink for Streams<'_, 'e, O> {
         self.outlet.advance(entry, &Position::Merged { schemas: schemas.clone(), done: false })
     }
 
+    /// Under a cursor, the destination keeps the rows that a table has lost anyway.
+    fn retract(
+        &mut self,
+        entry: &Self::Entry,
+        table: &TableName,
+        origin: &Bookmark,
+    ) -> anyhow::Result<bool> {
+        let has_only_these_rows = self.merged.is_none() && !self.is_resumed;
+        let can_go_on = has_only_these_rows && self.outlet.supersede(entry) || self.has_cursor;
+        if can_go_on {
+            self.checkpoint(entry, table, Some(origin))?;
+        }
+        Ok(can_go_on)
+    }
+
     fn forget(&mut self, entry: &Self::Entry, table: &TableName) -> anyhow::Result<()> {
-        match self.merged.as_mut().filter(|merged| merged.has_cursor) {
+        match self.merged.as_mut().filter(|_| self.has_cursor) {
             Some(merged) => drop(merged.schemas.remove(&*table.schema)),
             None => self.outlet.forget(entry)?,
         }
@@ -177,7 +200,7 @@ impl<'e, O: Outlet<Entry: 'e>> Sink for Streams<'_, 'e, O> {
         Outcome { rows, failure }: Outcome<'_>,
     ) -> anyhow::Result<()> {
         let done = failure.is_none();
-        if let Some(Merged { schemas, .. }) = self.merged.take().filter(|it| done || it.has_cursor)
+        if let Some(Merged { schemas, .. }) = self.merged.take().filter(|_| done || self.has_cursor)
         {
             self.outlet.advance(entry, &Position::Merged { schemas, done })?;
         }

@@ -7,5 +7,5 @@ mod writer;
 
 pub use intervals::Intervals;
 pub use mending::mend;
-pub use style::{Offsets, Style};
+pub use style::{Fidelity, Offsets, Style};
 pub use writer::JsonWriter;

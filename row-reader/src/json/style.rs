@@ -2,8 +2,9 @@
 
 use super::Intervals;
 
-/// By default, no digit depends on the reader's parser, and every time has an offset.
+/// By default, no value is changed, no digit depends on the reader's parser, and every time has an offset.
 #[derive(Clone, Copy, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent choices")]
 pub struct Style {
     /// Decimals, and floats in a key, are numbers rather than strings. What a JSON number cannot
     /// hold, such as NaN, becomes null.
@@ -12,8 +13,23 @@ pub struct Style {
     pub limits_numbers: bool,
     /// JSON that parsers refuse is [mended](super::mend).
     pub mends_json: bool,
+    /// Money is written as the server's locale shows it, and not as a decimal.
+    pub localizes_money: bool,
+    pub fidelity: Fidelity,
     pub offsets: Offsets,
     pub intervals: Intervals,
+}
+
+/// What becomes of a value that its usual form cannot hold, such as a date of `infinity`.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Fidelity {
+    /// It takes whatever form keeps it apart from all others, or else it is an error.
+    #[default]
+    Lossless,
+    /// It is the server's text, since its schema takes any string. An array is flattened.
+    ServerText,
+    /// It is the nearest value that fits. An array is flattened.
+    Nearest,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

@@ -11,31 +11,34 @@ use jiff::fmt::temporal::DateTimePrinter;
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 use serde::de::IgnoredAny;
 
-use super::{Offsets, Style, mend};
+use super::{Fidelity, Offsets, Style, mend};
 
 const PRINTER: DateTimePrinter = DateTimePrinter::new();
 const INFALLIBLE: &str = "writing to memory cannot fail";
 /// Parsers refuse a whole line for one number that is longer than this, or beyond the largest double.
 const MAX_NUMBER_CHARS: usize = 1000;
 const MAX_WHOLE_DIGITS: usize = 308;
-const SHORT_TEXT_BYTES: usize = 64;
 
-/// Takes one column's value. The lists within a list are flattened.
+/// Starts an object that holds the text of a JSON value, where the value itself would pass for another.
+const AS_TEXT: &str = r#"{"$text":"#;
+
+/// Takes one column's value.
 pub struct JsonWriter<'a> {
     json: &'a mut Vec<u8>,
     is_key: bool,
     style: Style,
     is_exact: bool,
     open_lists: usize,
+    /// Where in the JSON the last value or element starts.
+    start: usize,
 }
 
 impl ValueSink for JsonWriter<'_> {
     fn push(&mut self, value: Value<'_>) -> Result<(), Unfit> {
-        let is_element = self.open_lists > 0 && !matches!(value, Value::ListStart | Value::ListEnd);
-        // An element that is JSON can end with any bracket but this one.
-        if is_element && self.json.last() != Some(&b'[') {
-            self.raw(",");
+        if self.open_lists > 0 {
+            self.separate(&value);
         }
+        self.start = self.json.len();
         match value {
             Value::Null => self.raw("null"),
             Value::Boolean(value) => self.raw(if value { "true" } else { "false" }),
@@ -57,12 +60,12 @@ impl ValueSink for JsonWriter<'_> {
             }
             Value::Range(parts) => self.range(parts),
             Value::ListStart => {
-                self.raw(if self.open_lists == 0 { "[" } else { "" });
+                self.bracket("[");
                 self.open_lists += 1;
             }
             Value::ListEnd => {
                 self.open_lists = self.open_lists.checked_sub(1).ok_or(Unfit::Malformed)?;
-                self.raw(if self.open_lists == 0 { "]" } else { "" });
+                self.bracket("]");
             }
         }
         Ok(())
@@ -75,11 +78,27 @@ impl ValueSink for JsonWriter<'_> {
     fn mark_inexact(&mut self) {
         self.is_exact = false;
     }
+
+    fn offer_text(&mut self, text: &str) {
+        if !self.is_exact && self.style.fidelity != Fidelity::Nearest {
+            self.json.truncate(self.start);
+            self.text(text);
+            self.is_exact = true;
+        }
+    }
+
+    fn is_lossless(&self) -> bool {
+        self.style.fidelity == Fidelity::Lossless
+    }
+
+    fn localizes_money(&self) -> bool {
+        self.style.localizes_money
+    }
 }
 
 impl<'a> JsonWriter<'a> {
     pub fn new(json: &'a mut Vec<u8>, is_key: bool, style: Style) -> Self {
-        Self { json, is_key, style, is_exact: true, open_lists: 0 }
+        Self { json, is_key, style, is_exact: true, open_lists: 0, start: 0 }
     }
 
     pub(crate) fn is_exact(&self) -> bool {
@@ -92,6 +111,24 @@ impl<'a> JsonWriter<'a> {
 
     fn raw(&mut self, json: &str) {
         self.json.extend_from_slice(json.as_bytes());
+    }
+
+    fn separate(&mut self, next: &Value<'_>) {
+        let is_element = match next {
+            Value::ListStart => self.is_lossless(),
+            Value::ListEnd => false,
+            _ => true,
+        };
+        // An element that is JSON can end with any bracket but this one.
+        if is_element && self.json.last() != Some(&b'[') {
+            self.raw(",");
+        }
+    }
+
+    fn bracket(&mut self, bracket: &str) {
+        if self.open_lists == 0 || self.is_lossless() {
+            self.raw(bracket);
+        }
     }
 
     fn integer(&mut self, text: &str) -> Option<()> {
@@ -127,11 +164,7 @@ impl<'a> JsonWriter<'a> {
     }
 
     fn text(&mut self, text: &str) {
-        // Without an early exit, the compiler checks many bytes at a time. That pays only for long text.
-        let is_special = |byte| matches!(byte, ..b' ' | b'"' | b'\\');
-        if text.len() < SHORT_TEXT_BYTES
-            || text.bytes().fold(false, |has_any, byte| has_any | is_special(byte))
-        {
+        if needs_escapes(text) {
             serde_json::to_writer(&mut *self.json, text).expect(INFALLIBLE);
         } else {
             self.quoted(|this| this.raw(text));
@@ -146,11 +179,28 @@ impl<'a> JsonWriter<'a> {
         });
     }
 
-    /// Copies JSON digit for digit, but onto one line. Text that is not JSON becomes a string.
-    fn json_or_text(&mut self, json: &str) {
-        if !is_json(json) {
-            return self.text(json);
+    /// JSON's own null would pass for SQL's, and text that is not JSON for a JSON string.
+    fn json_or_text(&mut self, text: &str) {
+        let is_valid = is_json(text);
+        if is_valid {
+            self.copy_json(text);
         }
+        let written = &self.json[self.start..];
+        if self.is_lossless()
+            && (!is_valid || written == b"null" || written.starts_with(AS_TEXT.as_bytes()))
+        {
+            self.json.truncate(self.start);
+            self.raw(AS_TEXT);
+            self.text(text);
+            self.raw("}");
+        } else if !is_valid {
+            self.mark_inexact();
+            self.text(text);
+        }
+    }
+
+    /// Copies it digit for digit, but onto one line.
+    fn copy_json(&mut self, json: &str) {
         let json =
             if self.style.mends_json { mend(json.as_bytes()) } else { json.as_bytes().into() };
         self.is_exact &= matches!(json, Cow::Borrowed(_));
@@ -271,6 +321,20 @@ impl<'a> JsonWriter<'a> {
         self.json.push(b'"');
         write(self);
         self.json.push(b'"');
+    }
+}
+
+/// Without an early exit, the compiler checks a whole block at once. The last block overlaps the one before it.
+fn needs_escapes(text: &str) -> bool {
+    let has_special = |block: &[u8]| {
+        block.iter().fold(false, |has_any, byte| has_any | matches!(byte, ..b' ' | b'"' | b'\\'))
+    };
+    let bytes = text.as_bytes();
+    match bytes.last_chunk::<16>() {
+        Some(last) => {
+            has_special(last) || bytes.as_chunks::<16>().0.iter().any(|block| has_special(block))
+        }
+        None => has_special(bytes),
     }
 }
 

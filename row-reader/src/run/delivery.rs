@@ -2,41 +2,50 @@
 
 use std::collections::HashSet;
 
-use discovery_core::{Failure, Table};
+use discovery_core::{Failure, FailureKind, Retries, Table};
 use tracing::warn;
 
-use super::Run;
 use super::prepared::Prepared;
 use crate::scan::Restarted;
-use crate::{Alteration, Outcome, Recovery, Scan, Selection, Sink, Start, Step, Subject};
+use crate::snapshots::Snapshots;
+use crate::{
+    Alteration, Outcome, Recovery, Scan, Selection, Sink, SnapshotLost, Start, Step, Subject,
+    TableFailures,
+};
+
+/// A table that is replaced more often than it takes to read would never be done.
+const MOST_RESTARTS: usize = 5;
 
 /// How the request that is being read has fared so far.
-#[derive(Default)]
-pub(super) struct Delivery {
+pub(super) struct Delivery<'d> {
+    snapshots: &'d Snapshots<'d>,
     has_begun: bool,
     rows: u64,
     failure: Option<anyhow::Error>,
 }
 
-impl Delivery {
+impl<'d> Delivery<'d> {
+    pub fn new(snapshots: &'d Snapshots<'d>) -> Self {
+        Self { snapshots, has_begun: false, rows: 0, failure: None }
+    }
     /// Fails only if the run cannot go on. `has_more` says whether another table follows.
     pub async fn deliver<S: Sink>(
         &mut self,
-        run: &mut Run<'_>,
+        failures: &mut TableFailures,
         part: &Prepared<S>,
         scan: anyhow::Result<Scan<'_>>,
         has_more: bool,
         sink: &mut S,
     ) -> anyhow::Result<()> {
         if part.is_first {
-            *self = Self::default();
+            *self = Self::new(self.snapshots);
         }
         // The members of a logical table that could not begin have failed with the first.
         let mut result = Ok(());
         if part.is_first || self.has_begun {
             let is_refused = scan.is_err();
-            if let Err(error) = self.read(run, part, scan, sink).await {
-                result = self.fail(run, part, error, (is_refused, has_more), sink).await;
+            if let Err(error) = self.read(failures, part, scan, sink).await {
+                result = self.fail(failures, part, error, (is_refused, has_more), sink).await;
             }
         }
         if part.is_last || result.is_err() {
@@ -49,15 +58,60 @@ impl Delivery {
 
     async fn read<S: Sink>(
         &mut self,
-        run: &mut Run<'_>,
+        failures: &mut TableFailures,
         part: &Prepared<S>,
         scan: anyhow::Result<Scan<'_>>,
         sink: &mut S,
     ) -> anyhow::Result<()> {
         if part.is_first {
-            self.begin(run, part, scan.as_ref().ok(), sink)?;
+            self.begin(failures, part, scan.as_ref().ok(), sink)?;
         }
-        let (entry, mut scan, source) = (&part.request.entry, scan?, part.selection()?);
+        let mut scan = scan?;
+        sink.begin_table();
+        let outcome = self.read_whole(part, &mut scan, sink).await;
+        self.rows += scan.delivered();
+        outcome
+    }
+
+    /// Starts the table again if its snapshot can no longer give the rest of it.
+    async fn read_whole<S: Sink>(
+        &self,
+        part: &Prepared<S>,
+        scan: &mut Scan<'_>,
+        sink: &mut S,
+    ) -> anyhow::Result<()> {
+        let (mut retries, mut restarts) = (Retries::new(self.snapshots.session), 0);
+        loop {
+            let Err(error) = self.follow(part, scan, sink).await else { return Ok(()) };
+            let is_outdated = FailureKind::of(&error) == FailureKind::Outdated;
+            if !is_outdated && !error.is::<SnapshotLost>() {
+                return Err(error);
+            }
+            if scan.delivered() > 0
+                && !sink.retract(&part.request.entry, &part.name, scan.rewind())?
+            {
+                return Err(if part.replaces() { error.context(Restarted) } else { error });
+            }
+            if restarts == MOST_RESTARTS || !self.snapshots.renew() {
+                return Err(error);
+            }
+            if is_outdated {
+                warn!("{} is read again, because it was emptied, rewritten or replaced", part.name);
+                self.snapshots.abandon_page().await;
+                restarts += 1;
+            } else {
+                retries.wait_after(error).await?;
+            }
+        }
+    }
+
+    async fn follow<S: Sink>(
+        &self,
+        part: &Prepared<S>,
+        scan: &mut Scan<'_>,
+        sink: &mut S,
+    ) -> anyhow::Result<()> {
+        let (entry, source) = (&part.request.entry, part.selection()?);
         let is_doomed = part.replaces() && self.failure.is_some();
         let mut altered = HashSet::new();
         let take = |step: Step<'_>| match step {
@@ -68,14 +122,12 @@ impl Delivery {
             }
             Step::Progress(at) => sink.checkpoint(entry, &part.name, at.filter(|_| !is_doomed)),
         };
-        let outcome = scan.follow(run.session, take).await;
-        self.rows += scan.delivered();
-        outcome
+        scan.follow(self.snapshots, take).await
     }
 
     fn begin<S: Sink>(
         &mut self,
-        run: &mut Run<'_>,
+        failures: &mut TableFailures,
         part: &Prepared<S>,
         scan: Option<&Scan<'_>>,
         sink: &mut S,
@@ -92,7 +144,7 @@ impl Delivery {
         self.has_begun = true;
         for shortfall in shortfalls.into_iter().flatten() {
             self.failure.get_or_insert_with(|| shortfall.clone().into());
-            run.failures.record(shortfall.into());
+            failures.record(shortfall.into());
         }
         Ok(())
     }
@@ -100,7 +152,7 @@ impl Delivery {
     /// `is_refused` means that the table failed before any of its rows were asked for.
     async fn fail<S: Sink>(
         &mut self,
-        run: &mut Run<'_>,
+        failures: &mut TableFailures,
         part: &Prepared<S>,
         error: anyhow::Error,
         (is_refused, has_more): (bool, bool),
@@ -112,27 +164,29 @@ impl Delivery {
         }
         match sink.recover(entry, &error)? {
             Recovery::Handled => {
-                run.session.close().await;
+                self.snapshots.abandon_page().await;
                 return Ok(());
             }
             Recovery::Stop => return Err(error),
             // By itself, the error says all that a count of failures would.
-            Recovery::Continue if !has_more && run.failures.is_empty() => return Err(error),
+            Recovery::Continue if !has_more && failures.is_empty() => return Err(error),
             Recovery::Continue => {}
         }
         self.failure.get_or_insert_with(|| Failure::copy_of(&error).into());
         if is_refused {
-            run.failures.record(error);
+            failures.record(error);
             return Ok(());
         }
-        run.failures.record_and_continue(error, run.session).await
+        failures.record_and_continue(error)?;
+        self.snapshots.abandon_page().await;
+        Ok(())
     }
 }
 
 fn warn_of(table: &Table, Alteration { column, is_null }: Alteration) {
     warn!(
-        "the column {:?} of {} holds values that this output cannot carry, such as NaN or a date out \
-         of range; {} is sent in their place",
+        "the column {:?} of {} holds values that this output cannot carry, such as NaN, a date out \
+         of range or an array of several dimensions; {} is sent in their place",
         table.details.columns[column].name,
         table.name,
         if is_null { "null" } else { "the nearest value" }

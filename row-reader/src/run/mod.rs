@@ -9,8 +9,8 @@ mod prepared;
 
 use std::sync::Arc;
 
-use discovery_core::backend::{CursorSettings, TABLES_READ_TOGETHER};
-use discovery_core::{Session, TABLES_IN_MEMORY, TableName, counted};
+use discovery_core::backend::{CursorSettings, Snapshot, TABLES_READ_TOGETHER};
+use discovery_core::{Session, Source, TABLES_IN_MEMORY, TableName, counted};
 use itertools::Itertools;
 use tracing::warn;
 
@@ -18,11 +18,14 @@ use self::delivery::Delivery;
 use self::parts::Part;
 use self::prepared::Prepared;
 use crate::scan::read_ahead;
+use crate::snapshots::Snapshots;
 use crate::{CursorChoice, Request, Scan, Sink, TableFailures};
 
 pub struct Run<'r> {
     pub session: &'r Session,
     pub cursors: &'r CursorSettings,
+    /// `None` for the sink's own choice.
+    pub snapshot: Option<Snapshot>,
     /// The outlet may record failures of its own here before the run begins.
     pub failures: TableFailures,
 }
@@ -39,7 +42,8 @@ pub struct Summary {
 
 impl<'r> Run<'r> {
     pub fn new(session: &'r Session) -> Self {
-        Self { session, cursors: &session.source().cursors, failures: TableFailures::default() }
+        let Source { cursors, snapshot, .. } = session.source();
+        Self { session, cursors, snapshot: *snapshot, failures: TableFailures::default() }
     }
 
     /// If a table fails for a reason of its own, the others are read before this fails.
@@ -49,7 +53,12 @@ impl<'r> Run<'r> {
         sink: &mut S,
     ) -> anyhow::Result<Summary> {
         let mut parts = requests.flat_map(Part::all_of).peekable();
-        let (mut delivery, mut summary) = (Delivery::default(), Summary::default());
+        let mut snapshots = Snapshots::new(self.session, self.snapshot.unwrap_or(S::SNAPSHOT));
+        snapshots.is_required = self.snapshot == Some(Snapshot::Run);
+        snapshots.survives_cuts = sink.is_resumable();
+        let (mut delivery, mut summary) = (Delivery::new(&snapshots), Summary::default());
+        // Under one snapshot, it would be too late to ask when a table turns out to need it.
+        let may_need_time = snapshots.scope == Snapshot::Run && sink.is_resumable();
         let mut whole = None;
         while parts.peek().is_some() {
             let mut batch = parts.by_ref().take(TABLES_IN_MEMORY).collect_vec();
@@ -63,16 +72,20 @@ impl<'r> Run<'r> {
                     few.push(prepared);
                 }
                 let mut scans = few.iter().map(|it| it.scan(&self)).collect_vec();
-                read_ahead(self.session, scans.iter_mut().flatten().collect()).await;
+                if may_need_time || scans.iter().flatten().any(Scan::has_time_cursor) {
+                    snapshots.ask_settled_time().await?;
+                }
+                read_ahead(&snapshots, scans.iter_mut().flatten().collect()).await;
                 for (index, (prepared, scan)) in few.iter().zip(scans).enumerate() {
                     let has_more =
                         index + 1 < few.len() || batch.len() > 0 || parts.peek().is_some();
                     if let Ok(scan) = &scan {
                         summary.count(scan, &prepared.request.cursor, self.cursors);
                     }
-                    delivery.deliver(&mut self, prepared, scan, has_more, sink).await?;
+                    delivery.deliver(&mut self.failures, prepared, scan, has_more, sink).await?;
                 }
             }
+            snapshots.end_table().await;
         }
         self.session.close().await;
         summary.warn_of_missing_cursors(self.cursors);

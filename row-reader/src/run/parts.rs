@@ -28,17 +28,12 @@ pub(super) enum Found {
 impl<E> Part<E> {
     pub fn all_of(mut request: Request<E>) -> impl Iterator<Item = Self> {
         let name = request.subject.name().clone();
-        let tables = match mem::replace(&mut request.subject, Subject::Named(name.clone())) {
+        let tables = match request.subject.take() {
             Subject::Known(table) => vec![(name, Found::Table(table))],
-            other => {
-                request.subject = other;
-                match &request.subject {
-                    Subject::Logical { table, .. } => {
-                        table.members.iter().map(|it| (it.clone(), Found::Unasked)).collect()
-                    }
-                    _ => vec![(name, Found::Unasked)],
-                }
+            Subject::Logical { table, .. } => {
+                table.members.iter().map(|it| (it.clone(), Found::Unasked)).collect()
             }
+            Subject::Named(_) | Subject::Refused(..) => vec![(name, Found::Unasked)],
         };
         let (request, count) = (Arc::new(request), tables.len());
         tables.into_iter().enumerate().map(move |(index, (name, found))| Self {

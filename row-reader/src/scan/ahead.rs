@@ -5,27 +5,28 @@
 
 use std::sync::atomic::AtomicU64;
 
+use discovery_core::TableKind;
 use discovery_core::backend::{Extent, FIRST_PAGE_ROWS, PageRequest, PageTransaction};
-use discovery_core::{Session, TableKind};
 use itertools::{Itertools, izip};
 use tracing::debug;
 
 use super::Scan;
 use super::backlog::Backlog;
 use crate::plan::Plan;
+use crate::snapshots::Snapshots;
 
 /// Each scan keeps what was read for it, and hands that on first when it is followed.
-pub async fn read_ahead(session: &Session, mut scans: Vec<&mut Scan<'_>>) {
+pub async fn read_ahead(snapshots: &Snapshots<'_>, mut scans: Vec<&mut Scan<'_>>) {
     scans.retain(|scan| scan.table.kind != TableKind::View && scan.wants_rows());
     let bytes = AtomicU64::new(0);
+    snapshots.begin_table();
     // A pass with a cursor takes up to three queries.
     while scans.len() > 1 {
-        match run_one_query_each(session, scans, &bytes).await {
+        match run_one_query_each(snapshots, scans, &bytes).await {
             Ok(unfinished) => scans = unfinished,
             Err(error) => {
                 debug!("some tables could not be read together, so each is read alone: {error:#}");
-                // The server may still be sending rows.
-                return session.close().await;
+                return snapshots.abandon_page().await;
             }
         }
     }
@@ -33,16 +34,16 @@ pub async fn read_ahead(session: &Session, mut scans: Vec<&mut Scan<'_>>) {
 
 /// Returns the scans that have turned out to be small, and have another query to run.
 async fn run_one_query_each<'s, 't>(
-    session: &Session,
+    snapshots: &Snapshots<'_>,
     scans: Vec<&'s mut Scan<'t>>,
     bytes: &AtomicU64,
 ) -> anyhow::Result<Vec<&'s mut Scan<'t>>> {
-    let reader = session.reader().await?;
+    let reader = snapshots.reader().await?;
     let mut transaction =
         reader.begin_page(&scans.iter().map(|scan| scan.table()).collect_vec()).await?;
     let mut members = Vec::new();
     for (slot, scan) in scans.into_iter().enumerate() {
-        members.extend(Member::admit(scan, &mut *transaction, slot).await);
+        members.extend(Member::admit(scan, snapshots, &mut *transaction, slot).await);
     }
 
     let mut backlogs = members.iter().map(|_| Backlog::default()).collect_vec();
@@ -65,6 +66,7 @@ async fn run_one_query_each<'s, 't>(
         if is_cut && is_filled {
             continue;
         }
+        snapshots.mark_used();
         let outcome = scan.absorb(&plan, result, Ok(()), |step| backlog.keep(step, bytes));
         scan.backlog.append(backlog, outcome);
         if !is_filled && scan.wants_rows() {
@@ -86,10 +88,11 @@ impl<'s, 't> Member<'s, 't> {
     /// `None` if the scan's query could take long, and so keep the other tables locked.
     async fn admit(
         scan: &'s mut Scan<'t>,
+        snapshots: &Snapshots<'_>,
         transaction: &mut dyn PageTransaction,
         slot: usize,
     ) -> Option<Self> {
-        let mut plan = scan.plan(transaction, slot).await.ok()?;
+        let mut plan = scan.plan(snapshots, transaction, slot).await.ok()?;
         let is_cut = plan.page.limit.is_none_or(|limit| limit > FIRST_PAGE_ROWS);
         if is_cut {
             plan.page.limit = Some(FIRST_PAGE_ROWS);

@@ -9,13 +9,14 @@ use std::ptr;
 use std::time::Duration;
 
 use anyhow::Context;
-use discovery_core::backend::{PageRequest, PageSize};
-use discovery_core::{Column, Retries, Session, SqlType, Table, TableName};
+use discovery_core::backend::{PageRequest, PageSize, Snapshot};
+use discovery_core::{Column, FailureKind, Retries, Session, SqlType, Table, TableName};
 use tracing::warn;
 
 pub(crate) use self::ahead::read_ahead;
 use self::backlog::Backlog;
 use super::pass::Pass;
+use super::snapshots::{SnapshotLost, Snapshots};
 use super::template::Template;
 use super::{Bookmark, Cursor, Layout, Step};
 
@@ -34,6 +35,8 @@ pub struct Scan<'t> {
     template: Template<'t>,
     pass: Option<Pass<'t>>,
     bookmark: Bookmark,
+    /// The bookmark as it was just before this scan's first row.
+    origin: Option<Box<Bookmark>>,
     page_size: PageSize,
     page_rows: u64,
     /// The most rows that this scan is to give.
@@ -74,6 +77,7 @@ impl<'t> Scan<'t> {
             key: key.iter().filter_map(|index| selected.binary_search(index).ok()).collect(),
             template: Template::new(table, layout, &selected),
             bookmark: Bookmark::before_first_row(key.iter().map(column)),
+            origin: None,
             pass: None,
             limit: None,
             backlog: Backlog::default(),
@@ -93,7 +97,8 @@ impl<'t> Scan<'t> {
     #[must_use]
     pub fn with_cursor(mut self, cursor: Option<Cursor<'t>>, lookback: Duration) -> Self {
         let Some(cursor) = cursor else { return self };
-        let pass = *self.pass.insert(Pass { table: self.table(), cursor, lookback });
+        let pass =
+            *self.pass.insert(Pass { table: self.table(), cursor, lookback, has_blanks: false });
         self.columns.extend(pass.column().filter(|&column| self.index_of(column).is_none()));
         self.bookmark.follow(cursor.name_and_type());
         self
@@ -122,6 +127,10 @@ impl<'t> Scan<'t> {
         self.pass.map(|pass| pass.cursor)
     }
 
+    pub(crate) fn has_time_cursor(&self) -> bool {
+        self.pass.is_some_and(Pass::is_time)
+    }
+
     /// Whether it has taken up the bookmark of an earlier scan.
     pub fn is_resumed(&self) -> bool {
         self.is_resumed
@@ -139,6 +148,15 @@ impl<'t> Scan<'t> {
     /// Makes it fail where it would go back to the first row.
     pub(crate) fn forbid_restart(&mut self) {
         self.may_restart = false;
+    }
+
+    /// Goes back to where it was before its first row, and returns that position.
+    pub(crate) fn rewind(&mut self) -> &Bookmark {
+        if let Some(origin) = self.origin.take() {
+            self.bookmark = *origin;
+        }
+        (self.backlog, self.delivered, self.is_in_step) = (Backlog::default(), 0, true);
+        &self.bookmark
     }
 
     fn restart(&mut self, cause: &str) {
@@ -162,38 +180,51 @@ impl<'t> Scan<'t> {
         }
     }
 
-    /// Reads to the end of the table, or to the limit.
+    /// Reads to the end of the table, or to the limit, with a snapshot for each page.
     pub async fn read(
         &mut self,
         session: &Session,
         mut emit: impl FnMut(&[u8]) -> anyhow::Result<()> + Send,
     ) -> anyhow::Result<()> {
-        self.follow(session, |step| match step {
+        self.follow(&Snapshots::new(session, Snapshot::Page), |step| match step {
             Step::Row(document, _) => emit(document),
             Step::Progress(_) => Ok(()),
         })
         .await
     }
 
-    /// Like [`Self::read`], for a caller that saves its position as it goes. After a cut, both go
-    /// on from the last row that they gave.
-    pub async fn follow(
+    /// After a cut it goes on from the last row that it gave, unless it needs the snapshot of that row.
+    pub(crate) async fn follow(
         &mut self,
-        session: &Session,
+        snapshots: &Snapshots<'_>,
         mut take: impl FnMut(Step<'_>) -> anyhow::Result<()> + Send,
     ) -> anyhow::Result<()> {
         let table = self.table();
         let context = || format!("cannot read the rows of {table}");
+        let session = snapshots.session;
+        // Its first rows were read together with other tables, under a snapshot that may be over.
+        if snapshots.scope == Snapshot::Table && self.wants_rows() {
+            snapshots.renew();
+            if self.delivered > 0 {
+                self.rewind();
+            }
+        }
         std::mem::take(&mut self.backlog).replay(&mut take).with_context(context)?;
         let mut retries = Retries::new(session);
         session.begin_table().await;
         while self.wants_rows() {
             let before = self.delivered;
-            let outcome = self.advance(session, &mut take).await;
+            let outcome = self.advance(snapshots, &mut take).await;
             if self.delivered > before {
                 retries = Retries::new(session);
             }
             match outcome.with_context(context) {
+                Err(error)
+                    if snapshots.is_needed()
+                        && FailureKind::of(&error) == FailureKind::Transient =>
+                {
+                    return Err(error.context(SnapshotLost));
+                }
                 Err(error) if self.is_in_step => retries.wait_after(error).await?,
                 outcome => outcome?,
             }
@@ -208,15 +239,18 @@ impl<'t> Scan<'t> {
     /// Runs one query.
     async fn advance(
         &mut self,
-        session: &Session,
+        snapshots: &Snapshots<'_>,
         mut take: impl FnMut(Step<'_>) -> anyhow::Result<()> + Send,
     ) -> anyhow::Result<()> {
-        let reader = session.reader().await?;
+        let reader = snapshots.reader().await?;
         let mut transaction = reader.begin_page(&[self.table()]).await?;
-        let plan = self.plan(&mut *transaction, 0).await?;
+        let plan = self.plan(snapshots, &mut *transaction, 0).await?;
         let mut sink = self.sink(&plan, &mut take);
         let request = PageRequest { table: 0, page: &plan.page, sink: &mut sink };
         let outcome = transaction.read(vec![request]).await;
+        if outcome.is_ok() || sink.result.rows > 0 {
+            snapshots.mark_used();
+        }
         self.absorb(&plan, sink.result, outcome, take)
     }
 }

@@ -1,7 +1,7 @@
 //! Decides on each of a scan's queries, and moves the scan on by its answer.
 
 use anyhow::ensure;
-use discovery_core::backend::{Page, PageTransaction};
+use discovery_core::backend::{Definition, Page, PageTransaction, Snapshot};
 use discovery_core::{Column, FailureKind};
 use itertools::Itertools;
 use tracing::warn;
@@ -10,6 +10,8 @@ use super::{Restarted, Scan};
 use crate::order::Order;
 use crate::page_sink::{PageResult, PageSink, ProgressInterval};
 use crate::plan::{Plan, QueryPurpose};
+use crate::selected::Selected;
+use crate::snapshots::Snapshots;
 use crate::watermark::Stage;
 use crate::{Step, checks};
 
@@ -17,22 +19,35 @@ impl<'t> Scan<'t> {
     /// Checks the table against what earlier queries found. `slot` is its index in the transaction.
     pub(super) async fn plan(
         &mut self,
+        snapshots: &Snapshots<'_>,
         transaction: &mut dyn PageTransaction,
         slot: usize,
     ) -> anyhow::Result<Plan<'t>> {
         let (table, definition, key) =
             (self.table(), transaction.definition(slot), self.key_columns());
+        // A snapshot that has taken the place of a lost one cannot tell this by itself.
+        if snapshots.scope != Snapshot::Page && self.delivered > 0 && self.is_replaced(definition) {
+            return Err(FailureKind::outdated());
+        }
         checks::columns(&self.columns, definition)?;
+        snapshots.check_cover(table, definition)?;
         checks::key(&key, definition)?;
         for caveat in definition.caveats.iter().filter(|&&caveat| self.caveats.insert(caveat)) {
             warn!("{table} {caveat}");
         }
         let order = Order::of(&key, definition);
-        let (saved, now) = (&self.bookmark.storage, &definition.storage);
-        let is_replaced =
-            self.delivered == 0 && !saved.is_empty() && !now.is_empty() && saved != now;
-        let change = is_replaced.then_some("it has been emptied, rewritten or replaced");
-        if let Some(change) = change.or(self.bookmark.order.change_to(&order)) {
+        let selected = (self.delivered == 0).then(|| Selected::of(&self.columns, definition));
+        let has_rows = self.bookmark.rows > 0 && self.delivered == 0;
+        let change = match &selected {
+            _ if has_rows && self.is_replaced(definition) => {
+                Some("it has been emptied, rewritten or replaced")
+            }
+            Some(now) if has_rows && !self.bookmark.columns.still_holds(now) => {
+                self.bookmark.order.change_to(&order).or(Some("its columns have changed"))
+            }
+            _ => self.bookmark.order.change_to(&order),
+        };
+        if let Some(change) = change {
             self.restart(change);
         }
         if self.has_restarted && !self.may_restart {
@@ -42,15 +57,28 @@ impl<'t> Scan<'t> {
             return Err(error.context(Restarted));
         }
         self.bookmark.order = order;
-        if self.pass.is_none() && self.delivered == 0 {
-            self.bookmark.storage.clone_from(now);
+        if let Some(selected) = selected {
+            self.bookmark.columns = selected;
+            if self.pass.is_none() {
+                self.bookmark.storage.clone_from(&definition.storage);
+            }
         }
-        if let Some(pass) = self.pass
-            && let Some(preparation) = pass.prepare(&mut self.bookmark, transaction, slot).await?
+        let time = snapshots.settled_time();
+        if let Some(pass) = &mut self.pass
+            && let Some(preparation) =
+                pass.prepare(&mut self.bookmark, time, transaction, slot).await?
         {
             return Ok(preparation);
         }
+        if self.delivered == 0 {
+            self.origin = Some(self.bookmark.clone().into());
+        }
         self.plan_page(transaction, slot)
+    }
+
+    fn is_replaced(&self, Definition { storage: now, .. }: &Definition) -> bool {
+        let saved = &self.bookmark.storage;
+        !saved.is_empty() && !now.is_empty() && saved != now
     }
 
     fn plan_page(
@@ -72,7 +100,7 @@ impl<'t> Scan<'t> {
             is_descending: false,
             after: self.bookmark.after.clone(),
             collations: Order::of(&sorted, definition).collations,
-            condition: condition.transpose()?,
+            conditions: condition.into_iter().try_collect()?,
             skip: if sorted.is_empty() { skipped } else { 0 },
             limit: self.limit.map(|limit| limit - self.delivered),
         };
@@ -91,7 +119,7 @@ impl<'t> Scan<'t> {
             rows: is_long.then_some((first_stride, stride)),
             has_positions,
         });
-        let is_filtered = page.condition.is_some() && stage == Stage::ByKey;
+        let is_filtered = !page.conditions.is_empty() && stage == Stage::ByKey;
         let is_direct = (is_paged || sorted.is_empty()) && !is_filtered && page.skip == 0;
         Ok(Plan { page, purpose, is_direct })
     }
@@ -160,7 +188,10 @@ impl<'t> Scan<'t> {
     fn end_stage(&mut self) {
         self.bookmark.storage.clear();
         self.bookmark.done = match self.pass.zip(self.bookmark.cursor.as_mut()) {
-            None => true,
+            None => {
+                self.bookmark.columns = Selected::default();
+                true
+            }
             Some((pass, watermark)) => {
                 self.bookmark.after.clear();
                 pass.end_stage(watermark)

@@ -20,7 +20,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
 
 /// Makes a table of every type with all its sample values, and writes their schemas and rows to a folder.
 pub(super) fn export_samples(db: &Database, folder: &Path) {
-    let mut samples = samples::prepare(db);
+    let mut samples = samples::prepare(db, samples::Spelling::Plain);
     // Some JSON that a server accepts is beyond other parsers.
     for (_, values) in &mut samples {
         values.retain(|(_, json)| {

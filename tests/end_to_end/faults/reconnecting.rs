@@ -1,4 +1,4 @@
-//! A read goes on after a cut or a restart, with no gap and no repeat.
+//! A read that needs no snapshot goes on after a cut or a restart, with no gap and no repeat.
 
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -23,7 +23,11 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
 
 fn check_cuts(engine: Engine, port: u16, config: &dyn Fn(Value) -> Value) {
     let read = |tap: &Tap, timeout| {
-        Run::with_config(engine, config(tap.settings(timeout)).to_string().as_bytes(), &["read"])
+        Run::with_config(
+            engine,
+            config(tap.settings(timeout)).to_string().as_bytes(),
+            &["read", "--snapshot=page"],
+        )
     };
     let watched = Tap::watching(port);
     let whole = read(&watched, "1m");
@@ -56,7 +60,7 @@ fn a_read_of_sql_server_goes_on_after_a_cut() {
 fn a_keyless_read_fails_once_it_has_given_rows(db: &Database) {
     db.run("CREATE TABLE loose AS SELECT generate_series(1, 20000) AS n");
     let tap = failing_after(db.port(), 150_000, || Then::Cut);
-    let messages = db.configured(tap.settings("1m"), &["read"]).failure();
+    let messages = db.configured(tap.settings("1m"), &["read", "--snapshot=page"]).failure();
     assert!(
         messages.contains("connection to the server was lost")
             && !messages.contains("trying again"),
@@ -69,7 +73,7 @@ fn a_read_outlasts_a_restart(programs: &Programs) {
     let db = Database::create(&own.server, "restart");
     db.create_numbers(20_000);
     let whole = db.command(&["read"]);
-    let paused = Paused::start(sql_discover().args(["read", db.url.as_str()]));
+    let paused = Paused::start(sql_discover().args(["read", "--snapshot=page", db.url.as_str()]));
     own.restart();
     let run = paused.finish();
     assert!(run.text() == whole.text());

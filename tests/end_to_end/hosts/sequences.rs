@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::singer::choose;
 use super::{Connector, column_of, create_t};
+use crate::rows::snapshots;
 use crate::support::capture::Capture;
 use crate::support::database::Database;
 use crate::support::run::Run;
@@ -28,6 +29,8 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         on_any_postgres![
             a_full_refresh_without_a_job_starts_afresh,
             a_table_that_is_replaced_in_mid_read_starts_afresh,
+            a_table_that_is_replaced_between_two_pages_is_never_mixed,
+            a_new_column_reads_a_stream_again,
             a_read_from_the_start_is_activated_once,
             the_given_state_is_the_first_message,
             a_finished_read_survives_a_merge_of_states,
@@ -90,6 +93,41 @@ impl Host {
         let airbytes = column_of(&run, "STATE", "/state").pop().map(|it| json!([it]));
         *state = airbytes.or(column_of(&run, "STATE", "/value").pop()).unwrap_or(state.take());
         run
+    }
+}
+
+fn a_table_that_is_replaced_between_two_pages_is_never_mixed(db: &Database) {
+    snapshots::create(db, "t", 1);
+    let [mut airbyte, mut singer] = Host::both(db, &json!({}), None);
+    let replacing =
+        |v| snapshots::between_pages(db, "t", &format!("TRUNCATE t; {}", snapshots::fill("t", v)));
+
+    singer.connector.config = replacing(2);
+    let run = singer.run();
+    let activated = column_of(run.succeeded(), "ACTIVATE_VERSION", "/version");
+    let records = column_of(&run, "RECORD", "");
+    let kept = records.iter().filter(|it| activated == [it["version"].clone()]);
+    assert_eq!(
+        (records.len(), kept.map(|it| &it["record"]["v"]).collect_vec()),
+        (15, vec![&json!(2); 12])
+    );
+
+    // Its destination would keep the first page, so only another attempt can mend this.
+    airbyte.connector.config = replacing(3);
+    let run = airbyte.run();
+    assert_eq!((run.code, is_complete(&run)), (Some(2), false));
+    assert_eq!(column_of(airbyte.run().succeeded(), "RECORD", "/record/data/v"), [3; 12]);
+}
+
+fn a_new_column_reads_a_stream_again(db: &Database) {
+    create_t(db, 2);
+    let mut before = Host::both(db, &json!({}), Some("id"));
+    assert_eq!(before.each_mut().map(|host| count(host.run().succeeded(), "RECORD")), [2, 2]);
+    db.run("ALTER TABLE t ADD channel text NOT NULL DEFAULT 'web'");
+    for (refreshed, old) in Host::both(db, &json!({}), Some("id")).into_iter().zip(before) {
+        let mut host = Host { state: old.state, ..refreshed };
+        assert_eq!(host.run().text().matches(r#""channel":"web""#).count(), 2);
+        assert_eq!(count(host.run().succeeded(), "RECORD"), 0);
     }
 }
 

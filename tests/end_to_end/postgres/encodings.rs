@@ -48,6 +48,10 @@ fn a_stray_byte_costs_one_character(db: &Database) {
             db.command(&[command, "--table-pattern", "t", "--exclude-column-pattern", "gone."])
         };
         assert_contains(run("discover").text(), &["caf\u{fffd}"]);
+        let plain =
+            db.command(&["read", "--plain", "--table-pattern=t", "--exclude-column-pattern=gone."]);
+        let stand_in = if encoding == "SQL_ASCII" { '\u{10FEE9}' } else { '\u{10FE81}' };
+        assert_eq!(plain.json_lines()[0]["v"], format!("caf{stand_in}"));
         assert_contains(run("describe").text(), &["caf\u{fffd}"]);
         assert_eq!(
             without_meta(run("read").json_lines()),

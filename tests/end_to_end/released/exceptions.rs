@@ -56,6 +56,23 @@ const EXCEPTIONS: &[Exception] = &[
             messages.as_array_mut().unwrap().insert(0, given);
         },
     },
+    Exception {
+        step: "`read --plain` changes no value",
+        recording: "row-schema.json",
+        change: |schema| {
+            let tables = schema["$defs"].as_object_mut().unwrap().values_mut();
+            for column in
+                tables.flat_map(|it| it["properties"].as_object_mut().unwrap().values_mut())
+            {
+                let column = column.as_object_mut().unwrap();
+                // Each moves into the first branch of an `anyOf`.
+                column.retain(|keyword, value| keyword != "format" || value == "uuid");
+                if column.remove("items").is_some() {
+                    column.remove("type");
+                }
+            }
+        },
+    },
 ];
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {

@@ -1,4 +1,4 @@
-//! A table that is altered during a read, or between two runs, never gives wrong rows with exit code 0.
+//! A table that is altered during a read without a snapshot, or between two runs, never gives wrong rows with exit code 0.
 
 use serde_json::json;
 
@@ -43,7 +43,13 @@ fn pause_in_first_page(db: &Database) -> Paused {
          CREATE TABLE t (id int PRIMARY KEY, code varchar(3) NOT NULL, pad varchar(40));
          INSERT INTO t SELECT n, 'abc', REPEAT('x', 40) FROM numbers",
     );
-    Paused::start(sql_discover().args(["read", "--table-pattern", "t", db.url.as_str()]))
+    Paused::start(sql_discover().args([
+        "read",
+        "--snapshot=page",
+        "--table-pattern",
+        "t",
+        db.url.as_str(),
+    ]))
 }
 
 fn a_column_that_changes_under_a_read_is_an_error(db: &Database) {

@@ -169,7 +169,7 @@ fn a_changed_cursor_or_key_starts_afresh(db: &Database) {
         (
             "--cursor v",
             "ALTER TABLE t DROP v, ADD v int UNIQUE; UPDATE t SET v = id",
-            "no longer sorts as it did",
+            "its columns have changed",
         ),
         ("", "", "its cursor has changed"),
     ] {

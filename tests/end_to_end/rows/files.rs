@@ -95,15 +95,15 @@ fn every_table_gets_a_safe_file_of_its_own(db: &Database) {
 }
 
 fn a_table_that_fails_keeps_its_old_file(db: &Database) {
-    db.run("CREATE TABLE a (day date PRIMARY KEY); CREATE TABLE b (id int); INSERT INTO a VALUES ('2020-01-01')");
+    db.run("CREATE TABLE a (q tsquery PRIMARY KEY); CREATE TABLE b (id int); INSERT INTO a VALUES ('a')");
     let folder = tempfile::tempdir().unwrap();
     read_into(db, &folder).succeeded();
-    db.run("INSERT INTO a VALUES ('2020-01-02'), ('infinity'); INSERT INTO b VALUES (1)");
+    db.run("INSERT INTO a VALUES ('b'), ('a & (b & c)'); INSERT INTO b VALUES (1)");
     assert_contains(read_into(db, &folder).error(), &["1 table failed"]);
     let read = |name| fs::read_to_string(folder.path().join("rows").join(name)).unwrap();
     assert_eq!(
         [read("public.a.jsonl"), read("public.b.jsonl")],
-        ["{\"day\":\"2020-01-01\"}\n", "{\"id\":1}\n"]
+        ["{\"q\":\"'a'\"}\n", "{\"id\":1}\n"]
     );
     assert_eq!(fs::read_dir(folder.path().join("rows")).unwrap().count(), 2);
 }

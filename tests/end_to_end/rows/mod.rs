@@ -8,10 +8,13 @@ mod for_flow;
 mod infer;
 mod keys;
 mod large_values;
+mod loading;
+mod losses;
 mod oddities;
 mod projections;
 pub mod read;
 mod setbacks;
+pub mod snapshots;
 mod states;
 mod together;
 mod values;
@@ -27,8 +30,10 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         changes::trials(),
         cursors::trials(),
         keys::trials(),
+        losses::trials(),
         oddities::trials(),
         read::trials(),
+        snapshots::trials(),
         together::trials(),
         values::trials(),
         xmin::trials(),

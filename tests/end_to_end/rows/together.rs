@@ -41,7 +41,7 @@ fn fill() -> String {
 
 fn transactions(tap: &Tap) -> usize {
     let count = |opening| occurrences(&tap.traffic().requests, opening).len();
-    count("BEGIN ISOLATION LEVEL READ COMMITTED") + count("START TRANSACTION")
+    count("SET LOCAL lock_timeout") + count("lock_wait_timeout =")
 }
 
 fn small_tables_share_a_transaction(db: &Database) {

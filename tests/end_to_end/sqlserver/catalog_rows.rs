@@ -120,7 +120,7 @@ struct Index {
 /// Statements that fill the tables of `stand_in.sql`.
 pub fn inserts(schemas: &[Schema]) -> Vec<String> {
     let mut catalog = Catalog::default();
-    catalog.add("databases", &json!(["master", false]));
+    catalog.add("databases", &json!(["master", false, 0]));
     catalog.add("schemas", &json!([SYS_SCHEMA_ID, "sys"]));
     for (name, user_id, system_id) in BUILT_IN_TYPES {
         catalog
@@ -197,7 +197,7 @@ impl Catalog {
             ]),
         );
         if object.kind != Kind::View {
-            self.add("tables", &json!([id, object.kind == Kind::External, object.cdc, 0]));
+            self.add("tables", &json!([id, object.kind == Kind::External, object.cdc, 0, false]));
         }
         self.add_properties(id, 0, &object.properties);
 

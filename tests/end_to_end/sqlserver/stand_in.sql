@@ -1,12 +1,12 @@
 -- The catalog views that the backend reads, as ordinary tables with the documented column types.
 CREATE SCHEMA sim
 GO
-CREATE TABLE sim.databases (name nvarchar(128), is_cdc_enabled bit);
+CREATE TABLE sim.databases (name nvarchar(128), is_cdc_enabled bit, snapshot_isolation_state tinyint);
 CREATE TABLE sim.database_recovery_status (database_id int, family_guid nvarchar(36), recovery_fork_guid nvarchar(36));
 CREATE TABLE sim.schemas (schema_id int, name nvarchar(128));
 CREATE TABLE sim.objects (
     object_id int, schema_id int, name nvarchar(128), type varchar(2), is_ms_shipped bit, modify_date datetime);
-CREATE TABLE sim.tables (object_id int, is_external bit, is_tracked_by_cdc bit, temporal_type tinyint);
+CREATE TABLE sim.tables (object_id int, is_external bit, is_tracked_by_cdc bit, temporal_type tinyint, is_memory_optimized bit);
 CREATE TABLE sim.types (
     user_type_id int, schema_id int, name nvarchar(128), is_user_defined bit, is_assembly_type bit,
     is_table_type bit);

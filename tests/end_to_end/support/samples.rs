@@ -8,7 +8,13 @@ use super::server::{Engine, Server};
 /// A column type, and pairs of SQL and JSON.
 pub type Sample = (&'static str, Vec<(&'static str, &'static str)>);
 
-fn samples(server: &Server) -> Vec<Sample> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Spelling {
+    Flow,
+    Plain,
+}
+
+fn samples(server: &Server, spelling: Spelling) -> Vec<Sample> {
     let text = match server.engine {
         Engine::Postgres => include_str!("../../values/postgres.txt"),
         Engine::Mysql => include_str!("../../values/mysql.txt"),
@@ -16,14 +22,17 @@ fn samples(server: &Server) -> Vec<Sample> {
     };
     let lines = text.lines().collect_vec();
     let sample = |lines: &[&'static str]| {
-        let values = lines[1..].iter().map(|line| line.trim_start().split_once(" => ").unwrap());
+        let values = lines[1..].iter().map(|line| {
+            let parts = line.trim_start().split(" => ").collect_vec();
+            (parts[0], parts[if spelling == Spelling::Plain { parts.len() - 1 } else { 1 }])
+        });
         Some((server.if_it_has(lines[0])?, values.chain([("NULL", "null")]).collect()))
     };
     lines.chunk_by(|_, next| next.starts_with(' ')).filter_map(sample).collect()
 }
 
 /// Makes the types that the samples need, and returns those that the server has.
-pub fn prepare(db: &Database) -> Vec<Sample> {
+pub fn prepare(db: &Database, spelling: Spelling) -> Vec<Sample> {
     // Every setting of the server's that shapes a value's text is set against us.
     db.run(&match db.server.engine {
         Engine::Postgres => format!(
@@ -37,5 +46,5 @@ pub fn prepare(db: &Database) -> Vec<Sample> {
         Engine::Mysql => "SET NAMES utf8mb4, sql_mode = 'ALLOW_INVALID_DATES', time_zone = '+02:00'".into(),
         Engine::SqlServer => "SET NOCOUNT ON".into(),
     });
-    samples(&db.server)
+    samples(&db.server, spelling)
 }

@@ -8,8 +8,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use discovery_core::backend::{
     Caller, Client, ColumnDefinition, Condition, Connection, CursorSettings, Definition, Endpoint,
-    IndexOrder, Page, PageRequest, PageSize, PageTransaction, Reader, Scope, SqlDialect,
-    SystemCatalog, Value, ValueSink,
+    IndexOrder, Page, PageRequest, PageSize, PageTransaction, Reader, Scope, SettledTime,
+    SqlDialect, SystemCatalog, Value, ValueSink,
 };
 use discovery_core::filter::MergeRules;
 use discovery_core::structure::{Reference, Size, Structure};
@@ -76,6 +76,7 @@ fn read_config(mut config: serde_json::Value, _: &Caller) -> anyhow::Result<Sour
         implied_schema: None,
         merges: MergeRules::new(vec![tenants])?,
         page_size: PageSize::at_most(3),
+        snapshot: None,
         cursors: CursorSettings {
             columns: serde_json::from_value(config["cursors"].take())?,
             lookback: Duration::ZERO,
@@ -142,7 +143,7 @@ impl Table {
     fn page(&self, page: &Page<'_>) -> Vec<((u64, u64), Vec<u64>)> {
         let numbers =
             |texts: &[String]| texts.iter().map(|it| it.parse::<u64>().unwrap()).collect_vec();
-        let lowest = match &page.condition {
+        let lowest = match page.conditions.first() {
             Some(Condition::From(from)) => {
                 from.value.parse::<u64>().unwrap() + u64::from(from.operator == ">")
             }
@@ -241,6 +242,18 @@ impl SystemCatalog for Database {
 
 #[async_trait]
 impl Reader for Database {
+    /// Nothing changes during a run.
+    async fn begin_snapshot(&self, _: Option<&str>) -> anyhow::Result<()> {
+        Ok(())
+    }
+
+    async fn abandon_page(&self) -> anyhow::Result<()> {
+        Ok(())
+    }
+
+    async fn settled_time(&self) -> anyhow::Result<SettledTime> {
+        Ok(SettledTime::new(jiff::Timestamp::UNIX_EPOCH, jiff::civil::DateTime::MIN))
+    }
     async fn begin_page(
         &self,
         names: &[&TableName],

@@ -76,7 +76,7 @@ impl Destination for Files {
         }
         let (tables, cursors) =
             (ReadableTables::discover(session).await?, session.source().cursors.clone());
-        Reading { session, target, state, cursors, limit: None }.plain(tables).await
+        Reading { session, target, state, cursors, snapshot: None, limit: None }.plain(tables).await
     }
 
     fn rows(&self, model: &Model) -> Rows {

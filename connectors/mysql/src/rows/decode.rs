@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use anyhow::anyhow;
-use connector_common::{advice, iso_text};
+use connector_common::{advice, iso_text, stray_bytes};
 use discovery_core::backend::{Unfit, Value, ValueSink};
 use discovery_core::{ColumnType, SqlType};
 use itertools::Itertools;
@@ -55,22 +55,29 @@ fn push(
         }
         SqlType::Timestamp { .. } => Value::Timestamp(Ok(moment(text()?, sink)?), Offset::UTC),
         SqlType::Json(_) => {
-            rewritten = String::from_utf8_lossy(bytes);
+            rewritten = decoded(bytes, sink);
             Value::Json(&rewritten)
         }
         SqlType::Binary { .. } | SqlType::Unknown { .. } => Value::Bytes(bytes),
         _ => {
-            rewritten = lossy(bytes, sink);
+            rewritten = decoded(bytes, sink);
             Value::Text(&rewritten)
         }
     };
-    Some(sink.push(value))
+    let pushed = sink.push(value);
+    if ty.sql.is_moment() && sink.is_lossless() {
+        sink.offer_text(text()?);
+    }
+    Some(pushed)
 }
 
 /// One U+FFFD replaces each run of invalid bytes, so that the text stays within its column's length.
-fn lossy<'b>(bytes: &'b [u8], sink: &mut dyn ValueSink) -> Cow<'b, str> {
+fn decoded<'b>(bytes: &'b [u8], sink: &mut dyn ValueSink) -> Cow<'b, str> {
     if let Ok(text) = str::from_utf8(bytes) {
         return text.into();
+    }
+    if sink.is_lossless() {
+        return stray_bytes::decode_utf8(bytes).into();
     }
     sink.mark_inexact();
     String::from_utf8_lossy(bytes)

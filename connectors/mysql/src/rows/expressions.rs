@@ -176,18 +176,32 @@ impl<'a> Expressions<'a> {
     /// true of a value which does not get its own.
     pub fn doubt(&self) -> Option<String> {
         let (value, ty) = (self.reference(), &self.column.ty);
-        let charset = self.collation.split_once('_').map(|(charset, _)| charset);
-        let may_not_convert = |charset: &&str| ty.sql.is_text() && !charset.starts_with("utf8");
-        let conversion = charset.filter(may_not_convert).map(identifier).map(|charset| {
-            let round_trip = format!("CONVERT(CONVERT({value} USING utf8mb4) USING {charset})");
-            format!("HEX({round_trip}) <> HEX(CONCAT({value}))")
-        });
+        let conversion = self.changes_in_conversion(self.collation);
         // WKT writes a negative zero as zero.
         let shape = SPATIAL.contains(&self.base()).then(|| {
             format!("ST_AsBinary(ST_GeomFromText(ST_AsText({value}))) <> ST_AsBinary({value})")
         });
         let doubts = [enum_labels::is_ambiguous(&value, ty), conversion, shape];
         doubts.into_iter().flatten().reduce(|first, second| format!("{first} OR {second}"))
+    }
+
+    /// For any other column: the condition that the server sends `?` for a character that has no form in Unicode.
+    pub fn loses_characters(&self, collation: &str) -> Option<String> {
+        let has_gaps = !["latin1_", "ucs2_", "utf"].iter().any(|it| collation.starts_with(it));
+        let changes = self.changes_in_conversion(collation).filter(|_| has_gaps)?;
+        Some(format!(
+            "INSTR(CAST(CONVERT({} USING utf8mb4) AS BINARY), X'3F') AND {changes}",
+            self.reference()
+        ))
+    }
+
+    fn changes_in_conversion(&self, collation: &str) -> Option<String> {
+        let (value, (charset, _)) = (self.reference(), collation.split_once('_')?);
+        (self.column.ty.sql.is_text() && !charset.starts_with("utf8")).then(|| {
+            let round_trip =
+                format!("CONVERT(CONVERT({value} USING utf8mb4) USING {})", identifier(charset));
+            format!("HEX({round_trip}) <> HEX(CONCAT({value}))")
+        })
     }
 
     fn exact(&self) -> Exact {

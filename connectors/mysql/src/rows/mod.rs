@@ -1,10 +1,13 @@
-//! Reads rows in the text protocol, in one short transaction a page.
+//! Reads rows in the text protocol.
 
 mod decode;
+mod exchange;
 mod expressions;
 mod query;
 mod receiver;
 mod relation;
+mod settled_time;
+mod snapshot;
 mod text_order;
 mod transaction;
 mod zones;
@@ -12,21 +15,21 @@ mod zones;
 use anyhow::anyhow;
 use async_trait::async_trait;
 use discovery_core::TableName;
-use discovery_core::backend::{Connection, PageTransaction, Reader};
+use discovery_core::backend::{Connection, PageTransaction, Reader, SettledTime};
 use jiff::tz::TimeZone;
-use mysql_async::Conn;
-use mysql_async::prelude::Queryable;
-use tokio::sync::{Mutex, MutexGuard};
 
-use self::transaction::{MysqlPageTransaction, Settings};
+use mysql_async::prelude::Queryable;
+use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
+
+use self::snapshot::Snapshot;
+use self::transaction::{Link, MysqlPageTransaction, Settings};
 use self::zones::Zones;
 use crate::connect::Dialer;
 use crate::errors;
 
 pub(crate) struct MysqlReader {
-    dialer: Dialer,
     /// `None` once it is closed.
-    connection: Mutex<Option<Conn>>,
+    link: Mutex<Option<Link>>,
     connection_id: u32,
     settings: Settings,
 }
@@ -42,27 +45,48 @@ impl MysqlReader {
         let zones = dialer.server.in_time(prepare).await?;
         Ok(Self {
             connection_id: connection.id(),
-            connection: Some(connection).into(),
-            settings: Settings {
-                dialect,
-                zones,
-                statement_timeout: dialer.server.statement_timeout,
-                watchdog: dialer.server.watchdog(),
-            },
-            dialer,
+            link: Some(Link { connection, snapshot: None }).into(),
+            settings: Settings { dialect, zones, watchdog: dialer.server.watchdog(), dialer },
         })
+    }
+
+    async fn link(&self) -> anyhow::Result<MappedMutexGuard<'_, Link>> {
+        MutexGuard::try_map(self.link.lock().await, Option::as_mut)
+            .map_err(|_| anyhow!("the connection is closed"))
     }
 }
 
 #[async_trait]
 impl Reader for MysqlReader {
+    async fn begin_snapshot(&self, _: Option<&str>) -> anyhow::Result<()> {
+        let Link { connection, snapshot } = &mut *self.link().await?;
+        let begin = Snapshot::begin(connection, self.settings.dialect, snapshot.take());
+        *snapshot = Some(self.settings.watchdog.guard(begin).await??);
+        Ok(())
+    }
+
+    async fn abandon_page(&self) -> anyhow::Result<()> {
+        let Link { connection, .. } = &mut *self.link().await?;
+        let roll_back = async {
+            // The driver first takes what is left of the page, and reports any error that is in there.
+            if connection.query_drop(snapshot::END_OF_PAGE).await.is_err() {
+                connection.query_drop(snapshot::END_OF_PAGE).await?;
+            }
+            Ok(())
+        };
+        self.settings.watchdog.guard(roll_back).await?
+    }
+
+    async fn settled_time(&self) -> anyhow::Result<SettledTime> {
+        let Settings { watchdog, zones, .. } = &self.settings;
+        let Link { connection, .. } = &mut *self.link().await?;
+        watchdog.guard(settled_time::fetch(connection, zones.of_values.as_ref())).await?
+    }
     async fn begin_page(
         &self,
         tables: &[&TableName],
     ) -> anyhow::Result<Box<dyn PageTransaction + '_>> {
-        let connection = MutexGuard::try_map(self.connection.lock().await, Option::as_mut)
-            .map_err(|_| anyhow!("the connection is closed"))?;
-        let begin = MysqlPageTransaction::begin(&self.settings, connection, tables);
+        let begin = MysqlPageTransaction::begin(&self.settings, self.link().await?, tables);
         Ok(Box::new(self.settings.watchdog.guard(begin).await??))
     }
 }
@@ -70,11 +94,12 @@ impl Reader for MysqlReader {
 #[async_trait]
 impl Connection for MysqlReader {
     async fn cancel(&self) -> anyhow::Result<()> {
-        self.dialer.interrupt(&[self.connection_id]).await
+        self.settings.dialer.interrupt(&[self.connection_id]).await
     }
 
     async fn close(&self) {
-        if let Some(connection) = self.connection.lock().await.take() {
+        let Some(Link { connection, snapshot }) = self.link.lock().await.take() else { return };
+        for connection in snapshot.and_then(|it| it.outside).into_iter().chain([connection]) {
             let _ = connection.disconnect().await;
         }
     }

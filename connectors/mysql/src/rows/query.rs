@@ -1,43 +1,47 @@
 //! The query for one page. After the columns, it selects each part of the key once more, in a
-//! form that the server reads back exactly, and then the doubts about the key's values.
+//! form that the server reads back exactly, and then the doubts about the values.
 
 use anyhow::bail;
-use discovery_core::TableName;
 use discovery_core::backend::{Condition, Page, after_key};
+use discovery_core::{Column, TableName};
 use itertools::Itertools;
 
 use super::expressions::Expressions;
+use super::relation::Relation;
 use super::text_order::TextOrder;
-use crate::targeting::{identifier, text_literal};
+use crate::targeting::identifier;
 
 pub(super) fn table(name: &TableName) -> String {
     format!("{}.{}", identifier(&name.schema), identifier(&name.table))
 }
 
-fn condition(condition: &Condition<'_>, is_local: bool, zone: &str) -> anyhow::Result<String> {
-    let reference = |column| Expressions::of_column(column, is_local).reference();
+fn condition(condition: &Condition<'_>, is_local: bool) -> anyhow::Result<String> {
+    let reference = |column: &Column| Expressions::of_column(column, is_local).reference();
+    // `IS NULL` holds for a date of zero only in a column that refuses null.
+    let is_blank = |column: &Column| match reference(column) {
+        value if column.ty.sql.is_moment() => format!("({value} <=> NULL OR {value} = 0)"),
+        value => format!("{value} <=> NULL"),
+    };
     Ok(match condition {
         Condition::From(threshold) => {
             let cursor = Expressions::of_threshold(threshold, is_local);
             cursor.check(&threshold.value)?;
             let from = cursor.compare(threshold.operator, &threshold.value);
-            if threshold.or_null {
-                format!("({from} OR {} <=> NULL)", cursor.reference())
+            if threshold.or_blank {
+                format!("({from} OR {})", is_blank(threshold.column))
             } else {
                 from
             }
         }
-        // `IS NULL` can also hold for a date of zero.
-        Condition::Null(column) => format!("{} <=> NULL", reference(column)),
-        Condition::Past(column) if column.ty.base == "timestamp" => {
-            format!("{} <= NOW(6)", reference(column))
+        Condition::Blank(column) => is_blank(column),
+        Condition::Past(column, time) => {
+            let time = match &*column.ty.base {
+                "timestamp" => format!("FROM_UNIXTIME({})", time.instant.strftime("%s.%6f")),
+                _ => format!("TIMESTAMP'{}'", time.local.strftime("%F %T.%6f")),
+            };
+            format!("{0} <= {time} AND {0} <> 0", reference(column))
         }
-        Condition::Past(column) if column.ty.sql.is_moment() => format!(
-            "{} <= COALESCE(CONVERT_TZ(UTC_TIMESTAMP(6), '+00:00', {}), UTC_TIMESTAMP(6))",
-            reference(column),
-            text_literal(zone)
-        ),
-        Condition::Past(column) => format!("{} IS NOT NULL", reference(column)),
+        Condition::Issued(column) => format!("{} IS NOT NULL", reference(column)),
         Condition::WrittenSince(_) => bail!("MySQL has no hidden cursor"),
     })
 }
@@ -50,16 +54,16 @@ pub(super) struct Query {
 }
 
 impl Query {
-    /// `is_local` says that the session's time zone is not UTC. `zone` is that of `datetime` values.
-    pub fn new(
-        page: &Page<'_>,
-        is_local: bool,
-        zone: &str,
-        order: &TextOrder,
-    ) -> anyhow::Result<Self> {
+    pub fn new(page: &Page<'_>, relation: &Relation) -> anyhow::Result<Self> {
+        let (is_local, order) = (relation.is_local, TextOrder::choose(page, &relation.index_parts));
         let key = Expressions::of_key(page, is_local, matches!(order, TextOrder::Bytes));
         let doubts = page.key.iter().zip(&key).filter_map(|(&at, part)| Some((at, part.doubt()?)));
-        let (doubted, doubts): (Vec<usize>, Vec<String>) = doubts.unzip();
+        let others = page.columns.iter().enumerate().filter(|(at, _)| !page.key.contains(at));
+        let losses = others.filter_map(|(at, column)| {
+            let collation = &relation.definition.columns[&column.name].collation;
+            Some((at, Expressions::of_column(column, is_local).loses_characters(collation)?))
+        });
+        let (doubted, doubts): (Vec<usize>, Vec<String>) = doubts.chain(losses).unzip();
 
         let selected =
             page.columns.iter().map(|column| Expressions::of_column(column, is_local).value());
@@ -69,7 +73,7 @@ impl Query {
             selected.pad_using(1, |_| "NULL".into()).format(", "),
             table(page.table)
         )];
-        if let TextOrder::Index(name) = order {
+        if let TextOrder::Index(name) = &order {
             clauses.push(format!("FORCE INDEX ({})", identifier(name)));
         }
         let mut conditions = Vec::new();
@@ -78,8 +82,9 @@ impl Query {
             let compare = |at: usize, operator: &str| key[at].compare(operator, &page.after[at]);
             conditions.push(after_key(key.len(), compare));
         }
-        conditions
-            .extend(page.condition.as_ref().map(|it| condition(it, is_local, zone)).transpose()?);
+        for wanted in &page.conditions {
+            conditions.push(condition(wanted, is_local)?);
+        }
         if !conditions.is_empty() {
             clauses.push(format!("WHERE {}", conditions.join(" AND ")));
         }

@@ -7,7 +7,7 @@ use tracing::warn;
 use super::decode;
 use super::query::Query;
 use super::relation::Relation;
-use super::text_order::TextOrder;
+
 use super::zones::Zones;
 use crate::row::Row;
 
@@ -25,19 +25,18 @@ pub(super) struct Receiver<'r> {
 impl<'r> Receiver<'r> {
     pub fn new<'p: 'r>(
         PageRequest { page, sink, .. }: PageRequest<'p>,
-        Relation { index_parts, is_local, .. }: &Relation,
+        relation: &Relation,
         zones: &'r Zones,
     ) -> anyhow::Result<Self> {
         let has_datetime = page.columns.iter().any(|column| column.ty.base == "datetime");
-        if *is_local && zones.is_approximate && has_datetime && page.after.is_empty() {
+        if relation.is_local && zones.is_approximate && has_datetime && page.after.is_empty() {
             warn!(
                 "if {} computes a local time, as with FROM_UNIXTIME, it does so at today's offset of \
                  {}, because the server does not know the configured timezone; load its time zone tables",
                 page.table, zones.for_computing
             );
         }
-        let order = TextOrder::choose(page, index_parts);
-        let query = Query::new(page, *is_local, &zones.for_computing, &order)?;
+        let query = Query::new(page, relation)?;
         Ok(Self { query, page, zones, sink, last: None })
     }
 

@@ -1,36 +1,81 @@
 //! A table or view as it is while one page is read.
 
-use discovery_core::TableName;
-use discovery_core::backend::{ColumnDefinition, Definition, Extent, IndexOrder};
+use anyhow::ensure;
+use discovery_core::backend::{ColumnDefinition, Definition, Extent, IndexOrder, Page};
+use discovery_core::{Column, FailureKind, TableName};
 use itertools::Itertools;
 
 use crate::row::Row;
 use crate::targeting::Template;
+use crate::type_map::sql_type;
 
 pub(super) const COLUMNS: Template = Template::new(include_str!("../../sql/definition.sql"));
 pub(super) const INDEX_PARTS: Template = Template::new(include_str!("../../sql/index_parts.sql"));
 
+pub(super) const STORAGE: Template = Template::new(include_str!("../../sql/storage.sql"));
+/// A view has no engine.
+const WITH_SNAPSHOTS: [&str; 4] = ["InnoDB", "ROCKSDB", "SEQUENCE", ""];
+const WITHOUT_SNAPSHOTS: &str =
+    "has a storage engine without snapshots, such as MyISAM; convert such tables to InnoDB";
+
 pub(super) struct Relation {
+    pub name: TableName,
     pub definition: Definition,
     pub index_parts: Vec<Row>,
     /// Whether it is read with the session in the zone of `datetime` values, and that is not UTC.
     pub is_local: bool,
+    /// Its answer to [`STORAGE`].
+    pub storage: Option<Row>,
+    /// Whether it has been altered since the snapshot began.
+    pub is_altered: bool,
+    columns: Vec<Row>,
 }
 
 impl Relation {
-    /// Picks its own from the answers to [`COLUMNS`], [`INDEX_PARTS`] and, unless the zone is UTC,
-    /// the query for kinds.
-    pub fn among(answers: &[Vec<Row>; 3], table: &TableName, is_in_utc: bool) -> Self {
+    /// Picks its own from the answers to [`COLUMNS`], [`INDEX_PARTS`] and [`STORAGE`].
+    pub fn among(
+        answers: &[Vec<Row>],
+        table: &TableName,
+        is_in_utc: bool,
+        is_in_snapshot: bool,
+    ) -> Self {
         // The server also returns tables whose names differ only in case or accents.
         let is_own = |row: &&Row| row.text(1) == *table.table && row.text(0) == *table.schema;
-        let [columns, index_parts, kinds] =
-            answers.each_ref().map(|rows| rows.iter().filter(is_own).cloned().collect_vec());
+        let [columns, index_parts, mut storage] =
+            [0, 1, 2].map(|at| answers[at].iter().filter(is_own).cloned().collect_vec());
+        let storage = storage.pop();
         let is_computed = columns.iter().any(|column| column.flag(6))
-            || kinds.iter().any(|row| row.text(2) == "VIEW");
+            || storage.iter().any(|row| row.text(2) == "VIEW");
         let is_local = is_computed && !is_in_utc;
         // A table that needs a zone of its own cannot share a session with others.
         let extent = if is_local { Extent::Derived } else { Extent::Stored };
-        Self { definition: definition(&columns, &index_parts, extent), index_parts, is_local }
+        let mut definition = definition(&columns, &index_parts, extent);
+        let lacks_snapshots = storage.iter().any(|row| !WITH_SNAPSHOTS.contains(&&*row.text(3)));
+        definition.without_snapshot =
+            (is_in_snapshot && lacks_snapshots).then_some(WITHOUT_SNAPSHOTS);
+        Self {
+            name: table.clone(),
+            definition,
+            index_parts,
+            is_local,
+            storage,
+            is_altered: false,
+            columns,
+        }
+    }
+
+    pub fn is_partitioned(&self) -> bool {
+        self.storage.as_ref().is_some_and(|row| row.flag(5))
+    }
+
+    /// A column that is out of its order may be another one under the same name.
+    pub fn check_places(&self, page: &Page<'_>) -> anyhow::Result<()> {
+        let place = |column: &&Column| self.columns.iter().position(|it| it.text(2) == column.name);
+        ensure!(
+            !self.is_altered || page.columns.iter().map(place).is_sorted(),
+            FailureKind::outdated()
+        );
+        Ok(())
     }
 }
 
@@ -62,6 +107,7 @@ fn column(row: &Row) -> (String, ColumnDefinition) {
         spelling: row.text(3).into(),
         nullable: row.flag(4),
         collation: row.text(5).into(),
+        may_be_zero: sql_type(&row.text(3)).is_moment(),
         ..ColumnDefinition::default()
     };
     (row.text(2).into(), definition)

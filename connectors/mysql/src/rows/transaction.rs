@@ -1,7 +1,5 @@
 //! The transaction in which the definitions of some tables, and a page of each, are read.
 
-use std::time::Duration;
-
 use async_trait::async_trait;
 use connector_common::Watchdog;
 use discovery_core::TableName;
@@ -11,15 +9,17 @@ use mysql_async::Conn;
 use mysql_async::prelude::Queryable;
 use tokio::sync::MappedMutexGuard;
 
+use super::exchange::ask;
 use super::expressions::Expressions;
 use super::query;
 use super::receiver::Receiver;
-use super::relation::{COLUMNS, INDEX_PARTS, Relation};
+use super::relation::{COLUMNS, INDEX_PARTS, Relation, STORAGE};
+use super::snapshot::{DDL_COUNTS, END_OF_PAGE, Snapshot};
 use super::text_order::TextOrder;
 use super::zones::{UTC, Zones};
+use crate::connect::Dialer;
 use crate::dialect::Dialect;
 use crate::errors;
-use crate::list::KINDS;
 use crate::row::Row;
 use crate::targeting::{Targeting, text_literal};
 
@@ -33,50 +33,56 @@ const COMMIT: &str = "COMMIT AND NO CHAIN NO RELEASE";
 pub(super) struct Settings {
     pub dialect: Dialect,
     pub zones: Zones,
-    pub statement_timeout: Duration,
+    pub dialer: Dialer,
     pub watchdog: Watchdog,
+}
+
+pub(super) struct Link {
+    pub connection: Conn,
+    pub snapshot: Option<Snapshot>,
 }
 
 /// If a page fails, it lasts until the next one begins or the connection closes.
 pub(super) struct MysqlPageTransaction<'r> {
     settings: &'r Settings,
-    connection: MappedMutexGuard<'r, Conn>,
+    link: MappedMutexGuard<'r, Link>,
     relations: Vec<Relation>,
 }
 
 impl<'r> MysqlPageTransaction<'r> {
     pub async fn begin(
         settings: &'r Settings,
-        mut connection: MappedMutexGuard<'r, Conn>,
+        mut link: MappedMutexGuard<'r, Link>,
         tables: &[&TableName],
     ) -> anyhow::Result<Self> {
-        let timeout = settings.statement_timeout.as_millis().div_ceil(1000);
+        let timeout = settings.dialer.server.statement_timeout.as_millis().div_ceil(1000);
         // One second is the least that MySQL takes.
         let lock_wait = if tables.len() > 1 { 1 } else { timeout };
+        let Link { connection, snapshot } = &mut *link;
         let mut statements = vec![
             format!("SET time_zone = '{UTC}', lock_wait_timeout = {lock_wait}"),
-            "START TRANSACTION".into(),
+            // This fails if the server has ended the snapshot's transaction, as after a deadlock.
+            if snapshot.is_some() { END_OF_PAGE } else { "START TRANSACTION" }.into(),
         ];
         // Each of these takes the lock on a table's definition.
         let lock = |table: &&TableName| format!("SELECT NULL FROM {} LIMIT 0", query::table(table));
         statements.extend(tables.iter().map(lock));
         let preliminaries = statements.len();
 
-        let is_in_utc = settings.zones.for_computing == UTC;
-        let questions = [COLUMNS, INDEX_PARTS].into_iter().chain((!is_in_utc).then_some(KINDS));
         let targeting = Targeting { dialect: settings.dialect, schema_sizes: None };
         let distinct = tables.iter().copied().unique().collect_vec();
-        statements.extend(questions.map(|question| targeting.query(question, &distinct)));
+        statements.extend([COLUMNS, INDEX_PARTS, STORAGE].map(|it| targeting.query(it, &distinct)));
+        statements.extend(snapshot.is_some().then(|| DDL_COUNTS.into()));
+        let answers = ask(connection, &statements).await?.split_off(preliminaries);
 
-        let mut results =
-            connection.query_iter(statements.join(";\n")).await.map_err(errors::of_rows)?;
-        let mut answers: [Vec<Row>; 3] = Default::default();
-        for statement in 0..statements.len() {
-            let rows = results.map(Row).await.map_err(errors::of_rows)?;
-            answers[statement.saturating_sub(preliminaries)] = rows;
+        let is_in_utc = settings.zones.for_computing == UTC;
+        let relations =
+            tables.iter().map(|it| Relation::among(&answers, it, is_in_utc, snapshot.is_some()));
+        let mut relations = relations.collect_vec();
+        if let Some(snapshot) = snapshot {
+            snapshot.check(connection, &settings.dialer, &mut relations, &answers[3]).await?;
         }
-        let relations = tables.iter().map(|it| Relation::among(&answers, it, is_in_utc)).collect();
-        Ok(Self { settings, connection, relations })
+        Ok(Self { settings, link, relations })
     }
 
     async fn exchange(
@@ -87,7 +93,7 @@ impl<'r> MysqlPageTransaction<'r> {
         if is_local {
             let zone = text_literal(&self.settings.zones.for_computing);
             let setting = format!("SET time_zone = {zone}");
-            self.connection.query_drop(setting).await.map_err(errors::of_rows)?;
+            self.link.connection.query_drop(setting).await.map_err(errors::of_rows)?;
         }
         let (mut sort_buffer, mut larger_buffers) = (None, LARGER_SORT_BUFFERS.into_iter());
         loop {
@@ -111,8 +117,9 @@ impl<'r> MysqlPageTransaction<'r> {
         sort_buffer: Option<u64>,
     ) -> Result<(), PageError> {
         let selects = receivers.iter().map(|receiver| receiver.query.text(sort_buffer));
-        let statements = selects.chain([COMMIT.into()]).join("; ");
-        let mut results = self.connection.query_iter(statements).await?;
+        let ending = if self.link.snapshot.is_some() { END_OF_PAGE } else { COMMIT };
+        let statements = selects.chain([ending.into()]).join("; ");
+        let mut results = self.link.connection.query_iter(statements).await?;
         for receiver in receivers {
             while let Some(row) = results.next().await? {
                 receiver.accept(Row(row)).map_err(PageError::Sink)?;
@@ -152,6 +159,7 @@ impl PageTransaction for MysqlPageTransaction<'_> {
         let mut receivers = Vec::new();
         for request in requests {
             let relation = &self.relations[request.table];
+            relation.check_places(request.page)?;
             receivers.push(Receiver::new(request, relation, zones)?);
         }
         let outcome = watchdog.guard(self.exchange(&mut receivers, is_local)).await.flatten();

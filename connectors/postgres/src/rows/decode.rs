@@ -17,6 +17,7 @@ pub(super) struct Decoder {
     /// How many arrays an element lies within.
     arrays: usize,
     is_composite: bool,
+    is_json: bool,
 }
 
 impl Decoder {
@@ -29,6 +30,7 @@ impl Decoder {
             element: choose(ty.sql.element(), &ty.base),
             arrays: layers.count() - 1,
             is_composite: ty.base == COMPOSITE,
+            is_json: matches!(ty.sql.element(), SqlType::Json(_)),
         }
     }
 
@@ -50,15 +52,29 @@ impl Decoder {
             elements.iter().try_for_each(|it| self.push_nested(0, it.get(), sink))?;
             return sink.push(Value::ListEnd).ok();
         }
+        if self.is_composite && text == "null" {
+            return sink.push(Value::Null).ok();
+        }
         if arrays == 0 {
             return (self.element)(text, sink);
+        }
+        // Lists keep no bounds. Nor can they tell a dimension from an element that is a list itself.
+        let (has_bounds, has_dimensions) = (text.starts_with('['), text.starts_with("{{"));
+        if sink.is_lossless() && (has_bounds || has_dimensions && (arrays > 1 || self.is_json)) {
+            return sink.push(Value::Text(text)).ok();
         }
         array::pieces(text).try_for_each(|piece| match piece {
             Piece::Open => sink.push(Value::ListStart).ok(),
             Piece::Element(None) => sink.push(Value::Null).ok(),
             Piece::Element(Some(text)) => self.push_nested(arrays - 1, &text, sink),
             Piece::Close => sink.push(Value::ListEnd).ok(),
-        })
+        })?;
+        let is_flattened =
+            has_bounds || has_dimensions || arrays == self.arrays && arrays > 1 && text != "{}";
+        if is_flattened && !sink.is_lossless() {
+            sink.mark_inexact();
+        }
+        Some(())
     }
 }
 
@@ -69,18 +85,30 @@ fn choose(ty: &SqlType, base: &str) -> Decode {
         (SqlType::Decimal(_), _) => |text, sink| sink.push(Value::Decimal(text)).ok(),
         (SqlType::Boolean, _) => |text, sink| sink.push(Value::Boolean(text == "t")).ok(),
         (SqlType::Binary { .. }, _) => |text, sink| sink.push(Value::Bytes(&bytes(text)?)).ok(),
-        (SqlType::Date, _) => |text, sink| sink.push(temporal::date(text)?).ok(),
-        (SqlType::Timestamp { .. }, _) => |text, sink| sink.push(temporal::timestamp(text)?).ok(),
-        (SqlType::Time { .. }, _) => temporal::time,
+        (SqlType::Date, _) => |text, sink| push_or_text(temporal::date(text)?, text, sink),
+        (SqlType::Timestamp { .. }, _) => {
+            |text, sink| push_or_text(temporal::timestamp(text)?, text, sink)
+        }
+        (SqlType::Time { .. }, _) => |text, sink| {
+            // The end of the day is taken as its last microsecond.
+            if text.starts_with("24") {
+                sink.mark_inexact();
+            }
+            push_or_text(temporal::time(text)?, text, sink)
+        },
         (SqlType::Interval, _) => |text, sink| sink.push(temporal::interval(text)?).ok(),
         (SqlType::Json(_), _) | (_, COMPOSITE) => |text, sink| sink.push(Value::Json(text)).ok(),
         (
             _,
             "daterange" | "tsrange" | "tstzrange" | "datemultirange" | "tsmultirange"
             | "tstzmultirange",
-        ) => |text, sink| sink.push(Value::Range(&temporal::range(text)?)).ok(),
+        ) => |text, sink| push_or_text(Value::Range(&temporal::range(text)?), text, sink),
         _ => |text, sink| sink.push(Value::Text(text)).ok(),
     }
+}
+
+fn push_or_text(value: Value<'_>, text: &str, sink: &mut dyn ValueSink) -> Option<()> {
+    sink.push(value).ok().map(|()| sink.offer_text(text))
 }
 
 pub(super) fn bytes(text: &str) -> Option<Vec<u8>> {

@@ -1,4 +1,4 @@
-//! Reads rows as the server's own text, which every type has, in one short transaction a page.
+//! Reads rows as the server's own text, which every type has.
 
 mod array;
 mod batch;
@@ -7,16 +7,22 @@ mod decode;
 mod query;
 mod relation;
 mod selection;
+mod snapshot;
 mod spelling;
 mod temporal;
 mod transaction;
 pub(crate) mod xmin;
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::ensure;
 use async_trait::async_trait;
-use discovery_core::TableName;
 use discovery_core::backend::{
-    Clock, Connection, Definition, Page, PageRequest, PageTransaction, Reader, RowSink, ValueSink,
+    Clock, Connection, Definition, Page, PageRequest, PageTransaction, Reader, RowSink,
+    SettledTime, SystemCatalog, ValueSink,
 };
+use discovery_core::{FailureKind, TableName};
 use futures::future::try_join_all;
 
 use self::batch::Batch;
@@ -24,26 +30,55 @@ use self::composites::Composites;
 use self::relation::Relation;
 use self::selection::Selection;
 use self::transaction::ReadTransaction;
-use crate::errors;
-use crate::link::Link;
 
-pub(crate) struct PostgresReader(Link);
+use crate::link::{END_OF_PAGE, Link};
+use crate::transaction::Transaction;
+
+pub(crate) type CatalogIn = Box<dyn Fn(Transaction) -> Arc<dyn SystemCatalog> + Send + Sync>;
+
+pub(crate) struct PostgresReader {
+    link: Arc<Link>,
+    catalog_in: CatalogIn,
+    is_in_snapshot: AtomicBool,
+}
 
 impl PostgresReader {
-    pub async fn prepare(link: Link) -> anyhow::Result<Self> {
-        let settings = link.client.batch_execute(include_str!("../../sql/row_session.sql"));
-        link.watchdog.guard(settings).await?.map_err(|error| errors::of_query(&error))?;
-        Ok(Self(link))
+    pub async fn prepare(link: Link, catalog_in: CatalogIn) -> anyhow::Result<Self> {
+        snapshot::run(&link, include_str!("../../sql/row_session.sql")).await?;
+        Ok(Self { link: link.into(), catalog_in, is_in_snapshot: AtomicBool::new(false) })
     }
 }
 
 #[async_trait]
 impl Reader for PostgresReader {
+    async fn begin_snapshot(&self, exported: Option<&str>) -> anyhow::Result<()> {
+        snapshot::begin(&self.link, self.is_in_snapshot.swap(true, Ordering::Relaxed), exported)
+            .await
+    }
+
+    async fn export_snapshot(&self) -> anyhow::Result<Option<String>> {
+        snapshot::export(&self.link).await
+    }
+
+    /// A pooler may have no second connection to give while this one is in a transaction.
+    async fn snapshot_catalog(&self) -> anyhow::Result<Option<Arc<dyn SystemCatalog>>> {
+        let begin = Transaction::within_snapshot(self.link.clone());
+        Ok(Some((self.catalog_in)(self.link.watchdog.guard(begin).await??)))
+    }
+
+    async fn abandon_page(&self) -> anyhow::Result<()> {
+        snapshot::run(&self.link, END_OF_PAGE).await.map(drop)
+    }
+
+    async fn settled_time(&self) -> anyhow::Result<SettledTime> {
+        snapshot::settled_time(&self.link).await
+    }
     async fn begin_page(
         &self,
         tables: &[&TableName],
     ) -> anyhow::Result<Box<dyn PageTransaction + '_>> {
-        let transaction = ReadTransaction::new(&self.0);
+        let transaction =
+            ReadTransaction::new(&self.link, self.is_in_snapshot.load(Ordering::Relaxed));
         // Joined rather than raced, so that the error is the first query's and not a knock-on.
         let (begun, relations) =
             futures::join!(transaction.begin(tables), Relation::fetch(&transaction, tables));
@@ -80,14 +115,28 @@ impl PageTransaction for NextPages<'_> {
 
     async fn read(self: Box<Self>, requests: Vec<PageRequest<'_>>) -> anyhow::Result<()> {
         let Self { transaction, relations, .. } = *self;
+        // Any row from one of these two says that the snapshot cannot show a table.
+        let mut statements: Vec<_> =
+            requests.iter().filter_map(|it| relations[it.table].retyped_query(it.page)).collect();
+        let has_parts =
+            transaction.is_in_snapshot && requests.iter().any(|it| relations[it.table].has_parts);
+        let outdated =
+            has_parts.then(|| snapshot::with_superseded(include_str!("../../sql/outdated.sql")));
+
         let prepare = |request| Receiver::new(request, &relations, &transaction);
         let mut receivers = try_join_all(requests.into_iter().map(prepare)).await?;
-        let selects = receivers.iter().map(|receiver| receiver.select.clone()).collect();
+        let first_page = statements.len();
+        statements.extend(receivers.iter().map(|receiver| receiver.select.clone()));
+        statements.extend(outdated.map(|sql| format!("{}; {sql}", snapshot::SEARCH_CATALOG)));
         let accept = |batch: Batch| {
-            // The last statement is the commit.
-            receivers.get_mut(batch.statement).map_or(Ok(()), |receiver| receiver.accept(&batch))
+            let page = batch.statement.checked_sub(first_page);
+            if let Some(receiver) = page.and_then(|index| receivers.get_mut(index)) {
+                return receiver.accept(&batch);
+            }
+            ensure!(batch.rows().next().is_none(), FailureKind::outdated());
+            Ok(())
         };
-        let outcome = transaction.finish_with(selects, accept).await;
+        let outcome = transaction.finish_with(statements, accept).await;
         outcome.and(receivers.into_iter().try_for_each(Receiver::end))
     }
 }
@@ -133,6 +182,13 @@ impl<'r> Receiver<'r> {
 #[async_trait]
 impl Connection for PostgresReader {
     async fn cancel(&self) -> anyhow::Result<()> {
-        self.0.cancel().await
+        self.link.cancel().await
+    }
+
+    /// A pooler can reuse a connection only if its transaction has ended.
+    async fn close(&self) {
+        if self.is_in_snapshot.load(Ordering::Relaxed) {
+            let _ = self.link.client.batch_execute("ROLLBACK").await;
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! The query for one page. Every name in it is qualified, so the search path cannot change its meaning.
 
-use discovery_core::Column;
 use discovery_core::backend::{Condition, Page, Threshold, after_key};
+use discovery_core::{Column, SqlType};
 use itertools::Itertools;
 use postgres_protocol::escape::escape_literal;
 
@@ -16,7 +16,7 @@ pub(super) fn select(page: &Page<'_>, selection: &Selection<'_>, relation: &Rela
     let mut clauses = vec![format!("SELECT {columns} FROM {only}{} AS t", table(page.table))];
     let after = (!page.after.is_empty()).then(|| after(page, relation));
     let conditions =
-        after.into_iter().chain(page.condition.as_ref().map(|it| condition(it, relation)));
+        after.into_iter().chain(page.conditions.iter().map(|it| condition(it, page, relation)));
     let conditions = conditions.format(" AND ").to_string();
     if !conditions.is_empty() {
         clauses.push(format!("WHERE {conditions}"));
@@ -44,18 +44,44 @@ fn after(page: &Page<'_>, relation: &Relation) -> String {
     })
 }
 
-fn condition(condition: &Condition<'_>, relation: &Relation) -> String {
+fn condition(condition: &Condition<'_>, page: &Page<'_>, relation: &Relation) -> String {
     match condition {
-        Condition::From(Threshold { column, operator, value, or_null, .. }) => {
+        Condition::From(Threshold { column, operator, value, or_blank, .. }) => {
             let from = compare(column, operator, &escape_literal(value), relation);
-            if *or_null { format!("({from} OR {} IS NULL)", reference(column)) } else { from }
+            if *or_blank { format!("({from} OR {} IS NULL)", reference(column)) } else { from }
         }
-        Condition::Null(column) => format!("{} IS NULL", reference(column)),
-        Condition::Past(column) if column.ty.sql.is_moment() => {
-            compare(column, "<=", &format!("{BUILT_IN}.statement_timestamp()"), relation)
+        Condition::Blank(column) => format!("{} IS NULL", reference(column)),
+        Condition::Past(column, time)
+            if matches!(column.ty.sql, SqlType::Timestamp { is_zoned: true, .. }) =>
+        {
+            compare(column, "<=", &format!("'{}'::{BUILT_IN}.timestamptz", time.instant), relation)
         }
-        Condition::Past(column) => format!("{} IS NOT NULL", reference(column)),
+        Condition::Past(column, time) => {
+            compare(column, "<=", &format!("'{}'::{BUILT_IN}.timestamp", time.local), relation)
+        }
+        Condition::Issued(column) => is_issued(column, page, relation),
         Condition::WrittenSince(horizon) => xmin::written_since(*horizon, relation),
+    }
+}
+
+fn is_issued(column: &Column, page: &Page<'_>, relation: &Relation) -> String {
+    let value = reference(column);
+    match column.ty.sql {
+        // A row can be given a number that its sequence has yet to reach.
+        SqlType::Integer { min: ..0, max } => {
+            let (table, name) = (escape_literal(&table(page.table)), escape_literal(&column.name));
+            let last = format!(
+                "COALESCE((SELECT {BUILT_IN}.pg_sequence_last_value(s::{BUILT_IN}.regclass) \
+                 FROM {BUILT_IN}.pg_get_serial_sequence({table}, {name}) AS s \
+                 WHERE {BUILT_IN}.has_sequence_privilege(s, 'SELECT, USAGE')), {max})"
+            );
+            compare(column, "<=", &last, relation)
+        }
+        // NaN and infinity sort after all numbers, and leave NaN when taken from themselves.
+        SqlType::Decimal(_) | SqlType::Float { .. } => {
+            format!("({value} OPERATOR({BUILT_IN}.-) {value}) OPERATOR({BUILT_IN}.=) 0")
+        }
+        _ => format!("{value} IS NOT NULL"),
     }
 }
 

@@ -1,14 +1,15 @@
 //! A table or view as it is while one page is read.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::ensure;
-use discovery_core::TableName;
-use discovery_core::backend::{ColumnDefinition, Definition, Extent, IndexOrder};
+use discovery_core::backend::{ColumnDefinition, Definition, Extent, IndexOrder, Page};
+use discovery_core::{Column, FailureKind, TableName};
 use futures::future::try_join_all;
 use itertools::{Itertools, izip};
 use tokio_postgres::types::Type;
 
+use super::snapshot::with_superseded;
 use super::spelling;
 use super::transaction::ReadTransaction;
 use crate::link::Parameter;
@@ -18,12 +19,28 @@ const SMALL_BYTES: i64 = 256 << 10;
 const OVERLOOKED_CHILDREN: &str =
     "has foreign or unlogged tables that inherit from it, and their rows are not read with its own";
 
+const FOREIGN: &str = "is or reads a foreign table, which no snapshot of this server covers; read \
+    such tables from their own server";
+
 pub(super) struct Relation {
     pub id: u32,
     pub inheritance: Inheritance,
     pub definition: Definition,
     /// The columns whose operators are in a schema that the login may not use.
     pub without_operators: HashSet<String>,
+    /// Whether a query on it can read other tables too.
+    pub has_parts: bool,
+    /// The columns that may have been altered since the snapshot began.
+    altered: HashMap<String, Altered>,
+}
+
+enum Altered {
+    Labels,
+    /// It may no longer have these, by their OIDs. A collation of zero is none.
+    Perhaps {
+        ty: u32,
+        collation: u32,
+    },
 }
 
 /// The tables that inherit from one.
@@ -47,13 +64,18 @@ impl Relation {
         let names = transaction.charset().encode_all(names.iter().map(String::as_str));
         let names: &[Parameter] = &[(&names, Type::TEXT_ARRAY)];
         let kept = |row: &Row| Ok(row.clone());
+        let definition = with_superseded(include_str!("../../sql/definition.sql"));
         let (sources, columns, indexes): (anyhow::Result<Vec<_>>, _, _) = futures::join!(
             transaction.ask(include_str!("../../sql/row_source.sql"), names, Source::decode),
-            transaction.ask(include_str!("../../sql/definition.sql"), names, kept),
+            transaction.ask(&definition, names, kept),
             transaction.ask(include_str!("../../sql/index_orders.sql"), names, kept),
         );
         let (sources, columns, indexes): (_, Vec<Row>, Vec<Row>) = (sources?, columns?, indexes?);
-        ensure!(sources.len() == tables.len(), "the table is not in the catalog");
+        let is_outdated = |source: &Source| source.is_outdated && transaction.is_in_snapshot;
+        ensure!(
+            sources.len() == tables.len() && !sources.iter().any(is_outdated),
+            FailureKind::outdated()
+        );
         let inheritance =
             try_join_all(sources.iter().map(|source| source.inheritance(transaction))).await?;
 
@@ -63,7 +85,7 @@ impl Relation {
             relations
                 .iter_mut()
                 .filter(|it| it.id == table)
-                .try_for_each(|it| it.add_column(row))?;
+                .try_for_each(|it| it.add_column(row, transaction.is_in_snapshot))?;
         }
         for row in &indexes {
             let table: u32 = row.get(4)?;
@@ -72,7 +94,48 @@ impl Relation {
                 .filter(|it| it.id == table)
                 .try_for_each(|it| it.add_index(row))?;
         }
+        // Such a table is always read by itself.
+        if let ([source], [relation]) = (&sources[..], &mut relations[..])
+            && source.may_be_foreign
+            && transaction.is_in_snapshot
+        {
+            let sql = include_str!("../../sql/locked_foreign.sql");
+            let found: Vec<()> = transaction.ask(sql, &[], |_| Ok(())).await?;
+            relation.definition.without_snapshot = found.first().map(|()| FOREIGN);
+        }
         Ok(relations)
+    }
+
+    /// A query that gives a row if one of the page's columns no longer has the values or the order that
+    /// the snapshot's catalog says. Not every change of type rewrites the table.
+    pub fn retyped_query(&self, page: &Page<'_>) -> Option<String> {
+        let test = |column: &&Column| {
+            let value = spelling::reference(column);
+            let differs = |found, id| {
+                format!("pg_catalog.{found}::pg_catalog.oid OPERATOR(pg_catalog.<>) '{id}'")
+            };
+            let test = match *self.altered.get(&column.name)? {
+                Altered::Labels => "true".into(),
+                Altered::Perhaps { ty, collation: 0 } => differs(format!("pg_typeof({value})"), ty),
+                Altered::Perhaps { ty, collation } => format!(
+                    "{} OR {}",
+                    differs(format!("pg_typeof({value})"), ty),
+                    differs(
+                        format!("pg_collation_for({value})::pg_catalog.regcollation"),
+                        collation
+                    )
+                ),
+            };
+            Some((value, test))
+        };
+        let (values, tests): (Vec<_>, Vec<_>) = page.columns.iter().filter_map(test).unzip();
+        let (values, table) = (values.join(", "), spelling::table(page.table));
+        (!tests.is_empty()).then(|| {
+            format!(
+                "SELECT FROM (SELECT) AS one LEFT JOIN (SELECT {values} FROM ONLY {table} AS t LIMIT 0) AS t ON true WHERE {}",
+                tests.join(" OR ")
+            )
+        })
     }
 
     fn new((source, inheritance): (&Source, Inheritance)) -> Self {
@@ -86,11 +149,19 @@ impl Relation {
             storage: source.storage.clone(),
             ..Definition::default()
         };
-        Self { id: source.id, inheritance, definition, without_operators: HashSet::new() }
+        let has_parts = definition.extent == Extent::Derived || source.has_row_security;
+        let (without_operators, altered) = Default::default();
+        Self { id: source.id, inheritance, definition, without_operators, has_parts, altered }
     }
 
-    fn add_column(&mut self, row: &Row) -> anyhow::Result<()> {
+    fn add_column(&mut self, row: &Row, is_in_snapshot: bool) -> anyhow::Result<()> {
         let name = row.text(0)?.into_owned();
+        let altered = match (row.get(12)?, row.get(13)?) {
+            (_, true) => Some(Altered::Labels),
+            (true, _) => Some(Altered::Perhaps { ty: row.get(7)?, collation: row.get(11)? }),
+            (false, false) => None,
+        };
+        self.altered.extend(altered.filter(|_| is_in_snapshot).map(|it| (name.clone(), it)));
         self.without_operators.extend(row.get::<bool>(6)?.then(|| name.clone()));
         self.definition.columns.insert(name, column_definition(row)?);
         Ok(())
@@ -117,6 +188,8 @@ struct Source {
     has_row_security: bool,
     extent: Extent,
     storage: String,
+    is_outdated: bool,
+    may_be_foreign: bool,
 }
 
 impl Source {
@@ -138,6 +211,8 @@ impl Source {
             has_row_security: row.get(3)?,
             extent,
             storage: row.text(6)?.into(),
+            is_outdated: row.get(7)?,
+            may_be_foreign: row.get(8)?,
         })
     }
 
@@ -159,7 +234,7 @@ fn column_definition(row: &Row) -> anyhow::Result<ColumnDefinition> {
         collation: row.text(3)?.into(),
         labels: row.texts(4)?,
         may_tie: row.get(5)?,
-        counts_writes: false,
+        ..ColumnDefinition::default()
     })
 }
 

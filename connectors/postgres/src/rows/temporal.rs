@@ -1,7 +1,7 @@
 //! Dates, times and intervals, as the server writes them in the ISO and `postgres` styles.
 
 use connector_common::iso_text;
-use discovery_core::backend::{Limit, Moment, RangePart, Value, ValueSink};
+use discovery_core::backend::{Limit, Moment, RangePart, Value};
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::Offset;
 
@@ -13,15 +13,12 @@ pub(super) fn timestamp(text: &str) -> Option<Value<'_>> {
     moment(text).map(|(local, offset)| Value::Timestamp(local, offset))
 }
 
-pub(super) fn time(text: &str, sink: &mut dyn ValueSink) -> Option<()> {
+pub(super) fn time(text: &str) -> Option<Value<'_>> {
     let (clock, rest) = match text.strip_prefix("24:00:00") {
         None => iso_text::time(text)?,
-        Some(rest) => {
-            sink.mark_inexact();
-            (Time::constant(23, 59, 59, 999_999_000), rest)
-        }
+        Some(rest) => (Time::constant(23, 59, 59, 999_999_000), rest),
     };
-    sink.push(Value::Time(clock, offset(rest)?)).ok()
+    Some(Value::Time(clock, offset(rest)?))
 }
 
 /// Takes a range or a multirange.

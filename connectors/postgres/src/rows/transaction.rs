@@ -8,10 +8,11 @@ use futures::FutureExt;
 use itertools::Itertools;
 
 use super::batch::{self, Batch};
+use super::snapshot;
 use super::spelling;
 use crate::charset::Charset;
 use crate::errors;
-use crate::link::{Link, Parameter};
+use crate::link::{END_OF_PAGE, Link, Parameter};
 use crate::row::Row;
 
 /// Far below `deadlock_timeout`, so that the server never ends another's transaction for our sake.
@@ -20,12 +21,14 @@ const LOCK_WAIT_AMONG_SEVERAL: Duration = Duration::from_millis(10);
 /// Rolls back unless its page was read, so that a failure leaves the connection fit for the next table.
 pub(super) struct ReadTransaction<'r> {
     pub link: &'r Link,
+    /// If so, it is only a part of the snapshot's transaction.
+    pub is_in_snapshot: bool,
     is_committed: bool,
 }
 
 impl<'r> ReadTransaction<'r> {
-    pub fn new(link: &'r Link) -> Self {
-        Self { link, is_committed: false }
+    pub fn new(link: &'r Link, is_in_snapshot: bool) -> Self {
+        Self { link, is_in_snapshot, is_committed: false }
     }
 
     pub fn charset(&self) -> Charset {
@@ -38,7 +41,12 @@ impl<'r> ReadTransaction<'r> {
             if tables.len() > 1 { LOCK_WAIT_AMONG_SEVERAL } else { server.statement_timeout };
         let lock =
             |table: &&TableName| format!("SELECT FROM ONLY {} LIMIT 0", spelling::table(table));
-        let opening = include_str!("../../sql/begin_page.sql")
+        let mut opening = String::new();
+        if !self.is_in_snapshot {
+            // At a stricter level, a table that was rewritten while we waited for its lock would look empty.
+            opening = snapshot::opening("BEGIN ISOLATION LEVEL READ COMMITTED, READ ONLY");
+        }
+        opening += &include_str!("../../sql/begin_page.sql")
             .replace("{milliseconds}", &lock_wait.as_millis().to_string())
             .replace("{client_encoding}", charset.client_encoding())
             .replace("{locking_selects}", &tables.iter().map(lock).join("; "));
@@ -61,7 +69,8 @@ impl<'r> ReadTransaction<'r> {
     ) -> anyhow::Result<()> {
         let Link { client, watchdog, .. } = self.link;
         let explain = |error| errors::of_rows(&error);
-        let sql = selects.into_iter().chain(["COMMIT".into()]).join("; ");
+        let ending = if self.is_in_snapshot { END_OF_PAGE } else { "COMMIT" };
+        let sql = selects.into_iter().chain([ending.into()]).join("; ");
         let exchange = async {
             // In a message of its own, since it restores the encoding in which the next is read.
             let restored = client.batch_execute("ROLLBACK TO for_rows");
@@ -82,7 +91,8 @@ impl Drop for ReadTransaction<'_> {
     fn drop(&mut self) {
         if !self.is_committed {
             // The driver queues a query when it is first polled, and needs no one to await the answer.
-            self.link.client.batch_execute("ROLLBACK").now_or_never();
+            let ending = if self.is_in_snapshot { END_OF_PAGE } else { "ROLLBACK" };
+            self.link.client.batch_execute(ending).now_or_never();
         }
     }
 }

@@ -46,7 +46,14 @@ pub(super) fn value(
             _ => Value::Text(text.insert(exact(data)?)),
         },
     };
-    sink.push(value).ok().context(UNREADABLE)
+    sink.push(value).ok().context(UNREADABLE)?;
+    // The clocks may have skipped it.
+    if let Value::WallClock { local, .. } = value
+        && sink.is_lossless()
+    {
+        sink.offer_text(&local.strftime("%F %T%.f").to_string());
+    }
+    Ok(())
 }
 
 /// Nothing keeps a table from being altered between the look at its columns and the query.

@@ -5,40 +5,80 @@ mod query;
 mod receiver;
 mod relation;
 mod selection;
+mod snapshot;
 mod temporal;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use async_trait::async_trait;
-use discovery_core::TableName;
 use discovery_core::backend::{
-    Clock, Connection, Definition, PageRequest, PageTransaction, Reader,
+    Clock, Connection, Definition, PageRequest, PageTransaction, Reader, SettledTime,
 };
+use discovery_core::{FailureKind, TableName};
 use itertools::Itertools;
 use jiff::tz::TimeZone;
+use tokio::sync::Mutex;
 
 use self::query::Selects;
 use self::receiver::Receiver;
 use self::relation::Relation;
+use self::snapshot::{Snapshot, oldest_active_rowversion};
 use crate::identity;
-use crate::link::{Link, Row};
+use crate::link::Link;
 use crate::types::Types;
 
 pub(crate) struct SqlServerReader {
-    pub link: Link,
-    pub types: Types,
+    link: Link,
+    types: Types,
     /// The time zone of the types that have no offset.
-    pub zone: TimeZone,
+    zone: TimeZone,
+    snapshot: Mutex<Option<Snapshot>>,
+}
+
+impl SqlServerReader {
+    pub async fn new(link: Link, zone: TimeZone) -> anyhow::Result<Self> {
+        Ok(Self { types: Types::fetch(&link).await?, link, zone, snapshot: None.into() })
+    }
 }
 
 #[async_trait]
 impl Reader for SqlServerReader {
+    async fn begin_snapshot(&self, _: Option<&str>) -> anyhow::Result<()> {
+        let mut snapshot = self.snapshot.lock().await;
+        *snapshot = Some(Snapshot::begin(&self.link, snapshot.as_ref()).await?);
+        Ok(())
+    }
+
+    async fn abandon_page(&self) -> anyhow::Result<()> {
+        match *self.snapshot.lock().await {
+            Some(Snapshot::Open { .. }) => snapshot::check_open(&self.link).await,
+            _ => Ok(()),
+        }
+    }
+
+    async fn settled_time(&self) -> anyhow::Result<SettledTime> {
+        snapshot::settled_time(&self.link, &self.zone).await
+    }
     /// Takes no lock, because any that outlasts a statement would also keep writers waiting.
     async fn begin_page(
         &self,
         tables: &[&TableName],
     ) -> anyhow::Result<Box<dyn PageTransaction + '_>> {
-        let relations = Relation::fetch(&self.link, &self.types, tables).await?;
-        Ok(Box::new(NextPages { reader: self, relations, clock: None }))
+        let mut relations = Relation::fetch(&self.link, &self.types, tables).await?;
+        let mut horizon = None;
+        match &*self.snapshot.lock().await {
+            // The server's own refusal would end the transaction, and with it the other tables' snapshot.
+            Some(Snapshot::Open { horizon: before, began }) => {
+                ensure!(relations.iter().all(|it| it.modified <= *began), FailureKind::outdated());
+                horizon = Some(*before);
+            }
+            Some(Snapshot::Impossible(obstacle)) => {
+                for relation in &mut relations {
+                    relation.definition.without_snapshot = Some(obstacle);
+                }
+            }
+            None => {}
+        }
+        Ok(Box::new(NextPages { reader: self, relations, fork: None, horizon }))
     }
 }
 
@@ -46,7 +86,8 @@ struct NextPages<'r> {
     reader: &'r SqlServerReader,
     relations: Vec<Relation>,
     /// The database's fork and horizon, once they have been asked for.
-    clock: Option<(String, u64)>,
+    fork: Option<String>,
+    horizon: Option<u64>,
 }
 
 #[async_trait]
@@ -57,17 +98,15 @@ impl PageTransaction for NextPages<'_> {
 
     async fn clock(&mut self, table: usize) -> anyhow::Result<Clock> {
         let link = &self.reader.link;
-        let (fork, horizon) = match &self.clock {
-            Some(clock) => clock,
-            None => self
-                .clock
-                .insert((identity::fork(link).await?, oldest_active_rowversion(link).await?)),
+        let fork = match &self.fork {
+            Some(fork) => fork,
+            None => self.fork.insert(identity::fork(link).await?),
         };
-        Ok(Clock {
-            lineage: self.relations[table].id.to_string(),
-            fork: fork.clone(),
-            horizon: *horizon,
-        })
+        let horizon = match self.horizon {
+            Some(horizon) => horizon,
+            None => *self.horizon.insert(oldest_active_rowversion(link).await?),
+        };
+        Ok(Clock { lineage: self.relations[table].id.to_string(), fork: fork.clone(), horizon })
     }
 
     async fn read(self: Box<Self>, requests: Vec<PageRequest<'_>>) -> anyhow::Result<()> {
@@ -97,13 +136,6 @@ async fn exchange(link: &Link, receivers: &mut [Receiver<'_>]) -> anyhow::Result
         };
         link.stream(selects.finish(), accept).await?;
     }
-}
-
-/// `@@DBTS` would pass over the rows of transactions that are still open.
-async fn oldest_active_rowversion(link: &Link) -> anyhow::Result<u64> {
-    let decode = |row: &Row| Ok(u64::from_be_bytes(row.get::<&[u8]>(0)?.try_into()?));
-    let mut values = link.rows("SELECT MIN_ACTIVE_ROWVERSION()", &[], decode).await?;
-    values.pop().context("the server did not give its oldest active rowversion")
 }
 
 /// TDS has no goodbye. A session, and any batch in it, ends with its connection.

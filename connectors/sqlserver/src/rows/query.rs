@@ -85,21 +85,31 @@ impl Selects {
             let collation = page.collations.get(part).map(String::as_str);
             conditions.push(self.compare(column, operator, value, collation)?);
         }
-        conditions.extend(match &page.condition {
-            None => None,
-            Some(Condition::From(Threshold { column, collation, operator, value, or_null })) => {
-                let from = self.compare(column, operator, value, Some(collation))?;
-                Some(if *or_null {
-                    format!("({from} OR {} IS NULL)", reference(column))
-                } else {
-                    from
-                })
-            }
-            Some(Condition::Null(column)) => Some(format!("{} IS NULL", reference(column))),
-            Some(Condition::Past(column)) => Some(is_past(column)),
-            Some(Condition::WrittenSince(_)) => bail!("SQL Server has no hidden cursor"),
-        });
+        for condition in &page.conditions {
+            conditions.push(self.condition(condition)?);
+        }
         Ok(conditions)
+    }
+
+    fn condition(&mut self, condition: &Condition<'_>) -> anyhow::Result<String> {
+        Ok(match condition {
+            Condition::From(Threshold { column, collation, operator, value, or_blank }) => {
+                let from = self.compare(column, operator, value, Some(collation))?;
+                if *or_blank { format!("({from} OR {} IS NULL)", reference(column)) } else { from }
+            }
+            Condition::Blank(column) => format!("{} IS NULL", reference(column)),
+            Condition::Past(column, time) => {
+                let (ty, text) = match family(&column.ty) {
+                    "datetimeoffset" => {
+                        ("datetimeoffset", time.instant.strftime("%FT%T.%7f+00:00").to_string())
+                    }
+                    _ => ("datetime2", time.local.strftime("%FT%T.%7f").to_string()),
+                };
+                format!("{} <= CAST({} AS {ty})", reference(column), self.bind(Value::Text(text)))
+            }
+            Condition::Issued(column) => format!("{} IS NOT NULL", reference(column)),
+            Condition::WrittenSince(_) => bail!("SQL Server has no hidden cursor"),
+        })
     }
 
     fn compare(
@@ -123,15 +133,6 @@ impl Selects {
         self.values.push(value);
         format!("@P{}", self.values.len())
     }
-}
-
-fn is_past(column: &Column) -> String {
-    let test = match family(&column.ty) {
-        "datetimeoffset" => "<= SYSDATETIMEOFFSET()",
-        _ if column.ty.sql.is_moment() => "<= SYSDATETIME()",
-        _ => "IS NOT NULL",
-    };
-    format!("{} {test}", reference(column))
 }
 
 /// A parameter, in the column's own type. In another type, it might not compare as the column sorts.

@@ -28,6 +28,7 @@ static BATCH: LazyLock<Batch<Draft>> = LazyLock::new(|| {
         (include_str!("../../sql/row_source.sql"), |draft, row, _| {
             draft.id = row.get(0)?;
             (draft.is_view, draft.has_row_filter) = (row.flag(1)?, row.flag(2)?);
+            draft.modified = row.optional::<&str>(3)?.unwrap_or_default().into();
             Ok(())
         }),
     ])
@@ -41,6 +42,7 @@ struct Draft {
     indexes: HashMap<i32, Index>,
     is_view: bool,
     has_row_filter: bool,
+    modified: String,
 }
 
 #[derive(Default)]
@@ -54,6 +56,8 @@ struct Index {
 pub(super) struct Relation {
     pub id: i32,
     pub definition: Definition,
+    /// When it was last altered or renamed, in ISO 8601 on the server's clock.
+    pub modified: String,
     /// By name. Empty if the table is gone.
     columns: HashMap<String, Entry>,
     is_view: bool,
@@ -76,7 +80,9 @@ impl Relation {
         drafts.into_iter().map(Self::new).collect()
     }
 
-    fn new(Draft { id, columns, indexes, is_view, has_row_filter }: Draft) -> anyhow::Result<Self> {
+    fn new(
+        Draft { id, columns, indexes, is_view, has_row_filter, modified }: Draft,
+    ) -> anyhow::Result<Self> {
         if let Some(reason) = &columns.breakage {
             return Err(advice::refused_rows(reason));
         }
@@ -88,7 +94,7 @@ impl Relation {
             storage: if is_view { String::new() } else { id.to_string() },
             ..columns_and_indexes(&columns, &indexes)
         };
-        Ok(Self { id, definition, columns, is_view })
+        Ok(Self { id, definition, modified, columns, is_view })
     }
 
     /// A new mask would pass for the true value. In a key, it would also end the read early.

@@ -69,6 +69,7 @@ fn modified(metadata: &Metadata) -> i64 {
 }
 
 /// An extent that grows.
+#[derive(Clone)]
 pub struct Tally {
     bytes: u64,
     hasher: Hasher,

@@ -158,7 +158,7 @@ impl State {
         self.contents.files.get(&name_of(path)).copied().unwrap_or_default()
     }
 
-    pub fn note_extent(&mut self, path: &Path, extent: Extent) {
+    pub(super) fn note_extent(&mut self, path: &Path, extent: Extent) {
         self.contents.files.insert(name_of(path), extent);
     }
 

@@ -125,7 +125,16 @@ impl State {
         })
     }
 
-    pub fn note(&mut self, table: &TableName, bookmark: &Bookmark) -> anyhow::Result<()> {
+    /// `file` is the table's, with all that it holds up to the bookmark.
+    pub fn note(
+        &mut self,
+        table: &TableName,
+        bookmark: &Bookmark,
+        file: Option<(&Path, &Tally)>,
+    ) -> anyhow::Result<()> {
+        if let Some((path, tally)) = file {
+            self.note_extent(path, tally.extent());
+        }
         let schema = self.contents.tables.entry(table.schema.to_string()).or_default();
         schema.insert(table.table.to_string(), Bounded(to_raw_value(bookmark)?));
         Ok(())

@@ -14,6 +14,11 @@ use serde_json::{Map, Value, json};
 const DECIMAL: &str = r"-?[0-9]+(\.[0-9]+)?";
 const EXPONENT: &str = "([eE][+-]?[0-9]+)?";
 const NON_FINITE: [&str; 3] = ["NaN", "Infinity", "-Infinity"];
+// The server's own text stands in for a value that the usual form cannot hold.
+const ODD_DATE: &str = "^(-?infinity|[0-9]{4,}-[0-9]{2}-[0-9]{2}( BC)?)$";
+const ODD_TIMESTAMP: &str = "^(-?infinity|[0-9]{4,}-[0-9]{2}-[0-9]{2} .+)$";
+const ODD_TIME: &str = "^(24:.+|.+[+-][0-9]{2}:[0-9]{2}:[0-9]{2})$";
+const ODD_ARRAY: &str = r"^(\[|\{\{)";
 
 /// One table's schema, or else one that takes a row of any of the tables.
 pub struct Schemas<'c> {
@@ -103,10 +108,7 @@ fn of_column(column: &Column, traits: &ColumnTraits, is_in_key: bool) -> Value {
         }
         (ty, _) => of_type(ty),
     };
-    let schema = match column.ty.sql {
-        SqlType::Array(_) => json!({"type": "array", "items": or_null(element)}),
-        _ => element,
-    };
+    let schema = within_arrays(&column.ty.sql, element);
     let mut schema = if column.nullable { or_null(schema) } else { schema };
     if let Some(comment) = &column.comment {
         schema["description"] = comment.as_str().into();
@@ -114,8 +116,30 @@ fn of_column(column: &Column, traits: &ColumnTraits, is_in_key: bool) -> Value {
     schema
 }
 
+/// Any array can have more dimensions than its column declares.
+fn within_arrays(ty: &SqlType, element: Value) -> Value {
+    let SqlType::Array(inner) = ty else { return element };
+    let items = match within_arrays(inner, element) {
+        any if any == json!({}) => any,
+        item => or_null(either(item, json!({"type": "array"}))),
+    };
+    either(json!({"type": "array", "items": items}), like(ODD_ARRAY))
+}
+
+fn either(first: Value, second: Value) -> Value {
+    let mut choices = first["anyOf"].as_array().cloned().unwrap_or_else(|| vec![first]);
+    choices.push(second);
+    json!({"anyOf": choices})
+}
+
+fn like(pattern: &str) -> Value {
+    json!({"type": "string", "pattern": pattern})
+}
+
 fn of_type(ty: &SqlType) -> Value {
     let formatted = |format| json!({"type": "string", "format": format});
+    let usual_or_odd =
+        |format, odd| json!({"type": "string", "anyOf": [formatted(format), like(odd)]});
     let limited = |mut schema: Value, length: Option<u64>| {
         if let Some(length) = length {
             schema["maxLength"] = length.into();
@@ -136,9 +160,9 @@ fn of_type(ty: &SqlType) -> Value {
             json!({"type": "string", "contentEncoding": "base64"}),
             length.declared().map(|bytes| u64::from(bytes).div_ceil(3) * 4),
         ),
-        SqlType::Date => formatted("date"),
-        SqlType::Timestamp { .. } => formatted("date-time"),
-        SqlType::Time { .. } => formatted("time"),
+        SqlType::Date => usual_or_odd("date", ODD_DATE),
+        SqlType::Timestamp { .. } => usual_or_odd("date-time", ODD_TIMESTAMP),
+        SqlType::Time { .. } => usual_or_odd("time", ODD_TIME),
         SqlType::Uuid => formatted("uuid"),
         SqlType::Enum(labels) => one_of(labels),
         ty if ty.is_text() => json!({"type": "string"}),
@@ -148,7 +172,7 @@ fn of_type(ty: &SqlType) -> Value {
 
 fn matching(number: &str, non_finite: bool) -> Value {
     let choices = [number].into_iter().chain(NON_FINITE.into_iter().filter(|_| non_finite));
-    json!({"type": "string", "pattern": format!("^({})$", choices.format("|"))})
+    like(&format!("^({})$", choices.format("|")))
 }
 
 fn one_of(labels: &[impl AsRef<str>]) -> Value {

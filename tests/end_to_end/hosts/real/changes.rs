@@ -36,7 +36,7 @@ impl<'d> Project<'d> {
 
     /// A column for each type, and as many rows as the type with the most values needs.
     fn create_extremes(&self, largest_number: f64) {
-        let mut samples = samples::prepare(self.db);
+        let mut samples = samples::prepare(self.db, samples::Spelling::Flow);
         let is_too_large = |it: f64| it.is_finite() && it.abs() > largest_number;
         for (_, values) in &mut samples {
             values.retain(|(_, json)| !json.trim_matches('"').parse().is_ok_and(is_too_large));

@@ -1,5 +1,7 @@
 //! Owns the connections to one source, from the first query to the close.
 
+mod rows;
+
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -16,18 +18,18 @@ use crate::backend::{Connection, Reader, Scope, Source, SystemCatalog};
 use crate::model::structure::Size;
 use crate::model::{DatabaseId, ListedTable, Table, TableName};
 
-/// A server keeps what it has learnt of each table for as long as the connection lasts.
-const TABLES_A_CONNECTION: usize = 2000;
-
 /// Connects when it is first used. If it is dropped without [`Self::close`], as after an error,
 /// it closes its connections in the background.
 pub struct Session {
     source: Arc<Source>,
     catalog: Slot<dyn SystemCatalog>,
     reader: Slot<dyn Reader>,
+    /// Whether the reader is in a snapshot that is still wanted.
+    has_snapshot: AtomicBool,
     was_reached: AtomicBool,
     exclusions_checked: OnceCell<()>,
     tables_read: AtomicUsize,
+    failed_handovers: AtomicUsize,
 }
 
 type Slot<C> = Mutex<Option<Arc<C>>>;
@@ -38,9 +40,11 @@ impl Session {
             source: source.into(),
             catalog: Slot::default(),
             reader: Slot::default(),
+            has_snapshot: AtomicBool::new(false),
             was_reached: AtomicBool::new(false),
             exclusions_checked: OnceCell::new(),
             tables_read: AtomicUsize::new(0),
+            failed_handovers: AtomicUsize::new(0),
         }
     }
 
@@ -213,30 +217,10 @@ impl Session {
         Ok((found, self.obscured(missing).await?))
     }
 
-    /// Closes the catalog first, because reading rows can take hours and its transaction should not.
-    pub async fn reader(&self) -> anyhow::Result<Arc<dyn Reader>> {
-        self.close_catalog().await;
-        let mut slot = self.reader.lock().await;
-        if let Some(reader) = &*slot {
-            return Ok(reader.clone());
-        }
-        let reader = self.source.endpoint.open_reader().await?;
-        connections::track(Arc::<dyn Reader>::downgrade(&reader)).await;
-        Ok(slot.insert(reader).clone())
-    }
-
-    /// Call this before a table's rows are read, so that the server's memory stays bounded.
-    pub async fn begin_table(&self) {
-        if (self.tables_read.fetch_add(1, Ordering::Relaxed) + 1)
-            .is_multiple_of(TABLES_A_CONNECTION)
-        {
-            self.close().await;
-        }
-    }
-
     /// Call this before slow work that needs no database. Any later use connects again.
     pub async fn close(&self) {
         self.close_catalog().await;
+        self.expire_snapshot();
         if let Some(reader) = self.reader.lock().await.take() {
             connections::close(reader).await;
         }
@@ -247,7 +231,10 @@ impl Session {
         if let Some(catalog) = &*slot {
             return Ok(catalog.clone());
         }
-        let catalog = self.source.endpoint.open_catalog().await?;
+        let catalog = match self.snapshot_catalog().await? {
+            Some(catalog) => catalog,
+            None => self.source.endpoint.open_catalog().await?,
+        };
         self.was_reached.store(true, Ordering::Relaxed);
         connections::track(Arc::<dyn SystemCatalog>::downgrade(&catalog)).await;
         Ok(slot.insert(catalog).clone())

@@ -1,0 +1,212 @@
+//! One consistent-snapshot transaction, which goes back to a savepoint after each page. That frees
+//! the page's locks, and keeps the snapshot.
+//!
+//! The server refuses most tables that were made or rebuilt after the snapshot began. In these cases
+//! it gives wrong rows instead, so each page checks for them:
+//!
+//! - an older table takes the name, as when an online migration ends;
+//! - a partition is dropped, or on MySQL emptied;
+//! - two columns trade names;
+//! - on MariaDB, a rebuild or a new index was under way when the snapshot began.
+
+use std::collections::HashSet;
+
+use anyhow::ensure;
+use discovery_core::{FailureKind, TableName};
+use itertools::Itertools;
+use mysql_async::Conn;
+
+use super::exchange::ask;
+use super::query;
+use super::relation::{Relation, STORAGE};
+use super::zones::UTC;
+use crate::connect::Dialer;
+use crate::dialect::Dialect;
+use crate::row::Row;
+use crate::targeting::{Targeting, Template, identifier};
+
+pub(super) const END_OF_PAGE: &str = "ROLLBACK TO SAVEPOINT page";
+pub(super) const DDL_COUNTS: &str =
+    "SHOW GLOBAL STATUS WHERE variable_name IN ('Com_alter_table', 'Com_rename_table')";
+const TABLES_IN_USE: &str = "SHOW OPEN TABLES WHERE In_use > 0";
+const COLUMN_PLACES: Template = Template::new(include_str!("../../sql/column_places.sql"));
+const PARTITIONS: Template = Template::new(include_str!("../../sql/partitions.sql"));
+
+pub(super) struct Snapshot {
+    dialect: Dialect,
+    /// In UTC and whole seconds, as the catalog spells times.
+    began: String,
+    counts: DdlCounts,
+    /// The tables on which any statement was running then.
+    busy: HashSet<TableName>,
+    /// A second connection, which is opened if the catalog has to be seen from outside the snapshot.
+    pub outside: Option<Conn>,
+}
+
+/// How many statements of each kind the server has begun.
+#[derive(PartialEq, Eq)]
+struct DdlCounts {
+    alters: String,
+    renames: String,
+}
+
+impl DdlCounts {
+    fn of(rows: &[Row]) -> Self {
+        let count =
+            |name: &str| rows.iter().filter(|it| it.text(0) == name).map(|it| it.text(1)).collect();
+        Self { alters: count("Com_alter_table"), renames: count("Com_rename_table") }
+    }
+}
+
+impl Snapshot {
+    /// Takes the place of `last`, if the connection has one.
+    pub async fn begin(
+        connection: &mut Conn,
+        dialect: Dialect,
+        last: Option<Self>,
+    ) -> anyhow::Result<Self> {
+        let snapshot = Self::take(connection, dialect, last.and_then(|it| it.outside)).await?;
+        let busy = snapshot.busy.iter().sorted().collect_vec();
+        if busy.is_empty() {
+            return Ok(snapshot);
+        }
+        // Times are in whole seconds. A busy table that was defined just now would pass for one that is rebuilt.
+        let statements =
+            [format!("SET time_zone = '{UTC}'"), snapshot.targeting().query(STORAGE, &busy)];
+        if ask(connection, &statements).await?[1].iter().all(|row| *row.text(4) != *snapshot.began)
+        {
+            return Ok(snapshot);
+        }
+        ask(connection, &["DO SLEEP(1.01 - MICROSECOND(NOW(6)) / 1e6)"]).await?;
+        Self::take(connection, dialect, snapshot.outside).await
+    }
+
+    async fn take(
+        connection: &mut Conn,
+        dialect: Dialect,
+        outside: Option<Conn>,
+    ) -> anyhow::Result<Self> {
+        let in_use = if dialect == Dialect::MariaDb { TABLES_IN_USE } else { "DO 0" };
+        let statements = [
+            "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ",
+            DDL_COUNTS,
+            "SELECT UTC_TIMESTAMP()",
+            in_use,
+            "START TRANSACTION WITH CONSISTENT SNAPSHOT",
+            in_use,
+            "SAVEPOINT page",
+        ];
+        let answers = ask(connection, &statements).await?;
+        let busy =
+            answers[3..].iter().flatten().map(|row| TableName::new(row.text(0), row.text(1)));
+        Ok(Self {
+            dialect,
+            began: answers[2].iter().map(|row| row.text(0)).collect(),
+            counts: DdlCounts::of(&answers[1]),
+            busy: busy.collect(),
+            outside,
+        })
+    }
+
+    /// Fails unless it can show all the tables, which must be locked. `counts` is the answer to [`DDL_COUNTS`].
+    pub async fn check(
+        &mut self,
+        connection: &mut Conn,
+        dialer: &Dialer,
+        relations: &mut [Relation],
+        counts: &[Row],
+    ) -> anyhow::Result<()> {
+        let counts = DdlCounts::of(counts);
+        ensure!(relations.iter().all(|it| it.storage.is_some()), FailureKind::outdated());
+        if !matches!(self.dialect, Dialect::Dictionary { .. }) {
+            relations.iter_mut().try_for_each(|it| self.check_by_time(it, &counts))?;
+        } else if counts != self.counts {
+            self.compare_catalogs(connection, dialer, relations).await?;
+        }
+        if self.dialect != Dialect::MariaDb {
+            self.try_partitions(connection, relations).await?;
+        }
+        Ok(())
+    }
+
+    /// For MariaDB and MySQL 5.7, whose catalog is today's, and has the time at which a table's
+    /// definition was last written or renamed.
+    fn check_by_time(&self, relation: &mut Relation, now: &DdlCounts) -> anyhow::Result<()> {
+        let defined =
+            relation.storage.as_ref().map(|row| row.text(4).into_owned()).unwrap_or_default();
+        let may_be_rebuilt = defined >= self.began && self.busy.contains(&relation.name);
+        relation.is_altered = defined > self.began && *now != self.counts;
+        let may_have_other_rows = relation.is_altered
+            && (relation.is_partitioned() || now.renames != self.counts.renames);
+        ensure!(!may_be_rebuilt && !may_have_other_rows, FailureKind::outdated());
+        Ok(())
+    }
+
+    /// For MySQL 8 and later, where a transaction sees the catalog of its snapshot.
+    async fn compare_catalogs(
+        &mut self,
+        connection: &mut Conn,
+        dialer: &Dialer,
+        relations: &[Relation],
+    ) -> anyhow::Result<()> {
+        let tables = relations.iter().map(|it| &it.name).unique().collect_vec();
+        let [storage, columns] =
+            [STORAGE, COLUMN_PLACES].map(|it| self.targeting().query(it, &tables));
+        let statements = [format!("SET time_zone = '{UTC}'"), storage, columns];
+        let shape = async |connection| {
+            let texts =
+                |row: Row| (0..row.0.len()).map(|at| row.text(at).into_owned()).collect_vec();
+            anyhow::Ok(
+                ask(connection, &statements)
+                    .await?
+                    .into_iter()
+                    .flatten()
+                    .map(texts)
+                    .sorted()
+                    .collect_vec(),
+            )
+        };
+        let outside = match self.outside.take() {
+            Some(outside) => outside,
+            None => dialer.connect().await?.0,
+        };
+        let (then, now) = futures::join!(shape(connection), shape(self.outside.insert(outside)));
+        ensure!(then? == now?, FailureKind::outdated());
+        Ok(())
+    }
+
+    /// A query for a range of keys passes over a partition that the server would refuse by itself.
+    async fn try_partitions(
+        &self,
+        connection: &mut Conn,
+        relations: &[Relation],
+    ) -> anyhow::Result<()> {
+        let tables = relations
+            .iter()
+            .filter(|it| it.is_partitioned())
+            .map(|it| &it.name)
+            .unique()
+            .collect_vec();
+        if tables.is_empty() {
+            return Ok(());
+        }
+        let partitions =
+            ask(connection, &[self.targeting().query(PARTITIONS, &tables)]).await?.concat();
+        let first_row = |row: &Row| {
+            let table =
+                tables.iter().find(|it| *it.schema == *row.text(0) && *it.table == *row.text(1))?;
+            Some(format!(
+                "SELECT NULL FROM {} PARTITION ({}) LIMIT 1",
+                query::table(table),
+                identifier(&row.text(2))
+            ))
+        };
+        ask(connection, &partitions.iter().filter_map(first_row).unique().collect_vec())
+            .await
+            .map(drop)
+    }
+
+    fn targeting(&self) -> Targeting<'static> {
+        Targeting { dialect: self.dialect, schema_sizes: None }
+    }
+}

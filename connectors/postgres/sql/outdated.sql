@@ -1,0 +1,17 @@
+-- A table that the last query has read, and whose rows the snapshot cannot show. Locks tell which it
+-- read, through whatever partitions, views, functions and policies.
+-- The catalog's rows are those of the snapshot, while its functions give today's answers.
+SELECT relation
+FROM pg_locks LEFT JOIN pg_class ON oid = relation
+WHERE pid = pg_backend_pid() AND locktype = 'relation' AND relation >= 16384 AND CASE
+    -- It is new. A new partition or chunk only has rows that the snapshot does not see.
+    WHEN oid IS NULL THEN pg_partition_root(relation) IS NULL AND EXISTS (
+        SELECT FROM pg_identify_object('pg_class'::regclass, relation, 0)
+        WHERE type IN ('table', 'materialized view') AND NOT starts_with(schema, '_timescaledb_'))
+    WHEN relkind NOT IN ('r', 'm', 'p') THEN false
+    ELSE relfilenode <> pg_relation_filenode(oid)
+        -- It has become a partition, or lost one.
+        OR NOT relispartition AND pg_partition_root(oid) <> oid
+        OR EXISTS (SELECT FROM pg_inherits WHERE inhparent = pg_class.oid AND {is_superseded})
+END
+LIMIT 1

@@ -1,0 +1,73 @@
+//! One repeatable-read transaction, which goes back to a savepoint after each page. That frees the
+//! page's locks, and keeps the snapshot.
+//!
+//! The server does not protect a snapshot from DDL. It shows a table that has been emptied or
+//! rewritten as empty, and plans each query by today's catalog. So each page checks for itself.
+
+use anyhow::Context;
+use discovery_core::FailureKind;
+use discovery_core::backend::SettledTime;
+use postgres_protocol::escape::escape_literal;
+use tokio_postgres::SimpleQueryMessage;
+
+use crate::errors;
+use crate::link::{BEGIN_SNAPSHOT, Link};
+
+pub(super) const SEARCH_CATALOG: &str = "SET LOCAL search_path = pg_catalog, pg_temp";
+
+/// Whether a transaction that the snapshot does not see has touched the catalog's row.
+/// A row keeps only the low 32 bits of that transaction's number.
+const IS_SUPERSEDED: &str = "(xmax::text <> '0' AND ((xmax::text::int8 - \
+    (SELECT pg_snapshot_xmin(pg_current_snapshot())::text::int8)) & 4294967295) < 2147483648)";
+
+pub(super) fn with_superseded(sql: &str) -> String {
+    sql.replace("{is_superseded}", IS_SUPERSEDED)
+}
+
+/// The statements that begin a transaction for rows.
+pub(super) fn opening(begin: &str) -> String {
+    include_str!("../../sql/begin_rows.sql").replace("{begin}", begin)
+}
+
+pub(super) async fn begin(
+    link: &Link,
+    is_open: bool,
+    exported: Option<&str>,
+) -> anyhow::Result<()> {
+    let ending = if is_open { "ROLLBACK; " } else { "" };
+    let import =
+        exported.map(|name| format!("; SET TRANSACTION SNAPSHOT {}", escape_literal(name)));
+    let begin = format!("{ending}{BEGIN_SNAPSHOT}{}", import.unwrap_or_default());
+    run(link, &format!("{} SAVEPOINT page", opening(&begin))).await.map(drop)
+}
+
+/// Only a transaction without a savepoint can do so.
+pub(super) async fn export(link: &Link) -> anyhow::Result<Option<String>> {
+    let sql =
+        "ROLLBACK TO page; RELEASE page; SELECT pg_catalog.pg_export_snapshot(); SAVEPOINT page";
+    Ok(run(link, sql).await?.pop())
+}
+
+pub(super) async fn settled_time(link: &Link) -> anyhow::Result<SettledTime> {
+    let sql = |oldest| include_str!("../../sql/settled_time.sql").replace("{oldest}", oldest);
+    let times = match run(link, &sql(include_str!("../../sql/oldest_transaction.sql"))).await {
+        Err(error) if FailureKind::of(&error) == FailureKind::Permission => {
+            run(link, &sql("NULL")).await?
+        }
+        outcome => outcome?,
+    };
+    let [instant, local] = times.last_chunk().context("the server did not give the time")?;
+    Ok(SettledTime::new(instant.parse()?, local.parse()?))
+}
+
+/// Returns the values of all rows.
+pub(super) async fn run(link: &Link, sql: &str) -> anyhow::Result<Vec<String>> {
+    let answer = link.watchdog.guard(link.client.simple_query(sql)).await?;
+    let mut values = Vec::new();
+    for message in answer.map_err(|error| errors::of_query(&error))? {
+        if let SimpleQueryMessage::Row(row) = message {
+            values.extend((0..row.len()).filter_map(|index| row.get(index)).map(String::from));
+        }
+    }
+    Ok(values)
+}

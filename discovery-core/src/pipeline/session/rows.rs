@@ -1,0 +1,92 @@
+//! A session's connection for rows, and its snapshot.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use tracing::debug;
+
+use super::Session;
+use crate::backend::{Reader, SystemCatalog};
+use crate::pipeline::connections;
+
+/// A server keeps what it has learnt of each table for as long as the connection lasts.
+const TABLES_A_CONNECTION: usize = 2000;
+
+impl Session {
+    /// Closes the catalog first, because reading rows can take hours and its transaction should not.
+    pub async fn reader(&self) -> anyhow::Result<Arc<dyn Reader>> {
+        self.close_catalog().await;
+        let mut slot = self.reader.lock().await;
+        match &*slot {
+            Some(reader) => Ok(reader.clone()),
+            None => Ok(slot.insert(self.open_reader().await?).clone()),
+        }
+    }
+
+    async fn open_reader(&self) -> anyhow::Result<Arc<dyn Reader>> {
+        let reader = self.source.endpoint.open_reader().await?;
+        connections::track(Arc::<dyn Reader>::downgrade(&reader)).await;
+        Ok(reader)
+    }
+
+    /// It lasts until it is expired, or the session is closed.
+    pub async fn begin_snapshot(&self) -> anyhow::Result<()> {
+        self.reader().await?.begin_snapshot(None).await?;
+        self.has_snapshot.store(true, Ordering::Relaxed);
+        Ok(())
+    }
+
+    pub fn has_snapshot(&self) -> bool {
+        self.has_snapshot.load(Ordering::Relaxed)
+    }
+
+    /// The server keeps it until the next one begins, which saves a round trip.
+    pub fn expire_snapshot(&self) {
+        self.has_snapshot.store(false, Ordering::Relaxed);
+    }
+
+    async fn reader_in_snapshot(&self) -> Option<Arc<dyn Reader>> {
+        self.reader.lock().await.clone().filter(|_| self.has_snapshot())
+    }
+
+    pub(super) async fn snapshot_catalog(&self) -> anyhow::Result<Option<Arc<dyn SystemCatalog>>> {
+        let Some(reader) = self.reader_in_snapshot().await else { return Ok(None) };
+        reader.snapshot_catalog().await
+    }
+
+    /// Call this after a page has failed, since the server may still be sending its rows. Only for
+    /// the sake of a snapshot is it worth waiting for those.
+    pub async fn abandon_page(&self) {
+        match self.reader_in_snapshot().await {
+            Some(reader) if reader.abandon_page().await.is_ok() => {}
+            _ => self.close().await,
+        }
+    }
+
+    /// Call this before a table's rows are read, so that the server's memory stays bounded.
+    pub async fn begin_table(&self) {
+        let count = self.tables_read.fetch_add(1, Ordering::Relaxed) + 1;
+        // Where there is no second connection to be had, each try can cost the whole time limit.
+        if !count
+            .is_multiple_of(TABLES_A_CONNECTION << self.failed_handovers.load(Ordering::Relaxed))
+        {
+            return;
+        }
+        if !self.has_snapshot() {
+            self.close().await;
+        } else if let Err(error) = self.hand_over_snapshot().await {
+            self.failed_handovers.fetch_add(1, Ordering::Relaxed);
+            debug!("the snapshot stays on its connection: {error:#}");
+        }
+    }
+
+    async fn hand_over_snapshot(&self) -> anyhow::Result<()> {
+        let Some(snapshot) = self.reader().await?.export_snapshot().await? else { return Ok(()) };
+        let successor = self.open_reader().await?;
+        successor.begin_snapshot(Some(&snapshot)).await?;
+        if let Some(reader) = self.reader.lock().await.replace(successor) {
+            connections::close(reader).await;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,124 @@
+//! Decides when a read takes a new snapshot, and when it cannot do without the one that it has.
+
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use discovery_core::backend::{Definition, Reader, SettledTime, Snapshot};
+use discovery_core::{FailureKind, Retries, Session, TableName};
+use tracing::warn;
+
+/// Marks the failure of a read whose rows so far are of a snapshot that is gone.
+#[derive(Debug, thiserror::Error)]
+#[error("the snapshot is lost")]
+pub struct SnapshotLost;
+
+pub(crate) struct Snapshots<'s> {
+    pub session: &'s Session,
+    pub scope: Snapshot,
+    /// Whether a table that no snapshot can cover is an error.
+    pub is_required: bool,
+    /// Whether a read goes on under a new snapshot after a cut.
+    pub survives_cuts: bool,
+    /// Whether any rows, or the lack of them, have been taken from this snapshot.
+    is_used: AtomicBool,
+    settled_time: OnceLock<SettledTime>,
+    /// The warnings that have been given.
+    caveats: Mutex<HashSet<&'static str>>,
+}
+
+impl<'s> Snapshots<'s> {
+    pub fn new(session: &'s Session, scope: Snapshot) -> Self {
+        let (is_used, settled_time, caveats) = Default::default();
+        Self {
+            session,
+            scope,
+            is_required: false,
+            survives_cuts: true,
+            is_used,
+            settled_time,
+            caveats,
+        }
+    }
+
+    pub async fn reader(&self) -> anyhow::Result<Arc<dyn Reader>> {
+        if self.scope != Snapshot::Page && !self.session.has_snapshot() {
+            if self.is_needed() {
+                return Err(FailureKind::Transient.because("its transaction has ended"));
+            }
+            self.session.begin_snapshot().await?;
+        }
+        self.session.reader().await
+    }
+
+    pub fn mark_used(&self) {
+        self.is_used.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether no other snapshot could take the place of this one after a cut.
+    pub fn is_needed(&self) -> bool {
+        self.scope != Snapshot::Page && !self.survives_cuts && self.is_used.load(Ordering::Relaxed)
+    }
+
+    /// Makes the next page take a new snapshot, unless the whole run rests on this one. Returns whether it did.
+    pub fn renew(&self) -> bool {
+        let may_renew = self.scope != Snapshot::Run || !self.is_used.load(Ordering::Relaxed);
+        if may_renew {
+            self.session.expire_snapshot();
+            self.is_used.store(false, Ordering::Relaxed);
+        }
+        may_renew
+    }
+
+    /// Call this before the first page of a table, or of several small ones.
+    pub fn begin_table(&self) {
+        if self.scope == Snapshot::Table {
+            self.renew();
+        }
+    }
+
+    /// Ends a table's snapshot before other work, which a pooler may have to give the same connection.
+    pub async fn end_table(&self) {
+        if self.scope == Snapshot::Table {
+            self.session.close().await;
+        }
+    }
+
+    pub async fn abandon_page(&self) {
+        self.begin_table();
+        self.session.abandon_page().await;
+    }
+
+    /// Says once for each cause that a table is not read as of one instant.
+    pub fn check_cover(&self, table: &TableName, definition: &Definition) -> anyhow::Result<()> {
+        let Some(caveat) = definition.without_snapshot else { return Ok(()) };
+        if self.is_required {
+            let cause = format!("snapshot is set to run, but {table} {caveat}");
+            return Err(FailureKind::Configuration.with_fix(cause, "or else leave snapshot unset"));
+        }
+        if self.caveats.lock().unwrap_or_else(PoisonError::into_inner).insert(caveat) {
+            warn!(
+                "rows that change during the read may be missed or repeated, because {table} {caveat}"
+            );
+        }
+        Ok(())
+    }
+
+    /// A transaction that ends between a snapshot and this question would be missed by both. So it
+    /// is asked first, and the answer holds for all later snapshots.
+    pub async fn ask_settled_time(&self) -> anyhow::Result<()> {
+        if self.settled_time.get().is_none() {
+            if self.session.has_snapshot() {
+                self.end_table().await;
+            }
+            let ask = async || self.session.reader().await?.settled_time().await;
+            let time = Retries::retry(self.session, ask).await?;
+            self.settled_time.get_or_init(|| time);
+        }
+        Ok(())
+    }
+
+    pub fn settled_time(&self) -> Option<SettledTime> {
+        self.settled_time.get().copied()
+    }
+}

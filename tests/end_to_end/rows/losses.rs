@@ -1,0 +1,181 @@
+//! A cursor loses no row that the server lets us know of.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use crate::support::admin::Admin;
+use crate::support::assert_contains;
+use crate::support::capture::Capture;
+use crate::support::database::Database;
+use crate::support::reading::{Reading, ids};
+use crate::support::server::Engine;
+
+const NONE: [i64; 0] = [];
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    itertools::concat([
+        on_servers!(
+            [Engine::Postgres, Engine::Mysql],
+            [
+                other_columns_read_the_table_again,
+                a_late_commit_arrives,
+                a_row_ahead_of_utc_hides_nothing
+            ]
+        ),
+        on_servers!(
+            [Engine::Postgres],
+            [a_stray_number_hides_nothing, a_half_detached_partition_is_a_table]
+        ),
+        on_servers!([Engine::Mysql], [a_zero_date_is_like_a_null]),
+        on_any_postgres![row_numbers_past_the_end_are_deleted],
+    ])
+}
+
+fn other_columns_read_the_table_again(db: &Database) {
+    let is_postgres = db.server.engine == Engine::Postgres;
+    let mood = if is_postgres { "mood" } else { "enum('a')" };
+    if is_postgres {
+        db.run("CREATE TYPE mood AS ENUM ('a')");
+    }
+    db.run(&format!("CREATE TABLE t (id int PRIMARY KEY, note varchar(3), mood {mood}); INSERT INTO t (id) VALUES (1), (2)"));
+    let mut reading = Reading::of(db, "--cursor id");
+    assert_eq!(reading.ids(), [1, 2]);
+    let (harmless, relabel) = if is_postgres {
+        (
+            "ALTER TABLE t ALTER note TYPE varchar(9); ALTER TYPE mood ADD VALUE 'b'",
+            "ALTER TYPE mood RENAME VALUE 'a' TO 'c'",
+        )
+    } else {
+        (
+            "ALTER TABLE t MODIFY note varchar(9), MODIFY mood enum('a', 'b')",
+            "ALTER TABLE t MODIFY mood enum('c', 'b')",
+        )
+    };
+    db.run(harmless);
+    assert_eq!(reading.ids(), NONE);
+    let rename =
+        if is_postgres { "RENAME note TO remark" } else { "CHANGE note remark varchar(9)" };
+    for (ddl, flags) in [
+        ("ALTER TABLE t ADD channel varchar(9) NOT NULL DEFAULT 'web'", ""),
+        (&format!("ALTER TABLE t {rename}"), ""),
+        (relabel, ""),
+        ("SELECT 1", "--exclude-column-pattern channel"),
+        ("SELECT 1", ""),
+    ] {
+        db.run(ddl);
+        reading.set_flags(&format!("--cursor id {flags}"));
+        let run = reading.run();
+        assert_eq!([ids(&run), reading.ids()], [vec![1, 2], vec![]], "{ddl} {flags}");
+        assert_contains(&run.stderr, &["its columns have changed"]);
+    }
+}
+
+fn a_late_commit_arrives(db: &Database) {
+    let (ty, now, pause) = match db.server.engine {
+        Engine::Postgres => ("timestamptz", "now()", "SELECT 1"),
+        // The server's list of transactions can be a moment old.
+        _ => ("timestamp(6) NULL", "now(6)", "DO SLEEP(0.2)"),
+    };
+    db.run(&format!(
+        "CREATE TABLE t (id int PRIMARY KEY, at {ty}); INSERT INTO t VALUES (1, '2020-01-01')"
+    ));
+    let mut late = Admin::connect(db.server.engine, &db.url);
+    late.run(&format!("BEGIN; INSERT INTO t VALUES (2, {now})"));
+    db.run(&format!("INSERT INTO t VALUES (3, {now}); {pause}"));
+    let reading = Reading::of(db, "--cursor at --lookback 0");
+    assert_eq!(reading.ids(), [1, 3]);
+    late.run("COMMIT");
+    assert!(reading.ids().contains(&2));
+}
+
+fn a_row_ahead_of_utc_hides_nothing(db: &Database) {
+    let (ty, utc, later) = match db.server.engine {
+        Engine::Postgres => ("timestamp", "now() AT TIME ZONE 'UTC'", "interval '3 hours'"),
+        _ => ("datetime", "UTC_TIMESTAMP()", "INTERVAL 3 HOUR"),
+    };
+    if db.server.engine == Engine::Postgres {
+        db.run(&format!("ALTER DATABASE {} SET TimeZone = 'Asia/Tokyo'", db.name));
+    }
+    db.run(&format!("CREATE TABLE t (id int PRIMARY KEY, at {ty}); INSERT INTO t VALUES (1, {utc}), (2, {utc} + {later})"));
+    let reading = Reading::with(
+        db.server.engine,
+        db.config(json!({"timezone": "Asia/Tokyo"})),
+        "--cursor at",
+    );
+    assert_eq!(reading.ids(), [1, 2]);
+    db.run(&format!("INSERT INTO t VALUES (3, {utc})"));
+    assert!(reading.ids().contains(&3));
+}
+
+fn a_stray_number_hides_nothing(db: &Database) {
+    db.run("CREATE TABLE t (id serial PRIMARY KEY, v numeric); INSERT INTO t VALUES (DEFAULT, 1), (999, 'NaN')");
+    let readings = ["--cursor id", "--cursor v"].map(|flags| Reading::of(db, flags));
+    assert_eq!(readings.each_ref().map(Reading::ids), [[1, 999]; 2]);
+    db.run("INSERT INTO t VALUES (DEFAULT, 2)");
+    assert_eq!(readings.each_ref().map(Reading::ids), [vec![2, 999], vec![1, 2, 999]]);
+}
+
+fn a_half_detached_partition_is_a_table(db: &Database) {
+    db.run(
+        "CREATE TABLE t (id int PRIMARY KEY) PARTITION BY LIST (id); CREATE TABLE p1 PARTITION OF t FOR VALUES IN (1);
+         CREATE TABLE p2 PARTITION OF t FOR VALUES IN (2); INSERT INTO t VALUES (1), (2)",
+    );
+    // Earlier versions can only detach a partition at once.
+    if db.server.is_at_least(&[14]) {
+        let mut reader = Admin::connect(Engine::Postgres, &db.url);
+        reader.run("BEGIN; TABLE t");
+        db.run("SET statement_timeout = '1s'");
+        db.try_run("ALTER TABLE t DETACH PARTITION p2 CONCURRENTLY").unwrap_err();
+        db.run("RESET statement_timeout");
+        assert_eq!(db.run("TABLE t"), ["1"]);
+    }
+    assert_eq!(ids(&db.command(&["read"])), [1, 2]);
+}
+
+fn a_zero_date_is_like_a_null(db: &Database) {
+    for (ty, index) in
+        ["date", "datetime", "timestamp"].into_iter().cartesian_product(["", ", KEY (at)"])
+    {
+        db.run(&format!(
+            "SET sql_mode = ''; DROP TABLE IF EXISTS t; CREATE TABLE t (id int PRIMARY KEY, at {ty} NOT NULL DEFAULT 0 {index});
+             INSERT INTO t VALUES (1, '2020-01-01'), (2, '2020-02-02')"
+        ));
+        let reading = Reading::of(db, "--cursor at");
+        assert_eq!(reading.ids(), [1, 2]);
+        db.run("INSERT INTO t (id) VALUES (3)");
+        assert_eq!(reading.ids(), [2, 3], "{ty}{index}");
+    }
+}
+
+/// What a destination holds that keeps the last document of each key.
+fn destination(capture: &Capture) -> Vec<i64> {
+    let by_number = capture.documents[0]
+        .iter()
+        .into_group_map_by(|it| it["_meta"]["source"]["loc"][1].as_u64());
+    let last =
+        by_number.into_iter().sorted_by_key(|it| it.0).filter_map(|(_, all)| all.last().copied());
+    last.filter(|it| it["_meta"]["op"] != "d").map(|it: &Value| it["n"].as_i64().unwrap()).collect()
+}
+
+fn row_numbers_past_the_end_are_deleted(db: &Database) {
+    db.run("CREATE TABLE t AS SELECT generate_series(1, 3) AS n");
+    let bindings = db.discover(&[]).0;
+    let mut capture = Capture::new(Engine::Postgres, db.config(json!({})), &bindings);
+    let mut backfill = |sql: &str, count: u32, checkpoints: usize| {
+        db.run(sql);
+        capture.bindings[0]["stateKey"] = format!("t.v{count}").into();
+        capture.run(checkpoints);
+        destination(&capture)
+    };
+    assert_eq!(backfill("SELECT 1", 1, usize::MAX), [1, 2, 3]);
+    // This run is cut short just after it has cleared the old bookmark.
+    assert_eq!(backfill("DELETE FROM t WHERE n = 1", 2, 1), [1, 2, 3]);
+    assert_eq!(backfill("SELECT 1", 2, usize::MAX), [2, 3]);
+    // And this one among its rows, where it has no position.
+    assert_eq!(backfill("INSERT INTO t SELECT generate_series(4, 25000)", 3, 3).len(), 20_000);
+    assert_eq!(backfill("DELETE FROM t WHERE n > 2", 3, usize::MAX), [2]);
+
+    assert_eq!(capture.state["rowNumbers"], json!({}));
+    let validator = crate::support::bindings::validator(&bindings[0]["documentSchema"]);
+    assert!(validator.is_valid(capture.documents[0].last().unwrap()));
+}

@@ -1,0 +1,272 @@
+//! What a migration between two pages does to a read.
+
+use std::thread::{self, sleep};
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::{Folder, between_pages, create, fill, when_reading};
+use crate::support::admin::Admin;
+use crate::support::assert_contains;
+use crate::support::capture::Capture;
+use crate::support::database::Database;
+use crate::support::process::wait_until;
+use crate::support::run::{Paused, sql_discover};
+use crate::support::server::Engine;
+use crate::support::tap::Then;
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    itertools::concat([
+        on_servers!(
+            [Engine::Postgres, Engine::Mysql],
+            [
+                each_scope_shows_its_own_instant,
+                a_replaced_table_fails_and_the_others_go_on,
+                under_table_a_replaced_table_starts_again,
+                a_lost_partition_fails_its_table,
+            ]
+        ),
+        on_servers!(
+            [Engine::Postgres],
+            [
+                harmless_migrations_leave_the_old_rows,
+                a_change_without_a_rewrite_is_noticed,
+                a_view_depends_on_its_tables
+            ]
+        ),
+        on_servers!([Engine::Mysql], [a_rebuild_that_was_under_way_loses_no_row]),
+        on_any_postgres![printed_rows_are_never_mixed, a_capture_starts_a_replaced_table_again],
+    ])
+}
+
+const OLD: Option<&[i64]> = Some(&[1; 12]);
+const NEW: Option<&[i64]> = Some(&[2; 12]);
+
+fn create_all(db: &Database) {
+    db.run("DROP TABLE IF EXISTS a, t, z, old, spare");
+    for (table, v) in [("a", 1), ("t", 1), ("z", 1), ("spare", 2)] {
+        create(db, table, v);
+    }
+}
+
+/// Each leaves a `t` in which `v` is 2.
+fn replacements(db: &Database) -> Vec<String> {
+    let (create, fill) =
+        ("CREATE TABLE t (id int NOT NULL PRIMARY KEY, v int, w int)", fill("t", 2));
+    let (rewrite, swap) = match db.server.engine {
+        Engine::Postgres => (
+            "ALTER TABLE t ALTER v TYPE int USING 2",
+            "ALTER TABLE t RENAME TO old; ALTER TABLE spare RENAME TO t",
+        ),
+        _ => (
+            "UPDATE t SET v = 2; ALTER TABLE t ENGINE = InnoDB",
+            "RENAME TABLE t TO old, spare TO t",
+        ),
+    };
+    vec![
+        format!("TRUNCATE t; {fill}"),
+        format!("DROP TABLE t; {create}; {fill}"),
+        rewrite.into(),
+        swap.into(),
+    ]
+}
+
+/// MySQL and MariaDB tell an older table only by a time in whole seconds.
+fn migrating(db: &Database, sql: &str) -> serde_json::Value {
+    if db.server.engine != Engine::Mysql
+        || !sql.contains("RENAME") && !sql.contains("DROP PARTITION")
+    {
+        return between_pages(db, "t", sql);
+    }
+    if sql.contains("spare") {
+        sleep(Duration::from_millis(1100));
+        db.run("DROP TABLE spare");
+        create(db, "spare", 2);
+    }
+    between_pages(db, "t", &format!("DO SLEEP(1.1); {sql}"))
+}
+
+fn each_scope_shows_its_own_instant(db: &Database) {
+    for (flags, is_t_whole, z) in
+        [("", true, OLD), ("--snapshot table", true, NEW), ("--snapshot page", false, NEW)]
+    {
+        create_all(db);
+        let folder = Folder::of(db);
+        let run =
+            folder.read(&between_pages(db, "t", "UPDATE t SET v = 2; UPDATE z SET v = 2"), flags);
+        assert_eq!(run.succeeded().stderr, "");
+        assert_eq!(folder.column("t", "v").as_deref() == OLD, is_t_whole, "{flags}");
+        assert_eq!(folder.column("z", "v").unwrap().last(), z.unwrap().last(), "{flags}");
+    }
+}
+
+fn a_replaced_table_fails_and_the_others_go_on(db: &Database) {
+    for sql in replacements(db) {
+        create_all(db);
+        let folder = Folder::of(db);
+        let run = folder
+            .read(&migrating(db, &format!("{sql}; UPDATE z SET v = 2")), "--table-pattern a|t|z");
+        assert_contains(
+            &run.failure(),
+            &["1 table failed", ".t: it was emptied, rewritten or replaced"],
+        );
+        assert_eq!(
+            [folder.column("t", "v").as_deref(), folder.column("z", "v").as_deref()],
+            [None, OLD],
+            "{sql}"
+        );
+    }
+}
+
+fn under_table_a_replaced_table_starts_again(db: &Database) {
+    for (sql, state) in
+        replacements(db).iter().zip(["", "--state STATE", "--state STATE --cursor id", ""])
+    {
+        create_all(db);
+        let folder = Folder::of(db);
+        let flags = format!("--snapshot table --table-pattern a|t|z {state}");
+        let run = folder.read(&migrating(db, sql), &flags);
+        assert_contains(&run.succeeded().stderr, &[".t is read again"]);
+        folder.read(&db.config(json!({})), &flags).succeeded();
+        assert_eq!(folder.column("t", "v").as_deref(), NEW, "{sql}");
+    }
+}
+
+fn a_lost_partition_fails_its_table(db: &Database) {
+    let table = "CREATE TABLE t (id int PRIMARY KEY, v int) PARTITION BY RANGE (id)";
+    let (ddl, changes) = match db.server.engine {
+        Engine::Postgres => (
+            format!(
+                "DROP TABLE IF EXISTS t, high, extra; {table}; CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (11);
+                 CREATE TABLE high PARTITION OF t FOR VALUES FROM (11) TO (99);
+                 CREATE TABLE extra (LIKE t); INSERT INTO extra VALUES (99, 1)"
+            ),
+            &[
+                "TRUNCATE high",
+                "DROP TABLE high",
+                "ALTER TABLE t DETACH PARTITION high",
+                "ALTER TABLE t ATTACH PARTITION extra FOR VALUES FROM (99) TO (999)",
+            ][..],
+        ),
+        _ => (
+            format!("DROP TABLE IF EXISTS t; {table} (PARTITION low VALUES LESS THAN (11), PARTITION high VALUES LESS THAN (99))"),
+            &["ALTER TABLE t TRUNCATE PARTITION high", "ALTER TABLE t DROP PARTITION high"][..],
+        ),
+    };
+    for change in changes {
+        db.run(&format!("{ddl}; {}", fill("t", 1)));
+        let folder = Folder::of(db);
+        let flags = "--table-pattern t --state STATE";
+        assert_contains(
+            &folder.read(&migrating(db, change), flags).failure(),
+            &[".t: it was emptied"],
+        );
+        // No position is left that is past a row which the failed page lacked.
+        folder.read(&db.config(json!({})), flags).succeeded();
+        let ids = folder.column("t", "id").unwrap().iter().map(i64::to_string).collect::<Vec<_>>();
+        assert_eq!(ids, db.run("SELECT id FROM t ORDER BY id"), "{change}");
+    }
+}
+
+/// A rebuild needs a lock at its start and at its end. One transaction after another keeps it from each.
+fn a_rebuild_that_was_under_way_loses_no_row(db: &Database) {
+    create_all(db);
+    let connect = || Admin::connect(Engine::Mysql, &db.url);
+    let waiting = |query: &str| {
+        let sql = format!(
+            "SELECT 1 FROM information_schema.processlist WHERE db = '{}' AND state LIKE 'Waiting%' AND info LIKE '{query}%'",
+            db.name
+        );
+        wait_until("a statement waits for its lock", || !db.run(&sql).is_empty());
+    };
+    let (mut first, mut second, mut rebuilder) = (connect(), connect(), connect());
+    first.run("BEGIN; SELECT * FROM z");
+    let rebuild = thread::spawn(move || rebuilder.run("ALTER TABLE z FORCE"));
+    waiting("ALTER");
+    let holder =
+        thread::spawn(move || (second.run("BEGIN; UPDATE z SET v = 2 WHERE id = 5"), second).1);
+    waiting("UPDATE");
+    first.run("COMMIT");
+    let mut second = holder.join().unwrap();
+
+    waiting("ALTER");
+
+    let folder = Folder::of(db);
+    let config = when_reading(db, "t", move || {
+        second.run("COMMIT");
+        rebuild.join().unwrap();
+        Then::GoOn
+    });
+    let run = folder.read(&config, "--table-pattern t|z");
+    assert_contains(&run.failure(), &[".z: it was emptied, rewritten or replaced"]);
+}
+
+fn harmless_migrations_leave_the_old_rows(db: &Database) {
+    db.run(&format!(
+        "CREATE TYPE mood AS ENUM ('a');
+         CREATE TABLE t (id int PRIMARY KEY, v int, note varchar(3), mood mood) PARTITION BY RANGE (id);
+         CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (99); {}",
+        fill("t", 1)
+    ));
+    let changes = "UPDATE t SET v = 2; ALTER TABLE t ADD extra int DEFAULT 5, ALTER v SET DEFAULT 3, ALTER note TYPE varchar(9);
+        CREATE INDEX ON t (v); ALTER TYPE mood ADD VALUE 'b'; GRANT SELECT (note) ON t TO PUBLIC; ANALYZE t;
+        CREATE TABLE high PARTITION OF t FOR VALUES FROM (99) TO (999); INSERT INTO t VALUES (99)";
+    let folder = Folder::of(db);
+    assert_eq!(folder.read(&between_pages(db, "t", changes), "").succeeded().stderr, "");
+    assert_eq!(folder.column("t", "v").as_deref(), OLD);
+}
+
+fn a_change_without_a_rewrite_is_noticed(db: &Database) {
+    for change in [
+        "ALTER TABLE t RENAME v TO x; ALTER TABLE t RENAME w TO v; ALTER TABLE t RENAME x TO w",
+        "ALTER TABLE t DROP v, ADD v int DEFAULT 2",
+        "ALTER TABLE t ALTER v TYPE oid",
+        "ALTER TABLE t ALTER note TYPE text COLLATE \"POSIX\"",
+        "ALTER TYPE mood RENAME VALUE 'a' TO 'b'",
+        "ALTER SCHEMA public RENAME TO old; ALTER SCHEMA other RENAME TO public",
+    ] {
+        db.run("DROP SCHEMA IF EXISTS public, old, other CASCADE; CREATE SCHEMA public; CREATE SCHEMA other");
+        create(db, "t", 1);
+        db.run("CREATE TYPE mood AS ENUM ('a'); ALTER TABLE t ADD note text, ADD mood mood; CREATE TABLE other.t (LIKE t INCLUDING ALL)");
+        let run = Folder::of(db).read(&between_pages(db, "t", change), "--include-schema public");
+        assert_contains(
+            &run.failure(),
+            &["cannot read the rows of public.t", "no longer being altered"],
+        );
+    }
+}
+
+fn a_view_depends_on_its_tables(db: &Database) {
+    create_all(db);
+    db.run(
+        "CREATE FUNCTION rows() RETURNS SETOF z LANGUAGE plpgsql AS 'BEGIN RETURN QUERY TABLE z; END';
+         CREATE VIEW v_direct AS TABLE z; CREATE VIEW v_function AS SELECT * FROM rows(); CREATE VIEW v_other AS TABLE a",
+    );
+    let folder = Folder::of(db);
+    let run = folder
+        .read(&between_pages(db, "t", "TRUNCATE z"), "--include-views --table-pattern t|v_.*");
+    assert_contains(
+        &run.failure(),
+        &["2 tables failed", "v_direct: it was emptied", "v_function: it was emptied"],
+    );
+    assert_eq!(folder.column("v_other", "v").as_deref(), OLD);
+}
+
+fn printed_rows_are_never_mixed(db: &Database) {
+    db.create_numbers(1500);
+    db.run("ALTER TABLE numbers ADD pad text DEFAULT repeat('x', 50)");
+    let read = Paused::start(sql_discover().args(["read", "--snapshot=table", db.url.as_str()]));
+    db.run("TRUNCATE numbers; INSERT INTO numbers SELECT generate_series(2000, 3500)");
+    let run = read.finish();
+    assert_contains(&run.failure(), &["public.numbers: it was emptied"]);
+    assert_eq!(String::from_utf8_lossy(&run.stdout).lines().count(), 1000);
+}
+
+fn a_capture_starts_a_replaced_table_again(db: &Database) {
+    create(db, "t", 1);
+    let config = between_pages(db, "t", &format!("TRUNCATE t; {}", fill("t", 2)));
+    let mut capture = Capture::new(Engine::Postgres, config, &db.discover(&[]).0);
+    capture.run(usize::MAX);
+    let values: Vec<_> = capture.documents[0].iter().map(|it| it["v"].as_i64().unwrap()).collect();
+    assert_eq!(values, [&[1; 3][..], &[2; 12]].concat());
+}
