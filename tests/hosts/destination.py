@@ -47,7 +47,8 @@ def is_same(expected, found):
             return datetime.time.fromisoformat(expected) == found.replace(tzinfo=UTC)
         case datetime.date() | uuid.UUID():
             return expected == str(found)
-        case str() if expected != found and found[:1] in '[{"':
+        # JSON that the destination keeps as text. A range has a bracket too, but is a string already.
+        case str() if expected != found and found[:1] in ('"' if isinstance(expected, str) else "[{"):
             return is_same(expected, parse(found))
     return expected == found
 
