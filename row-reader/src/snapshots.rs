@@ -51,8 +51,9 @@ impl<'s> Snapshots<'s> {
         self.session.reader().await
     }
 
-    pub fn mark_used(&self) {
-        self.is_used.store(true, Ordering::Relaxed);
+    /// `is_covered` is what [`Self::check_cover`] said of the table.
+    pub fn mark_used(&self, is_covered: bool) {
+        self.is_used.fetch_or(is_covered, Ordering::Relaxed);
     }
 
     /// Whether no other snapshot could take the place of this one after a cut.
@@ -89,9 +90,9 @@ impl<'s> Snapshots<'s> {
         self.session.abandon_page().await;
     }
 
-    /// Says once for each cause that a table is not read as of one instant.
-    pub fn check_cover(&self, table: &TableName, definition: &Definition) -> anyhow::Result<()> {
-        let Some(caveat) = definition.without_snapshot else { return Ok(()) };
+    /// Returns whether a snapshot covers the table, and says once for each cause if none can.
+    pub fn check_cover(&self, table: &TableName, definition: &Definition) -> anyhow::Result<bool> {
+        let Some(caveat) = definition.without_snapshot else { return Ok(true) };
         if self.is_required {
             let cause = format!("snapshot is set to run, but {table} {caveat}");
             return Err(FailureKind::Configuration.with_fix(cause, "or else leave snapshot unset"));
@@ -101,7 +102,7 @@ impl<'s> Snapshots<'s> {
                 "rows that change during the read may be missed or repeated, because {table} {caveat}"
             );
         }
-        Ok(())
+        Ok(false)
     }
 
     /// A transaction that ends between a snapshot and this question would be missed by both. So it

@@ -66,7 +66,7 @@ async fn run_one_query_each<'s, 't>(
         if is_cut && is_filled {
             continue;
         }
-        snapshots.mark_used();
+        snapshots.mark_used(scan.is_covered);
         let outcome = scan.absorb(&plan, result, Ok(()), |step| backlog.keep(step, bytes));
         scan.backlog.append(backlog, outcome);
         if !is_filled && scan.wants_rows() {

@@ -46,6 +46,8 @@ pub struct Scan<'t> {
     delivered: u64,
     /// Whether the bookmark is just after the last of those, so that a read can go on from it.
     is_in_step: bool,
+    /// Whether the server can give its rows as of one instant.
+    is_covered: bool,
     is_resumed: bool,
     was_finished: bool,
     has_restarted: bool,
@@ -83,6 +85,7 @@ impl<'t> Scan<'t> {
             backlog: Backlog::default(),
             delivered: 0,
             is_in_step: true,
+            is_covered: false,
             is_resumed: false,
             page_size,
             page_rows: page_size.first(),
@@ -249,7 +252,7 @@ impl<'t> Scan<'t> {
         let request = PageRequest { table: 0, page: &plan.page, sink: &mut sink };
         let outcome = transaction.read(vec![request]).await;
         if outcome.is_ok() || sink.result.rows > 0 {
-            snapshots.mark_used();
+            snapshots.mark_used(self.is_covered);
         }
         self.absorb(&plan, sink.result, outcome, take)
     }

@@ -30,7 +30,7 @@ impl<'t> Scan<'t> {
             return Err(FailureKind::outdated());
         }
         checks::columns(&self.columns, definition)?;
-        snapshots.check_cover(table, definition)?;
+        self.is_covered = snapshots.check_cover(table, definition)?;
         checks::key(&key, definition)?;
         for caveat in definition.caveats.iter().filter(|&&caveat| self.caveats.insert(caveat)) {
             warn!("{table} {caveat}");

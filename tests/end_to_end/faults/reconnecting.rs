@@ -22,12 +22,11 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
 }
 
 fn check_cuts(engine: Engine, port: u16, config: &dyn Fn(Value) -> Value) {
+    // The stand-in for SQL Server has no snapshot to lose.
+    let args: &[_] =
+        if engine == Engine::SqlServer { &["read"] } else { &["read", "--snapshot=page"] };
     let read = |tap: &Tap, timeout| {
-        Run::with_config(
-            engine,
-            config(tap.settings(timeout)).to_string().as_bytes(),
-            &["read", "--snapshot=page"],
-        )
+        Run::with_config(engine, config(tap.settings(timeout)).to_string().as_bytes(), args)
     };
     let watched = Tap::watching(port);
     let whole = read(&watched, "1m");
