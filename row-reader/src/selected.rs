@@ -15,7 +15,7 @@ pub(crate) struct Selected(String);
 impl Selected {
     pub fn of(columns: &[&Column], definition: &Definition) -> Self {
         let (mut all, mut labels) = (String::new(), Vec::new());
-        for Column { name, ty, .. } in columns.iter().sorted_by_key(|it| &it.name) {
+        for Column { name, ty, .. } in columns {
             let now = &definition.columns[name];
             let (spelling, own_labels) = match &ty.sql {
                 SqlType::Enum(labels) => (&ty.base, labels),
@@ -23,7 +23,12 @@ impl Selected {
                 SqlType::Text { is_padded: false, .. } => (&String::new(), &now.labels),
                 _ => (&ty.spelling, &now.labels),
             };
-            let _ = write!(all, "{name}\0{spelling}\0{}\0", now.number.unwrap_or_default());
+            let _ = write!(
+                all,
+                "{name}\0{spelling}\0{}\0{}\0",
+                now.number.unwrap_or_default(),
+                now.derivation
+            );
             labels.extend(own_labels.iter().map(|label| checksum(&format!("{name}\0{label}"))));
         }
         Self([checksum(&all)].into_iter().chain(labels).join(" "))

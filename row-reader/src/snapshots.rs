@@ -47,6 +47,11 @@ impl<'s> Snapshots<'s> {
                 return Err(FailureKind::Transient.because("its transaction has ended"));
             }
             self.session.begin_snapshot().await?;
+            if self.is_used.load(Ordering::Relaxed) {
+                warn!(
+                    "the read goes on under a new snapshot, so its later rows are of a later instant"
+                );
+            }
         }
         self.session.reader().await
     }

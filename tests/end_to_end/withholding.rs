@@ -242,7 +242,8 @@ fn slips_that_other_matches_would_hide_are_errors(db: &Database) {
         db.command(&["read", "--table-pattern", "users", "--exclude-column-pattern", pattern])
     };
     let slips = "note|X (?i)note|X (?i)(note|X) ^(?:note|X)$ .*(note|pasword).* note| note|password* \
-                 note|password_(hsh|salt) (note|pasword)(_hash|_salt)? note|MANYX MANYX|note";
+                 note|password_(hsh|salt) (note|pasword)(_hash|_salt)? note|MANYX MANYX|note \
+                 note|pass note|^pass* note|[Pp]asword[_-]?hash note|.*hsah";
     for pattern in slips.split(' ') {
         assert_contains(
             read(&pattern.replace("MANY", &many).replace('X', "pasword_hash")).error(),
@@ -260,7 +261,9 @@ fn slips_that_other_matches_would_hide_are_errors(db: &Database) {
         assert_contains(&db.command(&["read", flag, ""]).failure(), &["let everything through"]);
     }
     assert!(!read("(?i).*(password|passwd|pwd|token).*").text().contains(SECRET));
-    assert!(!read("password_hash|api_token").text().contains(SECRET));
+    let everyday = read("password_hash|ip|api_token");
+    assert!(!everyday.text().contains(SECRET));
+    assert_contains(&everyday.stderr, &["`ip`, like 1 more, matches no column"]);
     let nothing = json!({"discoveryFilters": {"include_schemas": [""]}});
     assert_stopped_everywhere(db, &nothing, &["include_schemas has a blank entry"]);
     assert_stopped_everywhere(db, &excluding(" "), &["has a blank entry"]);

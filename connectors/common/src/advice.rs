@@ -71,6 +71,8 @@ pub fn failed_handshake(cause: &str) -> anyhow::Error {
 
 /// Explains a failure of the connection itself, after logging in.
 pub fn lost_connection(cause: &str) -> anyhow::Error {
+    // The TLS library adds a link for programmers.
+    let cause = cause.split(": https://").next().unwrap_or(cause);
     Transient.because(format!("the connection to the server was lost ({cause})"))
 }
 

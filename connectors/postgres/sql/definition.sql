@@ -1,7 +1,7 @@
 -- $1: the tables' quoted names.
 SELECT attname, format_type(atttypid, atttypmod), NOT attnotnull,
        coalesce((SELECT collname FROM pg_collation WHERE oid = attcollation), ''),
-       ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = base.oid ORDER BY enumsortorder),
+       ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = ANY (parts.types) ORDER BY enumtypid, enumsortorder),
        base.typname = 'citext'
            OR EXISTS (SELECT FROM pg_collation WHERE oid = attcollation AND NOT collisdeterministic),
        base.typname = 'citext' AND NOT has_schema_privilege(base.typnamespace, 'USAGE'),
@@ -9,9 +9,12 @@ SELECT attname, format_type(atttypid, atttypmod), NOT attnotnull,
        -- Lower OIDs are the server's own.
        concat_ws(' ', CASE WHEN atttypid >= 16384 THEN base.typname END, locale.facts) AS meaning,
        attnum::int, attrelid, attcollation,
-       -- Whether the column may have been altered since the snapshot began, or a label of its enum renamed.
+       -- Whether the column may have been altered since the snapshot began, or a label or a field in its type renamed.
        {is_superseded},
-       EXISTS (SELECT FROM pg_enum WHERE enumtypid IN (base.oid, base.typelem) AND {is_superseded})
+       atttypid >= 16384
+           AND (parts.is_altered OR EXISTS (SELECT FROM pg_enum WHERE enumtypid = ANY (parts.types) AND {is_superseded})),
+       concat(parts.names, CASE WHEN attgenerated = 'v' THEN
+           (SELECT md5(adbin::text) FROM pg_attrdef WHERE adrelid = attrelid AND adnum = attnum) END) AS derivation
 FROM pg_attribute,
 -- The type beneath any domains.
 LATERAL (
@@ -23,6 +26,15 @@ LATERAL (
     )
     SELECT * FROM layer WHERE typbasetype = 0
 ) AS base,
+-- The fields of a composite, and all the types that could be enums.
+LATERAL (
+    SELECT ARRAY[base.oid, base.typelem] || array_agg(f.atttypid) AS types,
+           string_agg(f.attname, ' ' ORDER BY f.attnum) AS names,
+           coalesce(bool_or({is_superseded}), false) AS is_altered
+    FROM pg_attribute f
+    WHERE base.oid >= 16384 AND f.attnum > 0
+      AND f.attrelid = ANY (ARRAY(SELECT typrelid FROM pg_type WHERE oid IN (base.oid, base.typelem)))
+) AS parts,
 -- What its collation stands for. The catalog's columns for that differ between versions.
 LATERAL (
     SELECT string_agg(value, ' ' ORDER BY value COLLATE "C") AS facts

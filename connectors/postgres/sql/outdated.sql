@@ -8,10 +8,14 @@ WHERE pid = pg_backend_pid() AND locktype = 'relation' AND relation >= 16384 AND
     WHEN oid IS NULL THEN pg_partition_root(relation) IS NULL AND EXISTS (
         SELECT FROM pg_identify_object('pg_class'::regclass, relation, 0)
         WHERE type IN ('table', 'materialized view') AND NOT starts_with(schema, '_timescaledb_'))
+    WHEN relkind = 'v' THEN EXISTS (SELECT FROM pg_rewrite WHERE ev_class = relation AND {is_superseded})
     WHEN relkind NOT IN ('r', 'm', 'p') THEN false
     ELSE relfilenode <> pg_relation_filenode(oid)
         -- It has become a partition, or lost one.
         OR NOT relispartition AND pg_partition_root(oid) <> oid
-        OR EXISTS (SELECT FROM pg_inherits WHERE inhparent = pg_class.oid AND {is_superseded})
+        OR EXISTS (SELECT FROM pg_inherits WHERE inhparent = relation AND {is_superseded})
+        -- This login now sees other rows of it.
+        OR row_security_active(relation)
+           AND (NOT relrowsecurity OR EXISTS (SELECT FROM pg_policy WHERE polrelid = relation AND {is_superseded}))
 END
 LIMIT 1

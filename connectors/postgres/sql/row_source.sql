@@ -1,7 +1,9 @@
 -- A row for each table, in the order given. $1: their quoted names.
 SELECT oid, relkind = 'p' AS is_partitioned, relhassubclass, row_security_active(oid),
        relkind IN ('r', 'm') AS is_stored, pg_relation_size(oid),
-       CASE relkind WHEN 'r' THEN concat(oid, ' ', relfilenode) WHEN 'p' THEN oid::text ELSE '' END AS storage,
+       CASE relkind WHEN 'r' THEN concat(oid, ' ', relfilenode) WHEN 'p' THEN oid::text
+                    WHEN 'v' THEN (SELECT md5(ev_action::text) FROM pg_rewrite WHERE ev_class = id AND rulename = '_RETURN')
+                    ELSE '' END AS storage,
        -- The catalog's rows are those of the snapshot, while its functions give today's answers.
        coalesce(relfilenode <> 0 AND relfilenode <> pg_relation_filenode(oid), false)
            OR (pg_identify_object('pg_class'::regclass, oid, 0)).identity

@@ -87,6 +87,8 @@ pub struct ColumnDefinition {
     pub collation: String,
     /// What the names of its type and its collation stand for, where that can change under them.
     pub meaning: String,
+    /// What else can change its values without a write, such as the formula of a virtual column.
+    pub derivation: String,
     /// An enum's labels in their order, if the spelling does not have them.
     pub labels: Vec<String>,
     /// Whether two values can sort alike although a unique index tells them apart.

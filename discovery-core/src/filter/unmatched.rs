@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use regex::{Regex, RegexBuilder};
-use regex_syntax::ast::Ast;
 use regex_syntax::ast::parse::Parser;
+use regex_syntax::ast::{Ast, ClassSet, ClassSetItem, RepetitionKind};
 
 use super::rules::{FilterError, Rules, Usage};
 use super::{Filter, glob};
@@ -55,7 +55,7 @@ impl<'f> UnmatchedColumns<'f> {
         let rules = self.usage.rules;
         let stays_in = |name: &&String| rules.first_match(name.as_bytes()).is_none();
         let is_near =
-            |word: String| self.seen.keys().any(|it| resembles(&word, it) && stays_in(&it));
+            |word: String| self.seen.keys().any(|it| is_meant_for(&word, it) && stays_in(&it));
         let is_slip = |side: &&str| side.is_empty() || spelling(side, true).is_some_and(is_near);
         let mut entries = self.usage.unmatched().map(|it| it.1).collect_vec();
         if entries.is_empty() {
@@ -63,6 +63,17 @@ impl<'f> UnmatchedColumns<'f> {
             entries.extend(self.alternatives.unmatched().map(|it| it.1).filter(is_slip));
         }
         Ok(entries.into_iter().take(MOST_PROBLEMS).map(|entry| self.problem(entry)).collect())
+    }
+
+    /// The sides that match nothing, and are no problem.
+    pub fn warning(&self) -> Option<String> {
+        let mut sides = self.alternatives.unmatched().map(|it| it.1);
+        let (first, others) = (sides.next()?, sides.count());
+        let others = if others > 0 { format!(", like {others} more,") } else { String::new() };
+        Some(format!(
+            "{}: the alternative `{first}`{others} matches no column",
+            self.usage.rules.setting
+        ))
     }
 
     fn problem(&self, entry: &str) -> String {
@@ -78,7 +89,8 @@ impl<'f> UnmatchedColumns<'f> {
 
     fn nearest(&self, entry: &str) -> Option<(&String, &TableName)> {
         // In `users.ssn`, the last word is the column's.
-        let word = words(entry).filter(|word| word.len() > 1).last().unwrap_or_default();
+        let entry = spelling(entry, true).unwrap_or_else(|| entry.into());
+        let word = words(&entry).filter(|word| word.len() > 1).last()?;
         let likeness = |name: &str| {
             let name = name.to_lowercase();
             f64::from(name.contains(&word)) + strsim::jaro_winkler(&word, &name)
@@ -171,7 +183,8 @@ fn missed_by<'r, 's>(
 }
 
 /// The one name that a pattern spells out, without the flags, anchors and groups around it.
-/// If it `may_repeat`, a `.*` counts as nothing, and any other repetition as once.
+/// A class such as `[Ss]` counts as its first character, and what is optional as there. If it
+/// `may_repeat`, a `.*` counts as nothing, and any other repetition as once.
 fn spelling(entry: &str, may_repeat: bool) -> Option<String> {
     fn of(ast: &Ast, may_repeat: bool) -> Option<String> {
         match ast {
@@ -180,10 +193,19 @@ fn spelling(entry: &str, may_repeat: bool) -> Option<String> {
             Ast::Empty(_) | Ast::Flags(_) | Ast::Assertion(_) => Some(String::new()),
             Ast::Group(group) => of(&group.ast, may_repeat),
             Ast::Concat(parts) => parts.asts.iter().map(|it| of(it, may_repeat)).collect(),
-            Ast::Repetition(repeated) if may_repeat => match &*repeated.ast {
-                Ast::Dot(_) => Some(String::new()),
-                once => of(once, may_repeat),
-            },
+            Ast::ClassBracketed(class) if !class.negated => {
+                let ClassSet::Item(ClassSetItem::Union(all)) = &class.kind else { return None };
+                let ClassSetItem::Literal(first) = all.items.first()? else { return None };
+                Some(first.c.into())
+            }
+            Ast::Repetition(repeated)
+                if may_repeat || repeated.op.kind == RepetitionKind::ZeroOrOne =>
+            {
+                match &*repeated.ast {
+                    Ast::Dot(_) => Some(String::new()),
+                    once => of(once, may_repeat),
+                }
+            }
             _ => None,
         }
     }
@@ -196,6 +218,19 @@ fn loosely(entry: &str) -> Option<Regex> {
     let body = entry.replace('%', ".*");
     let pattern = if is_anchored { body } else { format!("^(?:{body})$") };
     RegexBuilder::new(&pattern).size_limit(1 << 20).build().ok()
+}
+
+/// A column's name often has several words, and a rule only one of them. Two letters say too little.
+fn is_meant_for(spelling: &str, column: &str) -> bool {
+    let column = column.to_lowercase();
+    let is_part = |word: &str| {
+        column.split('_').any(|part| {
+            part.starts_with(word) || part.len() > 3 && strsim::osa_distance(word, part) <= 1
+        })
+    };
+    words(spelling).any(|word| {
+        word.len() > 2 && (resembles(&word, &column) || is_part(word.trim_matches('_')))
+    })
 }
 
 /// Whether a word of the entry is nearly the name, or is one of the name's own words. Names that
@@ -264,6 +299,9 @@ mod tests {
             ("exclude_table_patterns", ".*_(backup|old)", false),
             ("exclude_table_patterns", "hr__salaries", true),
             ("exclude_schemas", "t_3", false),
+            ("exclude_table_patterns", "[Ss]alary", true),
+            ("exclude_table_patterns", "latest|salarys?", true),
+            ("exclude_table_patterns", "orders_[0-9]+", false),
         ] {
             let settings = serde_json::from_value(json!({setting: [entry]})).unwrap();
             let problems = near_misses(&Filter::new(settings, Vec::new()).unwrap(), &tables, &[]);

@@ -51,7 +51,7 @@ impl FailureKind {
     }
 
     pub fn outdated() -> anyhow::Error {
-        Self::Outdated.because("it was emptied, rewritten or replaced after the snapshot began")
+        Self::Outdated.because("it was emptied, altered or replaced after the snapshot began")
     }
 
     fn advice(self) -> Option<&'static str> {

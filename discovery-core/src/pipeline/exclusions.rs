@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use futures::TryStreamExt;
 use itertools::Itertools;
+use tracing::warn;
 
 use super::{Depth, chunks};
 use crate::backend::{CHUNK_SIZE, Scope, Source, SystemCatalog};
@@ -37,6 +38,9 @@ pub(super) async fn check(
 
     let is_fine = |found: Result<Vec<_>, _>| found.is_ok_and(|problems| problems.is_empty());
     if is_fine(columns.problems()) && is_fine(near_misses(filter, listed, &[])) {
+        if let Some(warning) = columns.warning() {
+            warn!("{warning} of the selected tables");
+        }
         return Ok(());
     }
 

@@ -30,6 +30,7 @@ pub struct Verification<R> {
     /// Compiling a schema costs more than finding that a table is empty, so it waits for a row.
     verifier: Option<Verifier>,
     inexact_key: Option<Violation>,
+    has_columns: bool,
     /// How many have been checked.
     pub tables: u64,
     pub rows: u64,
@@ -39,7 +40,17 @@ impl<R: FnMut(&TableName, &Violation, u64) -> io::Result<()> + Send> Verificatio
     /// `report` gets each violation, with its table and how many rows have it.
     pub fn new(envelope: Arc<Envelope>, saved: Option<SavedBindings>, report: R) -> Self {
         let (merger, verifier, inexact_key) = Default::default();
-        Self { envelope, saved, merger, report, verifier, inexact_key, tables: 0, rows: 0 }
+        Self {
+            envelope,
+            saved,
+            merger,
+            report,
+            verifier,
+            inexact_key,
+            has_columns: false,
+            tables: 0,
+            rows: 0,
+        }
     }
 
     /// Checks up to `limit` rows of each table.
@@ -65,6 +76,11 @@ impl<R: FnMut(&TableName, &Violation, u64) -> io::Result<()> + Send> Verificatio
         let request =
             |it: Subject| Request { limit: Some(limit), ..Request::new(it.name().clone(), it) };
         run.read(subjects.into_iter().map(request), self).await?;
+
+        anyhow::ensure!(
+            self.has_columns || self.tables == 0 || !session.source().filter.excludes_any_column(),
+            "nothing was checked, because every column is excluded; correct exclude_column_patterns"
+        );
 
         let unread = self.saved.iter().flat_map(SavedBindings::tables);
         for table in unread.filter(|it| session.source().filter.includes_name(it)) {
@@ -103,6 +119,7 @@ impl<R: FnMut(&TableName, &Violation, u64) -> io::Result<()> + Send> Sink for Ve
 
     fn select(&mut self, name: &TableName, table: Table) -> anyhow::Result<Expectation> {
         self.merger.check_grants(&table)?;
+        self.has_columns |= table.columns().next().is_some();
         let mut binding = Binding::new(table, self.envelope.clone());
         let (key, schema) = match self.saved.as_mut().map(|it| it.take(name)).transpose()?.flatten()
         {

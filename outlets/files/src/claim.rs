@@ -50,10 +50,10 @@ pub fn announce_length(file: &File, length: u64) {
     let _ = fsetxattr(file, LENGTH, &length.to_le_bytes(), XattrFlags::empty());
 }
 
-/// Whether a file is known to be longer than any run has made it.
-pub fn was_added_to(path: &Path, length: u64) -> bool {
+/// The most bytes that any run has given a file, if that is known.
+pub fn announced_length(path: &Path) -> Option<u64> {
     let mut announced = [0; 8];
-    getxattr(path, LENGTH, &mut announced).is_ok() && length > u64::from_le_bytes(announced)
+    getxattr(path, LENGTH, &mut announced).ok().map(|_| u64::from_le_bytes(announced))
 }
 
 /// Whether the file system keeps marks, and this file has none.

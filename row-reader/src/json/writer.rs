@@ -324,15 +324,16 @@ impl<'a> JsonWriter<'a> {
     }
 }
 
-/// Without an early exit, the compiler checks a whole block at once. The last block overlaps the one before it.
 fn needs_escapes(text: &str) -> bool {
-    let has_special = |block: &[u8]| {
-        block.iter().fold(false, |has_any, byte| has_any | matches!(byte, ..b' ' | b'"' | b'\\'))
-    };
+    // Without a branch, the compiler checks a whole block at once.
+    let is_special =
+        |byte: u8| u8::from(byte < b' ') | u8::from(byte == b'"') | u8::from(byte == b'\\');
+    let has_special = |block: &[u8]| block.iter().fold(0, |any, &byte| any | is_special(byte)) != 0;
     let bytes = text.as_bytes();
-    match bytes.last_chunk::<16>() {
+    // The last block overlaps the one before it.
+    match bytes.last_chunk::<8>() {
         Some(last) => {
-            has_special(last) || bytes.as_chunks::<16>().0.iter().any(|block| has_special(block))
+            has_special(last) || bytes.as_chunks::<8>().0.iter().any(|block| has_special(block))
         }
         None => has_special(bytes),
     }

@@ -90,13 +90,16 @@ impl<'d> Delivery<'d> {
             if scan.delivered() > 0
                 && !sink.retract(&part.request.entry, &part.name, scan.rewind())?
             {
-                return Err(if part.replaces() { error.context(Restarted) } else { error });
+                if part.replaces() {
+                    sink.forget(&part.request.entry, &part.name)?;
+                }
+                return Err(error);
             }
             if restarts == MOST_RESTARTS || !self.snapshots.renew() {
                 return Err(error);
             }
             if is_outdated {
-                warn!("{} is read again, because it was emptied, rewritten or replaced", part.name);
+                warn!("{} is read again, because it was emptied, altered or replaced", part.name);
                 self.snapshots.abandon_page().await;
                 restarts += 1;
             } else {

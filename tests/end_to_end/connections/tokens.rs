@@ -144,6 +144,7 @@ fn a_command_that_goes_wrong_is_explained() {
         ("echo @; exit 3", "failed (exit status: 3)"),
         ("true @", "printed nothing"),
         ("@", "not the password itself"),
+        ("x|@|@|@", "not the password itself"),
         ("x;@/y", "not the password itself"),
         ("x) @", "failed (exit status: 2)"),
         ("echo @; echo @", "more than one line"),

@@ -173,7 +173,8 @@ fn row_security_that_begins_under_a_read_gets_a_warning(db: &Database) {
     db.run(&format!(
         "ALTER TABLE numbers ADD c text DEFAULT repeat('x', 50); GRANT SELECT ON numbers TO {login}"
     ));
-    let read = Paused::start(sql_discover().args(["read", db.url_as(&login).as_str()]));
+    let read =
+        Paused::start(sql_discover().args(["read", "--snapshot=page", db.url_as(&login).as_str()]));
     db.run("ALTER TABLE numbers ENABLE ROW LEVEL SECURITY");
     assert_contains(&read.finish().succeeded().stderr, &["public.numbers has row-level security"]);
 }

@@ -18,6 +18,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             [Engine::Postgres, Engine::Mysql],
             [
                 other_columns_read_the_table_again,
+                values_that_change_without_a_write_are_read_again,
                 a_late_commit_arrives,
                 a_row_ahead_of_utc_hides_nothing
             ]
@@ -67,6 +68,28 @@ fn other_columns_read_the_table_again(db: &Database) {
         let run = reading.run();
         assert_eq!([ids(&run), reading.ids()], [vec![1, 2], vec![]], "{ddl} {flags}");
         assert_contains(&run.stderr, &["its columns have changed"]);
+    }
+}
+
+fn values_that_change_without_a_write_are_read_again(db: &Database) {
+    let (ddl, changes) = match db.server.engine {
+        Engine::Postgres => (
+            "CREATE TYPE mood AS ENUM ('a'); CREATE TYPE pair AS (x int); CREATE TABLE base (id int, moods mood[], pair pair);
+             INSERT INTO base (id) VALUES (1), (2); CREATE VIEW t AS TABLE base",
+            &["ALTER TYPE mood RENAME VALUE 'a' TO 'b'", "ALTER TYPE pair RENAME ATTRIBUTE x TO y", "CREATE OR REPLACE VIEW t AS SELECT * FROM base WHERE id > 0"][..],
+        ),
+        _ => (
+            "CREATE TABLE t (id int PRIMARY KEY, a int, b int AS (id * 2)); INSERT INTO t (id) VALUES (1), (2)",
+            &["ALTER TABLE t MODIFY b int AS (id * 3)", "ALTER TABLE t DROP a; ALTER TABLE t ADD a int"][..],
+        ),
+    };
+    db.run(ddl);
+    let reading = Reading::of(db, "--cursor id --include-views --table-pattern t");
+    assert_eq!(reading.ids(), [1, 2]);
+    for change in changes {
+        assert!(!reading.ids().contains(&1));
+        db.run(change);
+        assert_eq!(reading.ids(), [1, 2], "{change}");
     }
 }
 

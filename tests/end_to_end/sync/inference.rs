@@ -85,7 +85,7 @@ fn a_large_table_is_read_over_several_runs(db: &Database) {
     assert_eq!(types(), ["null"; 2]);
     let storage =
         db.run("SELECT concat(oid, ' ', relfilenode) FROM pg_class WHERE relname = 'keyed'");
-    let bookmark = json!({"storage": storage[0], "columns": "4aaee91e", "version": 1, "rows": 50_000, "key": [["id", "integer"]], "collations": [], "numbers": [1], "after": ["50000"], "done": false});
+    let bookmark = json!({"storage": storage[0], "columns": "a9ab742a", "version": 1, "rows": 50_000, "key": [["id", "integer"]], "collations": [], "numbers": [1], "after": ["50000"], "done": false});
     assert_eq!(
         project.value(POSITIONS)["collections"]["acme/public/keyed"],
         json!({"acme/source public.keyed 0": bookmark})

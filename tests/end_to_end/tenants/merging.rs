@@ -181,8 +181,10 @@ fn a_read_of_one_tenant_keeps_the_rows_of_the_others(db: &Database) {
         read(&["--exclude-schema", &second]).succeeded();
         assert_eq!(rows(), 1);
     }
-    let blind = db.configured(tenants.merged(), &["tenants", "--exclude-column-pattern", ".*"]);
-    assert_contains(blind.error(), &["every column is excluded"]);
+    for gate in ["tenants", "verify"] {
+        let blind = db.configured(tenants.merged(), &[gate, "--exclude-column-pattern", ".*"]);
+        assert_contains(&blind.failure(), &["every column is excluded"]);
+    }
 }
 
 fn a_table_that_joins_brings_all_its_rows(db: &Database) {

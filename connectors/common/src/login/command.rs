@@ -46,7 +46,8 @@ pub(super) async fn run(
 async fn relay(pipe: ChildStderr) {
     let mut lines = BufReader::new(pipe).split(b'\n');
     while let Ok(Some(line)) = lines.next_segment().await {
-        if !line.starts_with(SHELL_NAME.as_bytes()) {
+        // The complaints of two commands that run at once can be mixed.
+        if !line.starts_with(SHELL_NAME.as_bytes()) && !line.ends_with(b" not found") {
             let _ = io::stderr().write_all(&[&line[..], b"\n"].concat());
         }
     }

@@ -79,7 +79,7 @@ impl<'a> Expressions<'a> {
         match self.exact() {
             Exact::Number | Exact::Text => value,
             Exact::Ordinal => format!("CAST({value} AS UNSIGNED)"),
-            Exact::Double => format!("{value} + 0e0"),
+            Exact::Double => format!("{value} * 1e0"),
             Exact::Bytes if self.by_bytes => {
                 format!("CONCAT('{BY_BYTES}', HEX({}))", self.sorted())
             }

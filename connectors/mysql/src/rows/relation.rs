@@ -26,8 +26,8 @@ pub(super) struct Relation {
     pub is_local: bool,
     /// Its answer to [`STORAGE`].
     pub storage: Option<Row>,
-    /// Whether it has been altered since the snapshot began.
-    pub is_altered: bool,
+    /// If it has been altered since the snapshot began, by how many statements at most.
+    pub alterations: u64,
     columns: Vec<Row>,
 }
 
@@ -59,7 +59,7 @@ impl Relation {
             index_parts,
             is_local,
             storage,
-            is_altered: false,
+            alterations: 0,
             columns,
         }
     }
@@ -68,13 +68,14 @@ impl Relation {
         self.storage.as_ref().is_some_and(|row| row.flag(5))
     }
 
-    /// A column that is out of its order may be another one under the same name.
+    /// A column that is out of its order may be another one under the same name. Two statements can
+    /// swap the whole table, so only a new last column explains those.
     pub fn check_places(&self, page: &Page<'_>) -> anyhow::Result<()> {
         let place = |column: &&Column| self.columns.iter().position(|it| it.text(2) == column.name);
-        ensure!(
-            !self.is_altered || page.columns.iter().map(place).is_sorted(),
-            FailureKind::outdated()
-        );
+        let places = page.columns.iter().map(place).collect_vec();
+        let has_new_column = places.last() != Some(&self.columns.len().checked_sub(1));
+        let is_explained = places.is_sorted() && (self.alterations == 1 || has_new_column);
+        ensure!(self.alterations == 0 || is_explained, FailureKind::outdated());
         Ok(())
     }
 }
@@ -107,6 +108,7 @@ fn column(row: &Row) -> (String, ColumnDefinition) {
         spelling: row.text(3).into(),
         nullable: row.flag(4),
         collation: row.text(5).into(),
+        derivation: row.text(8).into(),
         may_be_zero: sql_type(&row.text(3)).is_moment(),
         ..ColumnDefinition::default()
     };

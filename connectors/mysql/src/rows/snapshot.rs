@@ -26,10 +26,10 @@ use crate::row::Row;
 use crate::targeting::{Targeting, Template, identifier};
 
 pub(super) const END_OF_PAGE: &str = "ROLLBACK TO SAVEPOINT page";
-pub(super) const DDL_COUNTS: &str =
-    "SHOW GLOBAL STATUS WHERE variable_name IN ('Com_alter_table', 'Com_rename_table')";
+pub(super) const DDL_COUNTS: &str = "SHOW GLOBAL STATUS WHERE variable_name IN ('Com_alter_table', 'Com_create_view', 'Com_rename_table')";
 const TABLES_IN_USE: &str = "SHOW OPEN TABLES WHERE In_use > 0";
 const COLUMN_PLACES: Template = Template::new(include_str!("../../sql/column_places.sql"));
+const VIEW_QUERIES: Template = Template::new(include_str!("../../sql/view_queries.sql"));
 const PARTITIONS: Template = Template::new(include_str!("../../sql/partitions.sql"));
 
 pub(super) struct Snapshot {
@@ -46,15 +46,24 @@ pub(super) struct Snapshot {
 /// How many statements of each kind the server has begun.
 #[derive(PartialEq, Eq)]
 struct DdlCounts {
-    alters: String,
-    renames: String,
+    alters: u64,
+    views: u64,
+    renames: u64,
 }
 
 impl DdlCounts {
     fn of(rows: &[Row]) -> Self {
-        let count =
-            |name: &str| rows.iter().filter(|it| it.text(0) == name).map(|it| it.text(1)).collect();
-        Self { alters: count("Com_alter_table"), renames: count("Com_rename_table") }
+        let count = |name: &str| {
+            rows.iter()
+                .find(|it| it.text(0) == name)
+                .and_then(|it| it.text(1).parse().ok())
+                .unwrap_or(0)
+        };
+        Self {
+            alters: count("Com_alter_table"),
+            views: count("Com_create_view"),
+            renames: count("Com_rename_table"),
+        }
     }
 }
 
@@ -121,7 +130,7 @@ impl Snapshot {
         if !matches!(self.dialect, Dialect::Dictionary { .. }) {
             relations.iter_mut().try_for_each(|it| self.check_by_time(it, &counts))?;
         } else if counts != self.counts {
-            self.compare_catalogs(connection, dialer, relations).await?;
+            self.compare_catalogs(connection, dialer, relations, &counts).await?;
         }
         if self.dialect != Dialect::MariaDb {
             self.try_partitions(connection, relations).await?;
@@ -135,10 +144,16 @@ impl Snapshot {
         let defined =
             relation.storage.as_ref().map(|row| row.text(4).into_owned()).unwrap_or_default();
         let may_be_rebuilt = defined >= self.began && self.busy.contains(&relation.name);
-        relation.is_altered = defined > self.began && *now != self.counts;
-        let may_have_other_rows = relation.is_altered
-            && (relation.is_partitioned() || now.renames != self.counts.renames);
-        ensure!(!may_be_rebuilt && !may_have_other_rows, FailureKind::outdated());
+        ensure!(!may_be_rebuilt, FailureKind::outdated());
+        if defined > self.began { self.check_altered(relation, now) } else { Ok(()) }
+    }
+
+    /// Takes a table whose definition is newer than the snapshot. That may be only its comment.
+    fn check_altered(&self, relation: &mut Relation, now: &DdlCounts) -> anyhow::Result<()> {
+        relation.alterations = now.alters.saturating_sub(self.counts.alters);
+        let may_have_other_rows = relation.is_partitioned() && relation.alterations > 0
+            || now.renames != self.counts.renames;
+        ensure!(!may_have_other_rows, FailureKind::outdated());
         Ok(())
     }
 
@@ -147,31 +162,43 @@ impl Snapshot {
         &mut self,
         connection: &mut Conn,
         dialer: &Dialer,
-        relations: &[Relation],
+        relations: &mut [Relation],
+        counts: &DdlCounts,
     ) -> anyhow::Result<()> {
         let tables = relations.iter().map(|it| &it.name).unique().collect_vec();
-        let [storage, columns] =
-            [STORAGE, COLUMN_PLACES].map(|it| self.targeting().query(it, &tables));
-        let statements = [format!("SET time_zone = '{UTC}'"), storage, columns];
-        let shape = async |connection| {
-            let texts =
-                |row: Row| (0..row.0.len()).map(|at| row.text(at).into_owned()).collect_vec();
-            anyhow::Ok(
-                ask(connection, &statements)
-                    .await?
-                    .into_iter()
-                    .flatten()
-                    .map(texts)
-                    .sorted()
-                    .collect_vec(),
-            )
-        };
+        let [storage, columns, views] =
+            [STORAGE, COLUMN_PLACES, VIEW_QUERIES].map(|it| self.targeting().query(it, &tables));
+        let statements = [format!("SET time_zone = '{UTC}'"), storage, columns, views];
         let outside = match self.outside.take() {
             Some(outside) => outside,
             None => dialer.connect().await?.0,
         };
-        let (then, now) = futures::join!(shape(connection), shape(self.outside.insert(outside)));
-        ensure!(then? == now?, FailureKind::outdated());
+        let (then, now) = futures::join!(
+            ask(connection, &statements),
+            ask(self.outside.insert(outside), &statements)
+        );
+        let (then, now) = (then?, now?);
+        // These are the engines, the columns with their places, and the views' queries.
+        let shape = |answers: &[Vec<Row>]| {
+            answers
+                .iter()
+                .flatten()
+                .map(|row| [0, 1, 2, 3].map(|at| row.text(at).into_owned()))
+                .sorted()
+                .collect_vec()
+        };
+        ensure!(shape(&then) == shape(&now), FailureKind::outdated());
+        for relation in relations {
+            let is_unchanged = |today: &Row| {
+                relation
+                    .storage
+                    .iter()
+                    .any(|then| [0, 1, 4].iter().all(|&at| then.text(at) == today.text(at)))
+            };
+            if !now[1].iter().any(is_unchanged) {
+                self.check_altered(relation, counts)?;
+            }
+        }
         Ok(())
     }
 

@@ -35,12 +35,10 @@ pub(super) struct Relation {
 }
 
 enum Altered {
-    Labels,
+    /// A label or a field in its type.
+    Names,
     /// It may no longer have these, by their OIDs. A collation of zero is none.
-    Perhaps {
-        ty: u32,
-        collation: u32,
-    },
+    Perhaps { ty: u32, collation: u32 },
 }
 
 /// The tables that inherit from one.
@@ -115,7 +113,7 @@ impl Relation {
                 format!("pg_catalog.{found}::pg_catalog.oid OPERATOR(pg_catalog.<>) '{id}'")
             };
             let test = match *self.altered.get(&column.name)? {
-                Altered::Labels => "true".into(),
+                Altered::Names => "true".into(),
                 Altered::Perhaps { ty, collation: 0 } => differs(format!("pg_typeof({value})"), ty),
                 Altered::Perhaps { ty, collation } => format!(
                     "{} OR {}",
@@ -157,7 +155,7 @@ impl Relation {
     fn add_column(&mut self, row: &Row, is_in_snapshot: bool) -> anyhow::Result<()> {
         let name = row.text(0)?.into_owned();
         let altered = match (row.get(12)?, row.get(13)?) {
-            (_, true) => Some(Altered::Labels),
+            (_, true) => Some(Altered::Names),
             (true, _) => Some(Altered::Perhaps { ty: row.get(7)?, collation: row.get(11)? }),
             (false, false) => None,
         };
@@ -234,6 +232,7 @@ fn column_definition(row: &Row) -> anyhow::Result<ColumnDefinition> {
         collation: row.text(3)?.into(),
         labels: row.texts(4)?,
         may_tie: row.get(5)?,
+        derivation: row.text(14)?.into(),
         ..ColumnDefinition::default()
     })
 }

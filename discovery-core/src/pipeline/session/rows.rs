@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use tokio::time::timeout;
 
 use tracing::debug;
 
@@ -11,6 +14,8 @@ use crate::pipeline::connections;
 
 /// A server keeps what it has learnt of each table for as long as the connection lasts.
 const TABLES_A_CONNECTION: usize = 2000;
+/// A pooler that has none to spare keeps us waiting.
+const TIME_FOR_A_SECOND_CONNECTION: Duration = Duration::from_secs(4);
 
 impl Session {
     /// Closes the catalog first, because reading rows can take hours and its transaction should not.
@@ -82,7 +87,7 @@ impl Session {
 
     async fn hand_over_snapshot(&self) -> anyhow::Result<()> {
         let Some(snapshot) = self.reader().await?.export_snapshot().await? else { return Ok(()) };
-        let successor = self.open_reader().await?;
+        let successor = timeout(TIME_FOR_A_SECOND_CONNECTION, self.open_reader()).await??;
         successor.begin_snapshot(Some(&snapshot)).await?;
         if let Some(reader) = self.reader.lock().await.replace(successor) {
             connections::close(reader).await;

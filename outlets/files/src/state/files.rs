@@ -97,7 +97,7 @@ impl State {
         let confirmed = match (saved, length) {
             // With no row saved, only the mark can tell a killed run's file from someone else's.
             (Some(saved), Some(1..)) if saved.is_blank() && claim::is_unmarked(path) => None,
-            (Some(saved), Some(now)) if now > saved.bytes && has_foreign_lines(path, now) => None,
+
             (Some(saved), Some(_)) => saved.confirm(path).with_context(unreadable)?,
             // A finished file may be loaded and taken away.
             (Some(saved), None) => (saved.finished || saved.bytes == 0).then(Extent::default),
@@ -125,7 +125,8 @@ impl State {
         if extent.bytes == 0 && saved.is_some_and(|it| it.bytes > 0) {
             self.continuations.push(path.into());
         }
-        if length > Some(extent.bytes) {
+        if let Some(length) = length.filter(|&length| length > extent.bytes) {
+            check_own_lines(path, length)?;
             self.overgrown.push(path.into());
         }
         if extent.bytes == 0 {
@@ -194,9 +195,17 @@ impl State {
     }
 }
 
-/// Whether someone has added lines to what a killed run left.
-fn has_foreign_lines(path: &Path, length: u64) -> bool {
-    claim::was_added_to(path, length) && Extent::measure(path, length).is_ok_and(|it| it.is_some())
+/// Refuses to cut off lines that someone has added to what a killed run left.
+fn check_own_lines(path: &Path, length: u64) -> anyhow::Result<()> {
+    let Some(own) = claim::announced_length(path).filter(|&own| own < length) else {
+        return Ok(());
+    };
+    ensure!(
+        Extent::measure(path, length)?.is_none(),
+        "{} is not as the last run left it: lines were added after its first {own} bytes; take those out",
+        path.display()
+    );
+    Ok(())
 }
 
 fn name_of(path: &Path) -> String {

@@ -32,6 +32,11 @@ pub(super) fn default_fits(ty: &SqlType, default: &Value) -> bool {
     }
 }
 
+const ROUNDING: f64 = 1.0;
+const LENGTHS: [&str; 3] = ["char_length", "len", "length"];
+/// Besides `+` and `-`, these can give a number larger than their operands.
+const ENLARGING: [&str; 7] = ["*", "abs", "ceil", "ceiling", "div", "floor", "round"];
+
 /// An expression on a table's columns.
 pub(super) struct Formula<'a> {
     /// Each with the type of the column that it names, if it names one.
@@ -41,11 +46,19 @@ pub(super) struct Formula<'a> {
 
 impl<'a> Formula<'a> {
     pub fn new(text: &'a str, table: &Description, dialect: &'a SqlDialect) -> Self {
-        let typed = |token: Token<'a>| {
-            let ty = table.column_at(&token).map(|column| column.sql_type(dialect));
-            (token, ty)
-        };
-        Self { tokens: dialect.quoting.read(text).into_iter().map(typed).collect(), dialect }
+        let tokens = dialect.quoting.read(text);
+        let is_measured = tokens.iter().any(|token| LENGTHS.iter().any(|name| token.is(name)));
+        let typed =
+            |token: Token<'a>| match table.column_at(&token).map(|column| column.sql_type(dialect))
+            {
+                // Its length is the operand.
+                Some(SqlType::Text { length, .. }) if is_measured => {
+                    let max = length.declared().unwrap_or(i32::MAX.unsigned_abs());
+                    (token, Some(SqlType::Integer { min: -i64::from(max), max: max.into() }))
+                }
+                ty => (token, ty),
+            };
+        Self { tokens: tokens.into_iter().map(typed).collect(), dialect }
     }
 
     /// Whether it can always be worked out, and stored as this type.
@@ -55,21 +68,25 @@ impl<'a> Formula<'a> {
             (is_copy || discriminant(used) == discriminant(own)) && used != own && !own.holds(used)
         };
         let is_too_large =
-            |room| self.bound(|_| true) > room || self.subtracts() && !is_signed(own);
+            |room| self.bound(|_| true) + ROUNDING > room || self.subtracts() && !is_signed(own);
         !(self.types().any(is_wider)
             || self.joins_too_much_for(own)
             || self.may_overflow()
             || self.has_arithmetic() && magnitude(own).is_some_and(is_too_large))
     }
 
-    /// Whether a step of its arithmetic on integers could, whatever becomes of the result.
+    /// Whether a step of its arithmetic could, whatever becomes of the result. Only decimals grow as they need.
     pub fn may_overflow(&self) -> bool {
         let is_integer = |ty: &SqlType| matches!(ty, SqlType::Integer { .. });
-        self.has_arithmetic()
-            && self.types().any(is_integer)
-            && (!self.dialect.widens_integers
-                || self.bound(is_integer) >= i64::MAX as f64
-                || self.subtracts() && !self.types().all(is_signed))
+        let may_overflow = |ty: &SqlType| match ty {
+            SqlType::Integer { .. } => {
+                !self.dialect.widens_integers
+                    || self.bound(is_integer) >= i64::MAX as f64
+                    || self.subtracts() && !is_signed(ty)
+            }
+            other => is_operand(other) && !matches!(other, SqlType::Decimal(_)),
+        };
+        self.has_arithmetic() && self.types().any(may_overflow)
     }
 
     fn types(&self) -> impl Iterator<Item = &SqlType> {
@@ -84,25 +101,26 @@ impl<'a> Formula<'a> {
         self.has("-")
     }
 
-    /// A sign before a constant is none.
     fn has_arithmetic(&self) -> bool {
-        let is_operation =
-            |(before, (sign, _), after): (&(Token<'_>, _), &(Token<'_>, _), &(_, _))| {
-                let [left, right]: [&Option<SqlType>; 2] = [&before.1, &after.1];
-                sign.is("*")
-                    || (sign.is("+") || sign.is("-"))
-                        && (left.is_some()
-                            || right.is_some()
-                            || before.0.is(")")
-                            || number(&before.0).is_some())
-            };
-        self.types().any(|ty| magnitude(ty).is_some())
-            && self.tokens.iter().tuple_windows().any(is_operation)
+        // A sign that only makes a constant negative is none.
+        let is_operator = |at: usize| {
+            let before = at.checked_sub(1).map(|at| &self.tokens[at]);
+            let after = self.tokens[at + 1..].iter().find(|it| !it.0.is("("));
+            before
+                .is_some_and(|(token, ty)| ty.is_some() || token.is(")") || number(token).is_some())
+                || after.is_some_and(|it| number(&it.0).is_none())
+        };
+        let mut signs = self.tokens.iter().positions(|it| it.0.is("+") || it.0.is("-"));
+        self.types().any(is_operand)
+            && (signs.any(is_operator) || ENLARGING.iter().any(|it| self.has(it)))
     }
 
     /// No sums or products of its constants and of these columns exceed this.
     fn bound(&self, counts: impl Fn(&SqlType) -> bool) -> f64 {
         let operands = self.tokens.iter().filter_map(|(token, ty)| match ty {
+            &Some(ref ty @ SqlType::Integer { min, max }) => {
+                counts(ty).then(|| (max as f64).max(-(min as f64)))
+            }
             Some(ty) => magnitude(ty).filter(|_| counts(ty)),
             None => number(token),
         });
@@ -118,7 +136,7 @@ impl<'a> Formula<'a> {
             Some(ty) => limit(ty),
             None => (token.kind == TokenKind::Text).then(|| token.text.chars().count()),
         });
-        ["concat", "concat_ws", "||"].iter().any(|word| self.has(word))
+        ["concat", "concat_ws", "||", "+"].iter().any(|word| self.has(word))
             && limit(own).is_some_and(|room| lengths.sum::<usize>() > room)
     }
 }
@@ -137,6 +155,11 @@ fn magnitude(ty: &SqlType) -> Option<f64> {
         }
         _ => None,
     }
+}
+
+/// On text and JSON, a sign means something else.
+fn is_operand(ty: &SqlType) -> bool {
+    !matches!(ty, SqlType::Text { .. } | SqlType::Json(_) | SqlType::Enum(_) | SqlType::Boolean)
 }
 
 fn is_signed(ty: &SqlType) -> bool {

@@ -7,13 +7,13 @@ use serde_json::json;
 
 use super::{Folder, between_pages, create, fill, when_reading};
 use crate::support::admin::Admin;
-use crate::support::assert_contains;
 use crate::support::capture::Capture;
 use crate::support::database::Database;
 use crate::support::process::wait_until;
 use crate::support::run::{Paused, sql_discover};
 use crate::support::server::Engine;
 use crate::support::tap::Then;
+use crate::support::{assert_contains, on_servers, overlay};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
@@ -35,7 +35,20 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             ]
         ),
         on_servers!([Engine::Mysql], [a_rebuild_that_was_under_way_loses_no_row]),
-        on_any_postgres![printed_rows_are_never_mixed, a_capture_starts_a_replaced_table_again],
+        on_servers(
+            &name_of!(a_view_that_is_pointed_elsewhere_fails),
+            &[Engine::Postgres, Engine::Mysql],
+            |server| {
+                server.engine == Engine::Postgres
+                    || server.product == "mysql" && server.is_at_least(&[8])
+            },
+            a_view_that_is_pointed_elsewhere_fails,
+        ),
+        on_any_postgres![
+            a_change_of_row_security_fails_its_table,
+            printed_rows_are_never_mixed,
+            a_capture_starts_a_replaced_table_again
+        ],
     ])
 }
 
@@ -108,7 +121,7 @@ fn a_replaced_table_fails_and_the_others_go_on(db: &Database) {
             .read(&migrating(db, &format!("{sql}; UPDATE z SET v = 2")), "--table-pattern a|t|z");
         assert_contains(
             &run.failure(),
-            &["1 table failed", ".t: it was emptied, rewritten or replaced"],
+            &["1 table failed", ".t: it was emptied, altered or replaced"],
         );
         assert_eq!(
             [folder.column("t", "v").as_deref(), folder.column("z", "v").as_deref()],
@@ -198,7 +211,7 @@ fn a_rebuild_that_was_under_way_loses_no_row(db: &Database) {
         Then::GoOn
     });
     let run = folder.read(&config, "--table-pattern t|z");
-    assert_contains(&run.failure(), &[".z: it was emptied, rewritten or replaced"]);
+    assert_contains(&run.failure(), &[".z: it was emptied, altered or replaced"]);
 }
 
 fn harmless_migrations_leave_the_old_rows(db: &Database) {
@@ -223,11 +236,12 @@ fn a_change_without_a_rewrite_is_noticed(db: &Database) {
         "ALTER TABLE t ALTER v TYPE oid",
         "ALTER TABLE t ALTER note TYPE text COLLATE \"POSIX\"",
         "ALTER TYPE mood RENAME VALUE 'a' TO 'b'",
+        "ALTER TYPE pair RENAME ATTRIBUTE x TO y",
         "ALTER SCHEMA public RENAME TO old; ALTER SCHEMA other RENAME TO public",
     ] {
         db.run("DROP SCHEMA IF EXISTS public, old, other CASCADE; CREATE SCHEMA public; CREATE SCHEMA other");
         create(db, "t", 1);
-        db.run("CREATE TYPE mood AS ENUM ('a'); ALTER TABLE t ADD note text, ADD mood mood; CREATE TABLE other.t (LIKE t INCLUDING ALL)");
+        db.run("CREATE TYPE mood AS ENUM ('a'); CREATE TYPE pair AS (x mood); ALTER TABLE t ADD note text, ADD pairs pair[]; CREATE TABLE other.t (LIKE t INCLUDING ALL)");
         let run = Folder::of(db).read(&between_pages(db, "t", change), "--include-schema public");
         assert_contains(
             &run.failure(),
@@ -250,6 +264,32 @@ fn a_view_depends_on_its_tables(db: &Database) {
         &["2 tables failed", "v_direct: it was emptied", "v_function: it was emptied"],
     );
     assert_eq!(folder.column("v_other", "v").as_deref(), OLD);
+}
+
+fn a_view_that_is_pointed_elsewhere_fails(db: &Database) {
+    create_all(db);
+    db.run("DELETE FROM spare; CREATE VIEW v AS SELECT * FROM z");
+    let switch =
+        "INSERT INTO spare SELECT * FROM z; CREATE OR REPLACE VIEW v AS SELECT * FROM spare";
+    let pause = if db.server.engine == Engine::Mysql { "DO SLEEP(1.1);" } else { "" };
+    let run = Folder::of(db).read(
+        &between_pages(db, "t", &format!("{pause} {switch}")),
+        "--include-views --table-pattern t|v",
+    );
+    assert_contains(&run.failure(), &[".v: it was emptied"]);
+}
+
+fn a_change_of_row_security_fails_its_table(db: &Database) {
+    create(db, "t", 1);
+    let login = db.create_login();
+    db.run(&format!("GRANT SELECT ON t TO {login}; CREATE POLICY own ON t USING (id < 11)"));
+    for change in
+        ["ALTER TABLE t ENABLE ROW LEVEL SECURITY", "ALTER POLICY own ON t USING (id < 5)"]
+    {
+        let config =
+            overlay(between_pages(db, "t", change), json!({"user": login, "password": login}));
+        assert_contains(&Folder::of(db).read(&config, "").failure(), &["public.t: it was emptied"]);
+    }
 }
 
 fn printed_rows_are_never_mixed(db: &Database) {

@@ -134,7 +134,7 @@ fn sql_server_needs_snapshot_isolation() {
     assert_eq!((run.json_lines().len(), &*run.stderr), (1, ""));
     assert!(server.was_sent("ISOLATION LEVEL SNAPSHOT"));
     admin.run("UPDATE sim.objects SET modify_date = '2999-01-01' WHERE name = 'b'");
-    assert_contains(&read(&["read"]).failure(), &["dbo.b: it was emptied, rewritten or replaced"]);
+    assert_contains(&read(&["read"]).failure(), &["dbo.b: it was emptied, altered or replaced"]);
 
     admin.run("UPDATE sim.tables SET is_memory_optimized = 1");
     assert_contains(&read(&["read"]).succeeded().stderr, &["memory-optimized"]);
