@@ -36,7 +36,6 @@ impl TableFailures {
             return Err(error);
         }
         self.record(error);
-
         Ok(())
     }
 

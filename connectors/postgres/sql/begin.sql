@@ -1,4 +1,3 @@
-
 -- Every setting is local, because a transaction pooler hands the connection on afterwards.
 SET LOCAL search_path = pg_catalog, pg_temp;
 SET LOCAL quote_all_identifiers = off;

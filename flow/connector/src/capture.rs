@@ -68,7 +68,6 @@ async fn send_schemas(
         return Ok(Vec::new());
     }
     let mut tables = Tables::look_up(&settings.envelope, session, &bound).await?;
-
     for gone in unfinished.iter().filter(|it| it.saved.is_some() && !tables.has(&it.bound.table)) {
         replies.checkpoint(&gone.forgetting())?;
     }

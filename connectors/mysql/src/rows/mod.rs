@@ -17,7 +17,6 @@ use async_trait::async_trait;
 use discovery_core::TableName;
 use discovery_core::backend::{Connection, PageTransaction, Reader, SettledTime};
 use jiff::tz::TimeZone;
-
 use mysql_async::prelude::Queryable;
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
 

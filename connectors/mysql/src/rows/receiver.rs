@@ -7,7 +7,6 @@ use tracing::warn;
 use super::decode;
 use super::query::Query;
 use super::relation::Relation;
-
 use super::zones::Zones;
 use crate::row::Row;
 

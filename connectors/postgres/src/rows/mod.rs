@@ -30,7 +30,6 @@ use self::composites::Composites;
 use self::relation::Relation;
 use self::selection::Selection;
 use self::transaction::ReadTransaction;
-
 use crate::link::{END_OF_PAGE, Link};
 use crate::transaction::Transaction;
 

@@ -92,12 +92,16 @@ impl Relation {
                 .filter(|it| it.id == table)
                 .try_for_each(|it| it.add_index(row))?;
         }
-        // Such a table is always read by itself.
+        // Such a table is always read by itself, so the locks are its own and those of what it reads.
         if let ([source], [relation]) = (&sources[..], &mut relations[..])
             && source.may_be_foreign
             && transaction.is_in_snapshot
         {
-            let sql = include_str!("../../sql/locked_foreign.sql");
+            let sql = concat!(
+                "SELECT FROM (",
+                include_str!("../../sql/partly_foreign.sql"),
+                ") AS f JOIN pg_locks ON relation = oid WHERE pid = pg_backend_pid() LIMIT 1"
+            );
             let found: Vec<()> = transaction.ask(sql, &[], |_| Ok(())).await?;
             relation.definition.without_snapshot = found.first().map(|()| FOREIGN);
         }
