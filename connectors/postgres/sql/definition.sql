@@ -9,7 +9,7 @@ SELECT attname, format_type(atttypid, atttypmod), NOT attnotnull,
        -- Lower OIDs are the server's own.
        concat_ws(' ', CASE WHEN atttypid >= 16384 THEN base.typname END, locale.facts) AS meaning,
        attnum::int, attrelid, attcollation,
-       -- Whether the column may have been altered since the snapshot began, or a label or a field in its type renamed.
+       -- Whether the column may have been altered since the snapshot began, or a label or a field in its type.
        {is_superseded},
        atttypid >= 16384
            AND (parts.is_altered OR EXISTS (SELECT FROM pg_enum WHERE enumtypid = ANY (parts.types) AND {is_superseded})),
@@ -30,7 +30,7 @@ LATERAL (
 LATERAL (
     SELECT ARRAY[base.oid, base.typelem] || array_agg(f.atttypid) AS types,
            string_agg(f.attname, ' ' ORDER BY f.attnum) AS names,
-           coalesce(bool_or({is_superseded}), false) AS is_altered
+           coalesce(bool_or({is_superseded} OR EXISTS (SELECT FROM pg_class WHERE oid = f.attrelid AND {is_superseded})), false) AS is_altered
     FROM pg_attribute f
     WHERE base.oid >= 16384 AND f.attnum > 0
       AND f.attrelid = ANY (ARRAY(SELECT typrelid FROM pg_type WHERE oid IN (base.oid, base.typelem)))

@@ -93,7 +93,11 @@ impl<'f> UnmatchedColumns<'f> {
         let word = words(&entry).filter(|word| word.len() > 1).last()?;
         let likeness = |name: &str| {
             let name = name.to_lowercase();
-            f64::from(name.contains(&word)) + strsim::jaro_winkler(&word, &name)
+            let parts = name.split('_').chain([&*name]);
+            let closest = parts.map(|part| strsim::normalized_damerau_levenshtein(&word, part));
+            f64::from(name.contains(&word))
+                + closest.fold(0.0, f64::max)
+                + strsim::jaro_winkler(&word, &name) / 2.0
         };
         let scored = self.seen.iter().map(|seen| (likeness(seen.0), seen));
         let best = scored.max_by(|(a, x), (b, y)| a.total_cmp(b).then(y.0.cmp(x.0)));

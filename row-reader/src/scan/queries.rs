@@ -25,8 +25,10 @@ impl<'t> Scan<'t> {
     ) -> anyhow::Result<Plan<'t>> {
         let (table, definition, key) =
             (self.table(), transaction.definition(slot), self.key_columns());
-        // A snapshot that has taken the place of a lost one cannot tell this by itself.
-        if snapshots.scope != Snapshot::Page && self.delivered > 0 && self.is_replaced(definition) {
+        // No snapshot shows these by itself: a swap before it took the place of a lost one, and the end of row-level security.
+        let has_other_rows = self.is_replaced(definition)
+            || !self.caveats.iter().all(|it| definition.caveats.contains(it));
+        if snapshots.scope != Snapshot::Page && self.delivered > 0 && has_other_rows {
             return Err(FailureKind::outdated());
         }
         checks::columns(&self.columns, definition)?;

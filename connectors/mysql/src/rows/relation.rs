@@ -64,6 +64,11 @@ impl Relation {
         }
     }
 
+    /// When its definition was written, in UTC. Empty for a view.
+    pub fn defined(&self) -> String {
+        self.storage.iter().map(|row| row.text(4)).collect()
+    }
+
     pub fn is_partitioned(&self) -> bool {
         self.storage.as_ref().is_some_and(|row| row.flag(5))
     }

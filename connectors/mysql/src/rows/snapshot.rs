@@ -9,7 +9,7 @@
 //! - two columns trade names;
 //! - on MariaDB, a rebuild or a new index was under way when the snapshot began.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::ensure;
 use discovery_core::{FailureKind, TableName};
@@ -39,6 +39,8 @@ pub(super) struct Snapshot {
     counts: DdlCounts,
     /// The tables on which any statement was running then.
     busy: HashSet<TableName>,
+    /// When each table of the last page was defined.
+    defined: HashMap<TableName, String>,
     /// A second connection, which is opened if the catalog has to be seen from outside the snapshot.
     pub outside: Option<Conn>,
 }
@@ -113,6 +115,7 @@ impl Snapshot {
             began: answers[2].iter().map(|row| row.text(0)).collect(),
             counts: DdlCounts::of(&answers[1]),
             busy: busy.collect(),
+            defined: HashMap::new(),
             outside,
         })
     }
@@ -129,6 +132,7 @@ impl Snapshot {
         ensure!(relations.iter().all(|it| it.storage.is_some()), FailureKind::outdated());
         if !matches!(self.dialect, Dialect::Dictionary { .. }) {
             relations.iter_mut().try_for_each(|it| self.check_by_time(it, &counts))?;
+            self.defined = relations.iter().map(|it| (it.name.clone(), it.defined())).collect();
         } else if counts != self.counts {
             self.compare_catalogs(connection, dialer, relations, &counts).await?;
         }
@@ -141,11 +145,12 @@ impl Snapshot {
     /// For MariaDB and MySQL 5.7, whose catalog is today's, and has the time at which a table's
     /// definition was last written or renamed.
     fn check_by_time(&self, relation: &mut Relation, now: &DdlCounts) -> anyhow::Result<()> {
-        let defined =
-            relation.storage.as_ref().map(|row| row.text(4).into_owned()).unwrap_or_default();
+        let defined = relation.defined();
         let may_be_rebuilt = defined >= self.began && self.busy.contains(&relation.name);
         ensure!(!may_be_rebuilt, FailureKind::outdated());
-        if defined > self.began { self.check_altered(relation, now) } else { Ok(()) }
+        let is_newer = defined > self.began
+            || self.defined.get(&relation.name).is_some_and(|it| *it != defined);
+        if is_newer { self.check_altered(relation, now) } else { Ok(()) }
     }
 
     /// Takes a table whose definition is newer than the snapshot. That may be only its comment.

@@ -108,6 +108,11 @@ impl State {
             (Some(extent), ..) => extent,
             (None, _, None) if adopts => Extent::default(),
             (None, _, Some(length)) if adopts => {
+                if saved.is_some_and(|it| !it.finished) {
+                    warn!(
+                        "the last run did not finish, so any rows in {file} past its last position will be there twice"
+                    );
+                }
                 let whole = Extent::measure(path, length).with_context(unreadable)?;
                 whole.with_context(|| {
                     format!("{file} ends in the middle of a line; remove that line")
@@ -202,7 +207,7 @@ fn check_own_lines(path: &Path, length: u64) -> anyhow::Result<()> {
     };
     ensure!(
         Extent::measure(path, length)?.is_none(),
-        "{} is not as the last run left it: lines were added after its first {own} bytes; take those out",
+        "{} is not as the last run left it: lines were added after its first {own} bytes; save them elsewhere, and cut them off with `truncate -s {own}`",
         path.display()
     );
     Ok(())

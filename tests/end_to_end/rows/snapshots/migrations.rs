@@ -237,6 +237,7 @@ fn a_change_without_a_rewrite_is_noticed(db: &Database) {
         "ALTER TABLE t ALTER note TYPE text COLLATE \"POSIX\"",
         "ALTER TYPE mood RENAME VALUE 'a' TO 'b'",
         "ALTER TYPE pair RENAME ATTRIBUTE x TO y",
+        "ALTER TYPE pair ADD ATTRIBUTE y int",
         "ALTER SCHEMA public RENAME TO old; ALTER SCHEMA other RENAME TO public",
     ] {
         db.run("DROP SCHEMA IF EXISTS public, old, other CASCADE; CREATE SCHEMA public; CREATE SCHEMA other");
@@ -283,9 +284,11 @@ fn a_change_of_row_security_fails_its_table(db: &Database) {
     create(db, "t", 1);
     let login = db.create_login();
     db.run(&format!("GRANT SELECT ON t TO {login}; CREATE POLICY own ON t USING (id < 11)"));
-    for change in
-        ["ALTER TABLE t ENABLE ROW LEVEL SECURITY", "ALTER POLICY own ON t USING (id < 5)"]
-    {
+    for change in [
+        "ALTER TABLE t ENABLE ROW LEVEL SECURITY",
+        "ALTER POLICY own ON t USING (id < 8)",
+        "ALTER TABLE t DISABLE ROW LEVEL SECURITY",
+    ] {
         let config =
             overlay(between_pages(db, "t", change), json!({"user": login, "password": login}));
         assert_contains(&Folder::of(db).read(&config, "").failure(), &["public.t: it was emptied"]);
