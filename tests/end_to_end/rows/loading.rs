@@ -87,6 +87,9 @@ fn mysql(ty: &str, json: &str) -> String {
     } else if let Some(utc) = text.strip_suffix('Z').filter(|_| is("datetime timestamp")) {
         // The configured zone, and that of the test's session.
         format!("'{utc}' + INTERVAL {} MINUTE", if is("datetime") { 330 } else { 120 })
+    } else if text.len() > 1 << 20 {
+        // In hexadecimal it would not fit into a packet.
+        format!("'{text}'")
     } else if json.starts_with('"') || is("json") {
         literal(&text)
     } else {

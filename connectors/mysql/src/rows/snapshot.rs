@@ -6,6 +6,7 @@
 //!
 //! - an older table takes the name, as when an online migration ends;
 //! - a partition is dropped, or on MySQL emptied;
+//! - on MySQL 5.7, a table is emptied;
 //! - two columns trade names;
 //! - on MariaDB, a rebuild or a new index was under way when the snapshot began.
 
@@ -26,10 +27,11 @@ use crate::row::Row;
 use crate::targeting::{Targeting, Template, identifier};
 
 pub(super) const END_OF_PAGE: &str = "ROLLBACK TO SAVEPOINT page";
-pub(super) const DDL_COUNTS: &str = "SHOW GLOBAL STATUS WHERE variable_name IN ('Com_alter_table', 'Com_create_view', 'Com_rename_table')";
+pub(super) const DDL_COUNTS: &str = "SHOW GLOBAL STATUS WHERE variable_name IN ('Com_alter_table', 'Com_create_view', 'Com_rename_table', 'Com_truncate')";
 const TABLES_IN_USE: &str = "SHOW OPEN TABLES WHERE In_use > 0";
 const COLUMN_PLACES: Template = Template::new(include_str!("../../sql/column_places.sql"));
 const VIEW_QUERIES: Template = Template::new(include_str!("../../sql/view_queries.sql"));
+const UPDATE_TIMES: Template = Template::new(include_str!("../../sql/update_times.sql"));
 const PARTITIONS: Template = Template::new(include_str!("../../sql/partitions.sql"));
 
 pub(super) struct Snapshot {
@@ -51,6 +53,7 @@ struct DdlCounts {
     alters: u64,
     views: u64,
     renames: u64,
+    truncations: u64,
 }
 
 impl DdlCounts {
@@ -65,6 +68,7 @@ impl DdlCounts {
             alters: count("Com_alter_table"),
             views: count("Com_create_view"),
             renames: count("Com_rename_table"),
+            truncations: count("Com_truncate"),
         }
     }
 }
@@ -97,7 +101,8 @@ impl Snapshot {
         dialect: Dialect,
         outside: Option<Conn>,
     ) -> anyhow::Result<Self> {
-        let in_use = if dialect == Dialect::MariaDb { TABLES_IN_USE } else { "DO 0" };
+        let in_use =
+            if matches!(dialect, Dialect::Dictionary { .. }) { "DO 0" } else { TABLES_IN_USE };
         let statements = [
             "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ",
             DDL_COUNTS,
@@ -130,6 +135,9 @@ impl Snapshot {
     ) -> anyhow::Result<()> {
         let counts = DdlCounts::of(counts);
         ensure!(relations.iter().all(|it| it.storage.is_some()), FailureKind::outdated());
+        if self.dialect == Dialect::Mysql57 && counts.truncations != self.counts.truncations {
+            self.check_emptied(connection, relations).await?;
+        }
         if !matches!(self.dialect, Dialect::Dictionary { .. }) {
             relations.iter_mut().try_for_each(|it| self.check_by_time(it, &counts))?;
             self.defined = relations.iter().map(|it| (it.name.clone(), it.defined())).collect();
@@ -151,6 +159,29 @@ impl Snapshot {
         let is_newer = defined > self.began
             || self.defined.get(&relation.name).is_some_and(|it| *it != defined);
         if is_newer { self.check_altered(relation, now) } else { Ok(()) }
+    }
+
+    /// A table that was emptied shows no rows, although it had some on the last page or has been filled since.
+    async fn check_emptied(
+        &self,
+        connection: &mut Conn,
+        relations: &[Relation],
+    ) -> anyhow::Result<()> {
+        let tables = relations.iter().map(|it| &it.name).unique().collect_vec();
+        let first_rows =
+            tables.iter().map(|it| format!("SELECT NULL FROM {} LIMIT 1", query::table(it)));
+        let statements =
+            first_rows.chain([self.targeting().query(UPDATE_TIMES, &tables)]).collect_vec();
+        let mut answers = ask(connection, &statements).await?;
+        let updates = answers.pop().unwrap_or_default();
+        for (table, _) in tables.into_iter().zip(answers).filter(|(_, rows)| rows.is_empty()) {
+            let is_filled = |row: &Row| {
+                TableName::new(row.text(0), row.text(1)) == *table && *row.text(2) >= *self.began
+            };
+            let was_begun = self.defined.len() == 1 && self.defined.contains_key(table);
+            ensure!(!was_begun && !updates.iter().any(is_filled), FailureKind::outdated());
+        }
+        Ok(())
     }
 
     /// Takes a table whose definition is newer than the snapshot. That may be only its comment.

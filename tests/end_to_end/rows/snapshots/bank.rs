@@ -16,6 +16,9 @@ use crate::support::server::Engine;
 
 const ACCOUNTS: i64 = 300;
 const WRITERS: i64 = 2;
+/// Older ones are deleted, so that a read takes no longer as the test goes on.
+const ORDERS: i64 = 100;
+const MIGRATIONS: u64 = 12;
 const WHOLE_READS: usize = 4;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
@@ -53,7 +56,8 @@ fn write(mut admin: Admin, writer: i64, stop: &AtomicBool) {
         let transaction = format!(
             "BEGIN; UPDATE accounts SET balance = balance - 7 WHERE {}; UPDATE accounts SET balance = balance + 7 WHERE {};
              UPDATE accounts SET id = (id + 1000) % 2000 WHERE {};
-             INSERT INTO orders (id) VALUES ({order}); INSERT INTO parts (id, order_id) VALUES ({order}, {order}); COMMIT",
+             INSERT INTO orders (id) VALUES ({order}); INSERT INTO parts (id, order_id) VALUES ({order}, {order});
+             DELETE FROM parts WHERE id = {order} - {ORDERS}; DELETE FROM orders WHERE id = {order} - {ORDERS}; COMMIT",
             account(), account(), account()
         );
         // It can lose a deadlock to a migration.
@@ -64,11 +68,11 @@ fn write(mut admin: Admin, writer: i64, stop: &AtomicBool) {
     }
 }
 
-/// The pauses grow, so that some reads get through whole on the slowest machine too.
+/// The pauses grow and the migrations end, so that some reads get through whole on the slowest machine too.
 fn migrate(mut admin: Admin, engine: Engine, stop: &AtomicBool) {
     let mut random = Rng::with_seed(1);
     let rewrite = if engine == Engine::Postgres { "VACUUM FULL" } else { "OPTIMIZE TABLE" };
-    for round in 1.. {
+    for round in 1..=MIGRATIONS {
         if stop.load(Ordering::Relaxed) {
             return;
         }
@@ -98,7 +102,7 @@ fn every_whole_read_has_all_the_money_and_no_orphan(db: &Database) {
     create(db);
     let (stop, engine, url) = (&AtomicBool::new(false), db.server.engine, &db.url);
     let config = db.config(json!({"advanced": {"backfill_chunk_size": 40}}));
-    let orders_seen = thread::scope(|scope| {
+    let whole_reads = thread::scope(|scope| {
         for writer in 0..WRITERS {
             scope.spawn(move || write(Admin::connect(engine, url), writer, stop));
         }
@@ -120,9 +124,9 @@ fn every_whole_read_has_all_the_money_and_no_orphan(db: &Database) {
             assert_eq!(sorted("accounts", "owner"), (0..ACCOUNTS).collect_vec());
             assert_eq!(sorted("accounts", "balance").iter().sum::<i64>(), ACCOUNTS * 100);
             assert_eq!(sorted("orders", "id"), sorted("parts", "order_id"));
-            Some(sorted("orders", "id").len())
+            Some(sorted("orders", "id").pop())
         });
         whole.dedup().take(WHOLE_READS).count()
     });
-    assert_eq!(orders_seen, WHOLE_READS);
+    assert_eq!(whole_reads, WHOLE_READS);
 }

@@ -163,7 +163,8 @@ fn a_lost_partition_fails_its_table(db: &Database) {
         ),
         _ => (
             format!("DROP TABLE IF EXISTS t; {table} (PARTITION low VALUES LESS THAN (11), PARTITION high VALUES LESS THAN (99))"),
-            &["ALTER TABLE t TRUNCATE PARTITION high", "ALTER TABLE t DROP PARTITION high"][..],
+            // MySQL 5.7 gives no sign of the first.
+            &["ALTER TABLE t TRUNCATE PARTITION high", "ALTER TABLE t DROP PARTITION high"][usize::from(!db.server.is_at_least(&[8]))..],
         ),
     };
     for change in changes {
