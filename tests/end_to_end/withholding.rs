@@ -122,7 +122,10 @@ fn a_narrowed_run_does_not_trip_a_rule_that_is_right(db: &Database) {
     }
     if db.server.engine == Engine::Postgres {
         db.run("CREATE SCHEMA hr; ALTER TABLE users SET SCHEMA hr");
-        assert_eq!(read("--include-schema public").text(), "{\"n\":1}\n");
+        for flags in ["--include-schema public", "--include-schema public --exclude-schema hr"] {
+            let run = read(flags);
+            assert_eq!((run.text(), &*run.stderr), ("{\"n\":1}\n", ""));
+        }
     }
 }
 
@@ -243,7 +246,7 @@ fn slips_that_other_matches_would_hide_are_errors(db: &Database) {
     };
     let slips = "note|X (?i)note|X (?i)(note|X) ^(?:note|X)$ .*(note|pasword).* note| note|password* \
                  note|password_(hsh|salt) (note|pasword)(_hash|_salt)? note|MANYX MANYX|note \
-                 note|pass note|^pass* note|[Pp]asword[_-]?hash note|.*hsah";
+                 note|pass note|sn note|social_security note|^pass* note|[Pp]asword[_-]?hash note|.*hsah";
     for pattern in slips.split(' ') {
         assert_contains(
             read(&pattern.replace("MANY", &many).replace('X', "pasword_hash")).error(),
@@ -261,9 +264,9 @@ fn slips_that_other_matches_would_hide_are_errors(db: &Database) {
         assert_contains(&db.command(&["read", flag, ""]).failure(), &["let everything through"]);
     }
     assert!(!read("(?i).*(password|passwd|pwd|token).*").text().contains(SECRET));
-    let everyday = read("password_hash|ip|api_token");
-    assert!(!everyday.text().contains(SECRET));
-    assert_contains(&everyday.stderr, &["`ip`, like 1 more, matches no column"]);
+    let net = read("password_hash|ssn|.*_ip|.*token");
+    assert!(!net.text().contains(SECRET));
+    assert_contains(&net.stderr, &["`.*_ip`, like 1 more, matches no column"]);
     let nothing = json!({"discoveryFilters": {"include_schemas": [""]}});
     assert_stopped_everywhere(db, &nothing, &["include_schemas has a blank entry"]);
     assert_stopped_everywhere(db, &excluding(" "), &["has a blank entry"]);

@@ -12,7 +12,6 @@ use crate::model::{ListedTable, Owner, Replication, TableKind, TableName};
 
 /// Compiled [`FilterSettings`]. Matching is exact and case-sensitive on every engine.
 #[derive(Debug)]
-
 pub struct Filter {
     /// Sorted, as is `exclude_schemas`.
     pub(super) include_schemas: Vec<String>,
@@ -122,7 +121,7 @@ impl Filter {
     }
 
     /// The exclusion of schemas or tables that covers a name, whether or not an inclusion does.
-    pub(crate) fn exclusion_of(&self, name: &TableName) -> Option<Verdict<'_>> {
+    pub fn exclusion_of(&self, name: &TableName) -> Option<Verdict<'_>> {
         let by_schema = self.bar_by_name_of(&name.schema);
         by_schema.filter(|it| it.reason == Reason::SchemaExcluded).or(self.bar_by_pattern(name))
     }

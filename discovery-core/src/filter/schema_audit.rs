@@ -8,11 +8,11 @@ use super::rules::{Rules, Usage, unused};
 use super::{Filter, FilterError, glob};
 use crate::model::{ListedTable, TableName};
 
-/// The schemas that are included by name, and in which the listing found nothing.
+/// The schemas that are included or excluded by name, and in which the listing found nothing.
 pub(crate) fn absent_schemas<'f>(filter: &'f Filter, tables: &[ListedTable]) -> Vec<&'f str> {
     let listed = schemas_of(tables);
-    let included = filter.include_schemas.iter().map(String::as_str);
-    included.filter(|name| !listed.contains(name)).collect()
+    let named = filter.include_schemas.iter().chain(&filter.exclude_schemas).map(String::as_str);
+    named.filter(|name| !listed.contains(name)).collect()
 }
 
 pub(super) fn review(

@@ -50,13 +50,16 @@ impl<'f> UnmatchedColumns<'f> {
         }
     }
 
-    /// One side of an `a|b` may match nothing, unless it resembles a column that stays in.
+    /// A side of an `a|b` that spells out a name must match, as an entry must. One with a wildcard is
+    /// a net for columns to come, and may match nothing unless it resembles a column that stays in.
     pub fn problems(&self) -> Result<Vec<String>, FilterError> {
         let rules = self.usage.rules;
         let stays_in = |name: &&String| rules.first_match(name.as_bytes()).is_none();
         let is_near =
             |word: String| self.seen.keys().any(|it| is_meant_for(&word, it) && stays_in(&it));
-        let is_slip = |side: &&str| side.is_empty() || spelling(side, true).is_some_and(is_near);
+        let is_slip = |side: &&str| {
+            spelling(side, false).is_some() || spelling(side, true).is_some_and(is_near)
+        };
         let mut entries = self.usage.unmatched().map(|it| it.1).collect_vec();
         if entries.is_empty() {
             check_cost(rules.setting, self.alternatives.unmatched().count(), self.seen.len())?;
@@ -71,7 +74,7 @@ impl<'f> UnmatchedColumns<'f> {
         let (first, others) = (sides.next()?, sides.count());
         let others = if others > 0 { format!(", like {others} more,") } else { String::new() };
         Some(format!(
-            "{}: the alternative `{first}`{others} matches no column",
+            "{}: the alternative `{first}`{others} matches no column of the selected tables",
             self.usage.rules.setting
         ))
     }

@@ -17,8 +17,6 @@ pub struct LogicalTable {
     pub obscured: Vec<TableName>,
     /// The tables that its rule matches, but that are hidden from this login or are of a kind that is not selected.
     pub missing: Vec<TableName>,
-    /// The schemas that its rule matches, and that no filter selects or excludes. In order.
-    pub unselected: Vec<Arc<str>>,
 }
 
 impl LogicalTable {

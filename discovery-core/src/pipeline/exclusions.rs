@@ -37,23 +37,22 @@ pub(super) async fn check(
     search(&catalog, &mut columns, listed.iter().filter(|it| is_included(it))).await?;
 
     let is_fine = |found: Result<Vec<_>, _>| found.is_ok_and(|problems| problems.is_empty());
-    if is_fine(columns.problems()) && is_fine(near_misses(filter, listed, &[])) {
-        if let Some(warning) = columns.warning() {
-            warn!("{warning} of the selected tables");
-        }
-        return Ok(());
+    if !is_fine(columns.problems()) || !is_fine(near_misses(filter, listed, &[])) {
+        // On MySQL, the server's other databases are no part of the one that a connection names.
+        let schemas = source.implied_schema.as_slice();
+        let mut all = catalog.list(Scope { schemas, kind_matters: &is_included }).await?;
+        all.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        // The server's own tables have columns such as `password`, and no rule is meant for those.
+        let is_users =
+            |table: &ListedTable| !matches!(table.owner, Owner::SystemSchema | Owner::System);
+        let others = all.iter().filter(|it| !is_included(it) && is_users(it) && !it.is_misnamed);
+        search(&catalog, &mut columns, others).await?;
+        refuse(&[columns.problems()?, near_misses(filter, &all, &catalog.schemas().await?)?])?;
     }
-
-    // On MySQL, the server's other databases are no part of the one that a connection names.
-    let schemas = source.implied_schema.as_slice();
-    let mut all = catalog.list(Scope { schemas, kind_matters: &is_included }).await?;
-    all.sort_unstable_by(|a, b| a.name.cmp(&b.name));
-    // The server's own tables have columns such as `password`, and no rule is meant for those.
-    let is_users =
-        |table: &ListedTable| !matches!(table.owner, Owner::SystemSchema | Owner::System);
-    let others = all.iter().filter(|it| !is_included(it) && is_users(it) && !it.is_misnamed);
-    search(&catalog, &mut columns, others).await?;
-    refuse(&[columns.problems()?, near_misses(filter, &all, &catalog.schemas().await?)?])
+    if let Some(warning) = columns.warning() {
+        warn!("{warning}");
+    }
+    Ok(())
 }
 
 /// A partition and the tables above it hold the same rows, so to exclude one of them withholds nothing.

@@ -7,11 +7,16 @@ use std::path::Path;
 use anyhow::{bail, ensure};
 use rustix::fs::{XattrFlags, fsetxattr, getxattr};
 
+use crate::origin::Origin;
+
 /// The extended attribute of a state, and of each file to which one adds rows.
 const HISTORY: &str = "user.sql-discover.history";
 
 /// The length that such a file has once the write in progress is done.
 const LENGTH: &str = "user.sql-discover.length";
+
+/// The [`Origin`] of a file in a folder.
+const ORIGIN: &str = "user.sql-discover.origin";
 
 /// Takes the answer to a request for a lock. Some file systems have no locks, which is no reason to stop.
 pub fn check_lock(answer: &Result<(), TryLockError>, path: &Path) -> anyhow::Result<()> {
@@ -54,6 +59,17 @@ pub fn announce_length(file: &File, length: u64) {
 pub fn announced_length(path: &Path) -> Option<u64> {
     let mut announced = [0; 8];
     getxattr(path, LENGTH, &mut announced).ok().map(|_| u64::from_le_bytes(announced))
+}
+
+pub fn announce_origin(file: &File, origin: &Origin) -> anyhow::Result<()> {
+    let _ = fsetxattr(file, ORIGIN, &serde_json::to_vec(origin)?, XattrFlags::empty());
+    Ok(())
+}
+
+pub fn origin(path: &Path) -> Option<Origin> {
+    let mut json = [0; 1024];
+    let length = getxattr(path, ORIGIN, &mut json).ok()?;
+    serde_json::from_slice(&json[..length]).ok()
 }
 
 /// Whether the file system keeps marks, and this file has none.

@@ -7,14 +7,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
-use discovery_core::{FileNames, Merger, TableName};
+use discovery_core::{FileNames, Merger, Session, TableName};
 use itertools::Itertools;
 use row_reader::{Bookmark, ReadableTables, Recovery};
 use text_edit::Draft;
 
+use crate::claim;
+use crate::origin::Origin;
 use crate::output::Output;
 use crate::state::{Standing, State, Tally};
-use crate::{claim, merged};
 
 const EXTENSION: &str = "jsonl";
 
@@ -57,10 +58,16 @@ struct Files {
     /// The tables whose files once needed a suffix. They keep it, or their rows would be split.
     suffixed: HashSet<TableName>,
     merger: Arc<Merger>,
+    database: Option<String>,
 }
 
 impl Files {
-    fn new(folder: &Path, tables: &ReadableTables, state: Option<&State>) -> anyhow::Result<Self> {
+    fn new(
+        folder: &Path,
+        database: Option<String>,
+        tables: &ReadableTables,
+        state: Option<&State>,
+    ) -> anyhow::Result<Self> {
         let lock = (fs::create_dir_all(folder).and_then(|()| File::open(folder)))
             .with_context(|| format!("cannot make the folder {}", folder.display()))?;
         // Without a state each file is replaced in one step, so such runs can share a folder.
@@ -79,6 +86,7 @@ impl Files {
             names: FileNames::new(outer.clone()),
             suffixed: outer.filter(is_suffixed).cloned().collect(),
             merger: merger.clone(),
+            database,
         })
     }
 
@@ -89,19 +97,20 @@ impl Files {
         })
     }
 
+    fn origin_of(&self, table: &TableName) -> Origin {
+        Origin::new(self.database.clone(), self.merger.named(table).map(|it| &it.members[..]))
+    }
+
     /// Refuses any file that cannot be written without harm.
     fn check(&self, tables: &ReadableTables, mut state: Option<&mut State>) -> anyhow::Result<()> {
         for (path, tables) in &tables.names().chunk_by(|table| self.of(table)) {
             claim::check_kind(&path)?;
-            let tables = tables.collect_vec();
-            let logical = self.merger.logical_of(tables[0]);
             let Some(state) = &mut state else {
                 claim::check_replaceable(&path)?;
-                logical.map_or(Ok(()), |logical| merged::check_replaceable(&path, logical))?;
                 continue;
             };
-            let standing = state.reconcile(&path)?;
-            if let Some(logical) = logical {
+            let (standing, tables) = (state.reconcile(&path)?, tables.collect_vec());
+            if let Some(logical) = self.merger.logical_of(tables[0]) {
                 state.check_joining(logical)?;
             }
             for table in tables {
@@ -116,15 +125,21 @@ impl Files {
 }
 
 impl Destination {
-    pub fn open(
+    pub async fn open(
         target: Target<'_>,
         mut state: Option<State>,
         tables: &ReadableTables,
+        session: &Session,
     ) -> anyhow::Result<Self> {
         let (mut files, mut current) = (None, None);
         match (target, &mut state) {
             (Target::Folder(folder), state) => files
-                .insert(Files::new(folder, tables, state.as_ref())?)
+                .insert(Files::new(
+                    folder,
+                    session.database_id().await?.name,
+                    tables,
+                    state.as_ref(),
+                )?)
                 .check(tables, state.as_mut())?,
             (Target::File(path), Some(state)) => {
                 if let Ok(file) = File::open(path) {
@@ -147,7 +162,7 @@ impl Destination {
         Ok(destination)
     }
 
-    fn open_file(&mut self, path: PathBuf) -> anyhow::Result<()> {
+    fn open_file(&mut self, path: PathBuf) -> anyhow::Result<&Output> {
         let (output, tally) = match self.state.as_ref().map(|state| state.extent_of(&path)) {
             None => (Output::file(&path)?, None),
             Some(extent) => {
@@ -162,13 +177,14 @@ impl Destination {
                 (Output::continuing(file, &path, extent.bytes), Some(extent.into()))
             }
         };
-        self.current = Some(Current::new(output, Some(path), tally));
-        Ok(())
+        Ok(&self.current.insert(Current::new(output, Some(path), tally)).output)
     }
 
-    /// Whether the folder has an earlier run's file for a table that is not being read.
-    pub fn has_file_for(&self, table: &TableName) -> bool {
-        self.files.as_ref().is_some_and(|files| files.of(table).exists())
+    /// The file of an earlier run that a table's rows would replace, and the origin of those rows.
+    pub fn replaced_by(&self, table: &TableName) -> Option<(PathBuf, Origin)> {
+        let files = self.files.as_ref().filter(|_| !self.has_state())?;
+        let path = files.of(table);
+        path.exists().then(|| (path, files.origin_of(table)))
     }
 
     /// How far earlier runs got with the table.
@@ -191,7 +207,9 @@ impl Destination {
 
     /// Takes the name of a table or a logical table.
     pub fn begin(&mut self, table: &TableName) -> anyhow::Result<()> {
-        self.files.as_ref().map(|files| files.of(table)).map_or(Ok(()), |path| self.open_file(path))
+        let Some(files) = &self.files else { return Ok(()) };
+        let origin = files.origin_of(table);
+        claim::announce_origin(self.open_file(files.of(table))?.as_file(), &origin)
     }
 
     pub fn begin_table(&mut self) {

@@ -15,7 +15,7 @@ mod absent;
 mod claim;
 mod destination;
 pub mod extension;
-mod merged;
+mod origin;
 pub mod output;
 mod reading;
 mod state;

@@ -37,8 +37,10 @@ impl Output {
 
     /// Writes straight to the end of a file that is open already.
     pub fn continuing(file: File, path: &Path, length: u64) -> Self {
-        let sink = Sink { file, name: path.display().to_string(), length, is_history: true };
-        Self { writer: BufWriter::with_capacity(BUFFER_BYTES, sink), draft: None }
+        let mut output = Self::new(file, path.display().to_string(), None);
+        let sink = output.writer.get_mut();
+        (sink.length, sink.is_history) = (length, true);
+        output
     }
 
     fn open(path: &Path) -> io::Result<Self> {
@@ -58,6 +60,10 @@ impl Output {
 
     pub fn writer(&mut self) -> &mut impl Write {
         &mut self.writer
+    }
+
+    pub(crate) fn as_file(&self) -> &File {
+        &self.writer.get_ref().file
     }
 
     /// Returns once all that was written is on the disk, or in the pipe.

@@ -13,7 +13,7 @@ use row_reader::{
 use tracing::info;
 
 use crate::destination::{Destination, Target};
-use crate::{State, absent};
+use crate::{State, absent, origin};
 
 const PRINTED: &str =
     "some of its rows are already printed, so to go on after a cut, use --state or --snapshot page";
@@ -55,15 +55,16 @@ impl Reading<'_> {
             absent::settle(state, &tables, session, &mut failures).await?;
         }
         let has_state = state.is_some();
-        let mut destination = Destination::open(target, state, &tables)?;
+        let mut destination = Destination::open(target, state, &tables, session).await?;
+        origin::check_replaceable(&destination, &tables, session).await?;
         // Without a state there is no earlier run, and so no use for a cursor.
         let cursor = if has_state { CursorChoice::Configured } else { CursorChoice::None };
 
         let mut sink = Lines { destination: &mut destination, merger: &tables.merger, select };
         let mut retries = Retries::new(session);
         let outcome = loop {
-            for (table, denial) in tables.skipped.iter().filter(|_| !has_state) {
-                if sink.destination.has_file_for(table) {
+            for (table, denial) in &tables.skipped {
+                if sink.destination.replaced_by(table).is_some() {
                     failures.record(absent::stale(table, denial));
                 }
             }

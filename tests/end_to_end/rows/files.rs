@@ -20,6 +20,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             plain_rows_have_only_their_columns,
             every_table_gets_a_safe_file_of_its_own,
             a_table_that_fails_keeps_its_old_file,
+            another_database_does_not_replace_the_files,
             later_runs_add_to_the_files,
             a_file_that_lacks_earlier_rows_gets_a_warning,
             a_position_is_never_ahead_of_its_rows,
@@ -199,4 +200,17 @@ fn a_bad_state_is_refused_and_kept(db: &Database) {
     }
     reading.write("state", &format!("\u{FEFF}{}", good.replace(',', ",\r\n")));
     assert_eq!(reading.run().text(), "");
+}
+
+fn another_database_does_not_replace_the_files(db: &Database) {
+    let (other, folder) = (Database::create(&db.server, &db.name), tempfile::tempdir().unwrap());
+    db.create_numbers(1);
+    other.create_numbers(2);
+    let file = folder.path().join("rows/public.numbers.jsonl");
+    read_into(db, &folder).succeeded();
+    assert_contains(read_into(&other, &folder).error(), &[&db.name, "would be lost"]);
+    assert_eq!(fs::read_to_string(&file).unwrap(), "{\"n\":1}\n");
+    read_into(db, &folder).succeeded();
+    fs::remove_file(&file).unwrap();
+    read_into(&other, &folder).succeeded();
 }

@@ -177,9 +177,18 @@ fn a_read_of_one_tenant_keeps_the_rows_of_the_others(db: &Database) {
         assert_eq!(rows(), 1);
         read(&[]).succeeded();
         assert_contains(read(&only_first).error(), &[&second, "would be lost"]);
+        let rule = format!("{first}=all");
+        let narrower = ["read", style, "--include-schema", &first, "--merge-schemas", &rule];
+        let narrower = [&narrower[..], &["--output-dir", folder.path().to_str().unwrap()]].concat();
+        assert_contains(db.command(&narrower).error(), &[&second, "would be lost"]);
         assert_eq!(rows(), 2);
         read(&["--exclude-schema", &second]).succeeded();
         assert_eq!(rows(), 1);
+        read(&[]).succeeded();
+        tenants.run(2, "ALTER TABLE $s.t RENAME TO gone");
+        read(&only_first).succeeded();
+        assert_eq!(rows(), 1);
+        tenants.run(2, "ALTER TABLE $s.gone RENAME TO t");
     }
     for gate in ["tenants", "verify"] {
         let blind = db.configured(tenants.merged(), &[gate, "--exclude-column-pattern", ".*"]);

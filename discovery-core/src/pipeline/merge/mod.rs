@@ -102,9 +102,7 @@ impl Merger {
         let partial = partial.flat_map(|shape| &shape.schemas).map(member).collect();
         let obscured = lookup::obscured(catalog.clone(), partial).await?.into_iter().collect();
         let missing = tenants.missing(catalog, name).await?;
-        let unselected = tenants.unselected(name);
-        let logical =
-            Arc::new(LogicalTable { union, members, outsiders, obscured, missing, unselected });
+        let logical = Arc::new(LogicalTable { union, members, outsiders, obscured, missing });
         for Shape { table, schemas } in shapes {
             warn_of_hidden_values(&table);
             let shape = Arc::new(table);

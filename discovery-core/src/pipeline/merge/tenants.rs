@@ -32,13 +32,6 @@ impl<'l, 'f> Tenants<'l, 'f> {
         schemas.map(|schema| TableName::new(schema.clone(), logical.table.clone()))
     }
 
-    pub fn unselected(&self, logical: &TableName) -> Vec<Arc<str>> {
-        let filter = self.listing.filter;
-        let is_unselected =
-            |it: &TableName| !filter.includes_name(it) && filter.exclusion_of(it).is_none();
-        self.tables_of(logical).filter(is_unselected).map(|it| it.schema).collect()
-    }
-
     pub async fn missing(
         &self,
         catalog: &Arc<dyn SystemCatalog>,

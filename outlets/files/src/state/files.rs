@@ -97,7 +97,6 @@ impl State {
         let confirmed = match (saved, length) {
             // With no row saved, only the mark can tell a killed run's file from someone else's.
             (Some(saved), Some(1..)) if saved.is_blank() && claim::is_unmarked(path) => None,
-
             (Some(saved), Some(_)) => saved.confirm(path).with_context(unreadable)?,
             // A finished file may be loaded and taken away.
             (Some(saved), None) => (saved.finished || saved.bytes == 0).then(Extent::default),

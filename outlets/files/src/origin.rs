@@ -1,0 +1,98 @@
+//! Keeps a run without a state from replacing a file that has the rows of other tables than its own.
+
+use std::collections::{BTreeSet, HashSet};
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+use anyhow::{Context, bail};
+use discovery_core::{Depth, Retries, Session, TABLES_IN_MEMORY, TableName};
+use itertools::Itertools;
+use row_reader::{ReadableTables, Subject};
+use serde::{Deserialize, Serialize};
+
+use crate::claim;
+use crate::destination::Destination;
+
+/// Where the rows of a file in a folder came from.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Origin {
+    /// Only its name, since a build makes its database anew each time.
+    database: Option<String>,
+    /// For a logical table, a checksum of its members' schemas.
+    members: Option<u32>,
+}
+
+impl Origin {
+    pub fn new(database: Option<String>, members: Option<&[TableName]>) -> Self {
+        let checksum = |members: &[TableName]| {
+            crc32fast::hash(members.iter().map(|it| &it.schema).join("\0").as_bytes())
+        };
+        Self { database, members: members.map(checksum) }
+    }
+}
+
+pub async fn check_replaceable(
+    destination: &Destination,
+    tables: &ReadableTables,
+    session: &Session,
+) -> anyhow::Result<()> {
+    let selected: HashSet<_> = tables.names().collect();
+    for name in tables.subjects.iter().map(Subject::name) {
+        let Some((path, now)) = destination.replaced_by(name) else { continue };
+        let saved = claim::origin(&path);
+        if let Some(Origin { database: Some(then), .. }) = &saved
+            && now.database.as_ref().is_some_and(|it| it != then)
+        {
+            bail!(
+                "{} holds rows of the database {then:?}, so they would be lost; give each database \
+                 a folder of its own, or delete the file",
+                path.display()
+            );
+        }
+        if saved.and_then(|it| it.members) == now.members {
+            continue;
+        }
+        let is_left_out = |table: &TableName| {
+            !selected.contains(table) && session.source().filter.exclusion_of(table).is_none()
+        };
+        let tenants =
+            tenants_in(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        let members = tenants.into_iter().map(|it| TableName::new(it, name.table.clone()));
+        check_gone(&members.filter(is_left_out).collect_vec(), &path, session).await?;
+    }
+    Ok(())
+}
+
+async fn check_gone(members: &[TableName], path: &Path, session: &Session) -> anyhow::Result<()> {
+    for names in members.chunks(TABLES_IN_MEMORY) {
+        let look_up = async || session.look_up_or_probe(names, Depth::Details).await;
+        let (found, hidden) = Retries::retry(session, look_up).await?;
+        if let Some(member) = found.keys().chain(&hidden).next() {
+            bail!(
+                "{} holds rows of {member}, which this run does not select or cannot see, so they \
+                 would be lost; select or grant that schema too, or exclude it, or use another folder",
+                path.display()
+            );
+        }
+    }
+    Ok(())
+}
+
+fn tenants_in(path: &Path) -> anyhow::Result<BTreeSet<String>> {
+    /// A row names its tenant in one of two places.
+    #[derive(Deserialize)]
+    struct Row {
+        #[serde(rename = "_source_schema")]
+        plain: Option<String>,
+        #[serde(default, rename = "_meta")]
+        metadata: serde_json::Value,
+    }
+    let mut tenants = BTreeSet::new();
+    for line in BufReader::new(File::open(path)?).split(b'\n') {
+        if let Ok(Row { plain, metadata }) = serde_json::from_slice(&line?) {
+            tenants.extend(plain.or(metadata["source"]["schema"].as_str().map(Into::into)));
+        }
+    }
+    Ok(tenants)
+}
