@@ -3,6 +3,7 @@
 mod decode;
 mod exchange;
 mod expressions;
+mod probes;
 mod query;
 mod receiver;
 mod relation;
@@ -81,6 +82,7 @@ impl Reader for MysqlReader {
         let Link { connection, .. } = &mut *self.link().await?;
         watchdog.guard(settled_time::fetch(connection, zones.of_values.as_ref())).await?
     }
+
     async fn begin_page(
         &self,
         tables: &[&TableName],

@@ -10,7 +10,7 @@
 //! - two columns trade names;
 //! - on MariaDB, a rebuild or a new index was under way when the snapshot began.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use anyhow::ensure;
 use discovery_core::{FailureKind, TableName};
@@ -18,6 +18,7 @@ use itertools::Itertools;
 use mysql_async::Conn;
 
 use super::exchange::ask;
+use super::probes::Probes;
 use super::query;
 use super::relation::{Relation, STORAGE};
 use super::zones::UTC;
@@ -41,8 +42,7 @@ pub(super) struct Snapshot {
     counts: DdlCounts,
     /// The tables on which any statement was running then.
     busy: HashSet<TableName>,
-    /// When each table of the last page was defined.
-    defined: HashMap<TableName, String>,
+    probes: Probes,
     /// A second connection, which is opened if the catalog has to be seen from outside the snapshot.
     pub outside: Option<Conn>,
 }
@@ -120,7 +120,7 @@ impl Snapshot {
             began: answers[2].iter().map(|row| row.text(0)).collect(),
             counts: DdlCounts::of(&answers[1]),
             busy: busy.collect(),
-            defined: HashMap::new(),
+            probes: Probes::default(),
             outside,
         })
     }
@@ -135,12 +135,17 @@ impl Snapshot {
     ) -> anyhow::Result<()> {
         let counts = DdlCounts::of(counts);
         ensure!(relations.iter().all(|it| it.storage.is_some()), FailureKind::outdated());
+        let tables = relations.iter().map(|it| &it.name).unique().collect_vec();
+        let is_redefined = self.probes.is_redefined(connection, &tables).await?;
         if self.dialect == Dialect::Mysql57 && counts.truncations != self.counts.truncations {
-            self.check_emptied(connection, relations).await?;
+            ensure!(!is_redefined, FailureKind::outdated());
+            self.check_emptied(connection, &tables).await?;
+        }
+        if is_redefined {
+            relations.iter_mut().try_for_each(|it| self.check_altered(it, &counts))?;
         }
         if !matches!(self.dialect, Dialect::Dictionary { .. }) {
             relations.iter_mut().try_for_each(|it| self.check_by_time(it, &counts))?;
-            self.defined = relations.iter().map(|it| (it.name.clone(), it.defined())).collect();
         } else if counts != self.counts {
             self.compare_catalogs(connection, dialer, relations, &counts).await?;
         }
@@ -156,30 +161,26 @@ impl Snapshot {
         let defined = relation.defined();
         let may_be_rebuilt = defined >= self.began && self.busy.contains(&relation.name);
         ensure!(!may_be_rebuilt, FailureKind::outdated());
-        let is_newer = defined > self.began
-            || self.defined.get(&relation.name).is_some_and(|it| *it != defined);
-        if is_newer { self.check_altered(relation, now) } else { Ok(()) }
+        if defined > self.began { self.check_altered(relation, now) } else { Ok(()) }
     }
 
-    /// A table that was emptied shows no rows, although it had some on the last page or has been filled since.
+    /// A table that was emptied shows no rows, although it has been filled since.
     async fn check_emptied(
         &self,
         connection: &mut Conn,
-        relations: &[Relation],
+        tables: &[&TableName],
     ) -> anyhow::Result<()> {
-        let tables = relations.iter().map(|it| &it.name).unique().collect_vec();
         let first_rows =
             tables.iter().map(|it| format!("SELECT NULL FROM {} LIMIT 1", query::table(it)));
         let statements =
-            first_rows.chain([self.targeting().query(UPDATE_TIMES, &tables)]).collect_vec();
+            first_rows.chain([self.targeting().query(UPDATE_TIMES, tables)]).collect_vec();
         let mut answers = ask(connection, &statements).await?;
         let updates = answers.pop().unwrap_or_default();
-        for (table, _) in tables.into_iter().zip(answers).filter(|(_, rows)| rows.is_empty()) {
+        for (&table, _) in tables.iter().zip(answers).filter(|(_, rows)| rows.is_empty()) {
             let is_filled = |row: &Row| {
                 TableName::new(row.text(0), row.text(1)) == *table && *row.text(2) >= *self.began
             };
-            let was_begun = self.defined.len() == 1 && self.defined.contains_key(table);
-            ensure!(!was_begun && !updates.iter().any(is_filled), FailureKind::outdated());
+            ensure!(!updates.iter().any(is_filled), FailureKind::outdated());
         }
         Ok(())
     }

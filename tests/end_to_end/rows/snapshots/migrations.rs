@@ -1,7 +1,6 @@
 //! What a migration between two pages does to a read.
 
-use std::thread::{self, sleep};
-use std::time::Duration;
+use std::thread;
 
 use serde_json::json;
 
@@ -84,21 +83,6 @@ fn replacements(db: &Database) -> Vec<String> {
     ]
 }
 
-/// MySQL and MariaDB tell an older table only by a time in whole seconds.
-fn migrating(db: &Database, sql: &str) -> serde_json::Value {
-    if db.server.engine != Engine::Mysql
-        || !sql.contains("RENAME") && !sql.contains("DROP PARTITION")
-    {
-        return between_pages(db, "t", sql);
-    }
-    if sql.contains("spare") {
-        sleep(Duration::from_millis(1100));
-        db.run("DROP TABLE spare");
-        create(db, "spare", 2);
-    }
-    between_pages(db, "t", &format!("DO SLEEP(1.1); {sql}"))
-}
-
 fn each_scope_shows_its_own_instant(db: &Database) {
     for (flags, is_t_whole, z) in
         [("", true, OLD), ("--snapshot table", true, NEW), ("--snapshot page", false, NEW)]
@@ -117,8 +101,10 @@ fn a_replaced_table_fails_and_the_others_go_on(db: &Database) {
     for sql in replacements(db) {
         create_all(db);
         let folder = Folder::of(db);
-        let run = folder
-            .read(&migrating(db, &format!("{sql}; UPDATE z SET v = 2")), "--table-pattern a|t|z");
+        let run = folder.read(
+            &between_pages(db, "t", &format!("{sql}; UPDATE z SET v = 2")),
+            "--table-pattern a|t|z",
+        );
         assert_contains(
             &run.failure(),
             &["1 table failed", ".t: it was emptied, altered or replaced"],
@@ -138,7 +124,7 @@ fn under_table_a_replaced_table_starts_again(db: &Database) {
         create_all(db);
         let folder = Folder::of(db);
         let flags = format!("--snapshot table --table-pattern a|t|z {state}");
-        let run = folder.read(&migrating(db, sql), &flags);
+        let run = folder.read(&between_pages(db, "t", sql), &flags);
         assert_contains(&run.succeeded().stderr, &[".t is read again"]);
         folder.read(&db.config(json!({})), &flags).succeeded();
         assert_eq!(folder.column("t", "v").as_deref(), NEW, "{sql}");
@@ -163,8 +149,7 @@ fn a_lost_partition_fails_its_table(db: &Database) {
         ),
         _ => (
             format!("DROP TABLE IF EXISTS t; {table} (PARTITION low VALUES LESS THAN (11), PARTITION high VALUES LESS THAN (99))"),
-            // MySQL 5.7 gives no sign of the first.
-            &["ALTER TABLE t TRUNCATE PARTITION high", "ALTER TABLE t DROP PARTITION high"][usize::from(!db.server.is_at_least(&[8]))..],
+            &["ALTER TABLE t TRUNCATE PARTITION high", "ALTER TABLE t DROP PARTITION high"][..],
         ),
     };
     for change in changes {
@@ -172,7 +157,7 @@ fn a_lost_partition_fails_its_table(db: &Database) {
         let folder = Folder::of(db);
         let flags = "--table-pattern t --state STATE";
         assert_contains(
-            &folder.read(&migrating(db, change), flags).failure(),
+            &folder.read(&between_pages(db, "t", change), flags).failure(),
             &[".t: it was emptied"],
         );
         // No position is left that is past a row which the failed page lacked.

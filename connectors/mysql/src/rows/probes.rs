@@ -1,0 +1,62 @@
+//! Tells whether a name still means the table that it meant on the last page.
+//!
+//! The catalog gives a table no identity, and its times are in whole seconds. But the server prepares
+//! a statement again once the table that it reads has a new definition, and counts that.
+
+use std::collections::HashMap;
+
+use discovery_core::TableName;
+use discovery_core::backend::TABLES_READ_TOGETHER;
+use itertools::Itertools;
+use mysql_async::Conn;
+
+use super::exchange::ask;
+use super::query;
+use crate::targeting::text_literal;
+
+const COUNT: &str = "SHOW SESSION STATUS LIKE 'Com_stmt_reprepare'";
+/// For a table that is read by itself, while others wait for their second pages.
+const SPARE_SLOT: usize = TABLES_READ_TOGETHER;
+
+/// The tables that have a prepared statement, by the number in its name.
+#[derive(Default)]
+pub(super) struct Probes(HashMap<usize, TableName>);
+
+impl Probes {
+    /// Takes the tables of a page, once they are locked. Only a table's first page is shared with
+    /// others. MySQL also says yes if it has merely dropped the table from its cache.
+    pub async fn is_redefined(
+        &mut self,
+        connection: &mut Conn,
+        tables: &[&TableName],
+    ) -> anyhow::Result<bool> {
+        let slot_of = |table: &TableName| self.0.iter().find(|it| it.1 == table).map(|it| *it.0);
+        let first_slot = match tables {
+            [table] => match slot_of(table) {
+                Some(slot) => return is_prepared_again(connection, slot).await,
+                None => SPARE_SLOT,
+            },
+            _ => 0,
+        };
+        let slots = (first_slot..).zip(tables.iter().map(|&it| it.clone())).collect_vec();
+        let statements = slots.iter().flat_map(|(slot, table)| {
+            let query = format!("SELECT NULL FROM {} LIMIT 0", query::table(table));
+            [
+                format!("SET @probe = {}", text_literal(&query)),
+                format!("PREPARE probe_{slot} FROM @probe"),
+            ]
+        });
+        // A server can have run out of prepared statements, and the other checks do without.
+        match ask(connection, &statements.collect_vec()).await {
+            Ok(_) => self.0.extend(slots),
+            Err(_) => self.0.clear(),
+        }
+        Ok(false)
+    }
+}
+
+async fn is_prepared_again(connection: &mut Conn, slot: usize) -> anyhow::Result<bool> {
+    let answers = ask(connection, &[COUNT, &format!("EXECUTE probe_{slot}"), COUNT]).await?;
+    let count = |at: usize| answers[at].first().map(|row| row.text(1));
+    Ok(count(0) != count(2))
+}
