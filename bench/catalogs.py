@@ -12,6 +12,7 @@ class Shape(Enum):
     TENANTS = "schemas of the same 20 tables"
     WIDE = "tables of 1,000 columns"
     ONE_ROW_EACH = "schemas of 1,000 tables, each with a row"
+    OBJECTS = "schemas of 1,000 tables, each with a view, a routine, a trigger and a policy"
     ROWS = "one table, of which the size counts the rows"
 
 
@@ -32,6 +33,17 @@ class Table:
             f"code varchar(40) NOT NULL{unique}{comment_on_column}, title varchar(200), notes text, "
             "owner_id int NOT NULL, quantity smallint, price decimal(12,2), weight double precision, "
             f"active boolean, born date, updated_at {timestamp} NOT NULL, photo {blob}{extra})"
+        )
+
+    def objects(self) -> str:
+        """Its view, routine, trigger and policy, on PostgreSQL."""
+        name = f"{self.schema}.{self.name}"
+        return (
+            f"CREATE VIEW {name}_active AS SELECT id, code, price * quantity AS total FROM {name} WHERE active; "
+            f"CREATE FUNCTION {name}_touch() RETURNS trigger LANGUAGE plpgsql "
+            "AS 'BEGIN NEW.updated_at = now(); RETURN NEW; END'; "
+            f"CREATE TRIGGER touch BEFORE UPDATE ON {name} FOR EACH ROW EXECUTE FUNCTION {name}_touch(); "
+            f"CREATE POLICY own ON {name} USING (owner_id = current_setting('app.owner')::int)"
         )
 
 

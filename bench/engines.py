@@ -109,6 +109,8 @@ class Engine(ABC):
         with ThreadPoolExecutor(workers) as pool:
             shares = [islice(catalog.tables(), worker, None, workers) for worker in range(workers)]
             list(pool.map(lambda share: self.run(url, map(self.create, share)), shares))
+        if catalog.shape is Shape.OBJECTS:
+            self.run(url, (table.objects() for table in catalog.tables()))
         if rows := {Shape.ROWS: catalog.size, Shape.ONE_ROW_EACH: 1}.get(catalog.shape):
             self.run(url, (self.insert(table, rows) for table in catalog.tables()))
 

@@ -49,6 +49,8 @@ class Suite:
                     self.peers(server)
                 if "drift" in parts:
                     self.drift(server)
+        if "drift" in parts and self.engine.name == "postgres":
+            self.objects()
         if "tenants" in parts and self.engine.name == "postgres":
             self.tenants()
         if "wide" in parts and self.engine.name == "mariadb":
@@ -153,6 +155,18 @@ class Suite:
         comparison = run([self.binary, "diff", str(saved), url])
         saved.unlink()
         self.note("`diff` of that and the database", f"{comparison.seconds:.1f} s, {comparison.peak_mib:.0f} MiB")
+
+    def objects(self) -> None:
+        catalog = Catalog(Shape.OBJECTS, int(10_000 * self.scale))
+        with self.engine.serve(catalog, self.data) as server:
+            url = server.url.geturl()
+            describe = partial(run, [self.binary, "describe", url, "--format", "json"])
+            growth = memory_growth(server.pid, describe)
+            dump = partial(run, [*self.engine.program("pg_dump"), "--schema-only", url])
+            ours, theirs = medians(self.runs, describe, dump)
+            figure = f"{theirs / ours:.1f} ({ours:.2f} s), {describe().peak_mib:.0f} MiB"
+            self.note(f"`pg_dump` over a baseline, with {catalog.size:,} of each kind of object", figure)
+            self.note("… growth of the server's memory", f"{growth:.0f} MiB")
 
     def tenants(self) -> None:
         catalog = Catalog(Shape.TENANTS, self.full.size)

@@ -13,6 +13,7 @@ mod commands;
 mod emptying;
 mod engines;
 mod exit;
+mod ignore;
 mod interrupt;
 mod logging;
 mod redact;

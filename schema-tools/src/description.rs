@@ -1,9 +1,11 @@
 //! All that DDL declares of a table. It is what a baseline stores, and what a strict comparison compares.
 
 use discovery_core::backend::SqlDialect;
-use discovery_core::filter::Filter;
+use discovery_core::filter::{Concealer, Filter};
 use discovery_core::sql::{Token, TokenKind};
-use discovery_core::structure::{ColumnTraits, Constraints, HIDDEN, Kind, is_default};
+use discovery_core::structure::{
+    Categories, Category, ColumnTraits, Constraints, HIDDEN, Kind, Properties, is_default,
+};
 use discovery_core::{Exposure, KeyOrigin, SqlType, Table, TableName, review_keys};
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +27,8 @@ pub struct Description {
     pub key: Option<Key>,
     #[serde(flatten)]
     pub constraints: Constraints,
+    #[serde(flatten)]
+    pub properties: Properties,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -88,6 +92,7 @@ impl From<Table> for Description {
             columns: columns.collect(),
             key,
             constraints: structure.constraints,
+            properties: structure.properties,
         }
     }
 }
@@ -110,7 +115,21 @@ impl Description {
         self.key.as_ref().map(|key| &*key.columns)
     }
 
-    pub fn exclude_columns(&mut self, filter: &Filter) {
+    /// Forgets all but these kinds of declaration.
+    pub(crate) fn retain(&mut self, categories: Categories) {
+        let has_comments = categories.has(Category::Comments);
+        self.comment.take_if(|_| !has_comments);
+        for column in &mut self.columns {
+            column.comment.take_if(|_| !has_comments);
+            column.traits.retain(categories);
+        }
+        self.constraints.retain(categories);
+        self.properties.retain(self.kind.object_kind(), categories);
+    }
+
+    pub fn exclude_columns(&mut self, filter: &Filter, dialect: &SqlDialect) {
+        Concealer { filter, dialect, schema: &self.name.schema }
+            .apply(self.kind.object_kind(), &mut self.properties);
         let excluded = self.columns.extract_if(.., |column| filter.excludes_column(&column.name));
         let excluded: Vec<_> = excluded.map(|column| column.name).collect();
         self.columns.iter_mut().for_each(|column| column.traits.hide_uses_of(&excluded));
@@ -132,7 +151,8 @@ impl Description {
         let traits = table.columns.iter_mut().map(|column| &mut column.traits);
         let expressions = (traits.flat_map(|it| [&mut it.default, &mut it.generated]).flatten())
             .chain(indexes.iter_mut().filter_map(|index| index.predicate.as_mut()))
-            .chain(checks.iter_mut().map(|check| &mut check.expression));
+            .chain(checks.iter_mut().map(|check| &mut check.expression))
+            .chain(&mut table.properties.definition);
         expressions.for_each(|expression| *expression = HIDDEN.into());
         for key in foreign_keys {
             (key.on_update, key.on_delete) = (None, None);

@@ -49,6 +49,33 @@ impl<K: Ord> Spool<K> {
         Ok(self.bytes(key)?.map(|json| serde_json::from_slice(&json)).transpose()?)
     }
 
+    pub fn append(&mut self, mut other: Self) -> io::Result<()>
+    where
+        K: Clone,
+    {
+        for key in other.keys().cloned().collect::<Vec<_>>() {
+            let bytes = other.bytes(&key)?.unwrap_or_default();
+            self.insert_bytes(key, &bytes)?;
+        }
+        Ok(())
+    }
+
+    /// Changes each value.
+    pub fn update<T: Serialize + DeserializeOwned>(
+        &mut self,
+        change: impl Fn(&mut T),
+    ) -> io::Result<()>
+    where
+        K: Clone,
+    {
+        for key in self.keys().cloned().collect::<Vec<_>>() {
+            let Some(mut value) = self.get(&key)? else { continue };
+            change(&mut value);
+            self.insert(key, &value)?;
+        }
+        Ok(())
+    }
+
     pub fn contains(&self, key: &K) -> bool {
         self.index.contains_key(key)
     }

@@ -5,7 +5,10 @@ use std::vec;
 
 use anyhow::anyhow;
 use discovery_core::backend::Caller;
-use discovery_core::{FileNames, Focus, Merger, Retries, Table, TableName, Tables, counted};
+use discovery_core::structure::{Categories, Category, SchemaObject};
+use discovery_core::{
+    FileNames, Focus, Merger, Objects, Retries, Session, Table, TableName, Tables, counted,
+};
 use itertools::Itertools;
 use outlet_files::extension;
 use outlet_files::output::Output;
@@ -16,6 +19,7 @@ use tracing::{info, warn};
 
 use crate::cli::local_path;
 use crate::emptying::EmptyingArgs;
+use crate::ignore::IgnoreArgs;
 use crate::interrupt;
 use crate::source::{Connected, SourceArgs};
 use crate::terminal::{self, Progress};
@@ -25,6 +29,9 @@ const EXAMPLES: &str = "Examples:
   sql-discover describe postgres://me@localhost/shop --with-column '.*email.*'
   sql-discover describe postgres://me@localhost/shop --format json -o baseline.json
   sql-discover describe mysql://me@localhost/shop --format markdown --output-dir dictionary";
+
+/// The file of a table has a dot between its schema and its name.
+const OBJECTS_FILE: &str = "objects.json";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -54,10 +61,34 @@ pub struct Args {
     around: Vec<String>,
 
     #[command(flatten)]
+    ignored: IgnoreArgs,
+
+    #[command(flatten)]
     emptying: EmptyingArgs,
 
     #[command(flatten)]
     source: SourceArgs,
+}
+
+impl Args {
+    async fn connect(&self) -> anyhow::Result<Connected> {
+        let choose = |asked: &Coverage| match self.coverage(asked) {
+            coverage if self.format.is_of_whole_schema() => coverage.whole(),
+            coverage => coverage,
+        };
+        self.source.connect_covering(Caller::default(), choose).await
+    }
+
+    fn coverage(&self, asked: &Coverage) -> Coverage {
+        let focus = Focus {
+            with_column: self.with_column.clone(),
+            around: self.around.clone(),
+            allows_absence: false,
+        };
+        let mut coverage = Coverage { focus, ignore: self.ignored.categories(), ..asked.clone() };
+        coverage.filters.include_views &= !coverage.ignore.has(Category::Views);
+        coverage
+    }
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
@@ -71,13 +102,16 @@ async fn to_stream(args: &Args) -> anyhow::Result<()> {
     check_file_name(args.format, args.file.as_deref())?;
     args.source.check_output(args.file.as_deref())?;
     let mut output = Output::file_or_stdout(args.file.as_deref())?;
-    let source = args.source.connect(Caller::default()).await?;
+    let source = args.connect().await?;
     let write = async |output: &mut Output| {
         let (context, mut tables) = start(args, &source, args.file.as_deref()).await?;
         let mut document =
             Document::start(args.format, &context, context.tables.len(), output.writer())?;
         while let Some(table) = tables.next().await? {
             document.add(table, output.writer())?;
+        }
+        while let Some(object) = tables.next_object().await? {
+            document.add_object(&object, output.writer())?;
         }
         document.finish(output.writer())?;
         Ok(tables.progress.finish())
@@ -104,7 +138,7 @@ fn check_file_name(format: Format, path: Option<&Path>) -> anyhow::Result<()> {
 async fn to_folder(args: &Args, root: &Path) -> anyhow::Result<()> {
     let open = || Folder::open(root, &args.format.name());
     let has_earlier_result = open()?.files().next().is_some();
-    let source = args.source.connect(Caller::default()).await?;
+    let source = args.connect().await?;
     let stage = async || {
         let (context, mut tables) =
             start(args, &source, has_earlier_result.then_some(root)).await?;
@@ -121,7 +155,24 @@ async fn to_folder(args: &Args, root: &Path) -> anyhow::Result<()> {
             document.finish(&mut text)?;
             folder.stage(name, &text)?;
         }
-        dictionary.into_iter().try_for_each(|it| it.write(&names, &mut folder))?;
+        match dictionary {
+            Some(mut dictionary) => {
+                while let Some(object) = tables.next_object().await? {
+                    dictionary.add_object(&object)?;
+                }
+                dictionary.write(&names, &mut folder)?;
+            }
+            None if args.format.is_of_whole_schema() => {
+                let mut text = Vec::new();
+                let mut document = Document::start(args.format, &context, 0, &mut text)?;
+                while let Some(object) = tables.next_object().await? {
+                    document.add_object(&object, &mut text)?;
+                }
+                document.finish(&mut text)?;
+                folder.stage(OBJECTS_FILE.into(), &text)?;
+            }
+            None => {}
+        }
         let schema = context.tables.iter().map(|it| it.schema.to_string()).all_equal_value().ok();
         Ok((folder, context.tables.len(), schema))
     };
@@ -149,12 +200,14 @@ async fn start<'s>(
     earlier: Option<&Path>,
 ) -> anyhow::Result<(Context, Watched<'s>)> {
     let Connected { engine, session, asked, .. } = source;
-    let focus = Focus {
-        with_column: args.with_column.clone(),
-        around: args.around.clone(),
-        allows_absence: false,
-    };
-    let mut listing = session.list_focused(&focus).await?;
+    let coverage = args.coverage(asked);
+    let mut listing = session.list_focused(&coverage.focus).await?;
+    let wanted = args.format.categories() - coverage.ignore;
+    let covers = session.visible(wanted).await?;
+    if covers != wanted && args.format.is_of_whole_schema() {
+        warn!("left out, since this login cannot see them all: {}", wanted - covers);
+    }
+    let has_objects = args.format.is_of_whole_schema() && coverage.focus.is_empty();
     // Only JSON Schemas describe rows. The other formats describe tables as they are declared.
     let merger = if args.format == Format::Jsonschema {
         session.merge(&mut listing).await?
@@ -173,21 +226,30 @@ async fn start<'s>(
         heading: Heading {
             engine: engine.name.into(),
             product: session.product().await?.into(),
-            coverage: Coverage { focus, ..asked.clone() },
+            coverage,
+            covers,
         },
         tables: listing.included().chain(logical.iter().map(|it| &it.name)).cloned().collect(),
         outsiders: listing.included().filter(is_tenants).cloned().collect(),
         width: terminal::width().filter(|_| args.file.is_none() && args.output_dir.is_none()),
     };
     let progress = Progress::new(listing.tally(), context.width.is_some());
-    let tables = session.stream(listing, args.format.depth()).await?;
-    Ok((context, Watched { tables, logical: logical.into_iter(), progress }))
+    let tables = session.stream(listing, args.format.depth(covers)).await?;
+    let wanted = if has_objects { covers } else { Categories::default() };
+    Ok((
+        context,
+        Watched { session, tables, logical: logical.into_iter(), progress, wanted, objects: None },
+    ))
 }
 
 struct Watched<'s> {
+    session: &'s Session,
     tables: Tables<'s>,
     logical: vec::IntoIter<Table>,
     progress: Progress,
+    /// The kinds of object to fetch, once the tables are done.
+    wanted: Categories,
+    objects: Option<Objects<'s>>,
 }
 
 impl Watched<'_> {
@@ -198,5 +260,13 @@ impl Watched<'_> {
             }
             self.progress.count(table.key.is_some());
         }))
+    }
+
+    async fn next_object(&mut self) -> anyhow::Result<Option<SchemaObject>> {
+        let objects = match &mut self.objects {
+            Some(objects) => objects,
+            None => self.objects.insert(self.session.objects(self.wanted, |_| true).await?),
+        };
+        objects.next().await
     }
 }

@@ -8,6 +8,7 @@ use schema_tools::baseline::Coverage;
 use schema_tools::tenants;
 
 use crate::exit::Ending;
+use crate::ignore::IgnoreArgs;
 use crate::source::{Connected, SourceArgs};
 use crate::terminal::Progress;
 
@@ -29,18 +30,22 @@ pub struct Args {
     format: Format,
 
     #[command(flatten)]
+    ignored: IgnoreArgs,
+
+    #[command(flatten)]
     source: SourceArgs,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<Ending> {
-    let template = args.template.as_deref();
+    let (template, ignore) = (args.template.as_deref(), args.ignored.categories());
+    let choose = |asked: &Coverage| Coverage { ignore, ..cover(asked, template) }.whole();
     let Connected { engine, session, .. } =
-        args.source.connect_covering(Caller::default(), |it| cover(it, template)).await?;
+        args.source.connect_covering(Caller::default(), choose).await?;
     let attempt = async || {
         let listing = session.list(discovery_core::Coverage::IncludedSchemas).await?;
         let mut progress = Progress::new(listing.tally(), false);
         let watch = |table: &Table| progress.count(table.key.is_some());
-        tenants::survey(&session, listing, &engine.dialect, template, watch).await
+        tenants::survey(&session, listing, &engine.dialect, template, ignore, watch).await
     };
     let survey = Retries::retry(&session, attempt).await?;
     session.close().await;

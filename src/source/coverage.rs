@@ -1,7 +1,7 @@
 //! The settings that decide which tables a configuration covers, so that a baseline can keep them.
 
 use discovery_core::settings::{RawSettings, is_given, section};
-use discovery_core::{Engine, Focus, Source};
+use discovery_core::{Engine, Source};
 use schema_tools::baseline::Coverage;
 
 /// Each is valid under `advanced`. No other setting is ever copied to a baseline, or taken from one.
@@ -21,9 +21,9 @@ pub(super) fn of(engine: &Engine, config: &RawSettings, source: &Source) -> Cove
     };
     Coverage {
         filters: source.filter.settings(),
-        focus: Focus::default(),
         database: source.implied_schema.clone(),
         advanced: ENGINES_OWN.into_iter().filter_map(setting).collect(),
+        ..Coverage::default()
     }
 }
 

@@ -4,9 +4,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
+use discovery_core::backend::SqlDialect;
 use discovery_core::backend::{Connection, Endpoint, PageSize, Reader, Scope, SystemCatalog};
 use discovery_core::filter::{Filter, MergeRules};
-use discovery_core::structure::{Reference, Size, Structure};
+use discovery_core::structure::{Categories, Reference, Size, Structure};
 use discovery_core::{ListedTable, Session, Source, TableDetails, TableName};
 use flow_binding::{Discovery, Envelope, RowStamp};
 use serde_json::Value;
@@ -70,7 +71,7 @@ impl SystemCatalog for FakeCatalog {
             .collect())
     }
 
-    async fn structure(&self, _: &[ListedTable]) -> anyhow::Result<Vec<Structure>> {
+    async fn structure(&self, _: &[ListedTable], _: Categories) -> anyhow::Result<Vec<Structure>> {
         anyhow::bail!("a discovery must not pay for what only `describe` shows")
     }
 
@@ -100,6 +101,10 @@ impl SystemCatalog for FakeCatalog {
 
     async fn whereabouts(&self, _: &[String]) -> anyhow::Result<String> {
         Ok("memory".into())
+    }
+
+    fn dialect(&self) -> &'static SqlDialect {
+        &connector_postgres::POSTGRES.dialect
     }
 
     fn chunks_in_flight(&self) -> usize {

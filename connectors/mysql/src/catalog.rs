@@ -4,9 +4,11 @@ use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
 use connector_common::Server;
-use discovery_core::backend::{Connection, Endpoint, Reader, Scope, SystemCatalog, parse_zone};
-use discovery_core::structure::{Reference, Size, Structure};
-use discovery_core::{DatabaseId, ListedTable, TableDetails, TableName};
+use discovery_core::backend::{
+    Connection, Endpoint, ObjectScope, Reader, Scope, SqlDialect, SystemCatalog, parse_zone,
+};
+use discovery_core::structure::{Categories, Object, Reference, Size, Structure};
+use discovery_core::{DatabaseId, ListedObject, ListedTable, TableDetails, TableName};
 use futures::TryFutureExt;
 use futures::future::try_join_all;
 
@@ -14,9 +16,10 @@ use crate::connect::Dialer;
 use crate::dialect::Dialect;
 use crate::pool::Pool;
 use crate::rows::MysqlReader;
+use crate::sql_dialect::SQL_DIALECT;
 use crate::targeting::{SchemaSizes, Targeting};
 use crate::worker::REQUESTS_PER_ROUND_TRIP;
-use crate::{details, identity, list, structure};
+use crate::{details, identity, list, objects, relist, structure};
 
 /// Both connections find a full batch waiting when they finish one.
 const CHUNKS_IN_FLIGHT: usize = 4 * REQUESTS_PER_ROUND_TRIP;
@@ -78,8 +81,32 @@ impl SystemCatalog for MysqlCatalog {
         details::chunk(&self.pool, self.targeting(), chunk).await
     }
 
-    async fn structure(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Structure>> {
-        structure::chunk(&self.pool, self.targeting(), chunk).await
+    async fn structure(
+        &self,
+        chunk: &[ListedTable],
+        wanted: Categories,
+    ) -> anyhow::Result<Vec<Structure>> {
+        structure::chunk(&self.pool, self.targeting(), chunk, wanted).await
+    }
+
+    async fn alterations(&self) -> anyhow::Result<Option<u64>> {
+        relist::alteration_count(&self.pool).await.map(Some)
+    }
+
+    async fn visible(&self, scope: ObjectScope<'_>) -> anyhow::Result<Categories> {
+        objects::visible(&self.pool, scope).await
+    }
+
+    async fn list_objects(&self, scope: ObjectScope<'_>) -> anyhow::Result<Vec<ListedObject>> {
+        objects::list(&self.pool, scope).await
+    }
+
+    async fn objects(
+        &self,
+        chunk: &[ListedObject],
+        wanted: Categories,
+    ) -> anyhow::Result<Vec<Option<Object>>> {
+        objects::chunk(&self.pool, chunk, wanted).await
     }
 
     async fn sizes(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Size>> {
@@ -122,6 +149,10 @@ impl SystemCatalog for MysqlCatalog {
 
     fn product(&self) -> &'static str {
         if self.pool.dialect == Dialect::MariaDb { "MariaDB" } else { "MySQL" }
+    }
+
+    fn dialect(&self) -> &'static SqlDialect {
+        &SQL_DIALECT
     }
 
     fn chunks_in_flight(&self) -> usize {

@@ -26,6 +26,7 @@ mod errors;
 mod identity;
 mod list;
 mod listed;
+mod objects;
 mod pool;
 mod relist;
 mod row;

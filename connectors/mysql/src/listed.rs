@@ -7,7 +7,7 @@ use discovery_core::{ListedTable, Owner, TableKind, TableName};
 use crate::row::Row;
 use crate::worker::Sink;
 
-const SYSTEM_SCHEMAS: [&str; 6] = [
+pub(crate) const SYSTEM_SCHEMAS: [&str; 6] = [
     "information_schema",
     "mysql",
     "mysql_innodb_cluster_metadata",

@@ -44,7 +44,16 @@ pub(crate) async fn add_missed(
 
 /// `None` if the server will not say.
 async fn ddl_count(pool: &Pool) -> anyhow::Result<Option<u64>> {
-    match pool.run(vec![include_str!("../sql/ddl_counts.sql").into()], Sum(0)).await {
+    count(pool, include_str!("../sql/ddl_counts.sql")).await
+}
+
+pub(crate) async fn alteration_count(pool: &Pool) -> anyhow::Result<u64> {
+    let sql = "SHOW GLOBAL STATUS WHERE variable_name IN ('Com_alter_table', 'Com_create_index', 'Com_drop_index', 'Com_rename_table')";
+    Ok(count(pool, sql).await?.unwrap_or_default())
+}
+
+async fn count(pool: &Pool, sql: &str) -> anyhow::Result<Option<u64>> {
+    match pool.run(vec![sql.into()], Sum(0)).await {
         Ok(Sum(count)) => Ok(Some(count)),
         Err(QueryError::Refused(_)) => Ok(None),
         Err(QueryError::Fatal(error)) => Err(error),

@@ -25,6 +25,14 @@ impl Row {
         Some(self.text(index)).filter(|text| !text.is_empty()).map(Cow::into_owned)
     }
 
+    /// The columns from this one on that have a value, with their names.
+    pub fn named(&self, first: usize) -> impl Iterator<Item = (String, String)> {
+        let columns = self.0.columns_ref().iter().enumerate().skip(first);
+        columns.filter_map(|(index, column)| {
+            Some((column.name_str().into(), self.optional_text(index)?))
+        })
+    }
+
     pub fn number(&self, index: usize) -> anyhow::Result<u32> {
         self.text(index).parse().context("the catalog has text where a number belongs")
     }

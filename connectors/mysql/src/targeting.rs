@@ -22,17 +22,31 @@ const MAX_NAME_CHARS: usize = 64;
 pub(crate) struct Template {
     sql: &'static str,
     schema_column: &'static str,
+    name_column: &'static str,
     /// A branch of a union costs as much as passing over this many names in a schema's folder.
     names_per_branch: usize,
 }
 
 impl Template {
     pub const fn new(sql: &'static str) -> Self {
-        Self { sql, schema_column: "table_schema", names_per_branch: 100 }
+        Self {
+            sql,
+            schema_column: "table_schema",
+            name_column: "table_name",
+            names_per_branch: 100,
+        }
     }
 
     pub const fn with_schema_column(self, schema_column: &'static str) -> Self {
         Self { schema_column, ..self }
+    }
+
+    pub const fn with_columns(
+        self,
+        schema_column: &'static str,
+        name_column: &'static str,
+    ) -> Self {
+        Self { schema_column, name_column, ..self }
     }
 
     /// For a query that selects long text, each branch makes a temporary table on disk.
@@ -46,6 +60,23 @@ impl Template {
 
     pub fn for_schemas<'a>(self, schemas: impl IntoIterator<Item = &'a str>) -> String {
         self.union(schemas.into_iter().map(|schema| self.is_schema(schema)))
+    }
+
+    /// For objects other than tables, which the server can at best look up by their schema.
+    pub fn for_names(self, names: &[TableName]) -> String {
+        self.union(names.chunk_by(|a, b| a.schema == b.schema).map(|names| {
+            let literals = names.iter().map(|name| name_literal(&name.table)).join(",");
+            format!("{} AND {} IN ({literals})", self.is_schema(&names[0].schema), self.name_column)
+        }))
+    }
+
+    /// For a view that the server reads whole, whatever the condition.
+    pub fn for_all_of<'a>(self, schemas: impl IntoIterator<Item = &'a str>) -> String {
+        self.union([format!(
+            "{} IN ({})",
+            self.schema_column,
+            schemas.into_iter().map(name_literal).join(",")
+        )])
     }
 
     fn is_schema(self, schema: &str) -> String {
@@ -91,13 +122,13 @@ impl Targeting<'_> {
     /// `IN` reads the schema's whole folder, so in a large schema each table gets its own branch.
     fn conditions(self, template: Template, tables: &[&TableName]) -> Vec<String> {
         let schema = &tables[0].schema;
-        let is_schema = template.is_schema(schema);
+        let (is_schema, column) = (template.is_schema(schema), template.name_column);
         let mut names = tables.iter().map(|name| name_literal(&name.table));
         let size = self.schema_sizes.and_then(|sizes| sizes.get(schema));
         if size.is_some_and(|&size| size <= tables.len() * template.names_per_branch) {
-            vec![format!("{is_schema} AND table_name IN ({})", names.join(","))]
+            vec![format!("{is_schema} AND {column} IN ({})", names.join(","))]
         } else {
-            names.map(|name| format!("{is_schema} AND table_name = {name}")).collect()
+            names.map(|name| format!("{is_schema} AND {column} = {name}")).collect()
         }
     }
 }
@@ -113,7 +144,8 @@ fn join_dictionary(template: Template, tables: &[&TableName], ignores_case: bool
         "JSON_TABLE({}, '$[*]' COLUMNS (s {name} PATH '$[0]', t {name} PATH '$[1]')) wanted STRAIGHT_JOIN",
         text_literal(&pairs.to_string())
     );
-    let condition = format!("{} = wanted.s AND table_name = wanted.t", template.schema_column);
+    let condition =
+        format!("{} = wanted.s AND {} = wanted.t", template.schema_column, template.name_column);
     template.sql.replace("{source}", &source).replace("{condition}", &condition)
 }
 

@@ -35,6 +35,14 @@ impl Sink for () {
     }
 }
 
+/// For answers that are short.
+impl Sink for Vec<Row> {
+    fn accept(&mut self, _: usize, row: &Row) -> anyhow::Result<()> {
+        self.push(row.clone());
+        Ok(())
+    }
+}
+
 pub(crate) struct Request {
     statements: Vec<String>,
     reply: Box<dyn Reply>,

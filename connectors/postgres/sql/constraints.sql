@@ -4,7 +4,9 @@ SELECT conrelid, contype, CASE WHEN contype IN ('c', 'n') THEN oid ELSE conindid
        convalidated, {conenforced}, condeferrable, condeferred,
        CASE WHEN contype = 'n' THEN (SELECT quote_ident(attname) || ' IS NOT NULL' FROM pg_attribute
                                      WHERE attrelid = conrelid AND attnum = conkey[1]) END,
-       conexclop::regoper[]::text[]
-FROM pg_constraint
+       conexclop::regoper[]::text[], comment
+FROM pg_constraint k,
+LATERAL (SELECT (SELECT description FROM pg_description WHERE objoid = k.oid AND classoid = k.tableoid) AS comment OFFSET 0) AS d
 WHERE conrelid = ANY ((SELECT $1)::oid[])
-  AND (contype IN ('c', 'x') OR contype = 'n' AND NOT convalidated OR contype IN ('p', 'u') AND condeferrable)
+  AND (contype IN ('c', 'x', 'u', 'p') OR contype = 'n' AND NOT convalidated)
+  AND (contype <> 'p' OR condeferrable OR comment IS NOT NULL)

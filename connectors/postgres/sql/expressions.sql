@@ -1,10 +1,11 @@
 -- $1: the OIDs of some tables. $2: the stand-in, or null. $3: whether to open the tables themselves.
+-- $4: whether policies are wanted.
 -- The text is null where only the table itself would do.
 SELECT relid, role, id,
        CASE WHEN NOT has_columns THEN pg_get_expr(tree, 0, true)
             WHEN $3 THEN pg_get_expr(tree, relid, true)
-            -- The whole row, a system column, or a column after the 79th.
-            WHEN tree::text !~ ':varattno (0|-\d+|[89]\d|\d{3,}) ' THEN pg_get_expr(tree, $2, true)
+            -- The whole row, a system column, a column after the 79th, or a subquery.
+            WHEN tree::text !~ ':varattno (0|-\d+|[89]\d|\d{3,}) |\{QUERY ' THEN pg_get_expr(tree, $2, true)
        END,
        CASE WHEN has_columns AND NOT $3
             THEN ARRAY(SELECT quote_ident(attname) FROM pg_attribute WHERE attrelid = relid AND attnum > 0 ORDER BY attnum)
@@ -17,5 +18,11 @@ FROM (
     SELECT indrelid, role, indexrelid, tree
     FROM pg_index, LATERAL (VALUES (2, indexprs), (3, indpred)) AS trees (role, tree)
     WHERE indrelid = ANY ((SELECT $1)::oid[]) AND tree IS NOT NULL
+  UNION ALL
+    SELECT polrelid, role, oid, tree
+    FROM pg_policy, LATERAL (VALUES (4, polqual), (5, polwithcheck)) AS trees (role, tree)
+    WHERE $4 AND polrelid = ANY ((SELECT $1)::oid[]) AND tree IS NOT NULL
+  UNION ALL
+    SELECT partrelid, 6, 0, partexprs FROM pg_partitioned_table WHERE partrelid = ANY ((SELECT $1)::oid[]) AND partexprs IS NOT NULL
 ) AS expression (relid, role, id, tree),
-LATERAL (SELECT strpos(tree::text, '{VAR ') > 0) AS contents (has_columns)
+LATERAL (SELECT strpos(tree::text, '{VAR ') + strpos(tree::text, '{QUERY ') > 0) AS contents (has_columns)

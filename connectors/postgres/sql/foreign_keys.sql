@@ -13,7 +13,8 @@ SELECT root, k.conname, target.nspname, target.relname,
              FROM unnest(k.confkey) WITH ORDINALITY AS key (number, position) ORDER BY position),
        k.confupdtype, k.confdeltype, root <> part.oid, k.convalidated, {conenforced}, k.condeferrable, k.condeferred,
        k.confmatchtype = 'f',
-       ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = k.conrelid AND attnum = ANY ({confdelsetcols}) ORDER BY 1)
+       ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = k.conrelid AND attnum = ANY ({confdelsetcols}) ORDER BY 1),
+       obj_description(k.oid, 'pg_constraint')
 FROM part,
 LATERAL (SELECT * FROM pg_constraint WHERE conrelid = part.oid AND contype = 'f' OFFSET 0) AS k,
 LATERAL (SELECT relname, (SELECT nspname FROM pg_namespace WHERE oid = relnamespace)

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use discovery_core::backend::{Connection, Endpoint, Reader, Scope, SystemCatalog};
-use discovery_core::structure::{Reference, Size, Structure};
-use discovery_core::{DatabaseId, ListedTable, TableDetails, TableName};
+use discovery_core::backend::{
+    Connection, Endpoint, ObjectScope, Reader, Scope, SqlDialect, SystemCatalog,
+};
+use discovery_core::structure::{Categories, Object, Reference, Size, Structure};
+use discovery_core::{DatabaseId, ListedObject, ListedTable, TableDetails, TableName};
 use tokio::sync::OnceCell;
 
 use crate::connect::Target;
@@ -13,10 +15,11 @@ use crate::list::{self, ListOptions};
 use crate::row::Row;
 use crate::rows::{CatalogIn, PostgresReader};
 use crate::special_relations::SpecialRelations;
+use crate::sql_dialect::SQL_DIALECT;
 use crate::structure::Printer;
 use crate::transaction::Transaction;
 use crate::type_cache::TypeCache;
-use crate::{details, identity, structure};
+use crate::{details, identity, objects, structure};
 
 /// Queries are pipelined on one connection, so this many chunks share a round trip.
 const CHUNKS_IN_FLIGHT: usize = 24;
@@ -87,8 +90,24 @@ impl SystemCatalog for PostgresCatalog {
         Ok(details.into_iter().map(Some).collect())
     }
 
-    async fn structure(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Structure>> {
-        structure::chunk(&self.transaction, &self.printer, chunk).await
+    async fn structure(
+        &self,
+        chunk: &[ListedTable],
+        wanted: Categories,
+    ) -> anyhow::Result<Vec<Structure>> {
+        structure::chunk(&self.transaction, &self.printer, chunk, wanted).await
+    }
+
+    async fn list_objects(&self, scope: ObjectScope<'_>) -> anyhow::Result<Vec<ListedObject>> {
+        objects::list(&self.transaction, scope).await
+    }
+
+    async fn objects(
+        &self,
+        chunk: &[ListedObject],
+        _: Categories,
+    ) -> anyhow::Result<Vec<Option<Object>>> {
+        objects::chunk(&self.transaction, chunk).await
     }
 
     async fn sizes(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Size>> {
@@ -126,6 +145,10 @@ impl SystemCatalog for PostgresCatalog {
 
     fn product(&self) -> &'static str {
         "PostgreSQL"
+    }
+
+    fn dialect(&self) -> &'static SqlDialect {
+        &SQL_DIALECT
     }
 
     fn chunks_in_flight(&self) -> usize {

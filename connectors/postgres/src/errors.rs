@@ -6,6 +6,7 @@ use anyhow::anyhow;
 use connector_common::{Server, advice};
 use discovery_core::FailureKind::{Configuration, Login, Permission, TimedOut, Transient};
 use discovery_core::TableName;
+use itertools::Itertools;
 use tokio_postgres::Error;
 use tokio_postgres::error::SqlState;
 
@@ -57,13 +58,14 @@ pub(crate) fn of_query(error: &Error) -> anyhow::Error {
     }
 }
 
-pub(crate) fn of_opening(error: &Error, table: &TableName) -> anyhow::Error {
+pub(crate) fn of_opening(error: &Error, locked: &[TableName]) -> anyhow::Error {
     if error.code() != Some(&SqlState::LOCK_NOT_AVAILABLE) {
         return of_query(error);
     }
+    let table = if locked.is_empty() { "a table".into() } else { locked.iter().join(" or ") };
     TimedOut.with_fix(
-        format!("{table} is locked by another session, and one of its expressions cannot be read until that ends"),
-        "try again later, or exclude the table",
+        format!("{table} is locked by another session, and a definition that uses it cannot be read until that ends"),
+        "try again later, or exclude the table and its views",
     )
 }
 

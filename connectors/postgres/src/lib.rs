@@ -23,6 +23,7 @@ mod errors;
 mod identity;
 mod link;
 mod list;
+mod objects;
 mod plain_text;
 mod publication;
 mod row;

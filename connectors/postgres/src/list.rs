@@ -23,9 +23,9 @@ pub(crate) struct ListOptions {
     pub capture_as_partitions: bool,
 }
 
-struct Schema {
-    name: Arc<str>,
-    is_system: bool,
+pub(crate) struct Schema {
+    pub name: Arc<str>,
+    pub is_system: bool,
 }
 
 pub(crate) async fn all(
@@ -133,7 +133,7 @@ async fn hypertable_chunks(transaction: &Transaction) -> anyhow::Result<HashSet<
     transaction.query(sql, &[(&None::<u32>, Type::OID)], oid).await
 }
 
-async fn schemas(
+pub(crate) async fn schemas(
     transaction: &Transaction,
     names: &[String],
 ) -> anyhow::Result<HashMap<u32, Schema>> {

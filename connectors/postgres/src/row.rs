@@ -3,9 +3,11 @@
 use std::borrow::Cow;
 use std::error::Error;
 
+use discovery_core::structure::Options;
 use tokio_postgres::types::{FromSql, Type};
 
 use crate::charset::Charset;
+use crate::objects::acl::Acl;
 
 #[derive(Clone)]
 pub(crate) struct Row {
@@ -39,6 +41,31 @@ impl Row {
     pub fn optional_texts(&self, index: usize) -> anyhow::Result<Vec<Option<String>>> {
         let decode = |text: Option<_>| text.map(|text| self.decode(text).into());
         Ok(self.get::<Vec<_>>(index)?.into_iter().map(decode).collect())
+    }
+
+    pub fn acl(&self, index: usize) -> anyhow::Result<Option<Acl>> {
+        let is_set = self.get::<Option<Vec<Undecoded>>>(index)?.is_some();
+        is_set.then(|| Ok(Acl::parse(&self.texts(index)?))).transpose()
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.fields.columns().iter().map(tokio_postgres::Column::name)
+    }
+
+    /// Text, or else `yes` for a flag that is set.
+    pub fn option(&self, index: usize) -> anyhow::Result<Option<String>> {
+        if *self.fields.columns()[index].type_() != Type::BOOL {
+            return self.optional_text(index);
+        }
+        Ok((self.get::<Option<bool>>(index)? == Some(true)).then(|| "yes".into()))
+    }
+
+    /// The columns from this one on, by their names.
+    pub fn options(&self, first: usize) -> anyhow::Result<Options> {
+        let named = |(index, name): (usize, &str)| {
+            Some(self.option(index).transpose()?.map(|it| (name.into(), it)))
+        };
+        self.names().enumerate().skip(first).filter_map(named).collect()
     }
 
     fn decode<'r>(&self, Undecoded(bytes): Undecoded<'r>) -> Cow<'r, str> {

@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::ensure;
 use discovery_core::{Failure, TableName};
+use futures::TryFutureExt;
 use tokio_postgres::types::Type;
 
 use crate::errors;
@@ -11,8 +12,19 @@ use crate::link::{BEGIN_SNAPSHOT, END_OF_PAGE, Link, Parameter};
 use crate::row::Row;
 
 const OLDEST_MAJOR_VERSION: i32 = 13;
-/// Most DDL is done by then.
-const LOCK_TIMEOUT: &str = "5s";
+/// Most DDL is done within that time.
+const BEFORE_LOCKS: &str = "SAVEPOINT locks; SET LOCAL lock_timeout = '5s'";
+/// After a failure the first statement fails too, so that no later query waits for the same lock.
+const AFTER_LOCKS: &str = "SELECT; ROLLBACK TO locks; RELEASE locks";
+/// What newer servers have: a placeholder, its first version, its SQL there, and its SQL before.
+const NEWER: [(&str, i32, &str, &str); 6] = [
+    ("{attcompression}", 14, "attcompression", "''::\"char\""),
+    ("{inhdetachpending}", 14, "inhdetachpending", "false"),
+    ("{sql_body}", 14, "pg_get_function_sqlbody(p.oid)", "NULL"),
+    ("{indnullsnotdistinct}", 15, "indnullsnotdistinct", "false"),
+    ("{confdelsetcols}", 15, "k.confdelsetcols", "'{}'"),
+    ("{conenforced}", 18, "conenforced", "true"),
+];
 
 pub(crate) struct Transaction {
     pub link: Arc<Link>,
@@ -79,21 +91,39 @@ impl Transaction {
         self.query(sql, &[(&ids, Type::OID_ARRAY)], decode).await
     }
 
-    /// For a query that has to open a table.
+    /// For a query that has to open tables. Their locks are freed at once, or they would fill the
+    /// server's table of locks, and keep migrations waiting.
     pub async fn query_locking<T, C: Default + Extend<T>>(
         &self,
-        table: &TableName,
         sql: &str,
         parameters: &[Parameter<'_>],
         decode: impl FnMut(&Row) -> anyhow::Result<T>,
     ) -> anyhow::Result<C> {
-        let explain = |error: &_| self.explain(error, errors::of_opening(error, table));
-        self.link.query(sql, parameters, decode, explain).await
+        let locked = OnceLock::<Vec<_>>::new();
+        let name = |row: &Row| Ok(TableName::new(row.text(0)?, row.text(1)?));
+        let note_locks = self.query(include_str!("../sql/locked_tables.sql"), &[], name);
+        let explain = |error: &_| {
+            self.explain(error, errors::of_opening(error, locked.get().map_or(&[], Vec::as_slice)))
+        };
+        // In this order, since each is sent when it is first polled.
+        let (noted, before, rows, after) = futures::join!(
+            note_locks.map_ok(|tables| locked.get_or_init(|| tables)),
+            self.execute(BEFORE_LOCKS),
+            self.link.query(sql, parameters, decode, explain),
+            self.execute(AFTER_LOCKS),
+        );
+        noted.and(before).and(rows).and_then(|rows| after.map(|()| rows))
     }
 
-    pub async fn limit_waits_for_locks(&self) -> anyhow::Result<()> {
-        let sql = "SELECT set_config('lock_timeout', $1, true)";
-        self.query(sql, &[(&LOCK_TIMEOUT, Type::TEXT)], |_| Ok(())).await
+    async fn execute(&self, sql: &str) -> anyhow::Result<()> {
+        let outcome = self.link.watchdog.guard(self.link.client.batch_execute(sql)).await?;
+        outcome.map_err(|error| self.explain(&error, errors::of_query(&error)))
+    }
+
+    pub fn for_this_version(&self, sql: &str) -> String {
+        NEWER.iter().fold(sql.into(), |sql, &(placeholder, since, new, old)| {
+            sql.replace(placeholder, if self.major_version >= since { new } else { old })
+        })
     }
 
     /// After one query fails, all later ones do too. Each of them reports the first failure.

@@ -13,7 +13,7 @@ use crate::list;
 use crate::types::Types;
 
 /// Adds a row to what is known of its table.
-type Decoder<T> = fn(&mut T, &Row, &Types) -> anyhow::Result<()>;
+pub(crate) type Decoder<T> = fn(&mut T, &Row, &Types) -> anyhow::Result<()>;
 
 pub(crate) struct Batch<T> {
     sql: String,
@@ -36,7 +36,16 @@ impl<T: Default> Batch<T> {
         tables: &[&ListedTable],
         types: &Types,
     ) -> anyhow::Result<Vec<T>> {
-        let ids = tables.iter().map(|table| table.id.cast_signed()).collect_vec();
+        self.run_by_ids(link, &tables.iter().map(|table| table.id).collect_vec(), types).await
+    }
+
+    pub async fn run_by_ids(
+        &self,
+        link: &Link,
+        ids: &[u32],
+        types: &Types,
+    ) -> anyhow::Result<Vec<T>> {
+        let ids = ids.iter().map(|id| id.cast_signed()).collect_vec();
         let mut by_id = self.send(link, &placeholders(0), &padded(&ids), types).await?;
         Ok(ids.iter().map(|id| by_id.remove(id).unwrap_or_default()).collect())
     }

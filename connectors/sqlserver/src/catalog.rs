@@ -4,16 +4,19 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use connector_common::Address;
-use discovery_core::backend::{Connection, Endpoint, Reader, Scope, SystemCatalog, parse_zone};
-use discovery_core::structure::{Reference, Size, Structure};
-use discovery_core::{DatabaseId, ListedTable, TableDetails, TableName};
+use discovery_core::backend::{
+    Connection, Endpoint, ObjectScope, Reader, Scope, SqlDialect, SystemCatalog, parse_zone,
+};
+use discovery_core::structure::{Categories, Object, Reference, Size, Structure};
+use discovery_core::{DatabaseId, ListedObject, ListedTable, TableDetails, TableName};
 use tokio::sync::OnceCell;
 
 use crate::connect::Target;
 use crate::link::Link;
 use crate::rows::SqlServerReader;
+use crate::sql_dialect::SQL_DIALECT;
 use crate::types::Types;
-use crate::{details, identity, list, sizes, structure};
+use crate::{details, identity, list, objects, sizes, structure};
 
 /// The connection runs one at a time. The others keep it busy while bindings are written.
 const CHUNKS_IN_FLIGHT: usize = 3;
@@ -75,8 +78,28 @@ impl SystemCatalog for SqlServerCatalog {
         details::chunk(&self.link, self.types().await?, chunk).await
     }
 
-    async fn structure(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Structure>> {
-        structure::chunk(&self.link, self.types().await?, chunk).await
+    async fn structure(
+        &self,
+        chunk: &[ListedTable],
+        wanted: Categories,
+    ) -> anyhow::Result<Vec<Structure>> {
+        structure::chunk(&self.link, self.types().await?, chunk, wanted).await
+    }
+
+    async fn visible(&self, _: ObjectScope<'_>) -> anyhow::Result<Categories> {
+        objects::visible(&self.link).await
+    }
+
+    async fn list_objects(&self, scope: ObjectScope<'_>) -> anyhow::Result<Vec<ListedObject>> {
+        objects::list(&self.link, scope).await
+    }
+
+    async fn objects(
+        &self,
+        chunk: &[ListedObject],
+        _: Categories,
+    ) -> anyhow::Result<Vec<Option<Object>>> {
+        objects::chunk(&self.link, self.types().await?, chunk).await
     }
 
     async fn sizes(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Size>> {
@@ -114,6 +137,10 @@ impl SystemCatalog for SqlServerCatalog {
 
     fn product(&self) -> &'static str {
         "SQL Server"
+    }
+
+    fn dialect(&self) -> &'static SqlDialect {
+        &SQL_DIALECT
     }
 
     fn chunks_in_flight(&self) -> usize {

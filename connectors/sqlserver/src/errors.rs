@@ -115,3 +115,11 @@ fn cause(error: &Error) -> String {
         other => other.to_string(),
     }
 }
+
+/// `None` where a view of the catalog is absent, or hidden from this login.
+pub(crate) fn where_allowed<T>(outcome: anyhow::Result<T>) -> anyhow::Result<Option<T>> {
+    match outcome {
+        Err(error) if FailureKind::of(&error) == FailureKind::Other => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}

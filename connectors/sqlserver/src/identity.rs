@@ -1,7 +1,8 @@
 //! Which database this is, and which line of its history.
 
-use discovery_core::{DatabaseId, FailureKind};
+use discovery_core::DatabaseId;
 
+use crate::errors::where_allowed;
 use crate::link::{Link, Row};
 
 pub(crate) async fn name(link: &Link) -> anyhow::Result<String> {
@@ -25,9 +26,5 @@ async fn recovery_status(link: &Link, column: &str) -> anyhow::Result<Option<Str
         "SELECT CAST({column} AS nvarchar(36)) FROM sys.database_recovery_status WHERE database_id = DB_ID()"
     );
     let decode = |row: &Row| Ok(row.optional::<&str>(0)?.map(String::from));
-    match link.rows(&sql, &[], decode).await {
-        Ok(mut values) => Ok(values.pop().flatten()),
-        Err(error) if FailureKind::of(&error) == FailureKind::Other => Ok(None),
-        Err(error) => Err(error),
-    }
+    Ok(where_allowed(link.rows(&sql, &[], decode).await)?.into_iter().flatten().flatten().next())
 }

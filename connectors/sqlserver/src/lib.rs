@@ -25,6 +25,7 @@ mod errors;
 mod identity;
 mod link;
 mod list;
+mod objects;
 mod quote;
 mod rows;
 mod sizes;

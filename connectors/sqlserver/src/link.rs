@@ -132,6 +132,10 @@ impl Row {
         self.optional(index)?.context("the catalog has a null where a value belongs")
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.columns().iter().map(tiberius::Column::name)
+    }
+
     pub fn flag(&self, index: usize) -> anyhow::Result<bool> {
         Ok(self.get::<i32>(index)? != 0)
     }

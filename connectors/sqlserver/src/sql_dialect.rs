@@ -2,6 +2,7 @@
 
 use discovery_core::backend::SqlDialect;
 use discovery_core::sql::Quoting;
+use discovery_core::structure::ObjectKind;
 
 use crate::type_map::sql_type;
 
@@ -18,6 +19,15 @@ pub(crate) const SQL_DIALECT: SqlDialect = SqlDialect {
         None => spelling.into(),
     },
     plain_expression: |tokens| tokens.to_vec(),
+    as_written: &[
+        ObjectKind::View,
+        ObjectKind::Function,
+        ObjectKind::Procedure,
+        ObjectKind::Trigger,
+        ObjectKind::EventTrigger,
+    ],
+    has_view_defaults: false,
+    align: |_| {},
     is_made_up,
     widens_collation: |old, new| new.strip_suffix("_UTF8") == Some(old),
 };

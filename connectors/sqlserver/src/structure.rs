@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use discovery_core::structure::{
-    Action, Check, ColumnTraits, ConstraintState, ForeignKey, HIDDEN, Identity, Index, IndexPart,
-    Kind, Reference, Structure, TableColumns,
+    Action, Categories, Category, Check, ColumnTraits, ConstraintState, ForeignKey, HIDDEN,
+    Identity, Index, IndexPart, Kind, Reference, Structure, TableColumns,
 };
 use discovery_core::{ListedTable, TableName};
 use itertools::Itertools;
@@ -13,6 +13,7 @@ use itertools::Itertools;
 use crate::batch::Batch;
 use crate::columns::Typing;
 use crate::link::{Link, Row};
+use crate::objects;
 use crate::sql_dialect::QUOTING;
 use crate::types::Types;
 
@@ -30,8 +31,18 @@ pub(crate) async fn chunk(
     link: &Link,
     types: &Types,
     tables: &[ListedTable],
+    wanted: Categories,
 ) -> anyhow::Result<Vec<Structure>> {
-    BATCH.run(link, &tables.iter().collect_vec(), types).await
+    let mut structures = BATCH.run(link, &tables.iter().collect_vec(), types).await?;
+    if (wanted - Categories::of(Category::Extensions)).is_more_than_basic() {
+        for (structure, properties) in
+            structures.iter_mut().zip(objects::of_tables(link, types, tables).await?)
+        {
+            structure.hides_definitions |= properties.definition.as_deref() == Some(HIDDEN);
+            structure.properties = properties;
+        }
+    }
+    Ok(structures)
 }
 
 pub(crate) async fn references(
@@ -134,6 +145,7 @@ fn index_part(structure: &mut Structure, row: &Row, _: &Types) -> anyhow::Result
             name: name.into(),
             unique: row.flag(3)?,
             primary: row.flag(4)?,
+            constraint: row.flag(11)?,
             partial: row.flag(5)?,
             predicate: definition_if(structure, row, 5)?,
             state: row.flag(7)?.then_some(ConstraintState::Disabled),
@@ -177,7 +189,12 @@ fn foreign_key_part(structure: &mut Structure, row: &Row, _: &Types) -> anyhow::
 
 fn check(structure: &mut Structure, row: &Row, _: &Types) -> anyhow::Result<()> {
     let expression = definition(structure, row, 2)?;
-    let check = Check { name: row.get::<&str>(1)?.into(), expression, state: state(row, 3)? };
+    let check = Check {
+        name: row.get::<&str>(1)?.into(),
+        expression,
+        state: state(row, 3)?,
+        comment: None,
+    };
     structure.constraints.checks.push(check);
     Ok(())
 }

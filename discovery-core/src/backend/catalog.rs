@@ -2,9 +2,9 @@
 
 use async_trait::async_trait;
 
-use super::Connection;
-use crate::model::structure::{Reference, Size, Structure};
-use crate::model::{DatabaseId, ListedTable, TableDetails, TableName};
+use super::{Connection, SqlDialect};
+use crate::model::structure::{Categories, Object, Reference, Size, Structure};
+use crate::model::{DatabaseId, ListedObject, ListedTable, TableDetails, TableName};
 
 /// The most tables that one detail query covers.
 pub const CHUNK_SIZE: usize = 100;
@@ -22,8 +22,39 @@ pub trait SystemCatalog: Connection {
     /// The columns and keys of one chunk of tables, in the order given. A table that no longer exists is `None`.
     async fn details(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Option<TableDetails>>>;
 
-    /// One for each table of a chunk, in the order given. It must not wait for a locked table.
-    async fn structure(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Structure>>;
+    /// One for each table of a chunk, in the order given. It must not wait long for a locked table.
+    /// It may give more than is `wanted`, where that costs nothing.
+    async fn structure(
+        &self,
+        chunk: &[ListedTable],
+        wanted: Categories,
+    ) -> anyhow::Result<Vec<Structure>>;
+
+    /// How many statements that alter a table have begun on the server. The default is for a catalog
+    /// that does not change between two queries, or that notices by itself.
+    async fn alterations(&self) -> anyhow::Result<Option<u64>> {
+        Ok(None)
+    }
+
+    /// The kinds of declaration that the login can see all of. The default is for a catalog that
+    /// shows everything to every login.
+    async fn visible(&self, _: ObjectScope<'_>) -> anyhow::Result<Categories> {
+        Ok(Categories::ALL)
+    }
+
+    /// Lists the objects that belong to no table, in any order.
+    async fn list_objects(&self, _: ObjectScope<'_>) -> anyhow::Result<Vec<ListedObject>> {
+        Ok(Vec::new())
+    }
+
+    /// One chunk of those, in the order given. One that no longer exists is `None`.
+    async fn objects(
+        &self,
+        _: &[ListedObject],
+        _wanted: Categories,
+    ) -> anyhow::Result<Vec<Option<Object>>> {
+        Ok(Vec::new())
+    }
 
     /// Like [`Self::structure`].
     async fn sizes(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Size>>;
@@ -63,6 +94,8 @@ pub trait SystemCatalog: Connection {
     /// The server's own name, where one engine serves several, as in `MariaDB`.
     fn product(&self) -> &'static str;
 
+    fn dialect(&self) -> &'static SqlDialect;
+
     /// How many chunks to request at a time, to keep the server busy and hide round trips.
     fn chunks_in_flight(&self) -> usize;
 }
@@ -75,4 +108,12 @@ pub struct Scope<'a> {
     /// Some servers are slow to tell a table from a view. If this returns false for an entry, the
     /// backend need not find out, and may list it as a table.
     pub kind_matters: &'a (dyn Fn(&ListedTable) -> bool + Sync),
+}
+
+/// What a listing of objects covers.
+#[derive(Clone, Copy)]
+pub struct ObjectScope<'a> {
+    pub wanted: Categories,
+    /// Takes a schema's name, which is empty for the whole database, and whether it is the server's own.
+    pub admits: &'a (dyn Fn(&str, bool) -> bool + Sync),
 }

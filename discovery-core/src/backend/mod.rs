@@ -26,7 +26,7 @@ mod value;
 mod zone;
 
 pub use caller::{Caller, PasswordCommand};
-pub use catalog::{CHUNK_SIZE, Scope, SystemCatalog};
+pub use catalog::{CHUNK_SIZE, ObjectScope, Scope, SystemCatalog};
 pub use client::{Client, Locator};
 pub use connection::Connection;
 pub use definition::{ColumnDefinition, Definition, Extent, IndexOrder};

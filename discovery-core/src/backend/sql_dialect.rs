@@ -2,6 +2,7 @@
 
 use crate::model::SqlType;
 use crate::model::sql::{Quoting, Token};
+use crate::model::structure::{ObjectKind, Properties};
 
 /// It needs no connection, so it serves saved baselines as well.
 pub struct SqlDialect {
@@ -18,6 +19,12 @@ pub struct SqlDialect {
     pub plain_type: fn(&str, Option<&str>) -> String,
     /// Does the same for an expression.
     pub plain_expression: for<'s> fn(&[Token<'s>]) -> Vec<Token<'s>>,
+    /// The objects whose definitions the server keeps as they were written, and does not print itself.
+    pub as_written: &'static [ObjectKind],
+    /// Whether a view's column can have a default of its own.
+    pub has_view_defaults: bool,
+    /// Takes two versions of an object, and drops what differs only by the versions of their servers.
+    pub align: fn([&mut Properties; 2]),
     /// Whether the server would give this name to an index or constraint of a table with these columns.
     pub is_made_up: fn(&str, &[&str]) -> bool,
     /// Whether a change from one collation to the other only admits more characters.

@@ -2,10 +2,14 @@
 
 use tracing::warn;
 
-use super::rules::{Rules, Usage};
+use super::rules::Usage;
+use super::{Concealer, Filter};
+use crate::backend::SqlDialect;
 use crate::model::{Exposure, FailureKind, TableDetails, TableName};
 
 pub(crate) struct ColumnFilter<'f> {
+    filter: &'f Filter,
+    dialect: &'static SqlDialect,
     usage: Usage<'f, String>,
     /// Whether slips in the rules are errors. Each rule is then known to match a column, if only in
     /// a table that is left out.
@@ -14,8 +18,9 @@ pub(crate) struct ColumnFilter<'f> {
 }
 
 impl<'f> ColumnFilter<'f> {
-    pub(super) fn new(rules: &'f Rules) -> Self {
-        Self { usage: Usage::new(rules), is_checked: false, has_warned_of_case: false }
+    pub fn new(filter: &'f Filter, dialect: &'static SqlDialect) -> Self {
+        let usage = Usage::new(&filter.exclude_column_patterns);
+        Self { filter, dialect, usage, is_checked: false, has_warned_of_case: false }
     }
 
     pub fn apply(&mut self, table: &TableName, details: &mut TableDetails) -> anyhow::Result<()> {
@@ -44,6 +49,9 @@ impl<'f> ColumnFilter<'f> {
         if !self.usage.rules.is_empty() {
             self.hide_uses_of(&excluded, details);
         }
+        let structure = &mut details.structure;
+        Concealer { filter: self.filter, dialect: self.dialect, schema: &table.schema }
+            .apply(structure.kind.object_kind(), &mut structure.properties);
         Ok(())
     }
 

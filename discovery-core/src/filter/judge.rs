@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use tracing::warn;
 
-use super::columns::ColumnFilter;
 use super::compile::Compiler;
 use super::rules::{BUDGET_MIB, FilterError, Rules};
 use super::{FilterSettings, GeneratedColumns, Reason, Verdict, glob};
@@ -165,6 +164,14 @@ impl Filter {
         self.picks_schemas() && self.admits_schema(schema)
     }
 
+    /// The objects of the whole database, whose schema is empty, are in none that could be included.
+    pub fn admits_objects_in(&self, schema: &str, is_system: bool) -> bool {
+        match schema {
+            "" => !self.picks_schemas(),
+            _ => self.admits_schema(schema) && (!is_system || is_in(&self.include_schemas, schema)),
+        }
+    }
+
     pub(crate) fn admits_schema(&self, schema: &str) -> bool {
         self.bar_by_name_of(schema).is_none()
     }
@@ -176,10 +183,6 @@ impl Filter {
     /// The schemas that are included by name, and not by a pattern.
     pub(crate) fn included_schemas(&self) -> &[String] {
         &self.include_schemas
-    }
-
-    pub(crate) fn columns(&self) -> ColumnFilter<'_> {
-        ColumnFilter::new(&self.exclude_column_patterns)
     }
 
     /// The reason to leave a table out even if a pattern or glob selects it, if there is one.

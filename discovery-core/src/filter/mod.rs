@@ -6,6 +6,7 @@ pub(crate) mod audit;
 mod columns;
 mod compile;
 mod cost;
+mod definitions;
 mod generated;
 mod glob;
 mod judge;
@@ -18,6 +19,7 @@ mod unmatched;
 mod verdict;
 
 pub(crate) use columns::ColumnFilter;
+pub use definitions::Concealer;
 pub(crate) use generated::GeneratedColumns;
 pub use judge::Filter;
 pub use merge::{MergeRules, MergeSetting};

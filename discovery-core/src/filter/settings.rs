@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::model::structure::Kind;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct FilterSettings {
     /// # Include Schemas
@@ -83,10 +85,21 @@ impl FilterSettings {
         ];
         settings.into_iter().find_map(|(setting, is_blank)| is_blank.then_some(setting))
     }
+
     /// Whether only some schemas are included.
     pub fn picks_schemas(&self) -> bool {
         let mut entries = self.include_schemas.iter().chain(&self.include_schema_patterns);
         entries.any(|entry| !entry.trim().is_empty())
+    }
+
+    /// Whether they select this kind of table.
+    pub fn includes_kind(&self, kind: Kind) -> bool {
+        match kind {
+            Kind::View | Kind::MaterializedView => self.include_views,
+            Kind::Unlogged => self.include_unlogged,
+            Kind::Foreign => self.include_foreign,
+            _ => true,
+        }
     }
 
     /// Whether the other settings include views, or another kind of table, that these do not.

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::SqlType;
-use super::structure::{Reference, Size, Structure};
+use super::structure::{Categories, Category, Reference, Size, Structure};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TableDetails {
     pub comment: Option<String>,
     /// In the table's own order.
@@ -22,7 +22,23 @@ pub struct TableDetails {
     pub referenced_by: Vec<Reference>,
 }
 
-#[derive(Clone, Debug)]
+impl TableDetails {
+    /// Forgets all but these kinds of declaration.
+    pub(crate) fn retain(&mut self, categories: Categories) {
+        if !categories.has(Category::Comments) {
+            self.comment = None;
+            self.columns.iter_mut().for_each(|column| column.comment = None);
+        }
+        let Structure { kind, traits, constraints, properties, .. } = &mut self.structure;
+        for traits in traits.values_mut() {
+            traits.retain(categories);
+        }
+        constraints.retain(categories);
+        properties.retain(kind.object_kind(), categories);
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Column {
     pub name: String,
     pub ty: Arc<ColumnType>,

@@ -1,6 +1,7 @@
 //! What a listing knows of a table: its name, and the few facts that filters need.
 
 use super::TableName;
+use super::structure::ObjectName;
 
 /// One entry of a listing. Backends state these facts; the filter decides what follows from them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +28,14 @@ impl ListedTable {
             is_misnamed: false,
         }
     }
+}
+
+/// One entry of a listing of the objects that belong to no table.
+#[derive(Clone, Debug)]
+pub struct ListedObject {
+    pub name: ObjectName,
+    /// As for a table.
+    pub id: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -22,7 +22,7 @@ pub use details::{
 pub use failure::{Failure, FailureKind};
 pub use file_names::FileNames;
 pub use key::{Key, KeyKind, KeyTypes, Objection, review_keys};
-pub use listed::{ListedTable, Owner, Replication, TableKind};
+pub use listed::{ListedObject, ListedTable, Owner, Replication, TableKind};
 pub use logical::LogicalTable;
 pub use name::{TableName, fold_name};
 pub use sql_type::{Decimal, JsonFormat, Length, SqlType};

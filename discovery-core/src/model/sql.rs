@@ -154,6 +154,26 @@ pub fn rewrite<'s>(tokens: &[Token<'s>], rules: &[(&str, &'static str)]) -> Vec<
     rewritten
 }
 
+/// Replaces a schema's name wherever it is a whole word, together with any quotes around it. It
+/// needs no tokens, since a routine's body may be in any language. `as_qualifier` asks for a dot after it.
+pub fn replace_schema(text: &str, schema: &str, replacement: &str, as_qualifier: bool) -> String {
+    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+    let (mut replaced, mut done) = (String::new(), 0);
+    for (start, _) in text.match_indices(schema).filter(|_| !schema.is_empty()) {
+        let (before, after) = (&text[..start], &text[start + schema.len()..]);
+        let is_quoted =
+            |[open, close]: [char; 2]| before.ends_with(open) && after.starts_with(close);
+        let quotes = usize::from([['"', '"'], ['`', '`'], ['[', ']']].into_iter().any(is_quoted));
+        let is_word = !before.ends_with(is_in_word) && !after.starts_with(is_in_word);
+        if is_word && start - quotes >= done && (!as_qualifier || after[quotes..].starts_with('.'))
+        {
+            replaced.extend([&text[done..start - quotes], replacement]);
+            done = start + schema.len() + quotes;
+        }
+    }
+    replaced + &text[done..]
+}
+
 /// Takes `decimal(8,2) unsigned` apart, into `decimal unsigned` and `[8, 2]`.
 pub fn split_type(spelling: &str) -> (String, Vec<i32>) {
     let Some((name, rest)) = spelling.split_once('(') else { return (spelling.into(), Vec::new()) };

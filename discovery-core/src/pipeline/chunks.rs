@@ -7,9 +7,11 @@ use anyhow::ensure;
 use futures::Stream;
 use itertools::{Itertools, izip};
 
+use super::structures::settled_structures;
 use super::window;
 use crate::backend::SystemCatalog;
 use crate::filter::{Filter, GeneratedColumns};
+use crate::model::structure::Categories;
 use crate::model::{ListedTable, TableDetails};
 
 /// Some migration tools swap a table in with two statements, between which it does not exist.
@@ -25,10 +27,21 @@ pub enum Depth {
     Size,
     /// The structure, of just the columns that rows have.
     RowStructure,
-    /// The details, and all else that DDL declares.
-    Structure,
-    /// The structure, a size, and the foreign keys that refer to the table.
-    Everything,
+    /// The details, the structure, and these kinds of declaration.
+    Structure(Categories),
+    /// All that, a size, and the foreign keys that refer to the table.
+    Everything(Categories),
+}
+
+impl Depth {
+    /// `None` if it has no structure.
+    fn categories(self) -> Option<Categories> {
+        match self {
+            Self::Details | Self::Size => None,
+            Self::RowStructure => Some(Categories::BASIC),
+            Self::Structure(categories) | Self::Everything(categories) => Some(categories),
+        }
+    }
 }
 
 /// Yields each table with its details, in the order given.
@@ -50,21 +63,15 @@ async fn of_chunk(
     depth: Depth,
     generated: Arc<GeneratedColumns>,
 ) -> anyhow::Result<Vec<(ListedTable, Option<TableDetails>)>> {
-    let mut details = fetch(&*catalog, &chunk).await?;
-    follow_swaps(&*catalog, &mut chunk, &mut details).await?;
+    let mut details = match depth.categories() {
+        Some(wanted) => settled_structures(&*catalog, &mut chunk, wanted).await?,
+        None => fetch_following_swaps(&*catalog, &mut chunk).await?,
+    };
     // A description has no values, so it may name such a column.
-    if !matches!(depth, Depth::Structure | Depth::Everything) {
+    if !matches!(depth, Depth::Structure(_) | Depth::Everything(_)) {
         exclude_generated(&*catalog, &generated, &chunk, &mut details).await?;
     }
-    if matches!(depth, Depth::RowStructure | Depth::Structure | Depth::Everything) {
-        for (details, structure) in details.iter_mut().zip(catalog.structure(&chunk).await?) {
-            if let Some(details) = details {
-                details.structure = structure;
-                details.structure.constraints.sort();
-            }
-        }
-    }
-    if matches!(depth, Depth::Size | Depth::Everything) {
+    if matches!(depth, Depth::Size | Depth::Everything(_)) {
         for (details, size) in details.iter_mut().zip(catalog.sizes(&chunk).await?) {
             if let Some(details) = details {
                 details.size = size;
@@ -89,7 +96,9 @@ async fn exclude_generated(
     if tables.is_empty() {
         return Ok(());
     }
-    for (table, details, structure) in izip!(&tables, details, catalog.structure(&tables).await?) {
+    for (table, details, structure) in
+        izip!(&tables, details, catalog.structure(&tables, Categories::BASIC).await?)
+    {
         generated.exclude(&table.name, details, &structure);
     }
     Ok(())
@@ -104,6 +113,7 @@ fn weight((_, details): &(ListedTable, Option<TableDetails>)) -> usize {
         columns.len() * COLUMN_BYTES
             + structure.traits.len() * TRAITS_BYTES
             + comments.sum::<usize>()
+            + super::objects::weight(&structure.properties)
     })
 }
 
@@ -122,11 +132,11 @@ async fn fetch(
 }
 
 /// Looks each vanished table up by name, since another may have taken its place.
-async fn follow_swaps(
+pub(super) async fn fetch_following_swaps(
     catalog: &dyn SystemCatalog,
     chunk: &mut [ListedTable],
-    details: &mut [Option<TableDetails>],
-) -> anyhow::Result<()> {
+) -> anyhow::Result<Vec<Option<TableDetails>>> {
+    let mut details = fetch(catalog, chunk).await?;
     for _ in 0..SWAPS {
         let vanished = details.iter().positions(Option::is_none).collect_vec();
         if vanished.is_empty() {
@@ -145,5 +155,5 @@ async fn follow_swaps(
             }
         }
     }
-    Ok(())
+    Ok(details)
 }

@@ -33,6 +33,10 @@ pub struct Focus {
 }
 
 impl Focus {
+    pub fn is_empty(&self) -> bool {
+        self.with_column.is_empty() && self.around.is_empty()
+    }
+
     pub(super) async fn apply(
         &self,
         catalog: Arc<dyn SystemCatalog>,

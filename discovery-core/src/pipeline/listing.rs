@@ -79,7 +79,7 @@ impl<'f> Listing<'f> {
         if tally.included() == 0 && !is_explained {
             warn_of_emptiness(&tally, &catalog.whereabouts(scope.schemas).await?);
         }
-        Ok(Self { tables, filter, columns: filter.columns(), tally })
+        Ok(Self { tables, filter, columns: ColumnFilter::new(filter, catalog.dialect()), tally })
     }
 
     pub fn verdicts(&self) -> impl Iterator<Item = (&ListedTable, Verdict<'f>)> {

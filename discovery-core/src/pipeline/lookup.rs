@@ -7,6 +7,7 @@ use futures::{TryStreamExt, future};
 
 use super::{Depth, chunks, window};
 use crate::backend::{Source, SystemCatalog};
+use crate::filter::ColumnFilter;
 use crate::model::{ListedTable, Table, TableName};
 
 /// How many tables a caller that has more should look up at a time.
@@ -46,7 +47,7 @@ pub(super) async fn by_name(
     depth: Depth,
 ) -> anyhow::Result<BTreeMap<TableName, Table>> {
     let found = existing(catalog.clone(), names).await?;
-    let mut columns = filter.columns();
+    let mut columns = ColumnFilter::new(filter, catalog.dialect());
     columns.is_checked = !allows_unmatched;
     let mut tables = BTreeMap::new();
     let mut fetched = std::pin::pin!(chunks::details(catalog, found, depth, filter));

@@ -35,7 +35,7 @@ impl<'f> Tables<'f> {
         let filter = listing.filter;
         let (tables, columns, tally) = listing.into_included();
         let references = match depth {
-            Depth::Everything => catalog.references(&tables).await?.into_iter().into_group_map(),
+            Depth::Everything(_) => catalog.references(&tables).await?.into_iter().into_group_map(),
             _ => HashMap::new(),
         };
         let fetched = chunks::details(catalog, tables, depth, filter).boxed();

@@ -80,6 +80,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     escaped.into()
 }
 
+/// The same for a line of code, whose tabs become spaces.
+pub fn printable_code(line: &str) -> String {
+    printable(&line.replace('\t', "    ")).into()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

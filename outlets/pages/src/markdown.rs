@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use itertools::Itertools;
 
-use crate::grid::printable;
+use crate::grid::{printable, printable_code};
 
 /// The cells must be escaped already.
 pub fn write_row(output: &mut impl Write, cells: &[impl AsRef<str>]) -> io::Result<()> {
@@ -41,6 +41,15 @@ pub fn escape(text: &str) -> String {
         }
     }
     escaped
+}
+
+/// A block of code in a list's item. Its fence is longer than any run of backticks in it.
+pub fn write_code(output: &mut impl Write, code: &str) -> io::Result<()> {
+    let longest = code.split(|c| c != '`').map(str::len).max().unwrap_or_default();
+    let fence = "`".repeat(longest.max(2) + 1);
+    writeln!(output, "  {fence}sql")?;
+    code.lines().try_for_each(|line| writeln!(output, "  {}", printable_code(line)))?;
+    writeln!(output, "  {fence}")
 }
 
 /// At the start of a line, more can be markup: a list, a rule, or indented code.

@@ -3,13 +3,14 @@
 use std::io::{self, Write};
 
 use console::style;
-use discovery_core::counted;
+use discovery_core::{TableName, counted};
 use itertools::Itertools;
 use schema_tools::tenants::{Survey, Verdict};
 use serde_json::json;
 use text_edit::write_json_line;
 
-use crate::diff::text::write_line;
+use crate::diff::omission;
+use crate::diff::text::write_change;
 use crate::grid::printable;
 
 const FORMAT_VERSION: u32 = 1;
@@ -32,7 +33,10 @@ impl Report<'_> {
         match format {
             Format::Text => self.write_text(output),
             Format::Json => {
-                let document = json!({"formatVersion": FORMAT_VERSION, "template": self.0.template, "groups": self.0.groups});
+                let mut document = json!({"formatVersion": FORMAT_VERSION, "template": self.0.template, "groups": self.0.groups});
+                if !self.0.left_out.is_empty() {
+                    document["notCompared"] = json!(self.0.left_out);
+                }
                 write_json_line(output, &document)
             }
         }
@@ -62,7 +66,8 @@ impl Report<'_> {
             output,
             "{drifted} of {} drifted",
             counted(drifted + model.schemas.len(), "schema")
-        )
+        )?;
+        omission(self.0.left_out).map_or(Ok(()), |note| writeln!(output, "{note}"))
     }
 }
 
@@ -81,9 +86,11 @@ fn write_changes(
     if *table_count == 0 {
         return writeln!(output, "  has none of the selected tables, or this login sees none");
     }
-    for change in changes.iter().sorted_by_key(|it| !it.breaking).take(CHANGES_SHOWN) {
-        write!(output, "  ")?;
-        write_line(change, &printable(&change.table.table), output)?;
+    for change in
+        changes.iter().sorted_by_key(|it| !(it.breaking || it.security)).take(CHANGES_SHOWN)
+    {
+        let TableName { schema, table } = &change.table;
+        write_change(change, "  ", if table.is_empty() { schema } else { table }, output)?;
     }
     match changes.len().saturating_sub(CHANGES_SHOWN) {
         0 => Ok(()),

@@ -1,27 +1,75 @@
 //! The facts that a comparison finds, before any verdict.
 
-use discovery_core::structure::{Check, ForeignKey, Index};
+use discovery_core::structure::{Check, ForeignKey, Grant, Index, Object, ObjectKind, Properties};
 
 use super::Equivalence;
 use crate::description::{Column, Description};
 
 pub struct Policy {
-    /// Whether a change is breaking. `None` for one that is not worth reporting.
-    pub judge: fn(Change<'_>) -> Option<bool>,
+    /// `None` for a change that is not worth reporting.
+    pub judge: fn(Change<'_>) -> Option<Verdict>,
     /// What "breaking" means, for a report whose reader would not expect it.
     pub legend: Option<&'static str>,
 }
 
+#[derive(Clone, Copy, Default)]
+pub struct Verdict {
+    pub breaking: bool,
+    /// Whether someone may now see or do more.
+    pub security: bool,
+}
+
+impl Verdict {
+    pub fn breaking_if(breaking: bool) -> Self {
+        Self { breaking, security: false }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum Change<'a> {
-    TableAdded,
-    TableRemoved,
+    TableAdded(&'a Description),
+    TableRemoved(&'a Description),
     /// On one side, the server may be hiding the table from the login, or else some of its columns.
     Visibility {
         is_lost: bool,
         is_whole: bool,
     },
     Within(Tables<'a>, TableChange<'a>),
+    Object(&'a ObjectChange<'a>),
+}
+
+/// A change of an object, or of the properties of a table.
+pub struct ObjectChange<'a> {
+    pub subject: Subject<'a>,
+    pub fact: Fact<'a>,
+}
+
+/// A table or an object, as it is on the new side unless it is gone.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub kind: ObjectKind,
+    pub properties: &'a Properties,
+    /// `None` unless it belongs to the table or object that is being compared.
+    pub part: Option<&'a Object>,
+    /// The partition that this part belongs to.
+    pub holder: Option<&'a Object>,
+}
+
+/// Each pair is of the old value and the new one.
+pub enum Fact<'a> {
+    Added,
+    Removed,
+    Comment([Option<&'a str>; 2]),
+    Definition([&'a str; 2]),
+    Option(&'a str, [Option<&'a str>; 2]),
+    Roles([&'a [String]; 2]),
+    Owner([&'a str; 2]),
+    /// Some of a grant's privileges have come or gone.
+    Privileges {
+        grant: &'a Grant,
+        privileges: Vec<String>,
+        is_added: bool,
+    },
 }
 
 /// Two versions of one table.
@@ -70,6 +118,7 @@ pub enum ColumnChange<'a> {
     Formula,
     Collation,
     Protection,
+    Option(&'a str),
     Comment,
     Readability,
 }
@@ -79,6 +128,7 @@ pub enum ConstraintChange<'a, C> {
     Removed(&'a C),
     Changed(&'a C, &'a C),
     Renamed(&'a C, &'a C),
+    Comment(&'a C, &'a C),
 }
 
 impl<C> Copy for ConstraintChange<'_, C> {}
@@ -95,7 +145,9 @@ impl<'a, C> ConstraintChange<'a, C> {
         match self {
             Self::Added(new) => [None, Some(new)],
             Self::Removed(old) => [Some(old), None],
-            Self::Changed(old, new) | Self::Renamed(old, new) => [Some(old), Some(new)],
+            Self::Changed(old, new) | Self::Renamed(old, new) | Self::Comment(old, new) => {
+                [Some(old), Some(new)]
+            }
         }
     }
 }

@@ -5,11 +5,12 @@ use std::{fmt, io};
 use anyhow::{Context, ensure};
 use discovery_core::backend::SqlDialect;
 use discovery_core::filter::{Filter, FilterSettings};
+use discovery_core::structure::Categories;
 use discovery_core::{Depth, Focus, Retries, Session, TABLES_IN_MEMORY};
 use itertools::Itertools;
 use tracing::{info, warn};
 
-use super::{Difference, Equivalence, Policy, SchemaMap, Side, differences};
+use super::{Difference, Equivalence, Policy, Roles, Rules, SchemaMap, Side, differences};
 use crate::baseline::Coverage;
 
 #[derive(Clone, Copy)]
@@ -61,18 +62,37 @@ pub struct Database {
     pub product: String,
     /// What its own baseline, or its configuration and flags, select. It bounds the other side too.
     pub coverage: Coverage,
+    /// The kinds of declaration that it holds, or as a live database could give.
+    pub covers: Categories,
     /// A live database has one, in which missing tables are looked up.
     pub session: Option<Session>,
 }
 
-/// Both sides are narrowed by `filters`. It is an error if no table is left.
+/// What the user has asked of a comparison.
+pub struct Request<'r> {
+    pub schemas: &'r SchemaMap,
+    pub roles: &'r [(String, String)],
+    /// Both sides are narrowed by these.
+    pub filters: FilterSettings,
+    pub ignored: Categories,
+    pub policy: &'r Policy,
+}
+
+/// `take` gets the differences, and the kinds of declaration that a side cannot show. It is an error if no table is left.
 pub async fn compare(
     [mut old, mut new]: [Database; 2],
-    schemas: &SchemaMap,
-    filters: FilterSettings,
-    policy: &Policy,
-    take: impl FnOnce(&mut dyn Iterator<Item = io::Result<Difference>>) -> anyhow::Result<()>,
+    Request { schemas, roles, filters, ignored, policy }: Request<'_>,
+    take: impl FnOnce(
+        &mut dyn Iterator<Item = io::Result<Difference>>,
+        Categories,
+    ) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
+    let ignored = ignored | old.coverage.ignore | new.coverage.ignore;
+    let compared = (old.covers & new.covers) - ignored;
+    let is_same_product = old.product == new.product;
+    if !ignored.is_empty() {
+        info!("ignoring {ignored}");
+    }
     let is_given = !schemas.pairs().is_empty();
     let schemas = schemas_between(&old.coverage, &new.coverage, schemas);
     if is_given {
@@ -80,17 +100,32 @@ pub async fn compare(
     } else if let [(from, to)] = schemas.pairs() {
         info!("comparing the database {from:?} with {to:?}");
     }
+    // A focus is on tables.
+    if !(old.coverage.focus.is_empty() && new.coverage.focus.is_empty()) {
+        (old.side.objects, new.side.objects) = Default::default();
+    }
     if old.session.is_none() && new.session.is_none() {
         warn_if_different(&old.coverage, &new.coverage, &schemas);
     }
     // Each side's filters bound the other, or what one merely leaves out would seem to be gone.
     let filters = [filters, old.coverage.explicit_filters(), new.coverage.explicit_filters()];
     let [to_old, to_new] = [Place::Old, Place::New].map(|place| place.inward(&schemas));
-    old.narrow(&filters, &to_old)?;
-    new.narrow(&filters, &to_new)?;
-    old.look_for_what_is_missing(&mut new.side, &filters, &to_old).await.context(Place::Old)?;
-    new.look_for_what_is_missing(&mut old.side, &filters, &to_new).await.context(Place::New)?;
-    old.side.rename(&schemas);
+    let compile = |inward: &SchemaMap| -> Result<Vec<_>, _> {
+        filters
+            .iter()
+            .dedup()
+            .map(|it| Filter::new(inward.filters(it.clone()), Vec::new()))
+            .collect()
+    };
+    let (old_filters, new_filters) = (compile(&to_old)?, compile(&to_new)?);
+    old.narrow(&old_filters, &to_old)?;
+    new.narrow(&new_filters, &to_new)?;
+    old.look_for_what_is_missing(&mut new.side, &old_filters, &to_old, compared)
+        .await
+        .context(Place::Old)?;
+    new.look_for_what_is_missing(&mut old.side, &new_filters, &to_new, compared)
+        .await
+        .context(Place::New)?;
     ensure!(
         old.side.tables.keys().len() + new.side.tables.keys().len() > 0,
         "nothing was compared, because neither side has a table; check the filters and the login's privileges"
@@ -103,10 +138,21 @@ pub async fn compare(
         "nothing was compared, because every column is excluded; correct exclude_column_patterns"
     );
 
-    let is_same_product = old.product == new.product;
-    let equivalence =
-        Equivalence { old: old.dialect, new: new.dialect, schemas: &schemas, is_same_product };
-    take(&mut differences(old.side, new.side, equivalence, policy))
+    let method = Rules {
+        equivalence: Equivalence {
+            old: old.dialect,
+            new: new.dialect,
+            schemas: &schemas,
+            roles: Roles::Mapped(roles),
+            is_same_product,
+        },
+        policy,
+        compared,
+        ignored,
+        selections: [&old.coverage.filters, &new.coverage.filters],
+        filters: [&old_filters, &new_filters],
+    };
+    take(&mut differences(old.side, new.side, method), Categories::ALL - compared - ignored)
 }
 
 /// On MySQL a database is a schema, and two connections that name different ones mean to compare them.
@@ -129,12 +175,9 @@ fn warn_if_different(old: &Coverage, new: &Coverage, schemas: &SchemaMap) {
 }
 
 impl Database {
-    fn narrow(&mut self, filters: &[FilterSettings], inward: &SchemaMap) -> anyhow::Result<()> {
+    fn narrow(&mut self, filters: &[Filter], inward: &SchemaMap) -> io::Result<()> {
         self.side.keep_counterparts(&inward.reversed());
-        for settings in filters.iter().dedup() {
-            self.side.narrow(&Filter::new(inward.filters(settings.clone()), Vec::new())?)?;
-        }
-        Ok(())
+        filters.iter().try_for_each(|filter| self.side.narrow(filter, self.dialect))
     }
 
     /// A table that a database's listing lacks may still be there: it may have become a view or left
@@ -142,12 +185,14 @@ impl Database {
     async fn look_for_what_is_missing(
         &mut self,
         other: &mut Side,
-        filters: &[FilterSettings],
+        filters: &[Filter],
         inward: &SchemaMap,
+        compared: Categories,
     ) -> anyhow::Result<()> {
         let Some(session) = self.session.take() else { return Ok(()) };
         for names in self.side.absent(other, inward).chunks(TABLES_IN_MEMORY) {
-            let look_up = async || session.look_up(names.iter().cloned(), Depth::Structure).await;
+            let look_up =
+                async || session.look_up(names.iter().cloned(), Depth::Structure(compared)).await;
             let found = Retries::retry(&session, look_up).await?;
             found.into_values().try_for_each(|table| self.side.add(&table.into()))?;
         }

@@ -3,24 +3,20 @@
 use std::collections::{HashMap, HashSet};
 
 use discovery_core::backend::SqlDialect;
-use discovery_core::structure::{Check, ForeignKey, Identity, Index, list};
+use discovery_core::structure::{Check, ForeignKey, Identity, Index, Kind, list};
 use itertools::{EitherOrBoth, Itertools};
 
 use super::pairing::Pairing;
-use super::{ColumnChange, ConstraintChange, Equivalence, TableChange, Tables};
+use super::{Change, ColumnChange, ConstraintChange, Equivalence, TableChange, Tables, objects};
 use crate::description::{Column, Description};
 
-/// Calls `take` with the changes. What only one side's login can see makes none.
-pub(super) fn compare<T>(
-    tables: Tables<'_>,
-    take: impl FnOnce(Tables<'_>, Vec<TableChange<'_>>) -> T,
-) -> T {
-    if tables.old.hides_definitions == tables.new.hides_definitions {
-        return take(tables, tables.changes());
-    }
-    let [old, new] = &[tables.old, tables.new].map(Description::without_definitions);
-    let masked = Tables { old, new, ..tables };
-    take(masked, masked.changes())
+/// Calls `take` with each change. What only one side's login can see makes none.
+pub(super) fn compare(tables: Tables<'_>, mut take: impl FnMut(Change<'_>)) {
+    let masked = (tables.old.hides_definitions != tables.new.hides_definitions)
+        .then(|| [tables.old, tables.new].map(Description::without_definitions));
+    let tables = masked.as_ref().map_or(tables, |[old, new]| Tables { old, new, ..tables });
+    tables.changes().into_iter().for_each(|change| take(Change::Within(tables, change)));
+    objects::of_tables(tables).iter().map(Change::Object).for_each(take);
 }
 
 pub(crate) fn are_alike(
@@ -28,7 +24,9 @@ pub(crate) fn are_alike(
     new: &Description,
     equivalence: Equivalence<'_>,
 ) -> bool {
-    compare(Tables { old, new, equivalence }, |_, changes| changes.is_empty())
+    let mut are_alike = true;
+    compare(Tables { old, new, equivalence }, |_| are_alike = false);
+    are_alike
 }
 
 /// Keeps the changes whose condition holds.
@@ -39,8 +37,10 @@ fn those<T, const N: usize>(changes: [(bool, T); N]) -> impl Iterator<Item = T> 
 impl<'a> Tables<'a> {
     fn changes(self) -> Vec<TableChange<'a>> {
         let Self { old, new, .. } = self;
+        // A materialized view cannot be read until it is filled, and that is no DDL.
+        let has_rows = new.kind != Kind::MaterializedView;
         let mut found = those([
-            (old.unreadable != new.unreadable, TableChange::Readability),
+            (has_rows && old.unreadable != new.unreadable, TableChange::Readability),
             (old.hides_definitions != new.hides_definitions, TableChange::DefinitionAccess),
             (old.kind != new.kind, TableChange::Kind),
             (old.row_security != new.row_security, TableChange::RowSecurity),
@@ -68,7 +68,13 @@ impl<'a> Tables<'a> {
                 continue;
             };
             old_positions.push(position);
-            let changes = column_changes(old, new, self.equivalence);
+            let changes = column_changes(old, new, self.equivalence).filter(|change| {
+                let is_filling = matches!(
+                    change,
+                    ColumnChange::Default | ColumnChange::OnUpdate | ColumnChange::Identity
+                );
+                !is_filling || self.new.kind != Kind::View || self.equivalence.new.has_view_defaults
+            });
             found.extend(changes.map(|change| TableChange::Column { old, new, change }));
         }
         let removed = self.old.columns.iter().filter(|it| unmatched.contains_key(&it.name));
@@ -97,16 +103,20 @@ impl<'a> Tables<'a> {
             !equivalence.of_names(old, new)
                 && !equivalence.are_both_made_up([old, new], [self.old, self.new])
         };
-        pairing.finish().filter_map(move |pair| match pair {
-            EitherOrBoth::Left(old) => Some(ConstraintChange::Removed(old)),
-            EitherOrBoth::Right(new) => Some(ConstraintChange::Added(new)),
-            EitherOrBoth::Both(old, new) if !old.is_like(new, equivalence) => {
-                Some(ConstraintChange::Changed(old, new))
-            }
-            EitherOrBoth::Both(old, new) => {
-                is_renamed(old.name(), new.name()).then_some(ConstraintChange::Renamed(old, new))
-            }
-        })
+        let changes = move |pair| match pair {
+            EitherOrBoth::Left(old) => [Some(ConstraintChange::Removed(old)), None],
+            EitherOrBoth::Right(new) => [Some(ConstraintChange::Added(new)), None],
+            EitherOrBoth::<&C>::Both(old, new) => [
+                if old.is_like(new, equivalence) {
+                    is_renamed(old.name(), new.name())
+                        .then_some(ConstraintChange::Renamed(old, new))
+                } else {
+                    Some(ConstraintChange::Changed(old, new))
+                },
+                (old.comment() != new.comment()).then_some(ConstraintChange::Comment(old, new)),
+            ],
+        };
+        pairing.finish().flat_map(changes).flatten()
     }
 }
 
@@ -146,6 +156,11 @@ fn column_changes<'a>(
         .chain(labels.into_iter().flat_map(|(old, new)| label_changes(old, new)))
         .chain(domain_check_changes(&before.domain_checks, &after.domain_checks, equivalence))
         .chain(others)
+        .chain(
+            objects::options([&before.options, &after.options], equivalence)
+                .into_iter()
+                .map(ColumnChange::Option),
+        )
 }
 
 fn label_changes<'a>(
@@ -181,6 +196,8 @@ fn domain_check_changes<'a>(
 pub(super) trait Constraint {
     fn name(&self) -> &str;
 
+    fn comment(&self) -> Option<&str>;
+
     fn is_like(&self, new: &Self, equivalence: Equivalence<'_>) -> bool;
 
     /// Text that it shares with any that it is like, or has become. `dialect` is its own side's.
@@ -197,6 +214,10 @@ impl Constraint for Index {
         &self.name
     }
 
+    fn comment(&self) -> Option<&str> {
+        self.comment.as_deref()
+    }
+
     fn is_like(&self, new: &Self, equivalence: Equivalence<'_>) -> bool {
         equivalence.of_indexes(self, new)
     }
@@ -210,6 +231,10 @@ impl Constraint for Index {
 impl Constraint for ForeignKey {
     fn name(&self) -> &str {
         &self.name
+    }
+
+    fn comment(&self) -> Option<&str> {
+        self.comment.as_deref()
     }
 
     fn is_like(&self, new: &Self, equivalence: Equivalence<'_>) -> bool {
@@ -228,6 +253,10 @@ impl Constraint for ForeignKey {
 impl Constraint for Check {
     fn name(&self) -> &str {
         &self.name
+    }
+
+    fn comment(&self) -> Option<&str> {
+        self.comment.as_deref()
     }
 
     fn is_like(&self, new: &Self, equivalence: Equivalence<'_>) -> bool {

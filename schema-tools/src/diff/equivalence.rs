@@ -1,8 +1,8 @@
 //! Tells a difference of meaning from one of mere spelling.
 
 use discovery_core::backend::SqlDialect;
-use discovery_core::sql::{Token, TokenKind};
-use discovery_core::structure::{Check, ForeignKey, Index, TableColumns};
+use discovery_core::sql::{Token, TokenKind, replace_schema};
+use discovery_core::structure::{Check, ForeignKey, Index, Object, ObjectKind, TableColumns};
 
 use crate::description::{Column, Description};
 use crate::diff::SchemaMap;
@@ -12,14 +12,83 @@ pub struct Equivalence<'a> {
     pub old: &'a SqlDialect,
     pub new: &'a SqlDialect,
     pub schemas: &'a SchemaMap,
+    pub roles: Roles<'a>,
     /// Each product has collations of its own, so the same DDL gets different ones.
     pub is_same_product: bool,
 }
 
+/// Which role of the new side stands for which of the old. Each may also have its schema's name in its own.
+#[derive(Clone, Copy)]
+pub enum Roles<'a> {
+    /// Pairs of an old name and a new one.
+    Mapped(&'a [(String, String)]),
+    /// A role that is named after one tenant has no business in another.
+    OfTenants,
+}
+
 impl<'a> Equivalence<'a> {
-    /// Compares two sides that are of the same product.
-    pub fn within(dialect: &'a SqlDialect, schemas: &'a SchemaMap) -> Self {
-        Self { old: dialect, new: dialect, schemas, is_same_product: true }
+    pub fn of_tenants(dialect: &'a SqlDialect, schemas: &'a SchemaMap) -> Self {
+        Self { old: dialect, new: dialect, schemas, roles: Roles::OfTenants, is_same_product: true }
+    }
+
+    /// Drops from two versions of an object what only their servers made different.
+    pub(crate) fn align(self, old: &mut Object, new: &mut Object) {
+        (self.new.align)([&mut old.properties, &mut new.properties]);
+    }
+
+    pub(super) fn of_roles(self, old: &str, new: &str) -> bool {
+        self.roles_for(old).iter().any(|role| role == new)
+    }
+
+    /// The roles that the new side may have in place of an old one.
+    pub(super) fn roles_for(self, old: &str) -> Vec<String> {
+        let renamed = |(from, to): &(String, String)| {
+            let is_word = |&(at, _): &(usize, _)| {
+                !old[..at].ends_with(char::is_alphanumeric)
+                    && !old[at + from.len()..].starts_with(char::is_alphanumeric)
+            };
+            let (at, _) = old.match_indices(from.as_str()).find(is_word)?;
+            Some([&old[..at], to, &old[at + from.len()..]].concat())
+        };
+        let mut roles: Vec<_> = self.schemas.pairs().iter().filter_map(renamed).collect();
+        match self.roles {
+            Roles::OfTenants => roles.extend(roles.is_empty().then(|| old.into())),
+            Roles::Mapped(pairs) => {
+                // A MySQL account is a name and a host, and the name alone will do.
+                let mapped = |(from, to): &(String, String)| {
+                    let host =
+                        old.strip_prefix(from).filter(|it| it.is_empty() || it.starts_with('@'))?;
+                    Some(format!("{to}{host}"))
+                };
+                roles.extend(pairs.iter().filter_map(mapped).chain([old.into()]));
+            }
+        }
+        roles
+    }
+
+    pub(super) fn of_definitions(self, kind: ObjectKind, old: &str, new: &str) -> bool {
+        self.of_texts(old, new)
+            || !self.new.as_written.contains(&kind) && self.of_expressions(old, new)
+    }
+
+    /// For text in any language, which must be the same but for the names of mapped schemas.
+    pub(crate) fn of_texts(self, old: &str, new: &str) -> bool {
+        // A schema's name can stand alone, as in a search path, but so can a variable of that name.
+        [true, false].into_iter().any(|as_qualifier| {
+            let (mut old, mut new) = (old.to_owned(), new.to_owned());
+            for (number, (from, to)) in self.schemas.pairs().iter().enumerate() {
+                let mark = &format!("\0{number}\0");
+                old = replace_schema(&old, from, mark, as_qualifier);
+                new = replace_schema(&new, to, mark, as_qualifier);
+                // Any schema may use the things of the shared one.
+                if self.new.shared_schema == Some(to) {
+                    old = replace_schema(&old, to, mark, as_qualifier);
+                } else if self.old.shared_schema == Some(from) {
+                    new = replace_schema(&new, from, mark, as_qualifier);
+                }
+            }
+            old == new
+        })
     }
 
     /// For schemas that are referred to. A tenant that uses another tenant's things has drifted, but
@@ -104,6 +173,7 @@ impl<'a> Equivalence<'a> {
             name: String::new(),
             expressions: Vec::new(),
             predicate: None,
+            comment: None,
             ..it.clone()
         };
         let mut expressions = old.expressions.iter().zip(&new.expressions);

@@ -12,20 +12,27 @@ mod change;
 mod comparison;
 mod differ;
 mod difference;
+mod differences;
 mod equivalence;
 mod json;
+mod objects;
 mod pairing;
 mod schema_map;
 mod sides;
 mod strict;
 mod wording;
 
-pub use change::{Change, ColumnChange, ConstraintChange, Policy, TableChange, Tables};
-pub use comparison::{Database, Place, compare};
+pub use change::{
+    Change, ColumnChange, ConstraintChange, Fact, ObjectChange, Policy, Subject, TableChange,
+    Tables, Verdict,
+};
+pub use comparison::{Database, Place, Request, compare};
 pub(crate) use differ::are_alike;
 pub use difference::{ChangeKind, Difference};
-pub use equivalence::Equivalence;
+pub(crate) use differences::{Rules, differences};
+pub use equivalence::{Equivalence, Roles};
 pub use json::write_json;
+pub(crate) use objects::of_objects;
 pub use schema_map::SchemaMap;
-pub use sides::{Side, differences};
+pub use sides::Side;
 pub use strict::STRICT;

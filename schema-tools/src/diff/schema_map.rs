@@ -5,6 +5,8 @@ use std::collections::HashSet;
 use anyhow::ensure;
 use discovery_core::TableName;
 use discovery_core::filter::FilterSettings;
+use discovery_core::sql::replace_schema;
+use discovery_core::structure::{ObjectKind, ObjectName};
 use itertools::Itertools;
 
 /// Pairs of an old name and a new one. Any other schema has the same name on both sides.
@@ -58,6 +60,26 @@ impl SchemaMap {
     pub fn table(&self, old: TableName) -> Option<TableName> {
         let schema = self.counterpart(&old.schema)?;
         Some(if schema == &*old.schema { old } else { TableName::new(schema, old.table) })
+    }
+
+    /// A database has each extension once, so that is not compared between two schemas.
+    pub fn object(&self, old: &ObjectName) -> Option<ObjectName> {
+        let schema = self.counterpart(&old.schema)?;
+        let is_mapped = self.0.iter().any(|(from, _)| *from == *old.schema);
+        let name = self.0.iter().fold(old.name.clone(), |name, (from, to)| {
+            replace_schema(&name, from, &format!("\0{to}\0"), true)
+        });
+        (old.kind != ObjectKind::Extension || !is_mapped).then(|| ObjectName {
+            schema: schema.into(),
+            kind: old.kind,
+            name,
+        })
+    }
+
+    /// The map from the new side to itself. It spells the names of objects as this one does.
+    #[must_use]
+    pub fn of_new_side(&self) -> Self {
+        Self(self.0.iter().map(|(_, new)| (new.clone(), new.clone())).collect())
     }
 
     /// Whether the text may have the name of a schema that is mapped.

@@ -1,13 +1,16 @@
-//! Compares two databases, with one table of each in memory at a time.
+//! One side of a comparison: a database's tables and objects, of which few are in memory at a time.
 
 use std::collections::BTreeSet;
 use std::io;
 
-use discovery_core::TableName;
-use discovery_core::filter::Filter;
+use discovery_core::backend::SqlDialect;
+use discovery_core::filter::{Concealer, Filter};
+use discovery_core::structure::{ObjectName, SchemaObject};
+use discovery_core::{Objects, TableName};
 use itertools::Itertools;
 
-use super::{Change, Difference, Equivalence, Policy, SchemaMap, Tables, differ};
+use super::SchemaMap;
+use crate::baseline::Entry;
 use crate::description::Description;
 use crate::spool::Spool;
 
@@ -15,6 +18,8 @@ use crate::spool::Spool;
 pub struct Side {
     /// Each is a [`Description`].
     pub tables: Spool<TableName>,
+    /// Each is a [`SchemaObject`].
+    pub objects: Spool<ObjectName>,
     /// The tables that the server may be hiding from the login, in whole or in part.
     pub hidden: BTreeSet<TableName>,
 }
@@ -24,26 +29,35 @@ impl Side {
         self.tables.insert(table.name.clone(), table).map(drop)
     }
 
-    /// Files its tables under the names that they have on the other side.
+    pub async fn add_objects(&mut self, mut objects: Objects<'_>) -> anyhow::Result<()> {
+        while let Some(object) = objects.next().await? {
+            self.objects.insert(object.key(), &object)?;
+        }
+        Ok(())
+    }
+
+    /// Files its tables and objects under the names that they have on the other side.
     pub fn rename(&mut self, schemas: &SchemaMap) {
         self.tables.rekey(|name| schemas.table(name));
+        self.objects.rekey(|name| schemas.object(&name));
         self.hidden = self.hidden.iter().filter_map(|name| schemas.table(name.clone())).collect();
     }
 
-    /// Drops the tables to which the map gives no name on the other side.
+    /// Drops all to which the map gives no name on the other side.
     pub fn keep_counterparts(&mut self, outward: &SchemaMap) {
         self.tables.rekey(|name| outward.table(name.clone()).and(Some(name)));
+        self.objects.rekey(|name| outward.object(&name).and(Some(name)));
     }
 
     /// Drops what a filter rules out by name.
-    pub fn narrow(&mut self, filter: &Filter) -> io::Result<()> {
+    pub fn narrow(&mut self, filter: &Filter, dialect: &SqlDialect) -> io::Result<()> {
         self.tables.rekey(|name| filter.includes_name(&name).then_some(name));
+        self.objects.rekey(|name| filter.admits_objects_in(&name.schema, false).then_some(name));
         if filter.excludes_any_column() {
-            for name in self.tables.keys().cloned().collect_vec() {
-                let Some(mut table) = self.tables.get::<Description>(&name)? else { continue };
-                table.exclude_columns(filter);
-                self.tables.insert(name, &table)?;
-            }
+            self.tables.update(|table: &mut Description| table.exclude_columns(filter, dialect))?;
+            self.objects.update(|SchemaObject { schema, object }| {
+                Concealer { filter, dialect, schema }.apply(object.kind, &mut object.properties);
+            })?;
         }
         Ok(())
     }
@@ -76,7 +90,7 @@ impl Side {
                 (self.tables.bytes(&ours)?, other.tables.bytes(&theirs)?)
                 && here != there
             {
-                let (here, there) = (parse(&here)?, parse(&there)?);
+                let (here, there): (Description, Description) = (parse(&here)?, parse(&there)?);
                 found.extend(
                     there.columns.iter().any(|it| here.column(&it.name).is_none()).then_some(ours),
                 );
@@ -86,39 +100,6 @@ impl Side {
     }
 }
 
-/// In order of table. `old` must have been [renamed](Side::rename).
-pub fn differences(
-    mut old: Side,
-    mut new: Side,
-    equivalence: Equivalence<'_>,
-    policy: &Policy,
-) -> impl Iterator<Item = io::Result<Difference>> {
-    let names = old.tables.keys().merge(new.tables.keys()).dedup().cloned().collect_vec();
-    let of_table = move |name: TableName| {
-        let judge =
-            |change: Change<'_>| Some(Difference::new(&name, change, (policy.judge)(change)?));
-        let is_lost = new.hidden.contains(&name);
-        let change = match (old.tables.bytes(&name)?, new.tables.bytes(&name)?) {
-            (before, after) if is_lost || old.hidden.contains(&name) => {
-                Change::Visibility { is_lost, is_whole: before.is_none() || after.is_none() }
-            }
-            (Some(old), Some(new)) if old == new && equivalence.schemas.pairs().is_empty() => {
-                return Ok(Vec::new());
-            }
-            (Some(old), Some(new)) => {
-                let tables = Tables { old: &parse(&old)?, new: &parse(&new)?, equivalence };
-                return Ok(differ::compare(tables, |tables, changes| {
-                    changes.into_iter().filter_map(|it| judge(Change::Within(tables, it))).collect()
-                }));
-            }
-            (Some(_), None) => Change::TableRemoved,
-            (None, _) => Change::TableAdded,
-        };
-        Ok(Vec::from_iter(judge(change)))
-    };
-    names.into_iter().map(of_table).flatten_ok()
-}
-
-fn parse(json: &[u8]) -> io::Result<Description> {
+pub(super) fn parse<T: serde::de::DeserializeOwned>(json: &[u8]) -> io::Result<T> {
     Ok(serde_json::from_slice(json)?)
 }

@@ -1,25 +1,36 @@
 //! Sorts schemas into groups, within which a strict comparison finds no difference.
 //!
-//! It keeps one description of each *variant* of a table. A schema's shape is the list of its variants.
+//! It keeps one description of each *variant* of a table or an object. A schema's shape is the list of its variants.
 
-use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::Arc;
 
 use discovery_core::backend::SqlDialect;
-use itertools::Itertools;
+use discovery_core::structure::SchemaObject;
+use itertools::{EitherOrBoth, Itertools};
 
 use crate::description::Description;
-use crate::diff::{Equivalence, SchemaMap, are_alike};
+use crate::diff::{Equivalence, SchemaMap, are_alike, of_objects};
 
 pub struct SchemaGrouper<'g> {
     dialect: &'g SqlDialect,
-    variants: Vec<Description>,
-    /// Indexes into `variants`, by a hash of the names of the table and its columns.
+    tables: Variants<Description>,
+    objects: Variants<SchemaObject>,
+    shapes: BTreeMap<Arc<str>, Shape>,
+}
+
+/// Indexes into the variants.
+#[derive(Default, PartialEq, Eq, Hash)]
+struct Shape {
+    tables: Vec<usize>,
+    objects: BTreeSet<usize>,
+}
+
+struct Variants<T> {
+    known: Vec<T>,
+    /// Indexes into `known`, by a hash of names that like ones share.
     by_names: HashMap<u64, Vec<usize>>,
-    /// The schema whose tables are coming in, and its shape so far.
-    current: Option<(Arc<str>, Vec<usize>)>,
-    groups: HashMap<Vec<usize>, Vec<Arc<str>>>,
 }
 
 pub struct Group {
@@ -27,77 +38,80 @@ pub struct Group {
     pub schemas: Vec<Arc<str>>,
     /// Each table's name and variant, in order.
     tables: Vec<(Box<str>, usize)>,
+    objects: BTreeSet<usize>,
+}
+
+impl<T> Variants<T> {
+    fn new() -> Self {
+        Self { known: Vec::new(), by_names: HashMap::new() }
+    }
+
+    fn index_of(&mut self, item: T, names: u64, are_alike: impl Fn(&T, &T) -> bool) -> usize {
+        let candidates = self.by_names.entry(names).or_default();
+        if let Some(&known) = candidates.iter().find(|&&it| are_alike(&self.known[it], &item)) {
+            return known;
+        }
+        candidates.push(self.known.len());
+        self.known.push(item);
+        self.known.len() - 1
+    }
+}
+
+fn hash(names: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(names)
 }
 
 impl<'g> SchemaGrouper<'g> {
-    pub fn new(dialect: &'g SqlDialect) -> Self {
-        Self {
-            dialect,
-            variants: Vec::new(),
-            by_names: HashMap::new(),
-            current: None,
-            groups: HashMap::new(),
-        }
+    /// The `expected` schemas are grouped even if they have no table.
+    pub fn new(dialect: &'g SqlDialect, expected: Vec<Arc<str>>) -> Self {
+        let shapes = expected.into_iter().map(|schema| (schema, Shape::default())).collect();
+        Self { dialect, tables: Variants::new(), objects: Variants::new(), shapes }
+    }
+
+    pub fn schemas(&self) -> HashSet<Arc<str>> {
+        self.shapes.keys().cloned().collect()
     }
 
     /// Tables must come in order of name.
     pub fn add(&mut self, table: Description) {
-        if self.current.as_ref().is_none_or(|(schema, _)| *schema != table.name.schema) {
-            self.begin(Some(table.name.schema.clone()));
-        }
-        let variant = self.variant_of(table);
-        self.current.iter_mut().for_each(|(_, shape)| shape.push(variant));
+        let shape = self.shapes.entry(table.name.schema.clone()).or_default();
+        let names =
+            hash((&table.name.table, table.columns.iter().map(|it| &it.name).collect_vec()));
+        shape.tables.push(self.tables.index_of(table, names, |known, table| {
+            let schemas = &SchemaMap::one(&known.name.schema, &table.name.schema);
+            known.name.table == table.name.table
+                && are_alike(known, table, Equivalence::of_tenants(self.dialect, schemas))
+        }));
     }
 
-    /// `expected` schemas that had no table make a group too. The largest group comes first.
-    pub fn into_groups(mut self, expected: impl IntoIterator<Item = Arc<str>>) -> Vec<Group> {
-        self.begin(None);
-        let seen = self.groups.values().flatten().sorted().collect_vec();
-        let empty = expected
-            .into_iter()
-            .filter(|it| seen.binary_search(&it).is_err())
-            .sorted()
-            .dedup()
-            .collect_vec();
-        let group = |(shape, schemas): (Vec<usize>, _)| Group {
+    pub fn add_object(&mut self, object: SchemaObject) {
+        let shape = self.shapes.entry(object.schema.clone()).or_default();
+        // The types of its arguments may be the schema's own.
+        let names = hash((object.object.kind, object.object.name.split('(').next()));
+        shape.objects.insert(self.objects.index_of(object, names, |known, object| {
+            let schemas = &SchemaMap::one(&known.schema, &object.schema);
+            let equivalence = Equivalence::of_tenants(self.dialect, schemas);
+            let (mut old, mut new) = (known.object.clone(), object.object.clone());
+            equivalence.align(&mut old, &mut new);
+            equivalence.of_texts(&old.name, &new.name)
+                && of_objects(&EitherOrBoth::Both(&old, &new), equivalence).is_empty()
+        }));
+    }
+
+    /// The largest group comes first.
+    pub fn into_groups(self) -> Vec<Group> {
+        let by_shape =
+            self.shapes.into_iter().map(|(schema, shape)| (shape, schema)).into_group_map();
+        let named = |variant: usize| (self.tables.known[variant].name.table.clone(), variant);
+        let group = |(Shape { tables, objects }, schemas)| Group {
             schemas,
-            tables: shape
-                .into_iter()
-                .map(|it| (self.variants[it].name.table.clone(), it))
-                .collect(),
+            tables: tables.into_iter().map(named).collect(),
+            objects,
         };
-        let shapes =
-            self.groups.into_iter().chain((!empty.is_empty()).then(|| (Vec::new(), empty)));
         let rank = |it: &Group| {
             (usize::MAX - it.schemas.len(), it.tables.is_empty(), it.schemas[0].clone())
         };
-        shapes.map(group).sorted_by_key(rank).collect()
-    }
-
-    fn begin(&mut self, schema: Option<Arc<str>>) {
-        if let Some((schema, shape)) =
-            std::mem::replace(&mut self.current, schema.map(|it| (it, Vec::new())))
-        {
-            self.groups.entry(shape).or_default().push(schema);
-        }
-    }
-
-    fn variant_of(&mut self, table: Description) -> usize {
-        let mut hasher = DefaultHasher::new();
-        table.name.table.hash(&mut hasher);
-        table.columns.iter().for_each(|column| column.name.hash(&mut hasher));
-        let candidates = self.by_names.entry(hasher.finish()).or_default();
-        let is_alike = |known: &Description| {
-            let schemas = &SchemaMap::one(&known.name.schema, &table.name.schema);
-            known.name.table == table.name.table
-                && are_alike(known, &table, Equivalence::within(self.dialect, schemas))
-        };
-        if let Some(&known) = candidates.iter().find(|&&it| is_alike(&self.variants[it])) {
-            return known;
-        }
-        candidates.push(self.variants.len());
-        self.variants.push(table);
-        self.variants.len() - 1
+        by_shape.into_iter().map(group).sorted_by_key(rank).collect()
     }
 }
 
@@ -107,6 +121,10 @@ impl Group {
         let unmatched =
             self.tables.iter().merge_join_by(&other.tables, Ord::cmp).filter(|it| !it.is_both());
         unmatched.map(|it| &*it.reduce(|own, _| own).0).dedup().collect()
+    }
+
+    pub fn has_objects_of(&self, other: &Self) -> bool {
+        self.objects == other.objects
     }
 
     pub fn table_count(&self) -> usize {

@@ -7,17 +7,21 @@ use std::sync::Arc;
 use anyhow::{Context, ensure};
 use discovery_core::backend::SqlDialect;
 use discovery_core::filter::Reason;
+use discovery_core::structure::{Categories, Category};
 use discovery_core::{Depth, Listing, Session, Table, TableName};
 use itertools::Itertools;
 use serde::Serialize;
 
 use self::grouping::{Group, SchemaGrouper};
-use crate::diff::{self, Difference, Equivalence, STRICT, SchemaMap, Side};
+use crate::description::Description;
+use crate::diff::{self, Difference, Equivalence, Rules, STRICT, SchemaMap, Side};
 
 pub struct Survey {
     pub template: Arc<str>,
     /// The template's own comes first.
     pub groups: Vec<Verdict>,
+    /// The kinds of declaration that the login cannot see.
+    pub left_out: Categories,
 }
 
 #[derive(Serialize)]
@@ -35,6 +39,7 @@ pub async fn survey(
     listing: Listing<'_>,
     dialect: &SqlDialect,
     template: Option<&str>,
+    ignored: Categories,
     mut watch: impl FnMut(&Table),
 ) -> anyhow::Result<Survey> {
     ensure!(
@@ -42,19 +47,29 @@ pub async fn survey(
         "no table is selected, so there is nothing to compare; check the filters"
     );
     let expected = expected_schemas(session, &listing).await?;
-    let (mut tables, mut grouper) =
-        (session.stream(listing, Depth::Structure).await?, SchemaGrouper::new(dialect));
+    let visible = session.visible(Categories::ALL - ignored).await?;
+    // A database has each extension once.
+    let compared = visible - Categories::of(Category::Extensions);
+    let mut tables = session.stream(listing, Depth::Structure(compared)).await?;
+    let mut grouper = SchemaGrouper::new(dialect, expected);
     let mut has_columns = !session.source().filter.excludes_any_column();
     while let Some(table) = tables.next().await? {
         watch(&table);
         has_columns |= table.columns().next().is_some();
-        grouper.add(table.into());
+        let mut table = Description::from(table);
+        table.row_security &= !ignored.has(Category::Policies);
+        grouper.add(table);
+    }
+    let schemas = grouper.schemas();
+    let mut objects = session.objects(compared, |schema| schemas.contains(schema)).await?;
+    while let Some(object) = objects.next().await? {
+        grouper.add_object(object);
     }
     ensure!(
         has_columns,
         "every column is excluded, so there is nothing to compare; correct exclude_column_patterns"
     );
-    let mut groups = grouper.into_groups(expected);
+    let mut groups = grouper.into_groups();
     let is_model = |group: &Group| {
         group.table_count() > 0
             && template.is_none_or(|name| group.schemas.iter().any(|it| **it == *name))
@@ -73,20 +88,29 @@ pub async fn survey(
     let template: Arc<str> = template.map_or_else(|| groups[0].schemas[0].clone(), Into::into);
     let mut verdicts = Vec::new();
     for group in &groups {
-        let changes = changes(
-            session,
-            dialect,
-            [&template, &group.schemas[0]],
-            &groups[0].tables_unlike(group),
-        )
-        .await?;
+        let (model, schema) = (&groups[0], &group.schemas[0]);
+        let (tables, has_objects) = (model.tables_unlike(group), !model.has_objects_of(group));
+        let mut old = describe(session, &template, &tables, has_objects, compared).await?;
+        let mut new = describe(session, schema, &tables, has_objects, compared).await?;
+        let schemas = SchemaMap::one(&template, schema);
+        new.hidden = session.obscured(new.doubtful(&mut old, &schemas)?).await?;
+        let selection = &session.source().filter.settings();
+        let rules = Rules {
+            equivalence: Equivalence::of_tenants(dialect, &schemas),
+            policy: &STRICT,
+            compared,
+            ignored,
+            selections: [selection; 2],
+            filters: [&[]; 2],
+        };
+        let changes = diff::differences(old, new, rules).try_collect()?;
         verdicts.push(Verdict {
             schemas: group.schemas.clone(),
             changes,
             table_count: group.table_count(),
         });
     }
-    Ok(Survey { template, groups: verdicts })
+    Ok(Survey { template, groups: verdicts, left_out: Categories::ALL - ignored - visible })
 }
 
 /// A tenant that lacks every selected table has drifted too, though no table speaks of it.
@@ -102,25 +126,21 @@ async fn expected_schemas(
     Ok(picked.map(Into::into).chain(with_other_tables).collect())
 }
 
-/// Describes these tables again, since the grouper keeps those of only one schema.
-async fn changes(
+/// Describes part of a schema again, since the grouper keeps each variant from only one.
+async fn describe(
     session: &Session,
-    dialect: &SqlDialect,
-    [template, schema]: [&Arc<str>; 2],
+    schema: &Arc<str>,
     tables: &[&str],
-) -> anyhow::Result<Vec<Difference>> {
-    let describe = async |schema: &Arc<str>| {
-        let names = tables.iter().map(|&table| TableName::new(schema.clone(), table));
-        let mut side = Side::default();
-        for table in session.look_up(names, Depth::Structure).await?.into_values() {
-            side.add(&table.into())?;
-        }
-        anyhow::Ok(side)
-    };
-    let (mut old, mut new) = (describe(template).await?, describe(schema).await?);
-    let schemas = SchemaMap::one(template, schema);
-    new.hidden = session.obscured(new.doubtful(&mut old, &schemas)?).await?;
-    old.rename(&schemas);
-    Ok(diff::differences(old, new, Equivalence::within(dialect, &schemas), &STRICT)
-        .try_collect()?)
+    has_objects: bool,
+    compared: Categories,
+) -> anyhow::Result<Side> {
+    let names = tables.iter().map(|&table| TableName::new(schema.clone(), table));
+    let mut side = Side::default();
+    for table in session.look_up(names, Depth::Structure(compared)).await?.into_values() {
+        side.add(&table.into())?;
+    }
+    if has_objects {
+        side.add_objects(session.objects(compared, |it| *it == **schema).await?).await?;
+    }
+    Ok(side)
 }

@@ -4,13 +4,15 @@ mod report;
 mod sides;
 
 use anyhow::{Context, ensure};
+use discovery_core::structure::Categories;
 use flow_schemas::diff::FLOW;
-use schema_tools::diff::{self, Place, STRICT, SchemaMap};
+use schema_tools::diff::{self, Place, Request, STRICT, SchemaMap};
 use tracing::warn;
 
 use self::report::{FailOn, Format, Report};
 use self::sides::{Form, Input};
 use crate::exit::Ending;
+use crate::ignore::IgnoreArgs;
 use crate::source::{SourceOptions, names_a_database};
 
 const EXAMPLES: &str = "Exits with 1 if there are differences, or as --fail-on says.
@@ -33,17 +35,24 @@ pub struct Args {
     #[arg(long)]
     policy: Option<PolicyName>,
 
-    /// Which differences make the exit code 1
-    #[arg(long, default_value = "any")]
-    fail_on: FailOn,
+    /// Which differences make the exit code 1; give several with commas
+    #[arg(long, default_value = "any", value_delimiter = ',')]
+    fail_on: Vec<FailOn>,
 
     /// Compare a schema of OLD with one of another name in NEW; repeatable
     #[arg(long, value_name = "OLD=NEW", value_parser = parse_pair)]
     map_schema: Vec<(String, String)>,
 
+    /// Take a role of OLD for one of another name in NEW; repeatable
+    #[arg(long, value_name = "OLD=NEW", value_parser = parse_pair)]
+    map_role: Vec<(String, String)>,
+
     /// How to print the changes
     #[arg(long, default_value = "text")]
     format: Format,
+
+    #[command(flatten)]
+    ignored: IgnoreArgs,
 
     #[command(flatten)]
     source: SourceOptions,
@@ -59,7 +68,7 @@ enum PolicyName {
 
 fn parse_pair(text: &str) -> anyhow::Result<(String, String)> {
     let pair = text.split_once('=').filter(|(old, new)| !old.is_empty() && !new.is_empty());
-    let (old, new) = pair.context("give two names of schemas, as in staging=public")?;
+    let (old, new) = pair.context("give two names, as in staging=public")?;
     Ok((old.into(), new.into()))
 }
 
@@ -76,7 +85,7 @@ pub async fn run(args: Args) -> anyhow::Result<Ending> {
     let old = Input::open(Place::Old, Some(args.old), for_old)?;
     let new = Input::open(Place::New, args.new, args.source.clone())?;
 
-    let baselines = [old.baseline_coverage(), new.baseline_coverage()];
+    let baselines = [old.heading(), new.heading()];
     let has_baseline = baselines.iter().any(Option::is_some);
     let has_bindings = old.is_bindings() || new.is_bindings();
     ensure!(
@@ -85,24 +94,42 @@ pub async fn run(args: Args) -> anyhow::Result<Ending> {
          or both with `discover`"
     );
     let is_flows = args.policy.map_or(has_bindings, |name| matches!(name, PolicyName::Flow));
+    ensure!(
+        !args.fail_on.contains(&FailOn::Security) || !(is_flows || has_bindings),
+        "--fail-on security would pass everything, since bindings and Flow's rules know only columns and \
+         keys; compare a baseline or a database, under --policy strict"
+    );
     if has_bindings && !is_flows {
         warn!(
             "bindings have no defaults, indexes or constraints, so only columns and keys are compared; \
              for the rest, save a baseline with `describe --format json`"
         );
     }
+    let ignored = args.ignored.categories();
     let [of_old, of_new] = baselines.each_ref().map(|baseline| {
         if has_bindings || is_flows && !has_baseline {
             Form::Bindings { has_keys_by_column: !is_flows }
         } else {
-            Form::Descriptions(baseline.as_ref())
+            let wanted = if is_flows { Categories::BASIC } else { Categories::ALL };
+            Form::Descriptions { baseline: baseline.as_ref(), wanted, ignored }
         }
     });
     let sides = [old.load(of_new, &schemas).await?, new.load(of_old, &schemas).await?];
 
     let policy = if is_flows { &FLOW } else { &STRICT };
     let mut report = Report::new(args.format, policy);
-    diff::compare(sides, &schemas, args.source.filter_flags(), policy, |found| report.write(found))
-        .await?;
-    Ok(report.ending(args.fail_on))
+    let request = Request {
+        schemas: &schemas,
+        roles: &args.map_role,
+        filters: args.source.filter_flags(),
+        ignored,
+        policy,
+    };
+    // The others say by themselves that they compare only columns and keys.
+    let is_whole = !(is_flows || has_bindings);
+    diff::compare(sides, request, |found, left_out| {
+        report.write(found, if is_whole { left_out } else { Categories::default() })
+    })
+    .await?;
+    Ok(report.ending(&args.fail_on))
 }

@@ -2,9 +2,10 @@
 
 use std::io;
 
+use discovery_core::structure::Categories;
 use itertools::Itertools;
 use outlet_files::output::{self, Output};
-use outlet_pages::diff::{markdown, text};
+use outlet_pages::diff::{Counts, Notes, markdown, text};
 use schema_tools::diff::{self, Difference, Policy};
 use tracing::info;
 
@@ -20,45 +21,48 @@ pub enum Format {
     Markdown,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum FailOn {
     Any,
+    /// An application could fail
     Breaking,
+    /// Someone may now see or do more
+    Security,
     Never,
 }
 
 pub struct Report {
     format: Format,
     legend: Option<&'static str>,
-    has_any: bool,
-    has_breaking: bool,
+    counts: Counts,
 }
 
 impl Report {
     pub fn new(format: Format, policy: &Policy) -> Self {
-        Self { format, legend: policy.legend, has_any: false, has_breaking: false }
+        Self { format, legend: policy.legend, counts: Counts::default() }
     }
 
     pub fn write(
         &mut self,
         differences: impl Iterator<Item = io::Result<Difference>>,
+        left_out: Categories,
     ) -> anyhow::Result<()> {
-        let Self { format, legend, has_any, has_breaking } = self;
+        let Self { format, legend, counts } = self;
+        let notes = Notes { legend: *legend, left_out };
         let mut output = Output::stdout()?;
         let written = differences.process_results(|differences| {
-            let mut noted = differences
-                .inspect(|it| (*has_any, *has_breaking) = (true, *has_breaking || it.breaking));
+            let mut counted = differences.inspect(|it| counts.add(it));
             let written = match format {
-                Format::Text => text::write(&mut noted, *legend, output.writer()),
-                Format::Json => diff::write_json(&mut noted, output.writer()),
-                Format::Markdown => markdown::write(&mut noted, *legend, output.writer()),
+                Format::Text => text::write(&mut counted, notes, output.writer()),
+                Format::Json => diff::write_json(&mut counted, left_out, output.writer()),
+                Format::Markdown => markdown::write(&mut counted, notes, output.writer()),
             };
             // The exit code is for all of them, even if the reader has left.
-            noted.for_each(drop);
+            counted.for_each(drop);
             written
         })?;
         output::despite_closed_pipe(written.and_then(|()| output.finish()))?;
-        if legend.is_some() && !*has_any && matches!(format, Format::Text) {
+        if legend.is_some() && counts.total == 0 && matches!(format, Format::Text) {
             info!(
                 "Flow's rules compare only columns and keys; --policy strict compares all that describe knows"
             );
@@ -66,11 +70,12 @@ impl Report {
         Ok(())
     }
 
-    pub fn ending(&self, fail_on: FailOn) -> Ending {
-        Ending::findings_if(match fail_on {
-            FailOn::Any => self.has_any,
-            FailOn::Breaking => self.has_breaking,
+    pub fn ending(&self, fail_on: &[FailOn]) -> Ending {
+        Ending::findings_if(fail_on.iter().any(|kind| match kind {
+            FailOn::Any => self.counts.total > 0,
+            FailOn::Breaking => self.counts.breaking > 0,
+            FailOn::Security => self.counts.security > 0,
             FailOn::Never => false,
-        })
+        }))
     }
 }

@@ -4,13 +4,14 @@ use std::path::Path;
 
 use anyhow::{Context, bail};
 use discovery_core::backend::Caller;
-use discovery_core::filter::Filter;
+use discovery_core::filter::{Filter, FilterSettings};
+use discovery_core::structure::Categories;
 use discovery_core::{Depth, Retries};
 use flow_binding::{Discovery, NamedBinding, with_publication};
 use flow_schemas::diff::Bindings;
 use flow_schemas::saved::Saved;
 use outlet_pages::folder::Folder;
-use schema_tools::baseline::{Baseline, Coverage};
+use schema_tools::baseline::{Baseline, Coverage, Heading};
 use schema_tools::diff::{Database, Place, SchemaMap, Side};
 use tracing::warn;
 
@@ -33,8 +34,12 @@ enum Origin {
 /// How a live database is to be read, so that it is like the other side.
 #[derive(Clone, Copy)]
 pub enum Form<'f> {
-    /// With what the other side covers, if that is a baseline.
-    Descriptions(Option<&'f Coverage>),
+    Descriptions {
+        /// That of the other side, if it is a baseline.
+        baseline: Option<&'f Heading>,
+        wanted: Categories,
+        ignored: Categories,
+    },
     Bindings {
         has_keys_by_column: bool,
     },
@@ -56,9 +61,9 @@ impl Input {
         Ok(Self { place, origin })
     }
 
-    pub fn baseline_coverage(&self) -> Option<Coverage> {
+    pub fn heading(&self) -> Option<Heading> {
         let Origin::File(Saved::Baseline(baseline)) = &self.origin else { return None };
-        Some(baseline.heading.coverage.clone())
+        Some(baseline.heading.clone())
     }
 
     pub fn is_bindings(&self) -> bool {
@@ -74,7 +79,7 @@ impl Input {
                 Origin::File(Saved::Bindings(bindings)) => return of_bindings(bindings, by_column),
                 Origin::Database(source, options) => (source, options),
             };
-            let Form::Descriptions(baseline) = form else {
+            let Form::Descriptions { baseline, wanted, ignored } = form else {
                 let choose = |asked: &Coverage| Coverage {
                     filters: place.inward(schemas).filters(asked.filters.clone()),
                     ..asked.clone()
@@ -88,11 +93,15 @@ impl Input {
                     ..of_bindings(bindings, by_column)?
                 });
             };
-            let choose = |asked: &Coverage| place.coverage(asked, baseline, schemas);
+            let choose = |asked: &Coverage| {
+                let whole = Coverage { ignore: ignored, ..asked.clone() }.whole();
+                place.coverage(&whole, baseline.map(|it| &it.coverage), schemas)
+            };
             let source =
                 options.connect_covering(source.as_deref(), Caller::default(), choose).await?;
             let chosen = choose(&source.asked);
-            describe(source, &chosen, &place.inward(schemas)).await
+            let wanted = (wanted & baseline.map_or(Categories::ALL, |it| it.covers)) - ignored;
+            describe(source, &chosen, wanted, &place.inward(schemas)).await
         };
         load.await.context(place)
     }
@@ -117,15 +126,16 @@ fn read_folder(path: &Path) -> anyhow::Result<Box<Baseline>> {
     whole.context("it has no baseline; make one with `describe --format json --output-dir`")
 }
 
-fn of_baseline(Baseline { heading, tables }: Baseline) -> anyhow::Result<Database> {
+fn of_baseline(Baseline { heading, tables, objects }: Baseline) -> anyhow::Result<Database> {
     let connector = engines::named(&heading.engine)
         .context("the baseline is of an engine that this program lacks; upgrade sql-discover")?;
-    let (side, dialect) = (Side { tables, ..Side::default() }, &connector.engine.dialect);
+    let (side, dialect) = (Side { tables, objects, ..Side::default() }, &connector.engine.dialect);
     Ok(Database {
         side,
         dialect,
         product: heading.product,
         coverage: heading.coverage,
+        covers: heading.covers,
         session: None,
     })
 }
@@ -135,8 +145,15 @@ fn of_bindings(bindings: Bindings, by_column: bool) -> anyhow::Result<Database> 
     let [first, others @ ..] = CONNECTORS.map(|it| &it.engine.dialect);
     let dialect =
         others.into_iter().fold(first, |best, it| if known(it) > known(best) { it } else { best });
-    let (product, coverage, session) = Default::default();
-    Ok(Database { side: bindings.into_side(by_column)?, dialect, product, coverage, session })
+    let (product, coverage, covers, session) = Default::default();
+    Ok(Database {
+        side: bindings.into_side(by_column)?,
+        dialect,
+        product,
+        coverage,
+        covers,
+        session,
+    })
 }
 
 async fn discover(Connected { session, capture, .. }: &Connected) -> anyhow::Result<Bindings> {
@@ -154,6 +171,7 @@ async fn discover(Connected { session, capture, .. }: &Connected) -> anyhow::Res
 async fn describe(
     Connected { engine, session, asked, .. }: Connected,
     chosen: &Coverage,
+    wanted: Categories,
     inward: &SchemaMap,
 ) -> anyhow::Result<Database> {
     if chosen.filters.lacks_kinds_of(&asked.filters) {
@@ -166,20 +184,31 @@ async fn describe(
         let mut listing = session.list_focused(&chosen.focus).await?;
         listing.retain(|name| bounds.includes_name(name));
         let (mut progress, mut side) = (Progress::new(listing.tally(), false), Side::default());
-        let mut tables = session.stream(listing, Depth::Structure).await?;
+        let covers = session.visible(wanted).await?;
+        let mut tables = session.stream(listing, Depth::Structure(covers)).await?;
         while let Some(table) = tables.next().await? {
             progress.count(table.key.is_some());
             side.add(&table.into())?;
         }
-        Ok((side, session.product().await?.into()))
+        if chosen.focus.is_empty() {
+            side.add_objects(
+                session.objects(covers, |it| bounds.admits_objects_in(it, false)).await?,
+            )
+            .await?;
+        }
+        Ok((side, covers, session.product().await?.into()))
     };
-    let (side, product) = Retries::retry(&session, attempt).await?;
+    let (side, covers, product) = Retries::retry(&session, attempt).await?;
     session.close().await;
+    let FilterSettings { include_views, include_unlogged, include_foreign, .. } = chosen.filters;
+    let filters =
+        FilterSettings { include_views, include_unlogged, include_foreign, ..asked.filters };
     Ok(Database {
         side,
         dialect: &engine.dialect,
         product,
-        coverage: asked,
+        covers,
+        coverage: Coverage { filters, ..asked },
         session: Some(session),
     })
 }

@@ -30,7 +30,7 @@ impl Gate {
         Run::of(sql_discover().args(["diff", &self.path]).args(args), b"")
     }
 
-    /// Each as `table change`, with `!` after a breaking one.
+    /// Each as `table change`, with `!` after a breaking one, and `+` after one that widens access.
     #[track_caller]
     pub fn changes(&self, args: &[&str]) -> Vec<String> {
         summarize(&self.diff(&[&["--format", "json", "--fail-on", "never"], args].concat()))
@@ -42,7 +42,12 @@ pub fn summarize(run: &Run) -> Vec<String> {
     let document: Value = serde_json::from_str(run.text()).unwrap();
     let summary = |it: &Value| {
         let mark = if it["breaking"] == true { "!" } else { "" };
-        format!("{} {}{mark}", it["table"].as_str().unwrap(), it["change"].as_str().unwrap())
+        let security = if it["security"] == true { "+" } else { "" };
+        format!(
+            "{} {}{mark}{security}",
+            it["table"].as_str().unwrap(),
+            it["change"].as_str().unwrap()
+        )
     };
     document["changes"].as_array().unwrap().iter().map(summary).collect()
 }

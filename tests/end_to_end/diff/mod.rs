@@ -3,18 +3,22 @@
 mod baselines;
 mod bindings;
 mod defaults;
-mod gate;
+mod dumps;
+pub mod gate;
 mod sight;
 mod spelling;
 mod verdicts;
+mod whole;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
         baselines::trials(),
         bindings::trials(),
         defaults::trials(),
+        dumps::trials(),
         spelling::trials(),
         sight::trials(),
         verdicts::trials(),
+        whole::trials(),
     ])
 }

@@ -25,10 +25,11 @@ fn a_revoked_table_is_not_a_dropped_one(db: &Database) {
         "DROP TABLE t000; REVOKE SELECT ON t001 FROM {login}; REVOKE SELECT ON t002 FROM {login}; GRANT SELECT (id) ON t002 TO {login}"
     ));
     assert_eq!(
-        gate.changes(&[url.as_str()]),
+        gate.changes(&[url.as_str(), "--ignore=grants"]),
         ["t000 table_removed!", "t001 access_lost!", "t002 access_lost!"]
     );
-    let reversed = ["diff", "--format=json", "--fail-on=never", url.as_str(), &gate.path];
+    let reversed =
+        ["diff", "--format=json", "--fail-on=never", "--ignore=grants", url.as_str(), &gate.path];
     assert_eq!(
         summarize(&Run::of(sql_discover().args(reversed), b"")),
         ["t000 table_added", "t001 access_gained", "t002 access_gained"]

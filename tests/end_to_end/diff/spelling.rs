@@ -85,10 +85,11 @@ fn two_databases_are_compared_by_their_urls(db: &Database) {
     let other = Database::create(&db.server, &format!("{} other", db.name));
     db.run(DDL);
     other.run(DDL);
-    let gate = Gate::save(&[], |args| db.command(args));
     let login = db.create_login();
+    let gate = Gate::save(&[], |args| db.command(args));
     db.run(&format!("GRANT SELECT ON a TO {login}; GRANT SELECT ON b TO {login}"));
-    assert_eq!(gate.diff(&[db.url_as(&login).as_str()]).text(), "no differences\n");
+    assert_eq!(gate.changes(&[db.url_as(&login).as_str()]), [""; 0]);
+    db.run(&format!("REVOKE ALL PRIVILEGES, GRANT OPTION FROM {login}"));
     let map = format!("--map-schema={}={}", db.name, other.name);
     assert_eq!(gate.diff(&[other.url.as_str(), &map]).text(), "no differences\n");
     other.run("ALTER TABLE a ADD more int");

@@ -26,7 +26,7 @@ fn each_change_gets_its_verdict(db: &Database) {
     let text = if db.server.engine == Engine::Mysql { MYSQL } else { POSTGRES };
     let cases = text.lines().tuples().enumerate().filter_map(|(number, (columns, rest))| {
         let (change, expected) = rest.trim().split_once(" =>").unwrap();
-        Some((format!("t{number:02}"), columns, db.server.if_it_has(change)?, expected.trim()))
+        Some((format!("t{number:03}"), columns, db.server.if_it_has(change)?, expected.trim()))
     });
     let cases = cases.collect_vec();
     db.run("CREATE TABLE parent (id int PRIMARY KEY)");
@@ -80,31 +80,47 @@ fn each_sql_server_type_gets_its_verdict() {
     assert_eq!(summarize(&run), expected.collect_vec());
 }
 
-/// A row that says "Yes" or "No" has cases of only that verdict, and any other row has cases of both.
+/// A cell that says "Yes" or "No" has cases of only that verdict, and any other cell has cases of both.
 fn the_manual_has_the_same_verdicts() {
-    // Other tests have these, since they need another login or SQL Server.
-    let elsewhere = ["access_lost!", "access_gained", "protection_changed"];
+    // Other tests have these, since they need another login, a whole database or SQL Server.
+    let elsewhere = "access_lost! access_gained protection_changed protection_changed+ schema_added schema_added+ \
+                     schema_removed! extension_added extension_changed extension_removed!";
     let tested = [POSTGRES, MYSQL]
         .into_iter()
         .flat_map(str::lines)
         .filter_map(|line| line.split_once(" =>"));
-    let tested = tested.flat_map(|(_, expected)| expected.split_whitespace()).chain(elsewhere);
+    let tested =
+        tested.flat_map(|(_, expected)| expected.split_whitespace()).chain(elsewhere.split(' '));
+    let tested = tested.flat_map(|change| {
+        ['!', '+'].map(|mark| (change.trim_end_matches(['!', '+']), mark, change.contains(mark)))
+    });
 
     let page = include_str!("../../../docs/diff.md").split_once("## Verdicts").unwrap().1;
-    let rows = page.split("\n#").next().unwrap().lines().filter(|line| line.starts_with("| `"));
-    let documented = rows.skip(1).flat_map(|row| {
-        let [_, kinds, .., verdict, _] = row.split('|').collect_vec()[..] else { panic!("{row}") };
-        let marks: &[_] = match verdict.trim().split([':', '.']).next().unwrap() {
-            "Yes" => &["!"],
-            "No" => &[""],
-            _ => &["", "!"],
+    let rows = page
+        .split("\n#")
+        .next()
+        .unwrap()
+        .lines()
+        .filter(|line| line.starts_with("| `") && !line.starts_with("| `change`"));
+    let documented = rows.flat_map(|row| {
+        let [_, kinds, .., breaking, security, _] = row.split('|').collect_vec()[..] else {
+            panic!("{row}")
         };
+        let verdicts = [('!', breaking), ('+', security)].into_iter().flat_map(|(mark, cell)| {
+            let verdicts: &[_] = match cell.trim().split([':', '.']).next().unwrap() {
+                "Yes" => &[true],
+                "No" | "" => &[false],
+                _ => &[false, true],
+            };
+            verdicts.iter().map(move |&verdict| (mark, verdict))
+        });
         kinds
             .split('`')
             .skip(1)
             .step_by(2)
-            .cartesian_product(marks)
-            .map(|(kind, mark)| format!("{kind}{mark}"))
+            .cartesian_product(verdicts)
+            .map(|(kind, (mark, verdict))| (kind, mark, verdict))
     });
-    assert_eq!(documented.collect::<BTreeSet<_>>(), tested.map(String::from).collect());
+    let (documented, tested): (BTreeSet<_>, BTreeSet<_>) = (documented.collect(), tested.collect());
+    assert_eq!(documented.symmetric_difference(&tested).collect_vec(), [&("", ' ', false); 0]);
 }

@@ -3,8 +3,7 @@
 mod random;
 mod tables;
 
-use std::ops::Range;
-use std::{env, iter};
+use std::iter;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -14,6 +13,7 @@ use self::tables::{KeyedTable, prepare};
 use crate::support::bindings::validator;
 use crate::support::database::Database;
 use crate::support::run::Run;
+use crate::support::seeds;
 use crate::support::server::Engine;
 
 const REFUSALS: [&str; 3] = ["written exactly", "no exact form", "failed on a value"];
@@ -25,13 +25,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
     ])
 }
 
-pub fn seeds() -> Range<u64> {
-    let seeds = env::var("TEST_SEEDS").unwrap_or("1..2".into());
-    let (first, end) = seeds.split_once("..").expect("TEST_SEEDS is a range, such as 1..100");
-    first.parse().unwrap()..end.parse().unwrap()
-}
-
-fn tiny_pages_give_each_row_once(db: &Database) {
+pub fn tiny_pages_give_each_row_once(db: &Database) {
     let (kinds, collations) = prepare(db);
     let mut faults = Vec::new();
     for seed in seeds() {

@@ -100,7 +100,7 @@ fn write(db: &url::Url, writer: u32, seed: u64, stop: &AtomicBool) {
 }
 
 fn the_output_ends_as_the_table_despite_writers_and_kills(db: &Database) {
-    for seed in crate::paging::seeds() {
+    for seed in crate::support::seeds() {
         db.run("DROP TABLE IF EXISTS t; CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t SELECT n * 5, 0 FROM generate_series(0, 35) n");
         let (reading, stop, url) =
             (Reading::of(db, "--cursor xmin"), &AtomicBool::new(false), &db.url);

@@ -70,8 +70,11 @@ impl StandIn {
     pub fn start(schemas: &[Schema]) -> Self {
         let (server, port) = start_iridium();
         let mut admin = connect(port);
-        let batches = include_str!("stand_in.sql").split("\nGO\n").map(String::from);
-        for batch in batches.chain(super::catalog_rows::inserts(schemas)) {
+        let batches = |sql: &'static str| sql.split("\nGO\n").map(String::from);
+        let (first, last) = (include_str!("stand_in.sql"), include_str!("stand_in_objects.sql"));
+        for batch in
+            batches(first).chain(super::catalog_rows::inserts(schemas)).chain(batches(last))
+        {
             admin.run(&batch);
         }
 

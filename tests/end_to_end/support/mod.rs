@@ -5,6 +5,7 @@ pub mod bindings;
 pub mod capture;
 pub mod certificates;
 pub mod database;
+pub mod dump;
 pub mod flow;
 pub mod own_server;
 pub mod process;
@@ -112,6 +113,12 @@ pub fn is_complete_run() -> bool {
 /// A test that shows as skipped, and fails if it is forced to run.
 pub fn skipped(name: String, variable: &'static str) -> Trial {
     Trial::test(name, move || Err(format!("set {variable}").into())).with_ignored_flag(true)
+}
+
+pub fn seeds() -> std::ops::Range<u64> {
+    let seeds = std::env::var("TEST_SEEDS").unwrap_or("1..2".into());
+    let (first, end) = seeds.split_once("..").expect("TEST_SEEDS is a range, such as 1..100");
+    first.parse().unwrap()..end.parse().unwrap()
 }
 
 /// Lays the fields of one object over those of another.

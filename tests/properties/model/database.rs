@@ -12,7 +12,7 @@ use discovery_core::backend::{
     SqlDialect, SystemCatalog, Value, ValueSink,
 };
 use discovery_core::filter::MergeRules;
-use discovery_core::structure::{Reference, Size, Structure};
+use discovery_core::structure::{Categories, Reference, Size, Structure};
 use discovery_core::{
     Column, ColumnType, DatabaseId, Engine, Exposure, FailureKind, KeyOrigin, KeyPart, ListedTable,
     Source, SqlType, TableDetails, TableName, UniqueKey,
@@ -203,7 +203,11 @@ impl SystemCatalog for Database {
         Ok(chunk.iter().map(|it| self.lock().tables.get(&it.name).map(details)).collect())
     }
 
-    async fn structure(&self, chunk: &[ListedTable]) -> anyhow::Result<Vec<Structure>> {
+    async fn structure(
+        &self,
+        chunk: &[ListedTable],
+        _: Categories,
+    ) -> anyhow::Result<Vec<Structure>> {
         Ok(vec![Structure::default(); chunk.len()])
     }
 
@@ -233,6 +237,10 @@ impl SystemCatalog for Database {
 
     fn product(&self) -> &'static str {
         "Memory"
+    }
+
+    fn dialect(&self) -> &'static SqlDialect {
+        &connector_postgres::POSTGRES.dialect
     }
 
     fn chunks_in_flight(&self) -> usize {

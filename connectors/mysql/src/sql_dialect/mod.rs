@@ -5,6 +5,7 @@ mod parentheses;
 
 use discovery_core::backend::SqlDialect;
 use discovery_core::sql::{Quoting, split_type};
+use discovery_core::structure::ObjectKind;
 use itertools::Itertools;
 
 use crate::type_map::sql_type;
@@ -19,6 +20,15 @@ pub(crate) const SQL_DIALECT: SqlDialect = SqlDialect {
     sql_type,
     plain_type,
     plain_expression: expressions::plain,
+    as_written: &[
+        ObjectKind::Function,
+        ObjectKind::Procedure,
+        ObjectKind::Package,
+        ObjectKind::Event,
+        ObjectKind::Trigger,
+    ],
+    has_view_defaults: false,
+    align: |_| {},
     is_made_up,
     widens_collation,
 };

@@ -24,6 +24,7 @@ pub(super) fn add(structure: &mut Structure, row: &Row, dialect: Dialect) {
         identity: extra.contains("auto_increment").then_some(Identity::ByDefault),
         is_virtual: generated.is_some() && extra.contains("VIRTUAL"),
         generated,
+        options: row.named(9).collect(),
         ..ColumnTraits::default()
     };
     structure.traits.insert(row.text(3).into(), traits);
@@ -37,6 +38,7 @@ fn default(text: &str, spelling: &str, extra: &str, dialect: Dialect) -> Option<
     let is_sql = match sql_type(spelling) {
         SqlType::Integer { .. } | SqlType::Decimal(_) | SqlType::Float { .. } => true,
         SqlType::Timestamp { .. } => text.starts_with("CURRENT_TIMESTAMP"),
+        // The catalog cuts these at a zero byte, so the table's definition is asked for the rest.
         SqlType::Binary { .. } => text.starts_with("0x"),
         _ => false,
     };

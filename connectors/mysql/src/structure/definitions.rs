@@ -1,9 +1,10 @@
-//! Reads from `SHOW CREATE TABLE` what MariaDB's catalog hides: the actions of foreign keys from a login
-//! that may only select, and checks from one that has its grants on single tables.
+//! Reads from `SHOW CREATE TABLE` what the catalog hides. MariaDB's hides the actions of foreign keys from a login
+//! that may only select, and checks from one that has its grants on single tables. MySQL's hides the
+//! end of a binary default.
 
 use discovery_core::TableName;
 use discovery_core::sql::{Token, TokenKind};
-use discovery_core::structure::{Action, Check, Kind, Structure};
+use discovery_core::structure::{Action, Check, ColumnTraits, Kind, Structure};
 use futures::future::try_join_all;
 use itertools::Itertools;
 
@@ -32,7 +33,9 @@ pub(super) async fn add<'t>(
             (name, lacks_checks(&name.schema) && structure.kind != Kind::View, structure)
         })
         .filter(|(_, needs_checks, structure)| {
-            *needs_checks || !structure.constraints.foreign_keys.is_empty()
+            let has_bytes =
+                structure.kind != Kind::View && structure.traits.values().any(is_hexadecimal);
+            *needs_checks || has_bytes || !structure.constraints.foreign_keys.is_empty()
         })
         .map(|(name, needs_checks, structure)| (show(name), (needs_checks, structure)))
         .unzip();
@@ -53,11 +56,34 @@ pub(super) async fn add<'t>(
             key.on_update = clause.map(|clause| action(clause, "update"));
             key.on_delete = clause.map(|clause| action(clause, "delete"));
         }
+        for (name, traits) in structure.traits.iter_mut().filter(|it| is_hexadecimal(it.1)) {
+            traits.default = bytes_of(name, &tokens).or(traits.default.take());
+        }
         if needs_checks {
             structure.constraints.checks = checks(&definition);
         }
     }
     Ok(())
+}
+
+fn is_hexadecimal(traits: &ColumnTraits) -> bool {
+    traits.default.as_ref().is_some_and(|default| default.starts_with("0x"))
+}
+
+/// A column's binary default, which is printed as a string if it is valid UTF-8.
+fn bytes_of(column: &str, definition: &[Token<'_>]) -> Option<String> {
+    let name = Token::new(TokenKind::Name, column);
+    let start =
+        definition.windows(2).position(|it| (it[0].is("(") || it[0].is(",")) && it[1] == name)?;
+    let mut rest = definition[start + 1..]
+        .iter()
+        .take_while(|it| !it.is(","))
+        .skip_while(|it| !it.is("default"));
+    let digits = match rest.nth(1)? {
+        Token { kind: TokenKind::Text, text } => hex::encode_upper(&**text),
+        Token { text, .. } => text.strip_prefix("0x")?.to_uppercase(),
+    };
+    Some(format!("0x{digits}"))
 }
 
 /// Whether the login may select from a whole schema. Only then is it told that a table is not there.
@@ -83,11 +109,7 @@ fn checks(definition: &str) -> Vec<Check> {
                     name.or_else(|| QUOTING.read(&token.text).pop().map(|it| it.text.into_owned()))
             }
             _ if token.is("check") => {
-                found.push(Check {
-                    name: name.clone().unwrap_or_default(),
-                    expression: String::new(),
-                    state: None,
-                });
+                found.push(Check { name: name.clone().unwrap_or_default(), ..Check::default() });
                 is_in_check = true;
             }
             _ => {}

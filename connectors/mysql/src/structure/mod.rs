@@ -2,13 +2,14 @@
 
 mod columns;
 mod definitions;
+mod properties;
 mod references;
 mod sizes;
 
 use std::collections::{BTreeMap, HashMap};
 
 use discovery_core::structure::{
-    Check, ConstraintState, ForeignKey, Index, IndexPart, Kind, Structure,
+    Categories, Category, Check, ConstraintState, ForeignKey, Index, IndexPart, Kind, Structure,
 };
 use discovery_core::{ListedTable, TableName};
 use futures::future::try_join_all;
@@ -36,6 +37,7 @@ pub(crate) async fn chunk(
     pool: &Pool,
     targeting: Targeting<'_>,
     tables: &[ListedTable],
+    wanted: Categories,
 ) -> anyhow::Result<Vec<Structure>> {
     let checks = match pool.dialect {
         Dialect::MariaDb => Some(
@@ -49,19 +51,20 @@ pub(crate) async fn chunk(
         Dialect::Dictionary { .. } | Dialect::Mysql57 => None,
     };
     let checks = checks.map(|template| -> Statement { (template, check) });
-    let statements = STATEMENTS.into_iter().chain(checks).collect_vec();
+    let statements =
+        STATEMENTS.into_iter().chain(checks).chain(properties::statements(wanted)).collect_vec();
     let names = tables.iter().map(|table| &table.name).collect_vec();
-    let queries = statements.iter().map(|&(template, _)| targeting.query(template, &names));
-    let Parts(mut parts) = pool.run(queries.collect(), Parts::default()).await?;
-
-    let assemble = |&name: &&TableName| {
-        let mut structure = Structure::default();
-        for ((statement, ..), row) in parts.remove(name).unwrap_or_default() {
-            statements[statement].1(&mut structure, &row, pool.dialect);
-        }
-        structure
-    };
-    let mut structures = names.iter().map(assemble).collect_vec();
+    let mut structures = vec![Structure::default(); names.len()];
+    add(pool, targeting, &statements, names.iter().copied().zip(&mut structures).collect()).await?;
+    // These make the server open each table that they ask about.
+    for (kind, is_wanted, statement) in [
+        (Kind::View, wanted.has(Category::Views), properties::VIEWS),
+        (Kind::Partitioned, wanted.is_more_than_basic(), properties::PARTITIONS),
+    ] {
+        let tables =
+            names.iter().copied().zip(&mut structures).filter(|it| is_wanted && it.1.kind == kind);
+        add(pool, targeting, &[statement], tables.collect()).await?;
+    }
     let ungranted = schemas_without_checks(pool, &names).await?;
     definitions::add(pool, names.into_iter().zip(&mut structures), |it| ungranted.contains(&it))
         .await?;
@@ -69,6 +72,26 @@ pub(crate) async fn chunk(
         structures.iter_mut().for_each(recognise_json);
     }
     Ok(structures)
+}
+
+async fn add(
+    pool: &Pool,
+    targeting: Targeting<'_>,
+    statements: &[Statement],
+    tables: Vec<(&TableName, &mut Structure)>,
+) -> anyhow::Result<()> {
+    if tables.is_empty() {
+        return Ok(());
+    }
+    let names = tables.iter().map(|it| it.0).collect_vec();
+    let queries = statements.iter().map(|&(template, _)| targeting.query(template, &names));
+    let Parts(mut parts) = pool.run(queries.collect(), Parts::default()).await?;
+    for (name, structure) in tables {
+        for ((statement, ..), row) in parts.remove(name).unwrap_or_default() {
+            statements[statement].1(structure, &row, pool.dialect);
+        }
+    }
+    Ok(())
 }
 
 /// MariaDB's catalog has checks only for a login with a grant on their whole schema.
@@ -121,6 +144,8 @@ fn kind(structure: &mut Structure, row: &Row, _: Dialect) {
         _ if row.flag(5) => Kind::Partitioned,
         _ => Kind::Table,
     };
+    structure.properties.options =
+        row.named(6).map(|(name, value)| (name, value.replace("utf8_", "utf8mb3_"))).collect();
 }
 
 fn index_part(structure: &mut Structure, row: &Row, dialect: Dialect) {
@@ -130,15 +155,18 @@ fn index_part(structure: &mut Structure, row: &Row, dialect: Dialect) {
         unique: row.flag(5),
         primary: name == "PRIMARY",
         method: Some(row.text(8).to_lowercase()).filter(|method| method != "btree"),
+        comment: row.optional_text(9),
+        options: row.flag(10).then(|| ("invisible".into(), "yes".into())).into_iter().collect(),
         ..Index::default()
     });
     // The servers report a spatial index as having a prefix, though none can be declared.
     let has_prefixes = index.method.as_deref() != Some("spatial");
     index.push(IndexPart {
         column: row.optional_text(4),
-        expression: row.optional_text(9).map(|text| dialect.expression(&text)),
+        expression: row.optional_text(11).map(|text| dialect.expression(&text)),
         prefix_length: row.text(6).parse().ok().filter(|_| has_prefixes),
         is_descending: row.flag(7),
+        ..IndexPart::default()
     });
     indexes.push(index);
 }
@@ -155,5 +183,5 @@ fn foreign_key_part(structure: &mut Structure, row: &Row, _: Dialect) {
 fn check(structure: &mut Structure, row: &Row, dialect: Dialect) {
     let (name, expression) = (row.text(3).into_owned(), dialect.expression(&row.text(4)));
     let state = row.flag(5).then_some(ConstraintState::Disabled);
-    structure.constraints.checks.push(Check { name, expression, state });
+    structure.constraints.checks.push(Check { name, expression, state, comment: None });
 }

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use discovery_core::structure::{ColumnTraits, Identity};
+use discovery_core::structure::{ColumnTraits, Grant, Identity, Options};
 use itertools::Itertools;
 
 use super::expressions::{Expressions, Role};
+use crate::objects::acl::Acl;
 use crate::row::Row;
 use crate::transaction::Transaction;
 
@@ -23,6 +24,8 @@ struct ColumnRow {
     users_type: Option<u32>,
     collation: Option<String>,
     uses_its_own_sequence: bool,
+    acl: Option<Acl>,
+    options: Options,
 }
 
 /// A domain, an array, or the type beneath those.
@@ -39,8 +42,8 @@ struct Layer {
 
 impl Rows {
     pub async fn fetch(transaction: &Transaction, ids: &[u32]) -> anyhow::Result<Self> {
-        let sql = include_str!("../../sql/column_traits.sql");
-        let columns: Vec<_> = transaction.query_chunk(sql, ids, column).await?;
+        let sql = transaction.for_this_version(include_str!("../../sql/column_traits.sql"));
+        let columns: Vec<_> = transaction.query_chunk(&sql, ids, column).await?;
         let types = columns.iter().filter_map(|(_, it)| it.users_type).unique().collect_vec();
         let layers: Vec<_> = if types.is_empty() {
             Vec::new()
@@ -54,6 +57,15 @@ impl Rows {
             by_table: columns.into_iter().into_group_map(),
             by_type: layers.into_iter().map(|(id, layers)| (id, traits_of_type(layers))).collect(),
         })
+    }
+
+    pub fn grants(&self, table: u32) -> Vec<Grant> {
+        let of_column = |row: &ColumnRow| {
+            let grants =
+                row.acl.iter().flat_map(|acl| acl.grants(&Acl::default(), &Acl::default()));
+            grants.map(|grant| Grant { column: Some(row.name.clone()), ..grant }).collect_vec()
+        };
+        self.by_table.get(&table).into_iter().flatten().flat_map(of_column).collect()
     }
 
     pub fn take(
@@ -78,7 +90,7 @@ impl Rows {
                 (traits.default, traits.generated) = (None, expression);
             }
             traits.is_virtual = row.generated == b'v';
-            traits.collation = row.collation;
+            (traits.collation, traits.options) = (row.collation, row.options);
             (row.name, traits)
         };
         self.by_table.remove(&table).into_iter().flatten().map(traits).collect()
@@ -116,6 +128,8 @@ fn column(row: &Row) -> anyhow::Result<(u32, ColumnRow)> {
         users_type: row.get(5)?,
         collation: row.optional_text(6)?,
         uses_its_own_sequence: row.get(7)?,
+        acl: row.acl(8)?,
+        options: row.options(9)?,
     };
     Ok((row.get(0)?, column))
 }

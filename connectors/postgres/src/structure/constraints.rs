@@ -15,8 +15,9 @@ use crate::link::Parameter;
 use crate::row::Row;
 use crate::transaction::Transaction;
 
-/// A bit of `pg_index.indoption`.
+/// The bits of `pg_index.indoption`.
 const DESCENDING: i16 = 1;
+const NULLS_FIRST: i16 = 2;
 
 type IndexRow = (u32, Index, Vec<IndexPart>);
 
@@ -30,24 +31,25 @@ pub(super) struct Rows {
 /// Each has the OID of the check or of the index.
 enum ConstraintRow {
     Check(u32, Check),
-    OfIndex(u32, Timing, Vec<String>),
+    OfIndex(u32, IndexConstraint),
+}
+
+#[derive(Default)]
+struct IndexConstraint {
+    is_unique: bool,
+    timing: Timing,
+    operators: Vec<String>,
+    comment: Option<String>,
 }
 
 impl Rows {
     pub async fn fetch(transaction: &Transaction, ids: &[u32]) -> anyhow::Result<Self> {
-        let since = |version, column, before| {
-            if transaction.major_version >= version { column } else { before }
-        };
         let [indexes, foreign_keys, others] = [
             include_str!("../../sql/indexes.sql"),
             include_str!("../../sql/foreign_keys.sql"),
             include_str!("../../sql/constraints.sql"),
         ]
-        .map(|sql| {
-            sql.replace("{indnullsnotdistinct}", since(15, "indnullsnotdistinct", "false"))
-                .replace("{confdelsetcols}", since(15, "k.confdelsetcols", "'{}'"))
-                .replace("{conenforced}", since(18, "conenforced", "true"))
-        });
+        .map(|sql| transaction.for_this_version(sql));
         let (indexes, foreign_keys, others): (Vec<_>, Vec<_>, Vec<_>) = futures::try_join!(
             transaction.query_chunk(&indexes, ids, index),
             transaction.query_chunk(&foreign_keys, ids, foreign_key),
@@ -69,9 +71,7 @@ impl Rows {
                         expressions.take(table, Role::Check, id).unwrap_or(check.expression);
                     constraints.checks.push(Check { expression, ..check });
                 }
-                ConstraintRow::OfIndex(id, timing, operators) => {
-                    of_indexes.extend([(id, (timing, operators))])
-                }
+                ConstraintRow::OfIndex(id, constraint) => of_indexes.extend([(id, constraint)]),
             }
         }
         for (id, mut index, parts) in self.indexes.remove(&table).into_iter().flatten() {
@@ -83,7 +83,14 @@ impl Rows {
             }
             index.predicate = expressions.take(table, Role::IndexPredicate, id);
             index.partial = index.predicate.is_some();
-            (index.timing, index.exclusion) = of_indexes.remove(&id).unwrap_or_default();
+            let IndexConstraint { is_unique, timing, operators, comment } =
+                of_indexes.remove(&id).unwrap_or_default();
+            (index.constraint, index.timing, index.exclusion) = (is_unique, timing, operators);
+            index.comment = index
+                .comment
+                .into_iter()
+                .chain(comment)
+                .reduce(|own, other| format!("{own}\n{other}"));
             constraints.indexes.push(index);
         }
         let keys = self.foreign_keys.remove(&table).into_iter().flatten();
@@ -120,9 +127,14 @@ fn table_name(row: &Row, index: usize) -> anyhow::Result<TableName> {
 
 fn index(row: &Row) -> anyhow::Result<(u32, IndexRow)> {
     let mut columns = row.optional_texts(3)?.into_iter();
+    let (mut collations, mut classes) =
+        (row.optional_texts(10)?.into_iter(), row.optional_texts(11)?.into_iter());
     let part = |(option, column): (i16, _)| IndexPart {
         column,
         is_descending: option & DESCENDING != 0,
+        has_nulls_reversed: (option & NULLS_FIRST != 0) != (option & DESCENDING != 0),
+        collation: collations.next().flatten(),
+        operator_class: classes.next().flatten(),
         ..IndexPart::default()
     };
     let parts = row.get::<Vec<_>>(4)?.into_iter().zip(&mut columns).map(part).collect();
@@ -134,6 +146,8 @@ fn index(row: &Row) -> anyhow::Result<(u32, IndexRow)> {
         nulls_not_distinct: row.get(7)?,
         state: (!row.get::<bool>(8)?).then_some(ConstraintState::NotValid),
         method: row.optional_text(9)?,
+        comment: row.optional_text(12)?,
+        options: row.options(13)?,
         ..Index::default()
     };
     Ok((row.get(0)?, (row.get(1)?, index, parts)))
@@ -151,6 +165,7 @@ fn foreign_key(row: &Row) -> anyhow::Result<(u32, ForeignKey)> {
         timing: timing(row, 11)?,
         match_full: row.get(13)?,
         on_delete_columns: row.optional_texts(14)?,
+        comment: row.optional_text(15)?,
     };
     Ok((row.get(0)?, key))
 }
@@ -166,17 +181,25 @@ fn action(letter: u8) -> Action {
 }
 
 fn constraint(row: &Row) -> anyhow::Result<(u32, ConstraintRow)> {
-    let (class, id) = (row.letter(1)?, row.get(2)?);
+    let (class, id, comment) = (row.letter(1)?, row.get(2)?, row.optional_text(10)?);
     let constraint = if matches!(class, b'c' | b'n') {
         let expression = row.optional_text(8)?.unwrap_or_default();
         ConstraintRow::Check(
             id,
-            Check { name: row.text(3)?.into(), expression, state: state(row, 4)? },
+            Check { name: row.text(3)?.into(), expression, state: state(row, 4)?, comment },
         )
     } else {
         let operators = if class == b'x' { row.texts(9)? } else { Vec::new() };
         let operators = operators.iter().map(|name| name.trim_start_matches("pg_catalog.").into());
-        ConstraintRow::OfIndex(id, timing(row, 6)?, operators.collect())
+        ConstraintRow::OfIndex(
+            id,
+            IndexConstraint {
+                is_unique: class == b'u',
+                timing: timing(row, 6)?,
+                operators: operators.collect(),
+                comment,
+            },
+        )
     };
     Ok((row.get(0)?, constraint))
 }

@@ -1,4 +1,4 @@
-//! Prints the expressions of defaults, checks and indexes.
+//! Prints the expressions of defaults, checks, indexes, policies and partition keys.
 //!
 //! The server stores them as trees, in which columns are numbers. To print one, `pg_get_expr` opens
 //! a table for the names of its columns. That waits for any exclusive lock, ignores our snapshot, and
@@ -7,8 +7,8 @@
 
 use std::collections::HashMap;
 
+use discovery_core::FailureKind;
 use discovery_core::sql::{Token, TokenKind};
-use discovery_core::{FailureKind, ListedTable};
 use itertools::Itertools;
 use tokio::sync::OnceCell;
 use tokio_postgres::types::Type;
@@ -20,13 +20,16 @@ use crate::transaction::Transaction;
 
 const SQL: &str = include_str!("../../sql/expressions.sql");
 
-/// Numbered as in the query. The first goes with a column's number, and the others with an OID.
+/// Numbered as in the query. The first goes with a column's number, the last with zero, and the others with an OID.
 #[derive(Clone, Copy)]
 pub(super) enum Role {
     Default,
     Check,
     IndexParts,
     IndexPredicate,
+    PolicyUsing,
+    PolicyCheck,
+    PartitionKey,
 }
 
 /// By table, role and id.
@@ -54,7 +57,8 @@ impl Printer {
     pub(super) async fn print(
         &self,
         transaction: &Transaction,
-        tables: &[ListedTable],
+        ids: &[u32],
+        has_policies: bool,
     ) -> anyhow::Result<Expressions> {
         let stand_in = self.0.get_or_try_init(|| StandIn::fetch(transaction)).await?;
         let decode = |row: &Row| {
@@ -62,23 +66,24 @@ impl Printer {
             let text = row.optional_text(3)?.map(|text| stand_in.restore(&text, &names));
             Ok(((row.get(0)?, row.get(1)?, row.get(2)?), text))
         };
-        let ids = tables.iter().map(|table| table.id).collect_vec();
-        let parameters: [Parameter; 3] =
-            [(&ids, Type::OID_ARRAY), (&stand_in.id, Type::OID), (&false, Type::BOOL)];
+        let parameters: [Parameter; 4] = [
+            (&ids, Type::OID_ARRAY),
+            (&stand_in.id, Type::OID),
+            (&false, Type::BOOL),
+            (&has_policies, Type::BOOL),
+        ];
         let mut texts: Texts = transaction.query(SQL, &parameters, decode).await?;
 
         let lacking = texts.iter().filter(|(_, text)| text.is_none()).map(|(&(id, ..), _)| id);
-        let lacking = lacking.collect_vec();
-        for table in tables.iter().filter(|table| lacking.contains(&table.id)) {
-            let own_id = vec![table.id];
-            let parameters: [Parameter; 3] =
-                [(&own_id, Type::OID_ARRAY), (&stand_in.id, Type::OID), (&true, Type::BOOL)];
-            let own: Texts =
-                transaction.query_locking(&table.name, SQL, &parameters, decode).await?;
+        let lacking = lacking.unique().collect_vec();
+        if !lacking.is_empty() {
+            let [_, stand_in, _, has_policies] = parameters;
+            let parameters: [Parameter; 4] =
+                [(&lacking, Type::OID_ARRAY), stand_in, (&true, Type::BOOL), has_policies];
+            let own: Texts = transaction.query_locking(SQL, &parameters, decode).await?;
             if own.values().any(Option::is_none) {
-                return Err(
-                    FailureKind::ChangedMeanwhile.because(format!("{} was dropped", table.name))
-                );
+                return Err(FailureKind::ChangedMeanwhile
+                    .with_fix("a table was dropped during the discovery", "try again"));
             }
             texts.extend(own);
         }
@@ -91,10 +96,8 @@ impl StandIn {
         let decode = |row: &Row| {
             Ok(Self { id: row.get(0)?, positions: row.texts(1)?.into_iter().zip(0..).collect() })
         };
-        let (mut found, ()): (Vec<_>, _) = futures::try_join!(
-            transaction.query(include_str!("../../sql/stand_in.sql"), &[], decode),
-            transaction.limit_waits_for_locks(),
-        )?;
+        let mut found: Vec<_> =
+            transaction.query(include_str!("../../sql/stand_in.sql"), &[], decode).await?;
         Ok(found.pop().unwrap_or_default())
     }
 

@@ -1,13 +1,15 @@
-//! Fetches the structure of one chunk of tables, without locking any of them.
+//! Fetches the structure of one chunk of tables.
 
 mod columns;
 mod constraints;
 mod expressions;
+mod partitions;
+mod properties;
 
 use std::collections::HashMap;
 
 use discovery_core::ListedTable;
-use discovery_core::structure::{Kind, Size, Structure};
+use discovery_core::structure::{Categories, Category, Size, Structure};
 
 pub(crate) use self::constraints::references;
 pub(crate) use self::expressions::Printer;
@@ -18,23 +20,34 @@ pub(crate) async fn chunk(
     transaction: &Transaction,
     printer: &Printer,
     tables: &[ListedTable],
+    wanted: Categories,
 ) -> anyhow::Result<Vec<Structure>> {
     let ids: Vec<u32> = tables.iter().map(|table| table.id).collect();
-    let (mut expressions, mut columns, mut constraints, kinds): (_, _, _, HashMap<_, _>) = futures::try_join!(
-        printer.print(transaction, tables),
-        columns::Rows::fetch(transaction, &ids),
-        constraints::Rows::fetch(transaction, &ids),
-        transaction.query_chunk(include_str!("../../sql/kinds.sql"), &ids, kind),
+    let mut structures = without_partitions(transaction, printer, &ids, wanted).await?;
+    if wanted.has(Category::Partitions) {
+        partitions::add(transaction, printer, tables, &mut structures, wanted).await?;
+    }
+    Ok(structures)
+}
+
+async fn without_partitions(
+    transaction: &Transaction,
+    printer: &Printer,
+    ids: &[u32],
+    wanted: Categories,
+) -> anyhow::Result<Vec<Structure>> {
+    let (mut expressions, mut columns, mut constraints, mut properties) = futures::try_join!(
+        printer.print(transaction, ids, wanted.has(Category::Policies)),
+        columns::Rows::fetch(transaction, ids),
+        constraints::Rows::fetch(transaction, ids),
+        properties::Rows::fetch(transaction, ids, wanted),
     )?;
     let structure = |id| {
-        let (kind, has_row_security) = kinds.get(&id).copied().unwrap_or_default();
-        Structure {
-            kind,
-            traits: columns.take(id, &mut expressions),
-            constraints: constraints.take(id, &mut expressions),
-            has_row_security,
-            hides_definitions: false,
-        }
+        let mut structure = properties.take(id, &mut expressions);
+        structure.properties.grants.extend(columns.grants(id));
+        structure.traits = columns.take(id, &mut expressions);
+        structure.constraints = constraints.take(id, &mut expressions);
+        structure
     };
     Ok(ids.iter().copied().map(structure).collect())
 }
@@ -51,19 +64,4 @@ pub(crate) async fn sizes(
     let sizes: HashMap<_, _> =
         transaction.query_chunk(include_str!("../../sql/sizes.sql"), &ids, decode).await?;
     Ok(ids.iter().map(|id| sizes.get(id).copied().unwrap_or_default()).collect())
-}
-
-/// With whether it has row-level security.
-fn kind(row: &Row) -> anyhow::Result<(u32, (Kind, bool))> {
-    let (is_unlogged, is_partition) = (row.get(2)?, row.get(3)?);
-    let kind = match row.letter(1)? {
-        b'v' => Kind::View,
-        b'm' => Kind::MaterializedView,
-        b'f' => Kind::Foreign,
-        b'p' => Kind::Partitioned,
-        _ if is_unlogged => Kind::Unlogged,
-        _ if is_partition => Kind::Partition,
-        _ => Kind::Table,
-    };
-    Ok((row.get(0)?, (kind, row.get(4)?)))
 }

@@ -2,12 +2,12 @@
 //! server refuses to read a table that has been altered or emptied since it began.
 
 use anyhow::Context;
-use discovery_core::FailureKind;
 use discovery_core::backend::SettledTime;
 use jiff::SignedDuration;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
+use crate::errors::where_allowed;
 use crate::link::{Link, Row};
 
 const IS_OFF: &str = "is in a database without snapshot isolation; run ALTER DATABASE CURRENT SET ALLOW_SNAPSHOT_ISOLATION ON";
@@ -47,7 +47,7 @@ async fn obstacle(link: &Link) -> anyhow::Result<Option<&'static str>> {
     let found = where_allowed(
         link.rows(include_str!("../../sql/snapshot_support.sql"), &[], decode).await,
     )?;
-    Ok(match found[..] {
+    Ok(match found.unwrap_or_default()[..] {
         [(true, false)] => None,
         [(true, true)] => Some(IS_IN_MEMORY),
         _ => Some(IS_OFF),
@@ -76,7 +76,7 @@ pub(super) async fn settled_time(link: &Link, zone: &TimeZone) -> anyhow::Result
     let ages = where_allowed(
         link.rows(include_str!("../../sql/oldest_transaction.sql"), &[], decode).await,
     )?;
-    let age = SignedDuration::from_secs(ages.into_iter().max().unwrap_or(0).into());
+    let age = SignedDuration::from_secs(ages.into_iter().flatten().max().unwrap_or(0).into());
     let instant = TimeZone::UTC.to_timestamp(utc.checked_sub(age)?)?;
     Ok(SettledTime::new(instant, local.checked_sub(age)?).or_earlier_in(zone))
 }
@@ -86,11 +86,4 @@ async fn clocks(link: &Link) -> anyhow::Result<[String; 2]> {
     let sql = "SELECT CONVERT(nvarchar(30), SYSUTCDATETIME(), 126), CONVERT(nvarchar(30), SYSDATETIME(), 126)";
     let decode = |row: &Row| Ok([row.get::<&str>(0)?.into(), row.get::<&str>(1)?.into()]);
     link.rows(sql, &[], decode).await?.pop().context("the server did not give the time")
-}
-
-/// No rows where a view is absent, or hidden from this login.
-fn where_allowed<T>(outcome: anyhow::Result<Vec<T>>) -> anyhow::Result<Vec<T>> {
-    outcome.or_else(|error| {
-        if FailureKind::of(&error) == FailureKind::Other { Ok(Vec::new()) } else { Err(error) }
-    })
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::terms::{hide_if_it_mentions, is_default};
+use super::{Categories, Category, Options};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -35,6 +36,8 @@ pub struct ColumnTraits {
     /// Whether a generated value is worked out for each read, rather than stored.
     #[serde(rename = "virtual", skip_serializing_if = "is_default")]
     pub is_virtual: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub options: Options,
 }
 
 impl ColumnTraits {
@@ -60,6 +63,10 @@ impl ColumnTraits {
     pub fn formula(&self) -> Option<String> {
         let storage = if self.is_virtual { "virtual" } else { "stored" };
         self.generated.as_ref().map(|expression| format!("{expression} ({storage})"))
+    }
+
+    pub fn retain(&mut self, categories: Categories) {
+        self.options.retain(|_, _| categories.has(Category::Options));
     }
 
     pub fn hide_uses_of(&mut self, excluded: &[String]) {

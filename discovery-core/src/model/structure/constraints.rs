@@ -8,6 +8,7 @@ use super::index::Index;
 use super::terms::{
     ColumnNames, ConstraintState, Timing, hide_if_it_mentions, is_default, list, mentions,
 };
+use super::{Categories, Category};
 use crate::model::TableName;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,6 +24,18 @@ impl Constraints {
         self.indexes.sort_by(|a, b| (!a.primary, &a.name).cmp(&(!b.primary, &b.name)));
         self.foreign_keys.sort_by(|a, b| (&a.name, &a.columns).cmp(&(&b.name, &b.columns)));
         self.checks.sort_by(|a, b| a.name.cmp(&b.name));
+    }
+
+    /// Their comments go with their options, since a baseline from before those has neither.
+    pub fn retain(&mut self, categories: Categories) {
+        if !categories.has(Category::Options) {
+            self.indexes.iter_mut().for_each(Index::forget_options);
+        }
+        if !(categories.has(Category::Options) && categories.has(Category::Comments)) {
+            self.indexes.iter_mut().for_each(|it| it.comment = None);
+            self.foreign_keys.iter_mut().for_each(|it| it.comment = None);
+            self.checks.iter_mut().for_each(|it| it.comment = None);
+        }
     }
 
     /// `excluded` are the table's own columns of which `is_excluded` is true.
@@ -69,6 +82,8 @@ pub struct ForeignKey {
     pub on_partitions: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub state: Option<ConstraintState>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub comment: Option<String>,
 }
 
 impl ForeignKey {
@@ -85,6 +100,7 @@ impl ForeignKey {
             timing: Timing::Immediate,
             on_partitions: false,
             state: None,
+            comment: None,
         }
     }
 
@@ -163,12 +179,14 @@ pub struct Reference {
     pub name: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Check {
     pub name: String,
     pub expression: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub state: Option<ConstraintState>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub comment: Option<String>,
 }
 
 /// All of it but its name.

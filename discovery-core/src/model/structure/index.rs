@@ -6,6 +6,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::terms::{ColumnNames, ConstraintState, HIDDEN, Timing, is_default, list};
+use super::{Options, option_words};
 
 /// The lists after `columns` run beside it, and end after their last entry that says something.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,8 +21,18 @@ pub struct Index {
     pub prefix_lengths: Vec<Option<u32>>,
     #[serde(skip_serializing_if = "is_default")]
     pub descending: Vec<bool>,
+    /// Whether nulls sort at the other end than they usually do in that direction.
+    #[serde(skip_serializing_if = "is_default")]
+    pub nulls_reversed: Vec<bool>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub collations: Vec<Option<String>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub operator_classes: Vec<Option<String>>,
     pub unique: bool,
     pub primary: bool,
+    /// Whether it is a unique constraint, and not just a unique index.
+    #[serde(skip_serializing_if = "is_default")]
+    pub constraint: bool,
     pub partial: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub predicate: Option<String>,
@@ -40,6 +51,10 @@ pub struct Index {
     pub nulls_not_distinct: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub state: Option<ConstraintState>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub options: Options,
+    #[serde(skip_serializing_if = "is_default")]
+    pub comment: Option<String>,
 }
 
 #[derive(Default)]
@@ -48,6 +63,9 @@ pub struct IndexPart {
     pub expression: Option<String>,
     pub prefix_length: Option<u32>,
     pub is_descending: bool,
+    pub has_nulls_reversed: bool,
+    pub collation: Option<String>,
+    pub operator_class: Option<String>,
 }
 
 impl Index {
@@ -63,6 +81,14 @@ impl Index {
         set(&mut self.expressions, position, part.expression);
         set(&mut self.prefix_lengths, position, part.prefix_length);
         set(&mut self.descending, position, part.is_descending);
+        set(&mut self.nulls_reversed, position, part.has_nulls_reversed);
+        set(&mut self.collations, position, part.collation);
+        set(&mut self.operator_classes, position, part.operator_class);
+    }
+
+    pub(super) fn forget_options(&mut self) {
+        (self.nulls_reversed, self.collations, self.operator_classes) = Default::default();
+        (self.constraint, self.options) = Default::default();
     }
 
     /// Its columns, if no two rows can have the same values in them, nulls aside.
@@ -76,8 +102,19 @@ impl Index {
         let subject = self.columns[position].as_ref().or(expression).map_or(HIDDEN, |it| it);
         let prefix = self.prefix_lengths.get(position).copied().flatten();
         let prefix = prefix.map(|length| format!("({length})")).unwrap_or_default();
-        let order = if self.descending.get(position) == Some(&true) { " desc" } else { "" };
-        format!("{subject}{prefix}{order}")
+        let is_set = |flags: &[bool]| flags.get(position) == Some(&true);
+        let order = match (is_set(&self.descending), is_set(&self.nulls_reversed)) {
+            (false, false) => "",
+            (false, true) => " nulls first",
+            (true, false) => " desc",
+            (true, true) => " desc nulls last",
+        };
+        let named = |lead, names: &[Option<String>]| {
+            names.get(position).into_iter().flatten().map(|name| format!("{lead}{name}")).join("")
+        };
+        let (collation, class) =
+            (named(" collate ", &self.collations), named(" ", &self.operator_classes));
+        format!("{subject}{prefix}{collation}{class}{order}")
     }
 }
 
@@ -87,7 +124,8 @@ impl fmt::Display for Index {
         write!(f, "({})", (0..self.columns.len()).map(|it| self.part(it)).format(", "))?;
         let traits = [
             self.primary.then(|| "primary".into()),
-            (self.unique && !self.primary).then(|| "unique".into()),
+            (self.unique && !self.primary)
+                .then(|| if self.constraint { "unique constraint" } else { "unique" }.into()),
             self.nulls_not_distinct.then(|| "nulls not distinct".into()),
             (!self.exclusion.is_empty())
                 .then(|| format!("exclusion by {}", self.exclusion.join(" and "))),
@@ -97,6 +135,8 @@ impl fmt::Display for Index {
             self.predicate.as_ref().map(|predicate| format!("partial, where {predicate}")),
             self.state.map(|state| state.to_string()),
         ];
-        traits.iter().flatten().try_for_each(|text| write!(f, ", {text}"))
+        let options =
+            self.options.iter().map(|(name, value)| format!("{} {value}", option_words(name)));
+        traits.into_iter().flatten().chain(options).try_for_each(|text| write!(f, ", {text}"))
     }
 }

@@ -3,9 +3,13 @@
 //! Expressions are SQL, as the server prints them. Baselines store these types, so a change to a
 //! field's name is a change of format.
 
+mod category;
 mod column;
 mod constraints;
+mod grant;
 mod index;
+mod kind;
+mod object;
 mod terms;
 
 use std::collections::HashMap;
@@ -13,12 +17,18 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::category::{Categories, Category};
 pub use self::column::{ColumnTraits, Identity};
 pub use self::constraints::{Action, Check, Constraints, ForeignKey, Reference, TableColumns};
+pub use self::grant::Grant;
 pub use self::index::{Index, IndexPart};
+pub use self::kind::ObjectKind;
+pub use self::object::{
+    Dependency, Object, ObjectName, Options, Properties, SchemaObject, option_words,
+};
 pub use self::terms::{ColumnNames, ConstraintState, HIDDEN, Timing, is_default, list, mentions};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Structure {
     pub kind: Kind,
     /// By the column's name. A column that has none may be absent.
@@ -28,6 +38,7 @@ pub struct Structure {
     pub has_row_security: bool,
     /// Whether the server keeps some expressions or actions from this login.
     pub hides_definitions: bool,
+    pub properties: Properties,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,6 +53,15 @@ pub enum Kind {
     Foreign,
     View,
     MaterializedView,
+}
+
+impl Kind {
+    pub fn object_kind(self) -> ObjectKind {
+        match self {
+            Self::View | Self::MaterializedView => ObjectKind::View,
+            _ => ObjectKind::Table,
+        }
+    }
 }
 
 impl fmt::Display for Kind {
@@ -60,7 +80,7 @@ impl fmt::Display for Kind {
 }
 
 /// From the server's statistics, as far as it has any.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Size {
     pub rows: Option<u64>,
     /// With its indexes.

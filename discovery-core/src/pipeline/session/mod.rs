@@ -11,11 +11,11 @@ use itertools::Itertools;
 use tokio::sync::{Mutex, OnceCell};
 
 use super::{
-    Coverage, Depth, Focus, Listing, Merger, Retries, Tables, connections, exclusions, lookup,
-    window,
+    Coverage, Depth, Focus, Listing, Merger, Objects, Retries, Tables, connections, exclusions,
+    lookup, window,
 };
-use crate::backend::{Connection, Reader, Scope, Source, SystemCatalog};
-use crate::model::structure::Size;
+use crate::backend::{Connection, ObjectScope, Reader, Scope, Source, SystemCatalog};
+use crate::model::structure::{Categories, Size};
 use crate::model::{DatabaseId, ListedTable, Table, TableName};
 
 /// Connects when it is first used. If it is dropped without [`Self::close`], as after an error,
@@ -190,6 +190,28 @@ impl Session {
         depth: Depth,
     ) -> anyhow::Result<Tables<'s>> {
         Tables::new(self.catalog().await?, listing, depth).await
+    }
+
+    /// Those of the `wanted` kinds of declaration that the login can see in all the selected schemas.
+    pub async fn visible(&self, wanted: Categories) -> anyhow::Result<Categories> {
+        if !wanted.is_more_than_basic() {
+            return Ok(wanted);
+        }
+        let admits =
+            &|schema: &str, is_system| self.source.filter.admits_objects_in(schema, is_system);
+        Ok(wanted & self.catalog().await?.visible(ObjectScope { wanted, admits }).await?)
+    }
+
+    /// Starts to fetch the objects that belong to no table, in those of the selected schemas that pass a test.
+    pub async fn objects(
+        &self,
+        wanted: Categories,
+        is_in: impl Fn(&str) -> bool + Sync,
+    ) -> anyhow::Result<Objects<'_>> {
+        let filter = &self.source.filter;
+        let admits =
+            &|schema: &str, is_system| is_in(schema) && filter.admits_objects_in(schema, is_system);
+        Objects::new(self.catalog().await?, filter, ObjectScope { wanted, admits }).await
     }
 
     /// Lists and streams, for a caller that does not need the listing itself.

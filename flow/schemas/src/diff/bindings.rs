@@ -5,7 +5,7 @@ use std::fmt;
 use std::io::{self, Read};
 
 use discovery_core::backend::SqlDialect;
-use discovery_core::structure::{Constraints, Kind};
+use discovery_core::structure::{self, Constraints, Kind};
 use discovery_core::{SqlType, TableName};
 use flow_binding::{Binding, META, Pointer};
 use itertools::Itertools;
@@ -23,7 +23,7 @@ const TYPES_KEPT: usize = 1000;
 #[derive(Default)]
 pub struct Bindings {
     /// Keys are JSON pointers in it.
-    side: Side,
+    side: Box<Side>,
     types: HashSet<String>,
     failure: Option<io::Error>,
 }
@@ -61,7 +61,7 @@ impl Bindings {
             table.key = columns.map(|columns| Key { columns, index: None });
             self.side.add(&table)?;
         }
-        Ok(self.side)
+        Ok(*self.side)
     }
 }
 
@@ -99,6 +99,7 @@ impl Gather for Bindings {
             columns: properties.map(column).collect(),
             key: Some(Key { columns: key.into(), index: None }),
             constraints: Constraints::default(),
+            properties: structure::Properties::default(),
         };
         let stored = self.side.tables.insert(table.name.clone(), &table);
         stored.map_err(|error| self.failure = Some(error)).unwrap_or(true)

@@ -3,14 +3,14 @@
 use discovery_core::backend::SqlDialect;
 use flow_binding::value_schema;
 use schema_tools::description::Column;
-use schema_tools::diff::{Change, ColumnChange, Policy, TableChange};
+use schema_tools::diff::{Change, ColumnChange, Policy, TableChange, Verdict};
 use serde_json::json;
 
 use super::ColumnShape;
 use super::column_schema::UNTYPED;
 
 pub const FLOW: Policy = Policy {
-    judge,
+    judge: |change| is_breaking(change).map(Verdict::breaking_if),
     legend: Some(
         "These are Flow's rules: a change is breaking if a destination must be loaded afresh. For \
          what can break an application, use --policy strict.",
@@ -19,8 +19,12 @@ pub const FLOW: Policy = Policy {
 
 /// It reports only what bindings show. A destination adds columns, keeps removed ones as nullable, and
 /// keeps a removed table. Only key columns are ever required there.
-fn judge(change: Change<'_>) -> Option<bool> {
-    let Change::Within(tables, change) = change else { return Some(false) };
+fn is_breaking(change: Change<'_>) -> Option<bool> {
+    let (tables, change) = match change {
+        Change::Within(tables, change) => (tables, change),
+        Change::Object(_) => return None,
+        _ => return Some(false),
+    };
     let (old, new, change) = match change {
         TableChange::Key => return Some(true),
         TableChange::ColumnAdded(_) | TableChange::ColumnRemoved(_) => return Some(false),

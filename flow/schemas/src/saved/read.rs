@@ -4,7 +4,9 @@ use std::fmt;
 use std::io::Read;
 
 use discovery_core::settings::{Bounded, excess};
-use schema_tools::baseline::{Baseline, Coverage, FORMAT_VERSION, Heading, Tables};
+use discovery_core::structure::{Categories, SchemaObject};
+use schema_tools::baseline::{Baseline, Coverage, Entries, FORMAT_VERSION, Heading};
+use schema_tools::description::Description;
 use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{
@@ -78,12 +80,23 @@ pub(crate) fn read<G: Gather>(input: impl Read) -> Result<Saved<G>, ReadError> {
                 engine: Some(engine),
                 product: Some(product),
                 filters: Some(Bounded(coverage)),
-                tables: Some(Tables(tables)),
+                tables: Some(Entries(tables)),
+                covers,
+                objects: Entries(objects),
                 ..
             } if gathered.is_none() => {
                 json.end()?;
-                let heading = Heading { engine, product, coverage };
-                let baseline = Baseline { heading, tables: tables.map_err(ReadError::Io)? };
+                // Only a baseline of the whole schema says what it covers.
+                let coverage = if covers.is_some() { coverage.whole() } else { coverage };
+                let heading = Heading {
+                    engine,
+                    product,
+                    coverage,
+                    covers: covers.unwrap_or(Categories::BASIC),
+                };
+                let (tables, objects) =
+                    (tables.map_err(ReadError::Io)?, objects.map_err(ReadError::Io)?);
+                let baseline = Baseline { heading, tables, objects };
                 return Ok(Saved::Baseline(baseline.into()));
             }
             Entry { bindings: Some(Bindings(whole)), .. } if gathered.is_none() => {
@@ -106,7 +119,10 @@ struct Entry<G: Gather> {
     engine: Option<String>,
     product: Option<String>,
     filters: Option<Bounded<Coverage>>,
-    tables: Option<Tables>,
+    covers: Option<Categories>,
+    tables: Option<Entries<Description>>,
+    #[serde(default)]
+    objects: Entries<SchemaObject>,
     resource_path: Option<[String; 2]>,
     key: Option<Texts<MAX_COLUMNS>>,
     document_schema: Option<G::Schema>,

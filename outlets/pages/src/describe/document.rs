@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 
 use clap::ValueEnum;
+use discovery_core::structure::{Categories, SchemaObject};
 use discovery_core::{Depth, Engine, Table, TableName};
 use schema_tools::baseline::{BaselineWriter, Heading};
 use text_edit::write_json_line;
@@ -41,10 +42,23 @@ impl Format {
         self.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
     }
 
-    pub fn depth(self) -> Depth {
+    /// Whether it has views, routines and the like without being asked.
+    pub fn is_of_whole_schema(self) -> bool {
+        matches!(self, Self::Json | Self::Markdown)
+    }
+
+    /// The kinds of declaration that it can show.
+    pub fn categories(self) -> Categories {
         match self {
-            Self::Text | Self::Jsonl | Self::Markdown => Depth::Everything,
-            Self::Json | Self::Mermaid | Self::Dbt => Depth::Structure,
+            Self::Text | Self::Jsonl | Self::Markdown | Self::Json => Categories::ALL,
+            Self::Mermaid | Self::Dbt | Self::Jsonschema => Categories::BASIC,
+        }
+    }
+
+    pub fn depth(self, covers: Categories) -> Depth {
+        match self {
+            Self::Text | Self::Jsonl | Self::Markdown => Depth::Everything(covers),
+            Self::Json | Self::Mermaid | Self::Dbt => Depth::Structure(covers),
             Self::Jsonschema => Depth::RowStructure,
         }
     }
@@ -122,6 +136,14 @@ impl<'c> Document<'c> {
             Self::Mermaid(diagram) => diagram.add(&table.into(), output),
             Self::JsonSchema(schemas) => schemas.add(&table, output),
             Self::Dbt(sources) => sources.add(&table.into(), output),
+        }
+    }
+
+    /// Objects come after all tables, and only in a format of the whole schema.
+    pub fn add_object(&mut self, object: &SchemaObject, output: &mut impl Write) -> io::Result<()> {
+        match self {
+            Self::Baseline(baseline) => baseline.add_object(object, output),
+            _ => markdown::write_object(object, 2, output),
         }
     }
 

@@ -6,6 +6,7 @@ use indicatif::{HumanBytes, HumanCount};
 use itertools::Itertools;
 use schema_tools::description::{Column, Description, Protection};
 
+use super::objects;
 use super::report::Report;
 
 pub struct Fact<'r> {
@@ -13,11 +14,13 @@ pub struct Fact<'r> {
     pub text: String,
     /// A table that comes next, and that can become a link, and the text after that.
     pub link: Option<(&'r TableName, String)>,
+    /// Lines of SQL that come last.
+    pub code: Option<&'r str>,
 }
 
 impl Fact<'_> {
-    fn new(heading: &'static str, text: impl Into<String>) -> Self {
-        Self { heading, text: text.into(), link: None }
+    pub fn new(heading: &'static str, text: impl Into<String>) -> Self {
+        Self { heading, text: text.into(), link: None, code: None }
     }
 }
 
@@ -87,15 +90,24 @@ pub fn facts(report: &Report) -> Vec<Fact<'_>> {
 
     let constraints = &table.constraints;
     facts.extend(
-        constraints.indexes.iter().map(|it| Fact::new("Index", format!("{} {it}", it.name))),
+        constraints.indexes.iter().map(|it| {
+            Fact::new("Index", format!("{} {it}{}", it.name, remark(it.comment.as_ref())))
+        }),
     );
     facts.extend(
-        constraints.checks.iter().map(|it| Fact::new("Check", format!("{} {it}", it.name))),
+        constraints.checks.iter().map(|it| {
+            Fact::new("Check", format!("{} {it}{}", it.name, remark(it.comment.as_ref())))
+        }),
     );
     facts.extend(constraints.foreign_keys.iter().map(|key| Fact {
         link: Some((
             &key.references.table,
-            format!(" ({}){}", list(&key.references.columns), key.traits()),
+            format!(
+                " ({}){}{}",
+                list(&key.references.columns),
+                key.traits(),
+                remark(key.comment.as_ref())
+            ),
         )),
         ..Fact::new("Foreign key", format!("{} ({}) references ", key.name, list(&key.columns)))
     }));
@@ -103,6 +115,13 @@ pub fn facts(report: &Report) -> Vec<Fact<'_>> {
         link: Some((&it.from.table, format!(" ({}), by {}", list(&it.from.columns), it.name))),
         ..Fact::new("Referenced by", "")
     }));
+    facts.extend(table.columns.iter().filter(|it| !it.traits.options.is_empty()).map(|column| {
+        Fact::new(
+            "Column",
+            format!("{}: {}", column.name, objects::options(&column.traits.options).format(", ")),
+        )
+    }));
+    facts.extend(objects::facts(&table.properties));
     facts.extend(
         report.row_estimate.map(|rows| Fact::new("Rows", format!("about {}", HumanCount(rows)))),
     );
@@ -124,6 +143,10 @@ fn type_of(Column { source_type, traits, .. }: &Column) -> Option<Fact<'_>> {
         .chain(traits.domain_checks.iter().map(|check| format!("check ({check})")))
         .join(", ");
     (!parts.is_empty()).then(|| Fact::new("Type", format!("{source_type} is {parts}")))
+}
+
+fn remark(comment: Option<&String>) -> String {
+    comment.map(|text| format!(": {text}")).unwrap_or_default()
 }
 
 fn origin(index: Option<&str>) -> String {

@@ -3,11 +3,13 @@
 use std::io::{self, Write};
 
 use discovery_core::TableName;
+use discovery_core::structure::SchemaObject;
 use itertools::Itertools;
 
 use super::facts::{self, Fact};
+use super::objects;
 use super::report::Report;
-use crate::markdown::{escape, paragraph, write_headings, write_row};
+use crate::markdown::{escape, paragraph, write_code, write_headings, write_row};
 
 pub fn write_section(report: &Report, output: &mut impl Write) -> io::Result<()> {
     let name = |table: &TableName| escape(&table.to_string());
@@ -30,9 +32,32 @@ pub fn write_body(
         write_row(output, &row.iter().map(|cell| escape(cell)).collect_vec())?;
     }
     writeln!(output)?;
-    for Fact { heading, text, link } in facts::facts(report) {
+    write_facts(facts::facts(report), mention, output)
+}
+
+/// `level` is that of its heading.
+pub fn write_object(
+    object: &SchemaObject,
+    level: usize,
+    output: &mut impl Write,
+) -> io::Result<()> {
+    writeln!(output, "\n{} {}\n", "#".repeat(level), escape(&objects::title(object)))?;
+    if let Some(comment) = &object.object.comment {
+        writeln!(output, "{}\n", paragraph(comment))?;
+    }
+    write_facts(objects::facts(&object.object.properties), |it| escape(&it.to_string()), output)
+}
+
+fn write_facts(
+    facts: Vec<Fact<'_>>,
+    mention: impl Fn(&TableName) -> String,
+    output: &mut impl Write,
+) -> io::Result<()> {
+    for Fact { heading, text, link, code } in facts {
         let link = link.map(|(table, rest)| mention(table) + &escape(&rest));
-        writeln!(output, "- **{heading}:** {}{}", escape(&text), link.unwrap_or_default())?;
+        let item = format!("- **{heading}:** {}{}", escape(&text), link.unwrap_or_default());
+        writeln!(output, "{}", item.trim_end())?;
+        code.map_or(Ok(()), |code| write_code(output, code))?;
     }
     Ok(())
 }

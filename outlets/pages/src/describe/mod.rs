@@ -7,6 +7,7 @@ mod facts;
 mod json_schema;
 mod markdown;
 mod mermaid;
+mod objects;
 mod report;
 mod text;
 

@@ -7,7 +7,7 @@ use console::Style;
 
 use super::facts::{self, Fact};
 use super::report::Report;
-use crate::grid::{Grid, printable};
+use crate::grid::{Grid, printable, printable_code};
 
 const HEADING_WIDTH: usize = 15;
 
@@ -29,11 +29,15 @@ pub fn write(report: &Report, width: Option<usize>, output: &mut impl Write) -> 
     writeln!(output)?;
 
     let room = width.map_or(usize::MAX, |width| width.saturating_sub(HEADING_WIDTH));
-    for Fact { heading, text, link } in facts::facts(report) {
+    for Fact { heading, text, link, code } in facts::facts(report) {
         let text =
             link.map_or_else(|| text.clone(), |(table, rest)| format!("{text}{table}{rest}"));
-        let headings = iter::once(heading).chain(iter::repeat(""));
-        for (heading, line) in headings.zip(textwrap::wrap(&printable(&text), room)) {
+        let (text, headings) = (printable(&text), iter::once(heading).chain(iter::repeat("")));
+        let lines =
+            textwrap::wrap(&text, room).into_iter().filter(|it| !it.is_empty()).map(String::from);
+        for (heading, line) in
+            headings.zip(lines.chain(code.into_iter().flat_map(str::lines).map(printable_code)))
+        {
             let heading = styled(Style::new().dim()).apply_to(heading);
             writeln!(output, "{heading:<HEADING_WIDTH$}{line}")?;
         }

@@ -3,14 +3,15 @@
 use std::io::{self, Write};
 
 use console::truncate_str;
-use discovery_core::counted;
+use itertools::Itertools;
 use schema_tools::diff::Difference;
 
+use super::{Counts, Notes, omission};
 use crate::markdown::{escape, write_headings, write_row};
 
 /// GitHub refuses a comment of more than 65,536 characters.
-const MAX_BYTES_A_SECTION: usize = 30_000;
-const MAX_SENTENCE_CHARS: usize = 500;
+const MAX_BYTES_A_SECTION: usize = 20_000;
+const MAX_LINE_CHARS: usize = 500;
 
 #[derive(Default)]
 struct Section {
@@ -21,38 +22,41 @@ struct Section {
 
 pub fn write(
     differences: impl Iterator<Item = Difference>,
-    legend: Option<&str>,
+    Notes { legend, left_out }: Notes,
     output: &mut impl Write,
 ) -> io::Result<()> {
-    let (mut breaking, mut compatible) = (Section::default(), Section::default());
+    let (mut counts, [mut breaking, mut security, mut compatible]): (Counts, [Section; 3]) =
+        Default::default();
     for difference in differences {
-        if difference.breaking { &mut breaking } else { &mut compatible }.add(&difference)?;
+        counts.add(&difference);
+        if difference.security {
+            security.add(&difference)?;
+        }
+        match (difference.breaking, difference.security) {
+            (true, _) => breaking.add(&difference)?,
+            (false, false) => compatible.add(&difference)?,
+            (false, true) => {}
+        }
     }
-    match breaking.total + compatible.total {
-        0 => writeln!(output, "## Database schema: no differences")?,
-        total => writeln!(
-            output,
-            "## Database schema: {}, {} breaking",
-            counted(total, "change"),
-            breaking.total
-        )?,
-    }
-    if let Some(legend) = legend {
-        writeln!(output, "\n{legend}")?;
+    writeln!(output, "## Database schema: {counts}")?;
+    for note in omission(left_out).as_deref().into_iter().chain(legend) {
+        writeln!(output, "\n{note}")?;
     }
     breaking.write("Breaking", output)?;
+    security.write("Security", output)?;
     compatible.write("Compatible", output)
 }
 
 impl Section {
-    fn add(&mut self, Difference { table, sentence, .. }: &Difference) -> io::Result<()> {
+    fn add(&mut self, difference: &Difference) -> io::Result<()> {
         self.total += 1;
         if self.rows.len() >= MAX_BYTES_A_SECTION {
             return Ok(());
         }
         self.shown += 1;
-        let sentence = truncate_str(sentence, MAX_SENTENCE_CHARS, "…");
-        write_row(&mut self.rows, &[escape(&table.to_string()), escape(&sentence)])
+        let lines = [&difference.sentence].into_iter().chain(&difference.lines);
+        let cell = lines.map(|line| escape(&truncate_str(line, MAX_LINE_CHARS, "…"))).join("<br>");
+        write_row(&mut self.rows, &[escape(&difference.subject()), cell])
     }
 
     fn write(&self, heading: &str, output: &mut impl Write) -> io::Result<()> {

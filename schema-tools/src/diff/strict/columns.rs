@@ -43,6 +43,10 @@ pub(super) fn change_breaks(
             }
         },
         ColumnChange::Collation => !has_wider_collation(old, new, writers),
+        // A value in another reference system is refused, and `SELECT *` lacks an invisible column.
+        ColumnChange::Option(name) => {
+            matches!(name, "srid" | "invisible") && new.traits.options.contains_key(name)
+        }
         ColumnChange::Readability => new.unreadable,
         ColumnChange::LabelAdded(_)
         | ColumnChange::LabelOrder

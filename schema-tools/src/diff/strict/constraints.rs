@@ -41,7 +41,8 @@ pub(super) fn index_breaks(tables: Tables<'_>, [old, new]: [Option<&Index>; 2]) 
             .any(|it| may_fail(it, dialect) || Formula::new(it, tables.new, dialect).may_overflow())
 }
 
-/// An upsert needs a unique index on just the columns that it names, and `MATCH` needs its full-text index.
+/// An upsert needs a unique index on just the columns that it names, or the constraint that it names.
+/// `MATCH` needs its full-text index.
 fn is_missed(tables: Tables<'_>, old: &Index) -> bool {
     let columns = |it: &Index| {
         it.unique_columns().map(|names| names.into_iter().map(String::from).sorted().collect_vec())
@@ -50,7 +51,9 @@ fn is_missed(tables: Tables<'_>, old: &Index) -> bool {
         tables.equivalence.of_indexes(old, new)
             || columns(old).is_some() && (columns(old), old.timing) == (columns(new), new.timing)
     };
+    let is_still_a_constraint = |new: &Index| (new.constraint || new.primary) && replaces(new);
     old.method.as_deref() == Some("fulltext")
+        || old.constraint && !tables.new.constraints.indexes.iter().any(is_still_a_constraint)
         || old.unique && old.state.is_none() && !tables.new.constraints.indexes.iter().any(replaces)
 }
 

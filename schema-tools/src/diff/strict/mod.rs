@@ -6,21 +6,41 @@ mod constraints;
 mod evaluation;
 mod failing;
 mod fitting;
+mod objects;
 mod old_writers;
 
 use discovery_core::structure::Kind;
 
-use super::{Change, ConstraintChange, Policy, TableChange, Tables};
+use super::{Change, ColumnChange, ConstraintChange, Policy, TableChange, Tables, Verdict};
 
-pub const STRICT: Policy = Policy { judge: |change| Some(is_breaking(change)), legend: None };
+pub const STRICT: Policy = Policy { judge: |change| Some(verdict(change)), legend: None };
 
-fn is_breaking(change: Change<'_>) -> bool {
-    let (tables, change) = match change {
-        Change::TableAdded => return false,
-        Change::TableRemoved => return true,
-        Change::Visibility { is_lost, .. } => return is_lost,
-        Change::Within(tables, change) => (tables, change),
-    };
+fn verdict(change: Change<'_>) -> Verdict {
+    match change {
+        Change::TableAdded(table) => {
+            Verdict { breaking: false, security: objects::is_granted(&table.properties) }
+        }
+        Change::TableRemoved(_) => Verdict::breaking_if(true),
+        Change::Visibility { is_lost, .. } => Verdict::breaking_if(is_lost),
+        Change::Object(change) => objects::verdict(change),
+        Change::Within(tables, change) => Verdict {
+            breaking: is_breaking(tables, change),
+            security: widens_access(tables, change),
+        },
+    }
+}
+
+fn widens_access(tables: Tables<'_>, change: TableChange<'_>) -> bool {
+    match change {
+        TableChange::RowSecurity => !tables.new.row_security,
+        TableChange::Column { old, change: ColumnChange::Protection, .. } => {
+            old.protection.is_some()
+        }
+        _ => false,
+    }
+}
+
+fn is_breaking(tables: Tables<'_>, change: TableChange<'_>) -> bool {
     let Tables { new, .. } = tables;
     match change {
         TableChange::Readability => new.unreadable,
@@ -38,9 +58,11 @@ fn is_breaking(change: Change<'_>) -> bool {
         }
         TableChange::Comment
         | TableChange::ColumnOrder
-        | TableChange::Index(ConstraintChange::Renamed(..))
-        | TableChange::ForeignKey(ConstraintChange::Renamed(..))
-        | TableChange::Check(ConstraintChange::Renamed(..)) => false,
+        | TableChange::Index(ConstraintChange::Renamed(..) | ConstraintChange::Comment(..))
+        | TableChange::ForeignKey(ConstraintChange::Renamed(..) | ConstraintChange::Comment(..))
+        | TableChange::Check(ConstraintChange::Renamed(..) | ConstraintChange::Comment(..)) => {
+            false
+        }
         TableChange::Index(change) => constraints::index_breaks(tables, change.sides()),
         TableChange::ForeignKey(change) => constraints::foreign_key_breaks(tables, change.sides()),
         TableChange::Check(change) => constraints::check_breaks(tables, change.sides()),

@@ -84,7 +84,8 @@ impl<'a> Index<'a> {
         })
     }
 
-    pub fn write(&self, folder: &mut Folder) -> io::Result<()> {
+    /// `ending` is the rest of the front page.
+    pub fn write(&self, ending: &[u8], folder: &mut Folder) -> io::Result<()> {
         let schemas = self.parts.chunk_by(|a, b| a.schema == b.schema).collect_vec();
         let mut front = Vec::new();
         writeln!(
@@ -117,7 +118,7 @@ impl<'a> Index<'a> {
             self.write_tables(part.entries, "../", &mut text)?;
             folder.stage(page.clone(), &text)?;
         }
-        folder.stage(FRONT_PAGE.into(), &front)
+        folder.stage(FRONT_PAGE.into(), &[&front, ending].concat())
     }
 
     fn write_tables(

@@ -3,15 +3,18 @@
 //! Pages are written once all tables are known, since each links to its neighbours and draws them.
 
 mod index;
+mod objects;
 
 use std::collections::HashMap;
 use std::io::{self, Write};
 
+use discovery_core::structure::SchemaObject;
 use discovery_core::{FileNames, Table, TableName, counted};
 use itertools::Itertools;
 use schema_tools::Spool;
 
 use self::index::{Entry, Index};
+use self::objects::ObjectPages;
 use super::markdown;
 use super::mermaid::{self, Cardinality, Relationship};
 use super::report::Report;
@@ -25,6 +28,7 @@ const MAX_RELATIONSHIPS: usize = 16;
 pub struct Dictionary {
     reports: Spool<TableName>,
     entries: Vec<Entry>,
+    objects: ObjectPages,
     /// By a foreign key's table and name.
     cardinalities: HashMap<(TableName, String), Cardinality>,
 }
@@ -41,9 +45,14 @@ impl Dictionary {
         self.reports.insert(name.clone(), &report).map(drop)
     }
 
+    pub fn add_object(&mut self, object: &SchemaObject) -> io::Result<()> {
+        self.objects.add(object)
+    }
+
     pub fn write(mut self, names: &FileNames, folder: &mut Folder) -> io::Result<()> {
         let index = Index::new(&self.entries, names);
-        index.write(folder)?;
+        let objects = self.objects.write(folder)?;
+        index.write(&objects, folder)?;
         for (name, way_back) in index.ways_back() {
             let Some(report) = self.reports.get(name)? else { continue };
             let mut page = Vec::new();

@@ -1,9 +1,11 @@
 //! Puts each change in words, and in the values that programs read.
 
+mod objects;
+
 use std::fmt::Display;
 
 use discovery_core::TableName;
-use discovery_core::structure::ColumnTraits;
+use discovery_core::structure::{ColumnTraits, ObjectKind, option_words};
 use itertools::Itertools;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -11,19 +13,42 @@ use serde_json::{Value, json};
 use super::differ::Constraint;
 use super::{
     Change, ChangeKind as Kind, ColumnChange, ConstraintChange, Difference, TableChange, Tables,
+    Verdict,
 };
 use crate::description::Column;
 
 impl Difference {
-    pub(super) fn new(table: &TableName, change: Change<'_>, breaking: bool) -> Self {
-        let Words { kind, sentence, column, name, old, new } = match change {
-            Change::TableAdded => Words::new(Kind::TableAdded, "table added"),
-            Change::TableRemoved => Words::new(Kind::TableRemoved, "table removed"),
+    /// `name` and `kind` are those of the table, or of the object that belongs to none.
+    pub(super) fn new(
+        name: &TableName,
+        kind: ObjectKind,
+        change: Change<'_>,
+        verdict: Verdict,
+    ) -> Self {
+        let words = match change {
+            Change::TableAdded(_) => Words::new(Kind::TableAdded, format!("{kind} added")),
+            Change::TableRemoved(_) => Words::new(Kind::TableRemoved, format!("{kind} removed")),
+            Change::Object(change) => objects::words(change),
             Change::Visibility { is_lost, is_whole: true } => access(is_lost, "see it"),
             Change::Visibility { is_lost, .. } => access(is_lost, "see all of its columns"),
             Change::Within(tables, change) => of_table(tables, change),
         };
-        Self { table: table.clone(), change: kind, column, name, old, new, breaking, sentence }
+        let (table, Verdict { breaking, security }) = (name.clone(), verdict);
+        let Words { kind: change, sentence, column, name, property, old, new, lines } = words;
+        Self {
+            table,
+            kind,
+            change,
+            column,
+            name,
+            property,
+            old,
+            new,
+            breaking,
+            security,
+            sentence,
+            lines,
+        }
     }
 }
 
@@ -32,18 +57,24 @@ struct Words {
     sentence: String,
     column: Option<String>,
     name: Option<String>,
+    property: Option<String>,
     old: Value,
     new: Value,
+    lines: Vec<String>,
 }
 
 impl Words {
     fn new(kind: Kind, sentence: impl Into<String>) -> Self {
-        let (column, name, old, new) = Default::default();
-        Self { kind, sentence: sentence.into(), column, name, old, new }
+        let (column, name, property, old, new, lines) = Default::default();
+        Self { kind, sentence: sentence.into(), column, name, property, old, new, lines }
     }
 
     fn between(self, old: impl Serialize, new: impl Serialize) -> Self {
         Self { old: json!(old), new: json!(new), ..self }
+    }
+
+    fn of_property(self, name: &str) -> Self {
+        Self { property: Some(name.into()), ..self }
     }
 
     fn in_column(self, Column { name, .. }: &Column) -> Self {
@@ -163,6 +194,11 @@ fn of_column(old: &Column, new: &Column, change: ColumnChange<'_>) -> Words {
             Words::new(Kind::ProtectionChanged, "is masked or encrypted in another way")
                 .between(old.protection, new.protection)
         }
+        ColumnChange::Option(name) => option(
+            Kind::OptionChanged,
+            name,
+            both.map(|it| it.options.get(name).map(String::as_str)),
+        ),
         ColumnChange::Comment => Words::new(Kind::CommentChanged, "has another comment")
             .between(&old.comment, &new.comment),
         ColumnChange::Readability => {
@@ -192,6 +228,9 @@ fn of_constraint<C: Constraint + Display>(
     kinds: [Kind; 4],
 ) -> Words {
     let (kind, named, what) = match change {
+        ConstraintChange::Comment(_, new) => {
+            (Kind::CommentChanged, new, "has another comment".into())
+        }
         ConstraintChange::Added(new) => (kinds[0], new, format!("added: {new}")),
         ConstraintChange::Removed(old) => (kinds[1], old, format!("removed: {old}")),
         ConstraintChange::Changed(old, new) => {
@@ -199,12 +238,28 @@ fn of_constraint<C: Constraint + Display>(
         }
         ConstraintChange::Renamed(old, new) => (kinds[3], new, format!("was named {}", old.name())),
     };
-    let value = |it: &C| if kind == kinds[3] { it.name().into() } else { it.to_string() };
+    let value = |it: &C| match change {
+        ConstraintChange::Renamed(..) => json!(it.name()),
+        ConstraintChange::Comment(..) => json!(it.comment()),
+        _ => json!(it.to_string()),
+    };
     let ([old, new], name) = (change.sides().map(|side| side.map(value)), named.name());
     Words {
         name: Some(name.into()),
         ..Words::new(kind, format!("{noun} {name} {what}")).between(old, new)
     }
+}
+
+/// An option that is only on or off has the value `yes`.
+fn option(kind: Kind, name: &str, values: [Option<&str>; 2]) -> Words {
+    let noun = option_words(name);
+    let sentence = match values {
+        [None, Some("yes")] => format!("now has the option {noun}"),
+        [Some("yes"), None] => format!("no longer has the option {noun}"),
+        [None, Some(new)] => format!("now has the {noun} {new}"),
+        _ => return setting(kind, &noun, values).of_property(name),
+    };
+    Words::new(kind, sentence).between(values[0], values[1]).of_property(name)
 }
 
 fn setting(kind: Kind, noun: &str, [old, new]: [Option<impl Display + Serialize>; 2]) -> Words {

@@ -1,7 +1,10 @@
 //! How PostgreSQL spells types, expressions and the names that it makes up.
 
+mod queries;
+
 use discovery_core::backend::SqlDialect;
 use discovery_core::sql::{Quoting, Token, TokenKind, rewrite};
+use discovery_core::structure::{Grant, ObjectKind, Properties};
 
 use crate::type_map::sql_type;
 
@@ -15,6 +18,9 @@ pub(crate) const SQL_DIALECT: SqlDialect = SqlDialect {
     sql_type,
     plain_type: |spelling, _| spelling.into(),
     plain_expression,
+    as_written: &[ObjectKind::Function, ObjectKind::Procedure],
+    has_view_defaults: true,
+    align,
     is_made_up,
     widens_collation: |_, _| false,
 };
@@ -35,7 +41,7 @@ fn plain_expression<'s>(tokens: &[Token<'s>]) -> Vec<Token<'s>> {
         ("from", ","),
         ("for", ","),
     ];
-    let mut tokens = rewrite(tokens, &rules);
+    let mut tokens = rewrite(&queries::plain(tokens), &rules);
     for token in tokens.iter_mut().filter(|it| it.kind == TokenKind::Name && it.text == "substring")
     {
         token.kind = TokenKind::Word;
@@ -61,6 +67,28 @@ fn call_timezone(tokens: &mut Vec<Token<'_>>) -> Option<()> {
             .concat();
     tokens.splice(open..close, call);
     Some(())
+}
+
+fn align(mut sides: [&mut Properties; 2]) {
+    // A restore installs the version of an extension that comes with the server.
+    let [old, new] = sides.each_mut().map(|it| it.options.remove("latestInPostgres"));
+    if old.is_some() && new.is_some() && old != new {
+        sides.iter_mut().for_each(|it| drop(it.options.remove("version")));
+    }
+    // `public` starts with an owner and grants that differ between versions, and that no other schema starts with.
+    let [old, new] = sides.each_mut().map(|it| it.options.remove("builtInGrants"));
+    if old == new {
+        return;
+    }
+    let is_built_in = |privilege: &String| old.iter().chain(&new).any(|it| it.contains(privilege));
+    for side in sides {
+        side.owner = None;
+        for grant in
+            side.grants.iter_mut().filter(|it| it.grantee == Grant::PUBLIC && it.on_new.is_none())
+        {
+            grant.privileges.retain(|it| !is_built_in(it));
+        }
+    }
 }
 
 fn is_made_up(name: &str, _: &[&str]) -> bool {

@@ -1,0 +1,77 @@
+//! An object, or the properties of a table, in words. Nothing here is escaped.
+
+use discovery_core::structure::{
+    Object, ObjectKind, Options, Properties, SchemaObject, option_words,
+};
+use itertools::Itertools;
+
+use super::facts::Fact;
+
+/// Such as `function shop.total(integer)`.
+pub fn title(SchemaObject { schema, object }: &SchemaObject) -> String {
+    let name = [&**schema, &object.name].iter().filter(|it| !it.is_empty()).join(".");
+    format!("{} {name}", object.kind).trim_end().into()
+}
+
+pub fn facts(properties: &Properties) -> Vec<Fact<'_>> {
+    let mut facts = Vec::new();
+    let lists = [
+        ("Options", options(&properties.options).join(", ")),
+        ("Depends on", properties.depends_on.iter().flatten().join(", ")),
+        ("Roles", properties.roles.join(", ")),
+        ("Owner", properties.owner.clone().unwrap_or_default()),
+    ];
+    facts.extend(
+        lists
+            .into_iter()
+            .filter(|it| !it.1.is_empty())
+            .map(|(heading, text)| Fact::new(heading, text)),
+    );
+    facts.extend(properties.grants.iter().map(|grant| Fact::new("Grant", grant.to_string())));
+    facts.extend(
+        properties
+            .definition
+            .iter()
+            .map(|code| Fact { code: Some(code), ..Fact::new("Definition", "") }),
+    );
+    for part in &properties.objects {
+        facts.push(of_part(part, ""));
+        facts.extend(
+            part.properties.objects.iter().map(|it| of_part(it, &format!(" of {}", part.name))),
+        );
+    }
+    facts
+}
+
+pub fn options(options: &Options) -> impl Iterator<Item = String> {
+    // A sequence usually counts from 1, and by 1.
+    let is_usual =
+        |name: &str, value: &str| matches!((name, value), ("increment" | "minimum" | "start", "1"));
+    options.iter().filter(move |it| !is_usual(it.0, it.1)).map(|(name, value)| match &**value {
+        "yes" => option_words(name),
+        value => format!("{} {value}", option_words(name)),
+    })
+}
+
+fn of_part<'o>(part: &'o Object, whose: &str) -> Fact<'o> {
+    let Properties { definition, options: own, roles, grants, .. } = &part.properties;
+    let heading = match part.kind {
+        ObjectKind::Trigger => "Trigger",
+        ObjectKind::Rule => "Rule",
+        ObjectKind::Policy => "Policy",
+        ObjectKind::Sequence => "Sequence",
+        ObjectKind::Partition => "Partition",
+        ObjectKind::Statistics => "Statistics",
+        ObjectKind::Column => "Column",
+        ObjectKind::Index => "Index",
+        _ => "Constraint",
+    };
+    let (line, code) = definition.iter().partition::<Vec<_>, _>(|text| !text.contains('\n'));
+    let details = (line.into_iter().cloned())
+        .chain(options(own))
+        .chain((!roles.is_empty()).then(|| format!("for {}", roles.join(" and "))))
+        .chain(grants.iter().map(ToString::to_string))
+        .chain(part.comment.clone());
+    let text = format!("{}{whose}: {}", part.name, details.format(", "));
+    Fact { code: code.first().map(|it| it.as_str()), ..Fact::new(heading, text) }
+}

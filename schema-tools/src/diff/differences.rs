@@ -1,0 +1,204 @@
+//! Goes through two sides, one pair of tables or objects at a time.
+
+use std::collections::HashSet;
+use std::io;
+
+use discovery_core::TableName;
+use discovery_core::filter::{Concealer, Filter, FilterSettings};
+use discovery_core::structure::{
+    Categories, Category, Object, ObjectKind, ObjectName, SchemaObject,
+};
+use itertools::{Either, EitherOrBoth, Itertools};
+
+use super::sides::parse;
+use super::{
+    Change, ColumnChange, Difference, Equivalence, Fact, Policy, Side, TableChange, Tables, differ,
+    objects,
+};
+use crate::description::Description;
+
+/// How two sides are compared.
+pub struct Rules<'r> {
+    pub equivalence: Equivalence<'r>,
+    pub policy: &'r Policy,
+    /// The kinds of declaration that both sides hold, and that are not ignored.
+    pub compared: Categories,
+    pub ignored: Categories,
+    /// What the old side and the new one select. Neither lacks a kind of table that it does not select.
+    pub selections: [&'r FilterSettings; 2],
+    /// With the old side's names and with the new one's. They can exclude partitions.
+    pub filters: [&'r [Filter]; 2],
+}
+
+/// Those of tables in order of name, and then those of other objects.
+pub fn differences(
+    mut old: Side,
+    mut new: Side,
+    rules: Rules<'_>,
+) -> impl Iterator<Item = io::Result<Difference>> {
+    old.rename(rules.equivalence.schemas);
+    new.rename(&rules.equivalence.schemas.of_new_side());
+    let tables = old.tables.keys().merge(new.tables.keys()).dedup().cloned().map(Either::Left);
+    let objects = old.objects.keys().merge(new.objects.keys()).dedup();
+    let objects = objects.filter(|it| it.kind.is_among(rules.compared)).cloned().map(Either::Right);
+    let names = tables.chain(objects).collect_vec();
+    let mut walk = Walk { old, new, rules, changed_types: HashSet::new() };
+    let compare = move |name| match name {
+        Either::Left(table) => walk.table(&table),
+        Either::Right(object) => walk.object(&object),
+    };
+    names.into_iter().map(compare).flatten_ok()
+}
+
+struct Walk<'r> {
+    old: Side,
+    new: Side,
+    rules: Rules<'r>,
+    /// The types whose changes some column has told of, by schema and name.
+    changed_types: HashSet<TableName>,
+}
+
+impl Walk<'_> {
+    fn table(&mut self, name: &TableName) -> io::Result<Vec<Difference>> {
+        let Self { old, new, rules, changed_types } = self;
+        let (before, after) = (old.tables.bytes(name)?, new.tables.bytes(name)?);
+        let mut found = Vec::new();
+        let mut report = |kind, change: Change<'_>| {
+            let verdict = (rules.policy.judge)(change);
+            found.extend(verdict.map(|verdict| Difference::new(name, kind, change, verdict)));
+        };
+        let is_lost = new.hidden.contains(name);
+        if is_lost || old.hidden.contains(name) {
+            let is_whole = before.is_none() || after.is_none();
+            report(ObjectKind::Table, Change::Visibility { is_lost, is_whole });
+            return Ok(found);
+        }
+        if rules.are_identical(before.as_ref(), after.as_ref()) {
+            return Ok(found);
+        }
+        match (rules.prepare(before, 0)?, rules.prepare(after, 1)?) {
+            (Some(old), Some(new)) => {
+                let tables = Tables { old: &old, new: &new, equivalence: rules.equivalence };
+                differ::compare(tables, |change| {
+                    changed_types.extend(rules.type_behind(change));
+                    report(new.kind.object_kind(), change);
+                });
+            }
+            (Some(old), None) if rules.selections[1].includes_kind(old.kind) => {
+                report(old.kind.object_kind(), Change::TableRemoved(&old));
+            }
+            (None, Some(new)) if rules.selections[0].includes_kind(new.kind) => {
+                report(new.kind.object_kind(), Change::TableAdded(&new));
+            }
+            _ => {}
+        }
+        Ok(found)
+    }
+
+    fn object(&mut self, key: &ObjectName) -> io::Result<Vec<Difference>> {
+        let rules = &self.rules;
+        let (before, after) = (self.old.objects.bytes(key)?, self.new.objects.bytes(key)?);
+        if rules.are_identical(before.as_ref(), after.as_ref()) {
+            return Ok(Vec::new());
+        }
+        let prepare = |json: Option<Vec<u8>>| {
+            let object = json.map(|json| parse::<SchemaObject>(&json)).transpose()?;
+            // A database is listed only if it has default privileges.
+            let mut object = (object.map(|it| it.object))
+                .or((key.kind == ObjectKind::Database).then(|| Object::new(key.kind, "")));
+            if let Some(object) = &mut object {
+                object.retain(rules.compared);
+            }
+            io::Result::Ok(object)
+        };
+        let (mut old, mut new) = (prepare(before)?, prepare(after)?);
+        if let Some((old, new)) = old.as_mut().zip(new.as_mut()) {
+            rules.equivalence.align(old, new);
+        }
+        let Some(pair) = old.iter().zip_longest(&new).next() else { return Ok(Vec::new()) };
+        let name = TableName::new(
+            key.schema.clone(),
+            &*EitherOrBoth::reduce(pair.clone(), |_, new| new).name,
+        );
+        let is_told = self.changed_types.contains(&name);
+        let mut changes = objects::of_objects(&pair, rules.equivalence);
+        changes.retain(|it| {
+            let is_of_values = matches!(
+                it.fact,
+                Fact::Definition(_) | Fact::Option(..) | Fact::Added | Fact::Removed
+            );
+            !(is_told && is_of_values && old.is_some() && new.is_some())
+        });
+        let judge =
+            |change| Some(Difference::new(&name, key.kind, change, (rules.policy.judge)(change)?));
+        Ok(changes.iter().map(Change::Object).filter_map(judge).collect())
+    }
+}
+
+impl Rules<'_> {
+    fn are_identical(&self, old: Option<&Vec<u8>>, new: Option<&Vec<u8>>) -> bool {
+        old == new && self.equivalence.schemas.pairs().is_empty()
+    }
+
+    /// Leaves what is compared of a table. `side` is 0 for the old one.
+    fn prepare(&self, json: Option<Vec<u8>>, side: usize) -> io::Result<Option<Description>> {
+        let Some(mut table) = json.map(|json| parse::<Description>(&json)).transpose()? else {
+            return Ok(None);
+        };
+        let kind = table.kind.object_kind();
+        if kind == ObjectKind::View && self.ignored.has(Category::Views) {
+            return Ok(None);
+        }
+        table.retain(self.compared);
+        table.row_security &= !self.ignored.has(Category::Policies);
+        if !self.compared.has(Category::Options) {
+            table
+                .columns
+                .iter_mut()
+                .filter_map(|it| it.traits.default.as_mut())
+                .for_each(cut_at_zero_byte);
+        }
+        for filter in self.filters[side] {
+            Concealer { filter, dialect: self.equivalence.new, schema: &table.name.schema }
+                .apply(kind, &mut table.properties);
+        }
+        Ok(Some(table))
+    }
+
+    /// The user's type, if a column has changed only because that has.
+    fn type_behind(&self, change: Change<'_>) -> Option<TableName> {
+        use ColumnChange::{
+            DomainCheckAdded, DomainCheckRemoved, LabelAdded, LabelOrder, LabelRemoved, Type,
+        };
+        let Change::Within(_, TableChange::Column { old, new, change }) = change else {
+            return None;
+        };
+        let is_of_type = matches!(
+            change,
+            Type | LabelAdded(_)
+                | LabelRemoved(_)
+                | LabelOrder
+                | DomainCheckAdded(_)
+                | DomainCheckRemoved(_)
+        );
+        let [before, after] =
+            [old, new].map(|it| self.equivalence.new.quoting.read(&it.source_type));
+        match (&before[..], &after[..]) {
+            ([_, _, old, ..], [schema, dot, new, ..])
+                if is_of_type && dot.is(".") && old == new =>
+            {
+                Some(TableName::new(&*schema.text, &*new.text))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// A baseline without options has a binary default only as MySQL's catalog shows it.
+fn cut_at_zero_byte(default: &mut String) {
+    if default.starts_with("0x")
+        && let Some(pairs) = default.as_bytes().chunks(2).position(|pair| pair == b"00")
+    {
+        default.truncate(pairs * 2);
+    }
+}

@@ -1,0 +1,115 @@
+//! Which changes of objects, grants and options could make an application fail, and which widen access.
+//!
+//! Code is not judged, so a new body or a new trigger is neither.
+
+use discovery_core::structure::{ObjectKind, Properties};
+
+use crate::diff::{Fact, ObjectChange, Subject, Verdict};
+
+const NEITHER: Verdict = Verdict { breaking: false, security: false };
+const BREAKING: Verdict = Verdict { breaking: true, security: false };
+const SECURITY: Verdict = Verdict { breaking: false, security: true };
+const BOTH: Verdict = Verdict { breaking: true, security: true };
+
+pub(super) fn verdict(ObjectChange { subject, fact }: &ObjectChange<'_>) -> Verdict {
+    match *fact {
+        Fact::Comment(_) => NEITHER,
+        Fact::Owner(_) => BOTH,
+        Fact::Privileges { grant, is_added, .. } => narrower_if(is_added == grant.denied),
+        _ if subject.kind == ObjectKind::Policy => of_policy(subject, fact),
+        Fact::Added => of_addition(subject),
+        Fact::Removed => Verdict::breaking_if(is_missed(subject)),
+        Fact::Definition([old, new]) => Verdict::breaking_if(definition_breaks(subject, old, new)),
+        Fact::Option(name, values) => of_option(subject, name, values),
+        Fact::Roles(_) => BOTH,
+    }
+}
+
+/// Whether anyone but its owner may use it.
+pub(super) fn is_granted(properties: &Properties) -> bool {
+    properties.grants.iter().any(|grant| !grant.denied)
+}
+
+/// Less access can stop an application, and more is a matter of security.
+fn narrower_if(is_narrower: bool) -> Verdict {
+    if is_narrower { BREAKING } else { SECURITY }
+}
+
+impl Subject<'_> {
+    fn has(&self, option: &str, value: &str) -> bool {
+        self.properties.options.get(option).is_some_and(|it| it == value)
+    }
+}
+
+/// A row passes if any permissive policy admits it, and every restrictive one does.
+fn of_policy(policy: &Subject<'_>, fact: &Fact<'_>) -> Verdict {
+    let is_restrictive = policy.has("restrictive", "yes");
+    match fact {
+        Fact::Added => narrower_if(is_restrictive),
+        Fact::Removed => narrower_if(!is_restrictive),
+        Fact::Option("using" | "check", [_, Some("true")]) => SECURITY,
+        Fact::Option("disabled", [_, new]) => narrower_if(new.is_none()),
+        _ => BOTH,
+    }
+}
+
+fn of_addition(subject: &Subject<'_>) -> Verdict {
+    let is_open = is_granted(subject.properties);
+    match subject.kind {
+        ObjectKind::Constraint | ObjectKind::Index | ObjectKind::Column => {
+            Verdict::breaking_if(is_rule(subject))
+        }
+        // Everyone may call a new routine and use a new type, but with no more than their own rights.
+        ObjectKind::Schema | ObjectKind::Partition | ObjectKind::Sequence if is_open => SECURITY,
+        _ if is_open && subject.has("security", "definer") => SECURITY,
+        _ => NEITHER,
+    }
+}
+
+/// Whether a part of a partition or a domain can refuse a value.
+fn is_rule(part: &Subject<'_>) -> bool {
+    part.kind == ObjectKind::Constraint || part.has("unique", "yes") || part.has("notNull", "yes")
+}
+
+fn is_missed(subject: &Subject<'_>) -> bool {
+    match subject.kind {
+        ObjectKind::Statistics | ObjectKind::Constraint | ObjectKind::Column => false,
+        ObjectKind::Index => is_rule(subject),
+        _ => true,
+    }
+}
+
+fn definition_breaks(subject: &Subject<'_>, old: &str, new: &str) -> bool {
+    match subject.kind {
+        // Each label has a line.
+        ObjectKind::Enum => !old.lines().all(|label| new.lines().any(|it| it == label)),
+        ObjectKind::Type | ObjectKind::Domain | ObjectKind::Synonym => true,
+        _ => is_rule(subject),
+    }
+}
+
+fn of_option(subject: &Subject<'_>, name: &str, [old, new]: [Option<&str>; 2]) -> Verdict {
+    let [before, after] = [old, new].map(|it| it.and_then(|number| number.parse::<i128>().ok()));
+    match name {
+        "security" => narrower_if(new == Some("invoker")),
+        "rowSecurity" | "forcedRowSecurity" => narrower_if(new.is_some()),
+        "checkOption" => narrower_if(old.is_none() || new == Some("cascaded")),
+        "securityBarrier" if new.is_none() => SECURITY,
+        "leakproof" if new.is_some() => SECURITY,
+        // Without a search path of its own, a routine runs whatever its caller puts in its way.
+        "settings"
+            if subject.has("security", "definer")
+                && old.is_some_and(|it| it.contains("search_path")) =>
+        {
+            SECURITY
+        }
+        "maximum" => Verdict::breaking_if(after < before),
+        "minimum" => Verdict::breaking_if(after > before),
+        "cycle" => Verdict::breaking_if(new.is_none()),
+        "disabled" | "notNull" | "unique" => Verdict::breaking_if(new.is_some()),
+        "inherits" | "partitionOf" => Verdict::breaking_if(old.is_some()),
+        "arguments" | "returns" | "bound" | "partitionKey" | "server" | "subtype" | "engine"
+        | "firesOn" => BREAKING,
+        _ => NEITHER,
+    }
+}
