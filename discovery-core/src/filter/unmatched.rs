@@ -191,7 +191,7 @@ fn missed_by<'r, 's>(
 
 /// The one name that a pattern spells out, without the flags, anchors and groups around it.
 /// A class such as `[Ss]` counts as its first character, and what is optional as there. If it
-/// `may_repeat`, a `.*` counts as nothing, and any other repetition as once.
+/// `may_repeat`, a `.*` and a wide class such as `\w` count as nothing, and any other repetition as once.
 fn spelling(entry: &str, may_repeat: bool) -> Option<String> {
     fn of(ast: &Ast, may_repeat: bool) -> Option<String> {
         match ast {
@@ -200,10 +200,12 @@ fn spelling(entry: &str, may_repeat: bool) -> Option<String> {
             Ast::Empty(_) | Ast::Flags(_) | Ast::Assertion(_) => Some(String::new()),
             Ast::Group(group) => of(&group.ast, may_repeat),
             Ast::Concat(parts) => parts.asts.iter().map(|it| of(it, may_repeat)).collect(),
-            Ast::ClassBracketed(class) if !class.negated => {
-                let ClassSet::Item(ClassSetItem::Union(all)) = &class.kind else { return None };
-                let ClassSetItem::Literal(first) = all.items.first()? else { return None };
-                Some(first.c.into())
+            Ast::ClassBracketed(class) if !class.negated => match &class.kind {
+                ClassSet::Item(item) => first_of(item).or(may_repeat.then(String::new)),
+                ClassSet::BinaryOp(_) => may_repeat.then(String::new),
+            },
+            Ast::ClassBracketed(_) | Ast::ClassPerl(_) | Ast::ClassUnicode(_) => {
+                may_repeat.then(String::new)
             }
             Ast::Repetition(repeated)
                 if may_repeat || repeated.op.kind == RepetitionKind::ZeroOrOne =>
@@ -213,6 +215,13 @@ fn spelling(entry: &str, may_repeat: bool) -> Option<String> {
                     once => of(once, may_repeat),
                 }
             }
+            _ => None,
+        }
+    }
+    fn first_of(class: &ClassSetItem) -> Option<String> {
+        match class {
+            ClassSetItem::Literal(literal) => Some(literal.c.into()),
+            ClassSetItem::Union(all) => first_of(all.items.first()?),
             _ => None,
         }
     }

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use anyhow::anyhow;
 use discovery_core::{Depth, Retries, Session, TABLES_IN_MEMORY, TableName};
-use itertools::Itertools;
 use row_reader::{ReadableTables, TableFailures};
 use tracing::info;
 
 use crate::state::State;
+
+const HIDDEN: &str = "it is gone, or hidden from this login";
 
 /// Forgets the tables that are gone. Any other that the filters let through fails, since its rows would go stale.
 pub async fn settle(
@@ -17,12 +18,7 @@ pub async fn settle(
     session: &Session,
     failures: &mut TableFailures,
 ) -> anyhow::Result<()> {
-    let selected: HashSet<_> = tables.names().collect();
-    let is_absent =
-        |name: &TableName| !selected.contains(name) && session.source().filter.includes_name(name);
-    let absent = state.tables().filter(is_absent).collect_vec();
-
-    for names in absent.chunks(TABLES_IN_MEMORY) {
+    for names in absent(state.tables(), tables, session).chunks(TABLES_IN_MEMORY) {
         let look_up = async || session.look_up_or_probe(names, Depth::Details).await;
         let (found, hidden) = Retries::retry(session, look_up).await?;
         for name in names {
@@ -31,7 +27,7 @@ pub async fn settle(
                 Some(None) => {
                     "it is now of a kind that is not selected, as `tables --explain` shows"
                 }
-                None if hidden.contains(name) => "it is gone, or hidden from this login",
+                None if hidden.contains(name) => HIDDEN,
                 None => {
                     info!(
                         "{name} is gone; a new table of that name will be read from its beginning"
@@ -44,6 +40,38 @@ pub async fn settle(
         }
     }
     Ok(())
+}
+
+/// Fails each of the `earlier` tables that the server no longer lists for this login.
+pub async fn check_hidden(
+    earlier: Vec<TableName>,
+    tables: &ReadableTables,
+    session: &Session,
+    failures: &mut TableFailures,
+) -> anyhow::Result<()> {
+    let skipped: HashSet<_> = tables.skipped.iter().map(|(name, _)| name).collect();
+    let unlisted = earlier.into_iter().filter(|name| !skipped.contains(name));
+    for names in absent(unlisted, tables, session).chunks(TABLES_IN_MEMORY) {
+        let look_up = async || session.look_up_or_probe(names, Depth::Details).await;
+        let (found, hidden) = Retries::retry(session, look_up).await?;
+        // MySQL 5.7 admits to a table that it does not list, when it is asked by name.
+        let denied = found.values().filter(|it| it.details.denial.is_some()).map(|it| &it.name);
+        for name in hidden.iter().chain(denied) {
+            failures.record(stale(name, HIDDEN));
+        }
+    }
+    Ok(())
+}
+
+fn absent(
+    earlier: impl IntoIterator<Item = TableName>,
+    tables: &ReadableTables,
+    session: &Session,
+) -> Vec<TableName> {
+    let selected: HashSet<_> = tables.names().collect();
+    let is_absent =
+        |name: &TableName| !selected.contains(name) && session.source().filter.includes_name(name);
+    earlier.into_iter().filter(is_absent).collect()
 }
 
 pub fn stale(table: &TableName, cause: &str) -> anyhow::Error {

@@ -98,7 +98,8 @@ impl Files {
     }
 
     fn origin_of(&self, table: &TableName) -> Origin {
-        Origin::new(self.database.clone(), self.merger.named(table).map(|it| &it.members[..]))
+        let members = self.merger.named(table).map(|it| &it.members[..]);
+        Origin::new(self.database.clone(), table.clone(), members)
     }
 
     /// Refuses any file that cannot be written without harm.
@@ -185,6 +186,18 @@ impl Destination {
         let files = self.files.as_ref().filter(|_| !self.has_state())?;
         let path = files.of(table);
         path.exists().then(|| (path, files.origin_of(table)))
+    }
+
+    /// The tables that earlier runs without a state have left files of.
+    pub fn earlier_tables(&self) -> anyhow::Result<Vec<TableName>> {
+        let Some(files) = self.files.as_ref().filter(|_| !self.has_state()) else {
+            return Ok(Vec::new());
+        };
+        let table = |file: fs::DirEntry| {
+            let origin = claim::origin(&file.path())?;
+            origin.table_in(files.database.as_deref()).filter(|it| files.of(it) == file.path())
+        };
+        Ok(fs::read_dir(&files.folder)?.filter_map_ok(table).try_collect()?)
     }
 
     /// How far earlier runs got with the table.

@@ -21,14 +21,20 @@ pub struct Origin {
     database: Option<String>,
     /// For a logical table, a checksum of its members' schemas.
     members: Option<u32>,
+    table: TableName,
 }
 
 impl Origin {
-    pub fn new(database: Option<String>, members: Option<&[TableName]>) -> Self {
+    pub fn new(database: Option<String>, table: TableName, members: Option<&[TableName]>) -> Self {
         let checksum = |members: &[TableName]| {
             crc32fast::hash(members.iter().map(|it| &it.schema).join("\0").as_bytes())
         };
-        Self { database, members: members.map(checksum) }
+        Self { database, members: members.map(checksum), table }
+    }
+
+    /// Its table, if that is a real one of this database.
+    pub fn table_in(self, database: Option<&str>) -> Option<TableName> {
+        (self.members.is_none() && self.database.as_deref() == database).then_some(self.table)
     }
 }
 
@@ -50,7 +56,7 @@ pub async fn check_replaceable(
                 path.display()
             );
         }
-        if saved.and_then(|it| it.members) == now.members {
+        if saved.as_ref().and_then(|it| it.members) == now.members {
             continue;
         }
         let is_left_out = |table: &TableName| {
@@ -59,6 +65,7 @@ pub async fn check_replaceable(
         let tenants =
             tenants_in(&path).with_context(|| format!("cannot read {}", path.display()))?;
         let members = tenants.into_iter().map(|it| TableName::new(it, name.table.clone()));
+        let members = members.chain(saved.and_then(|it| it.table_in(now.database.as_deref())));
         check_gone(&members.filter(is_left_out).collect_vec(), &path, session).await?;
     }
     Ok(())

@@ -57,6 +57,8 @@ impl Reading<'_> {
         let has_state = state.is_some();
         let mut destination = Destination::open(target, state, &tables, session).await?;
         origin::check_replaceable(&destination, &tables, session).await?;
+        absent::check_hidden(destination.earlier_tables()?, &tables, session, &mut failures)
+            .await?;
         // Without a state there is no earlier run, and so no use for a cursor.
         let cursor = if has_state { CursorChoice::Configured } else { CursorChoice::None };
 

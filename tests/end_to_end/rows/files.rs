@@ -10,17 +10,21 @@ use crate::support::assert_contains;
 use crate::support::database::Database;
 use crate::support::process::{Process, wait_until};
 use crate::support::reading::Reading;
-use crate::support::run::Paused;
+use crate::support::run::{Paused, Run, sql_discover};
 use crate::support::server::Engine;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
-        on_servers!([Engine::Postgres, Engine::Mysql], [a_file_is_whole_after_kills]),
+        on_servers!(
+            [Engine::Postgres, Engine::Mysql],
+            [a_file_is_whole_after_kills, a_hidden_table_leaves_no_stale_file_in_silence]
+        ),
         on_any_postgres![
             plain_rows_have_only_their_columns,
             every_table_gets_a_safe_file_of_its_own,
             a_table_that_fails_keeps_its_old_file,
             another_database_does_not_replace_the_files,
+            a_merged_file_does_not_replace_that_of_a_table,
             later_runs_add_to_the_files,
             a_file_that_lacks_earlier_rows_gets_a_warning,
             a_position_is_never_ahead_of_its_rows,
@@ -46,7 +50,7 @@ fn plain_rows_have_only_their_columns(db: &Database) {
     );
 }
 
-fn read_into(db: &Database, folder: &tempfile::TempDir) -> crate::support::run::Run {
+fn read_into(db: &Database, folder: &tempfile::TempDir) -> Run {
     db.command(&["read", "--plain", "--output-dir", folder.path().join("rows").to_str().unwrap()])
 }
 
@@ -213,4 +217,28 @@ fn another_database_does_not_replace_the_files(db: &Database) {
     read_into(db, &folder).succeeded();
     fs::remove_file(&file).unwrap();
     read_into(&other, &folder).succeeded();
+}
+
+fn a_hidden_table_leaves_no_stale_file_in_silence(db: &Database) {
+    let (login, folder) = (db.create_login(), tempfile::tempdir().unwrap());
+    db.run("CREATE TABLE a (id int); CREATE TABLE b (id int)");
+    db.run(&format!("GRANT SELECT ON a TO {login}; GRANT SELECT ON b TO {login}"));
+    let (url, path) = (db.url_as(&login), folder.path().to_str().unwrap());
+    let read = |flags: &[&str]| {
+        Run::of(sql_discover().args(["read", url.as_str(), "--output-dir", path]).args(flags), b"")
+    };
+    read(&[]).succeeded();
+    db.run(&format!("REVOKE SELECT ON b FROM {login}"));
+    assert_contains(&read(&[]).failure(), &[".b was read before"]);
+    read(&["--table-pattern", "a"]).succeeded();
+}
+
+fn a_merged_file_does_not_replace_that_of_a_table(db: &Database) {
+    let folder = tempfile::tempdir().unwrap();
+    db.run("CREATE TABLE o AS SELECT 1 AS id; CREATE SCHEMA t_1 CREATE TABLE o (id int)");
+    read_into(db, &folder).succeeded();
+    let rows = folder.path().join("rows");
+    let merged = ["read", "--include-schema=t_1", "--merge-schemas=t_1=public", "--output-dir"];
+    let run = db.command(&[&merged[..], &[rows.to_str().unwrap()]].concat());
+    assert_contains(run.error(), &["holds rows of public.o"]);
 }
