@@ -4,7 +4,7 @@
 //! rows disagree is fetched again, unless the server confirms that privileges are the cause.
 
 use discovery_core::backend::reread::{self, Reading};
-use discovery_core::{ListedTable, TableDetails, TableKind, TableName};
+use discovery_core::{FailureKind, ListedTable, TableDetails, TableKind, TableName};
 use futures::future::try_join_all;
 use itertools::Itertools;
 
@@ -19,13 +19,14 @@ const UNKNOWN_COLUMN: u16 = 1054;
 const TABLE_ACCESS_DENIED: u16 = 1142;
 const COLUMN_ACCESS_DENIED: u16 = 1143;
 const NO_SUCH_TABLE: u16 = 1146;
+const LOCKED: u16 = 1205;
 const NO_DEFINER: u16 = 1449;
 /// A view whose tables are gone, and tables whose engine or files are.
 const BROKEN: [u16; 6] = [1033, 1286, 1356, 1812, 1877, 1932];
 /// A subquery with several rows, and a number that is out of range.
 const BAD_DATA: [u16; 2] = [1242, 1690];
 /// A lock, a deadlock or a `KILL`, which say nothing of the table.
-const INTERRUPTED: [u16; 4] = [1205, 1213, 1317, 1927];
+const INTERRUPTED: [u16; 4] = [LOCKED, 1213, 1317, 1927];
 
 pub(crate) async fn chunk<'t>(
     pool: &Pool,
@@ -99,6 +100,12 @@ async fn settle(
             Reading::Whole(draft.finish(None))
         }
         UNKNOWN_COLUMN | COLUMN_ACCESS_DENIED => Reading::Changing,
+        LOCKED => {
+            return Err(FailureKind::TimedOut.with_fix(
+                format!("{name}, or a table that it uses, is locked by another session"),
+                "try again later, or exclude it",
+            ));
+        }
         // The server works out a view's constants even for no rows. Reading it will report this.
         code if is_whole && BAD_DATA.iter().chain(&BAD_VALUE).contains(&code) => {
             Reading::Whole(draft.finish(None))
@@ -133,5 +140,11 @@ pub(crate) async fn is_obscured(pool: &Pool, name: &TableName) -> anyhow::Result
 
 async fn probe(pool: &Pool, name: &TableName, selected: &str) -> Result<(), QueryError> {
     let table = format!("{}.{}", identifier(&name.schema), identifier(&name.table));
-    pool.run(vec![format!("SELECT {selected} FROM {table} LIMIT 0")], ()).await
+    // Unlike a query of the catalog, this waits for `LOCK TABLES`.
+    let select = match pool.dialect {
+        Dialect::MariaDb => "SET STATEMENT lock_wait_timeout = 5 FOR SELECT",
+        Dialect::Dictionary { .. } => "SELECT /*+ SET_VAR(lock_wait_timeout = 5) */",
+        Dialect::Mysql57 => "SELECT",
+    };
+    pool.run(vec![format!("{select} {selected} FROM {table} LIMIT 0")], ()).await
 }

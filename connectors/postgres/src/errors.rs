@@ -59,6 +59,10 @@ pub(crate) fn of_query(error: &Error) -> anyhow::Error {
 }
 
 pub(crate) fn of_opening(error: &Error, locked: &[TableName]) -> anyhow::Error {
+    // The server gives this no code of its own, and does not translate it.
+    if cause(error).starts_with("could not open relation with OID") {
+        return dropped_meanwhile();
+    }
     if error.code() != Some(&SqlState::LOCK_NOT_AVAILABLE) {
         return of_query(error);
     }
@@ -66,6 +70,14 @@ pub(crate) fn of_opening(error: &Error, locked: &[TableName]) -> anyhow::Error {
     TimedOut.with_fix(
         format!("{table} is locked by another session, and a definition that uses it cannot be read until that ends"),
         "try again later, or exclude the table and its views",
+    )
+}
+
+/// The server prints a definition by today's catalog, so only a later snapshot can do without it.
+pub(crate) fn dropped_meanwhile() -> anyhow::Error {
+    Transient.with_fix(
+        "a view or a table was dropped while the definitions that use it were read",
+        "try again when the DDL has ended",
     )
 }
 

@@ -39,7 +39,11 @@ impl Concealer<'_> {
     fn conceal(&self, kind: ObjectKind, properties: &mut Properties, hides_bounds: bool) {
         let excludes =
             |column: Option<&str>| column.is_some_and(|it| self.filter.excludes_column(it));
-        properties.grants.retain(|grant| !excludes(grant.column.as_deref()));
+        for column in properties.grants.iter_mut().filter_map(|grant| grant.column.as_mut()) {
+            if self.filter.excludes_column(column) {
+                *column = self.digest(column, true);
+            }
+        }
         properties.objects.retain(|it| {
             !excludes(it.option("column").or((it.kind == ObjectKind::Column).then_some(&*it.name)))
         });

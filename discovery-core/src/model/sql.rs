@@ -158,6 +158,8 @@ pub fn rewrite<'s>(tokens: &[Token<'s>], rules: &[(&str, &'static str)]) -> Vec<
 /// needs no tokens, since a routine's body may be in any language. `as_qualifier` asks for a dot after it.
 pub fn replace_schema(text: &str, schema: &str, replacement: &str, as_qualifier: bool) -> String {
     let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+    let doubled = schema.replace('"', "\"\"").replace('`', "``");
+    let schema = if text.contains(&doubled) { &doubled } else { schema };
     let (mut replaced, mut done) = (String::new(), 0);
     for (start, _) in text.match_indices(schema).filter(|_| !schema.is_empty()) {
         let (before, after) = (&text[..start], &text[start + schema.len()..]);

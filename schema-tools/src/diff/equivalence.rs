@@ -15,6 +15,8 @@ pub struct Equivalence<'a> {
     pub roles: Roles<'a>,
     /// Each product has collations of its own, so the same DDL gets different ones.
     pub is_same_product: bool,
+    /// Whether a column of the table has another type, so that casts may have come or gone.
+    pub is_retyped: bool,
 }
 
 /// Which role of the new side stands for which of the old. Each may also have its schema's name in its own.
@@ -28,7 +30,14 @@ pub enum Roles<'a> {
 
 impl<'a> Equivalence<'a> {
     pub fn of_tenants(dialect: &'a SqlDialect, schemas: &'a SchemaMap) -> Self {
-        Self { old: dialect, new: dialect, schemas, roles: Roles::OfTenants, is_same_product: true }
+        Self {
+            old: dialect,
+            new: dialect,
+            schemas,
+            roles: Roles::OfTenants,
+            is_same_product: true,
+            is_retyped: false,
+        }
     }
 
     /// Drops from two versions of an object what only their servers made different.
@@ -129,8 +138,10 @@ impl<'a> Equivalence<'a> {
         if old == new && !self.schemas.bears_on(old) {
             return true;
         }
-        let old = (self.old.plain_expression)(&self.old.quoting.read(old));
-        self.of_tokens(&old, &(self.new.plain_expression)(&self.new.quoting.read(new)))
+        let (old, new) = (self.old.quoting.read(old), self.new.quoting.read(new));
+        (self.is_retyped || comparisons_as_text(&old) == comparisons_as_text(&new))
+            && self
+                .of_tokens(&(self.old.plain_expression)(&old), &(self.new.plain_expression)(&new))
     }
 
     /// Text that any two like expressions share: their tokens, without those that may name a schema.
@@ -172,14 +183,21 @@ impl<'a> Equivalence<'a> {
         let rest = |it: &Index| Index {
             name: String::new(),
             expressions: Vec::new(),
+            collations: Vec::new(),
             predicate: None,
             comment: None,
             ..it.clone()
         };
-        let mut expressions = old.expressions.iter().zip(&new.expressions);
+        let are_alike = |old: &[Option<String>], new: &[Option<String>]| {
+            old.len() == new.len()
+                && old
+                    .iter()
+                    .zip(new)
+                    .all(|(old, new)| self.of_optional(old.as_ref(), new.as_ref()))
+        };
         old.columns == new.columns
-            && old.expressions.len() == new.expressions.len()
-            && expressions.all(|(old, new)| self.of_optional(old.as_ref(), new.as_ref()))
+            && are_alike(&old.expressions, &new.expressions)
+            && are_alike(&old.collations, &new.collations)
             && self.of_optional(old.predicate.as_ref(), new.predicate.as_ref())
             && rest(old) == rest(new)
     }
@@ -223,4 +241,14 @@ impl<'a> Equivalence<'a> {
             (dialect.is_made_up)(name, &columns)
         })
     }
+}
+
+/// Casts to text are mere spelling, except that they change what a comparison of two numbers means.
+fn comparisons_as_text(tokens: &[Token<'_>]) -> usize {
+    let is_comparison =
+        |it: &Token<'_>| ["<", "<=", "=", "<>", ">=", ">"].iter().any(|op| it.is(op));
+    tokens
+        .windows(3)
+        .filter(|it| it[0].is("::") && it[1].is("text") && is_comparison(&it[2]))
+        .count()
 }

@@ -58,6 +58,10 @@ pub(super) fn options<'a>(
 }
 
 impl<'a> Subject<'a> {
+    pub(super) fn has(&self, option: &str, value: &str) -> bool {
+        self.properties.options.get(option).is_some_and(|it| it == value)
+    }
+
     fn whole(kind: ObjectKind, properties: &'a Properties) -> Self {
         Self { kind, properties, part: None, holder: None }
     }

@@ -4,6 +4,7 @@ mod baselines;
 mod bindings;
 mod defaults;
 mod dumps;
+mod during_ddl;
 pub mod gate;
 mod sight;
 mod spelling;
@@ -20,5 +21,6 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         sight::trials(),
         verdicts::trials(),
         whole::trials(),
+        during_ddl::trials(),
     ])
 }

@@ -1,19 +1,16 @@
-//! Views, routines, triggers, policies and grants, together with filters, logins, locks and tenants.
+//! Views, routines, triggers, policies and grants, together with filters, logins and tenants.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
-use std::{fs, thread};
+use std::fs;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::gate::{Gate, summarize};
 use crate::sqlserver::stand_in::StandIn;
-use crate::support::admin::Admin;
 use crate::support::database::Database;
 use crate::support::run::{Run, sql_discover};
 use crate::support::server::Engine;
-use crate::support::tap::{Direction, Tap, Then, occurrences};
+use crate::support::tap::{Tap, Then, occurrences};
 use crate::support::{assert_contains, files_under};
 use crate::tenants::Tenants;
 
@@ -34,14 +31,10 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             filters_apply_to_objects,
             schemas_and_extensions_are_compared,
             no_secret_of_a_foreign_server_is_fetched,
-            a_lock_does_not_hang_a_baseline,
-            no_lock_on_a_view_is_kept,
+            a_schema_with_a_quote_can_be_mapped,
             the_dictionary_has_objects,
         ],
-        on_servers!(
-            [Engine::Mysql],
-            [what_a_login_cannot_see_is_named, a_table_that_flips_has_one_real_shape]
-        ),
+        on_servers!([Engine::Mysql], [what_a_login_cannot_see_is_named,]),
         on_stand_in![sql_server_has_objects],
         on_servers!([Engine::SqlServer], [a_real_sql_server_has_objects]),
     ])
@@ -52,6 +45,7 @@ fn objects(engine: Engine) -> &'static str {
     match engine {
         Engine::Postgres => {
             "CREATE TABLE $s.users (id serial PRIMARY KEY, ssn text); CREATE VIEW $s.v AS SELECT id FROM $s.users WHERE ssn <> 'a';
+             CREATE COLLATION $s.bytes (LOCALE = 'C'); CREATE INDEX ON $s.users ((id::text) COLLATE $s.bytes);
              CREATE TYPE $s.mood AS ENUM ('a');
              CREATE FUNCTION $s.f($s.mood) RETURNS bigint LANGUAGE sql SET search_path = $s AS 'SELECT count(SSN) FROM $s.users';
              CREATE FUNCTION $s.t() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
@@ -67,7 +61,7 @@ fn objects(engine: Engine) -> &'static str {
     }
 }
 
-fn create_objects(db: &Database) {
+pub(super) fn create_objects(db: &Database) {
     db.run(&objects(db.server.engine).replace("$s", db.schema()));
 }
 
@@ -75,7 +69,7 @@ fn save(db: &Database, flags: &[&str]) -> Gate {
     Gate::save(flags, |args| db.command(args))
 }
 
-fn baseline(gate: &Gate) -> Value {
+pub(super) fn baseline(gate: &Gate) -> Value {
     gate.text().parse().unwrap()
 }
 
@@ -113,6 +107,11 @@ fn an_excluded_column_stays_out_and_its_change_is_seen(db: &Database) {
     }
     let (whole, narrow) = (save(db, &[]), save(db, &flags));
     assert_eq!(narrow.changes(&[&whole.path]), [""; 0]);
+    let login = db.create_login();
+    db.run(&format!("GRANT UPDATE (ssn) ON users TO {login}"));
+    let widened = narrow.diff(&[db.url.as_str(), "--fail-on=security"]);
+    assert!(!widened.findings().contains("ssn"));
+    db.run(&format!("REVOKE UPDATE (ssn) ON users FROM {login}"));
     db.run("CREATE OR REPLACE VIEW v AS SELECT id FROM users WHERE ssn <> 'b'");
     for run in [narrow.diff(&[db.url.as_str()]), whole.diff(&[db.url.as_str(), flags[0], flags[1]])]
     {
@@ -282,44 +281,15 @@ fn no_secret_of_a_foreign_server_is_fetched(db: &Database) {
     assert_contains(run.text(), &["foreign_server", "password", "program"]);
 }
 
-fn a_lock_does_not_hang_a_baseline(db: &Database) {
-    create_objects(db);
-    let mut migration = Admin::connect(Engine::Postgres, &db.url);
-    migration.run("BEGIN; LOCK TABLE users");
-    assert_contains(
-        &db.command(&["describe", "--format=json"]).failure(),
-        &["public.users is locked by another session"],
-    );
-    assert_contains(
-        db.command(&["describe", "--format=json", "--ignore=views"]).text(),
-        &["public_own", "BEFORE UPDATE"],
-    );
-}
-
-/// Objects are listed after all tables, and by then no lock may be left.
-fn no_lock_on_a_view_is_kept(db: &Database) {
-    db.create_tables(250);
-    db.run(&(0..250).map(|n| format!("CREATE VIEW v{n} AS TABLE t{n:03};")).join(""));
-    let (url, most) = (db.url.clone(), Arc::new(AtomicUsize::new(0)));
-    let (watcher, seen) = (Mutex::new(Admin::connect(Engine::Postgres, &url)), most.clone());
-    let tap = Tap::new(db.port(), move |direction, piece, _| {
-        if direction == Direction::Request && !occurrences(piece, "pg_default_acl").is_empty() {
-            let sql = "SELECT count(*) FROM pg_locks JOIN pg_database d ON d.oid = database WHERE datname = current_database() AND relation >= 16384";
-            seen.fetch_max(
-                1 + watcher.lock().unwrap().value(sql).parse::<usize>().unwrap(),
-                Ordering::Relaxed,
-            );
-        }
-        Then::GoOn
-    });
-    assert_eq!(
-        db.configured(tap.settings("0s"), &["describe", "--format=json"])
-            .text()
-            .matches("dependsOn")
-            .count(),
-        250
-    );
-    assert_eq!(most.load(Ordering::Relaxed), 1);
+fn a_schema_with_a_quote_can_be_mapped(db: &Database) {
+    for schema in [r#""a""b""#, "c"] {
+        db.run(&format!(
+            "CREATE SCHEMA {schema} CREATE TABLE t (id int) CREATE TABLE child () INHERITS (t)"
+        ));
+    }
+    let url = db.url.as_str();
+    let run = Run::of(sql_discover().args(["diff", url, url, r#"--map-schema=a"b=c"#]), b"");
+    assert_eq!(run.text(), "no differences\n");
 }
 
 fn the_dictionary_has_objects(db: &Database) {
@@ -368,33 +338,6 @@ fn what_a_login_cannot_see_is_named(db: &Database) {
         gate.diff(&[url.as_str()]).findings(),
         &["trigger g removed", "1 change", ": routines, grants\n"],
     );
-}
-
-fn a_table_that_flips_has_one_real_shape(db: &Database) {
-    const BUSY: usize = 3;
-    (0..BUSY).for_each(|n| drop(db.run(&format!("CREATE TABLE t{n} (a int, UNIQUE KEY u (a))"))));
-    let is_done = &AtomicBool::new(false);
-    let runs = thread::scope(|scope| {
-        for (n, mut admin) in (0..BUSY).map(|n| (n, Admin::connect(Engine::Mysql, &db.url))) {
-            scope.spawn(move || {
-                let flips = [
-                    "MODIFY a int NOT NULL, DROP KEY u",
-                    "MODIFY a int NULL, ADD UNIQUE KEY u (a)",
-                ]
-                .iter()
-                .cycle();
-                for flip in flips.take(2000).take_while(|_| !is_done.load(Ordering::Relaxed)) {
-                    admin.run(&format!("ALTER TABLE t{n} {flip}; DO SLEEP(0.05)"));
-                }
-            });
-        }
-        let runs = (0..8).map(|_| db.command(&["describe", "--format=jsonl"])).collect_vec();
-        is_done.store(true, Ordering::Relaxed);
-        runs
-    });
-    for table in runs.iter().flat_map(Run::json_lines) {
-        assert_eq!(table["columns"][0]["nullable"], table["indexes"] != json!([]), "{table}");
-    }
 }
 
 fn sql_server_has_objects() {

@@ -45,7 +45,8 @@ fn folders_are_updated(db: &Database) {
     for folder in &released {
         shop.run_in(folder.path(), "diff out").succeeded();
     }
-    db.run("DROP TABLE visits; ALTER TABLE products ADD price int");
+    // Otherwise autovacuum could change the estimates between two runs.
+    db.run("DROP TABLE visits; ALTER TABLE products ADD price int; ANALYZE");
     for folder in &released {
         assert_eq!(describe(folder), describe(&fresh));
         assert!(!folder.path().join("out/tables/public.visits.md").exists());

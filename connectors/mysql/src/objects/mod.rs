@@ -21,6 +21,7 @@ use crate::list;
 use crate::listed::SYSTEM_SCHEMAS;
 use crate::pool::Pool;
 use crate::row::Row;
+use crate::sql_dialect::plain_type;
 use crate::targeting::{Template, identifier, text_literal};
 
 const ROUTINE_NAMES: Template = Template::new(include_str!("../../sql/objects/routine_names.sql"))
@@ -118,8 +119,7 @@ pub(crate) async fn chunk(
     }
     for row in parameters.iter().sorted_by_key(|row| row.number(3).ok()) {
         let Some(routine) = objects.get_mut(&name(row)?) else { continue };
-        let list = routine.option("arguments").into_iter().chain([&*row.text(4)]).join(", ");
-        routine.set("arguments", list);
+        add_parameter(routine, row);
     }
     for row in &grants {
         let Some(object) = objects.get_mut(&name(row)?) else { continue };
@@ -129,6 +129,21 @@ pub(crate) async fn chunk(
         object.properties.grants.extend(grant);
     }
     Ok(listed.iter().map(|it| objects.remove(&it.name)).collect())
+}
+
+fn add_parameter(routine: &mut Object, row: &Row) {
+    let mut add = |option, item: &str| {
+        let list = routine.option(option).into_iter().chain([item]).join(", ");
+        routine.set(option, list);
+    };
+    let sql_type = plain_type(&row.text(5), None);
+    match row.optional_text(4) {
+        Some(name) => add("arguments", &format!("{name} {sql_type}")),
+        None => add("returns", &sql_type),
+    }
+    if let Some(collation) = row.optional_text(6) {
+        add("collation", &collation);
+    }
 }
 
 /// Takes its fields and options from the columns from `first` on.

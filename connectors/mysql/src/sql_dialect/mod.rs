@@ -34,7 +34,7 @@ pub(crate) const SQL_DIALECT: SqlDialect = SqlDialect {
 };
 
 /// MySQL 8 no longer shows an integer's display width, but for `tinyint(1)`, which drivers take for a boolean.
-fn plain_type(spelling: &str, base: Option<&str>) -> String {
+pub(crate) fn plain_type(spelling: &str, base: Option<&str>) -> String {
     let spelling = base.unwrap_or(spelling);
     let (words, _) = split_type(spelling);
     match words.split(' ').next().unwrap_or_default() {

@@ -6,17 +6,17 @@ pub(crate) mod acl;
 use std::collections::HashMap;
 
 use anyhow::Context;
+use discovery_core::ListedObject;
 use discovery_core::backend::ObjectScope;
 use discovery_core::structure::{Grant, Object, ObjectKind, ObjectName};
-use discovery_core::{FailureKind, ListedObject};
 use futures::future::try_join_all;
 use itertools::Itertools;
 use tokio_postgres::types::Type;
 
 use self::acl::Acl;
-use crate::list;
 use crate::row::Row;
 use crate::transaction::Transaction;
+use crate::{errors, list};
 
 /// Stands for the whole database, in place of a schema's OID.
 const DATABASE: u32 = 0;
@@ -169,11 +169,7 @@ fn decode(kind: ObjectKind, row: &Row) -> anyhow::Result<(ObjectId, Object)> {
         }
     }
     if matches!(kind, ObjectKind::View | ObjectKind::Rule) {
-        // The server prints these by today's catalog, and not by that of our snapshot.
-        let query = object.properties.definition.as_mut().ok_or_else(|| {
-            FailureKind::ChangedMeanwhile
-                .with_fix(format!("a {kind} was dropped during the discovery"), "try again")
-        })?;
+        let query = object.properties.definition.as_mut().ok_or_else(errors::dropped_meanwhile)?;
         *query = query.trim().trim_end_matches(';').into();
     }
     Ok(((kind, row.get(0)?), object))

@@ -73,20 +73,28 @@ fn align(mut sides: [&mut Properties; 2]) {
     // A restore installs the version of an extension that comes with the server.
     let [old, new] = sides.each_mut().map(|it| it.options.remove("latestInPostgres"));
     if old.is_some() && new.is_some() && old != new {
-        sides.iter_mut().for_each(|it| drop(it.options.remove("version")));
+        for side in &mut sides {
+            side.options.remove("version");
+        }
     }
     // `public` starts with an owner and grants that differ between versions, and that no other schema starts with.
     let [old, new] = sides.each_mut().map(|it| it.options.remove("builtInGrants"));
     if old == new {
         return;
     }
-    let is_built_in = |privilege: &String| old.iter().chain(&new).any(|it| it.contains(privilege));
-    for side in sides {
-        side.owner = None;
-        for grant in
-            side.grants.iter_mut().filter(|it| it.grantee == Grant::PUBLIC && it.on_new.is_none())
-        {
-            grant.privileges.retain(|it| !is_built_in(it));
+    let built_in = [old, new].map(Option::unwrap_or_default);
+    let is_public = |it: &Grant| it.grantee == Grant::PUBLIC && it.on_new.is_none();
+    for (own, other) in [(0, 1), (1, 0)] {
+        let theirs =
+            sides[other].grants.iter().find(|it| is_public(it)).cloned().unwrap_or_default();
+        let counts = |name: &String| {
+            !built_in[own].contains(name)
+                || built_in[other].contains(name)
+                || theirs.privileges.contains(name)
+        };
+        sides[own].owner = None;
+        for grant in sides[own].grants.iter_mut().filter(|it| is_public(it)) {
+            grant.privileges.retain(counts);
         }
     }
 }
@@ -101,6 +109,29 @@ fn is_made_up(name: &str, _: &[&str]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_the_grants_that_public_starts_with_are_alike_between_versions() {
+        let public = |built_in: &str, held: &str| Properties {
+            options: [("builtInGrants".into(), built_in.into())].into(),
+            grants: vec![Grant {
+                grantee: Grant::PUBLIC.into(),
+                privileges: held.split_whitespace().map(Into::into).collect(),
+                ..Grant::default()
+            }],
+            ..Properties::default()
+        };
+        for (in_13, in_18, are_alike) in [
+            ("CREATE USAGE", "USAGE", true),
+            ("CREATE USAGE", "CREATE USAGE", true),
+            ("USAGE", "CREATE USAGE", false),
+            ("CREATE USAGE", "", false),
+        ] {
+            let (mut old, mut new) = (public("CREATE, USAGE", in_13), public("USAGE", in_18));
+            align([&mut old, &mut new]);
+            assert_eq!(old == new, are_alike, "{in_13} and {in_18}");
+        }
+    }
 
     #[test]
     fn versions_13_and_14_are_alike() {

@@ -44,9 +44,12 @@ pub fn facts(properties: &Properties) -> Vec<Fact<'_>> {
 }
 
 pub fn options(options: &Options) -> impl Iterator<Item = String> {
-    // A sequence usually counts from 1, and by 1.
-    let is_usual =
-        |name: &str, value: &str| matches!((name, value), ("increment" | "minimum" | "start", "1"));
+    let is_usual = |name: &str, value: &str| match name {
+        "increment" | "minimum" | "start" => value == "1",
+        // These only help `diff` to compare two versions of a server.
+        "builtInGrants" | "latestInPostgres" => true,
+        _ => false,
+    };
     options.iter().filter(move |it| !is_usual(it.0, it.1)).map(|(name, value)| match &**value {
         "yes" => option_words(name),
         value => format!("{} {value}", option_words(name)),

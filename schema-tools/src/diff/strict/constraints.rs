@@ -59,9 +59,11 @@ fn is_missed(tables: Tables<'_>, old: &Index) -> bool {
 
 fn is_new_rule(tables: Tables<'_>, new: &Index) -> bool {
     let columns = new.columns.iter().flatten().collect_vec();
-    // These make a unique index refuse more than equal values.
-    let is_stricter =
-        !new.exclusion.is_empty() || new.nulls_not_distinct || !new.prefix_lengths.is_empty();
+    // These make a unique index refuse more than equal values. One by GiST is `WITHOUT OVERLAPS`.
+    let is_stricter = new.method.as_deref() == Some("gist")
+        || !new.exclusion.is_empty()
+        || new.nulls_not_distinct
+        || !new.prefix_lengths.is_empty();
     (new.unique || !new.exclusion.is_empty())
         && new.state != Some(ConstraintState::Disabled)
         && !tables.old.constraints.indexes.iter().any(|old| tables.equivalence.of_indexes(old, new))

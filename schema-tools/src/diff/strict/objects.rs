@@ -35,12 +35,6 @@ fn narrower_if(is_narrower: bool) -> Verdict {
     if is_narrower { BREAKING } else { SECURITY }
 }
 
-impl Subject<'_> {
-    fn has(&self, option: &str, value: &str) -> bool {
-        self.properties.options.get(option).is_some_and(|it| it == value)
-    }
-}
-
 /// A row passes if any permissive policy admits it, and every restrictive one does.
 fn of_policy(policy: &Subject<'_>, fact: &Fact<'_>) -> Verdict {
     let is_restrictive = policy.has("restrictive", "yes");
@@ -48,6 +42,7 @@ fn of_policy(policy: &Subject<'_>, fact: &Fact<'_>) -> Verdict {
         Fact::Added => narrower_if(is_restrictive),
         Fact::Removed => narrower_if(!is_restrictive),
         Fact::Option("using" | "check", [_, Some("true")]) => SECURITY,
+        Fact::Option("using" | "check", [_, Some("false")]) => BREAKING,
         Fact::Option("disabled", [_, new]) => narrower_if(new.is_none()),
         _ => BOTH,
     }
@@ -58,6 +53,10 @@ fn of_addition(subject: &Subject<'_>) -> Verdict {
     match subject.kind {
         ObjectKind::Constraint | ObjectKind::Index | ObjectKind::Column => {
             Verdict::breaking_if(is_rule(subject))
+        }
+        // A partition lists its table's trigger only once the two differ.
+        ObjectKind::Trigger if subject.holder.is_some() && subject.has("disabled", "yes") => {
+            BREAKING
         }
         // Everyone may call a new routine and use a new type, but with no more than their own rights.
         ObjectKind::Schema | ObjectKind::Partition | ObjectKind::Sequence if is_open => SECURITY,
@@ -91,6 +90,12 @@ fn definition_breaks(subject: &Subject<'_>, old: &str, new: &str) -> bool {
 fn of_option(subject: &Subject<'_>, name: &str, [old, new]: [Option<&str>; 2]) -> Verdict {
     let [before, after] = [old, new].map(|it| it.and_then(|number| number.parse::<i128>().ok()));
     match name {
+        // A materialized view is filled with its owner's rights, and does not say so.
+        "security"
+            if subject.kind == ObjectKind::View && ![old, new].contains(&Some("invoker")) =>
+        {
+            NEITHER
+        }
         "security" => narrower_if(new == Some("invoker")),
         "rowSecurity" | "forcedRowSecurity" => narrower_if(new.is_some()),
         "checkOption" => narrower_if(old.is_none() || new == Some("cascaded")),
@@ -99,7 +104,7 @@ fn of_option(subject: &Subject<'_>, name: &str, [old, new]: [Option<&str>; 2]) -
         // Without a search path of its own, a routine runs whatever its caller puts in its way.
         "settings"
             if subject.has("security", "definer")
-                && old.is_some_and(|it| it.contains("search_path")) =>
+                && search_path(old).is_some_and(|it| Some(it) != search_path(new)) =>
         {
             SECURITY
         }
@@ -109,7 +114,11 @@ fn of_option(subject: &Subject<'_>, name: &str, [old, new]: [Option<&str>; 2]) -
         "disabled" | "notNull" | "unique" => Verdict::breaking_if(new.is_some()),
         "inherits" | "partitionOf" => Verdict::breaking_if(old.is_some()),
         "arguments" | "returns" | "bound" | "partitionKey" | "server" | "subtype" | "engine"
-        | "firesOn" => BREAKING,
+        | "firesOn" | "onReplicas" => BREAKING,
         _ => NEITHER,
     }
+}
+
+fn search_path(settings: Option<&str>) -> Option<&str> {
+    settings?.split("; ").find(|it| it.starts_with("search_path="))
 }

@@ -26,6 +26,9 @@ impl Difference {
         verdict: Verdict,
     ) -> Self {
         let words = match change {
+            Change::TableAdded(_) if verdict.security => {
+                Words::new(Kind::TableAdded, format!("{kind} added, with grants"))
+            }
             Change::TableAdded(_) => Words::new(Kind::TableAdded, format!("{kind} added")),
             Change::TableRemoved(_) => Words::new(Kind::TableRemoved, format!("{kind} removed")),
             Change::Object(change) => objects::words(change),
@@ -252,11 +255,18 @@ fn of_constraint<C: Constraint + Display>(
 
 /// An option that is only on or off has the value `yes`.
 fn option(kind: Kind, name: &str, values: [Option<&str>; 2]) -> Words {
-    let noun = option_words(name);
+    let noun = match name {
+        "using" | "check" => format!("{} condition", name.to_uppercase()),
+        "returns" => "result".into(),
+        "inherits" | "partitionOf" => "parent".into(),
+        "firesOn" => "timing".into(),
+        "onReplicas" => "firing on replicas".into(),
+        _ => option_words(name),
+    };
     let sentence = match values {
         [None, Some("yes")] => format!("now has the option {noun}"),
         [Some("yes"), None] => format!("no longer has the option {noun}"),
-        [None, Some(new)] => format!("now has the {noun} {new}"),
+        [None, Some(new)] => format!("now has its {noun} set to {new}"),
         _ => return setting(kind, &noun, values).of_property(name),
     };
     Words::new(kind, sentence).between(values[0], values[1]).of_property(name)

@@ -11,6 +11,7 @@ use super::{Words, from_to, option};
 use crate::diff::{ChangeKind as Kind, Fact, ObjectChange, Subject};
 
 const LINES_SHOWN: usize = 8;
+const LONG_LINE: usize = 200;
 /// After this, the lines that are shown may be more than the fewest.
 const TIME_FOR_LINES: Duration = Duration::from_millis(200);
 
@@ -18,7 +19,10 @@ pub(super) fn words(ObjectChange { subject, fact }: &ObjectChange<'_>) -> Words 
     let [added, removed, changed] =
         kinds(subject.holder.map_or(subject.kind, |it| it.kind), subject);
     let words = match *fact {
-        Fact::Added => Words::new(added, "added"),
+        Fact::Added => Words::new(added, addition(subject)),
+        Fact::Removed if subject.kind == ObjectKind::Column => {
+            Words::new(removed, "no longer has settings of its own")
+        }
         Fact::Removed => Words::new(removed, "removed"),
         Fact::Comment([old, new]) => {
             Words::new(Kind::CommentChanged, "has another comment").between(old, new)
@@ -65,6 +69,15 @@ pub(super) fn words(ObjectChange { subject, fact }: &ObjectChange<'_>) -> Words 
     }
 }
 
+fn addition(subject: &Subject<'_>) -> &'static str {
+    match subject.kind {
+        ObjectKind::Column => "now has settings of its own",
+        _ if subject.has("disabled", "yes") && subject.holder.is_some() => "is disabled",
+        _ if subject.has("security", "definer") => "added, which runs with its owner's rights",
+        _ => "added",
+    }
+}
+
 /// Those of one that was added, removed and changed. What is within a partition or a domain only changes that.
 fn kinds(kind: ObjectKind, subject: &Subject<'_>) -> [Kind; 3] {
     use ObjectKind as Of;
@@ -88,8 +101,13 @@ fn kinds(kind: ObjectKind, subject: &Subject<'_>) -> [Kind; 3] {
     if subject.holder.is_some() { [kinds[2]; 3] } else { kinds }
 }
 
-fn changed_lines(old: &str, new: &str) -> Vec<String> {
-    let [old, new] = [old, new].map(|text| text.lines().collect_vec());
+fn changed_lines<'t>(old: &'t str, new: &'t str) -> Vec<String> {
+    // MySQL prints a whole query on one line.
+    let pieces = |line: &'t str| {
+        let pieces = line.split_inclusive(move |c| c == ',' && line.len() > LONG_LINE);
+        pieces.chain(line.is_empty().then_some(line))
+    };
+    let [old, new] = [old, new].map(|text| text.lines().flat_map(pieces).collect_vec());
     let diff = TextDiff::configure().timeout(TIME_FOR_LINES).diff_slices(&old, &new);
     let mut changes = diff.iter_all_changes().filter(|it| it.tag() != ChangeTag::Equal);
     let shown = changes.by_ref().take(LINES_SHOWN);

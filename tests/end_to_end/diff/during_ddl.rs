@@ -1,0 +1,124 @@
+//! Baselines while other sessions lock, drop and alter tables.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::gate::Gate;
+use super::whole::{baseline, create_objects};
+use crate::support::admin::Admin;
+use crate::support::database::Database;
+use crate::support::run::Run;
+use crate::support::server::Engine;
+use crate::support::tap::{Direction, Tap, Then, occurrences};
+use crate::support::{assert_contains, on_servers};
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    itertools::concat([
+        on_any_postgres![
+            a_lock_does_not_hang_a_baseline,
+            a_view_that_is_dropped_meanwhile_is_left_out,
+            no_lock_on_a_view_is_kept,
+        ],
+        on_servers!([Engine::Mysql], [a_table_that_flips_has_one_real_shape]),
+        on_servers(
+            &name_of!(a_locked_view_is_named),
+            &[Engine::Mysql],
+            |it| it.is_at_least(&[8]),
+            a_locked_view_is_named,
+        ),
+    ])
+}
+
+fn a_lock_does_not_hang_a_baseline(db: &Database) {
+    create_objects(db);
+    let mut migration = Admin::connect(Engine::Postgres, &db.url);
+    migration.run("BEGIN; LOCK TABLE users");
+    assert_contains(
+        &db.command(&["describe", "--format=json"]).failure(),
+        &["public.users is locked by another session"],
+    );
+    assert_contains(
+        db.command(&["describe", "--format=json", "--ignore=views"]).text(),
+        &["public_own", "BEFORE UPDATE"],
+    );
+}
+
+fn a_locked_view_is_named(db: &Database) {
+    create_objects(db);
+    let mut migration = Admin::connect(Engine::Mysql, &db.url);
+    migration.run("LOCK TABLES users WRITE");
+    assert_contains(
+        &db.command(&["describe", "--format=json"]).failure(),
+        &[".v, or a table that it uses, is locked"],
+    );
+}
+
+fn a_view_that_is_dropped_meanwhile_is_left_out(db: &Database) {
+    create_objects(db);
+    let admin = Mutex::new(Admin::connect(Engine::Postgres, &db.url));
+    let tap = Tap::new(db.port(), move |direction, piece, _| {
+        if direction == Direction::Request && !occurrences(piece, "pg_statistic_ext").is_empty() {
+            admin.lock().unwrap().run("DROP VIEW IF EXISTS v");
+        }
+        Then::GoOn
+    });
+    let gate = Gate::save(&[], |args| db.configured(tap.settings("60s"), args));
+    assert_eq!(baseline(&gate)["tables"].as_array().unwrap().len(), 1);
+}
+
+/// Objects are listed after all tables, and by then no lock may be left.
+fn no_lock_on_a_view_is_kept(db: &Database) {
+    db.create_tables(250);
+    db.run(&(0..250).map(|n| format!("CREATE VIEW v{n} AS TABLE t{n:03};")).join(""));
+    let (url, most) = (db.url.clone(), Arc::new(AtomicUsize::new(0)));
+    let (watcher, seen) = (Mutex::new(Admin::connect(Engine::Postgres, &url)), most.clone());
+    let tap = Tap::new(db.port(), move |direction, piece, _| {
+        if direction == Direction::Request && !occurrences(piece, "pg_default_acl").is_empty() {
+            let sql = "SELECT count(*) FROM pg_locks JOIN pg_database d ON d.oid = database WHERE datname = current_database() AND relation >= 16384";
+            seen.fetch_max(
+                1 + watcher.lock().unwrap().value(sql).parse::<usize>().unwrap(),
+                Ordering::Relaxed,
+            );
+        }
+        Then::GoOn
+    });
+    assert_eq!(
+        db.configured(tap.settings("0s"), &["describe", "--format=json"])
+            .text()
+            .matches("dependsOn")
+            .count(),
+        250
+    );
+    assert_eq!(most.load(Ordering::Relaxed), 1);
+}
+
+fn a_table_that_flips_has_one_real_shape(db: &Database) {
+    const BUSY: usize = 3;
+    (0..BUSY).for_each(|n| drop(db.run(&format!("CREATE TABLE t{n} (a int, UNIQUE KEY u (a))"))));
+    let is_done = &AtomicBool::new(false);
+    let runs = thread::scope(|scope| {
+        for (n, mut admin) in (0..BUSY).map(|n| (n, Admin::connect(Engine::Mysql, &db.url))) {
+            scope.spawn(move || {
+                let flips = [
+                    "MODIFY a int NOT NULL, DROP KEY u",
+                    "MODIFY a int NULL, ADD UNIQUE KEY u (a)",
+                ]
+                .iter()
+                .cycle();
+                for flip in flips.take(2000).take_while(|_| !is_done.load(Ordering::Relaxed)) {
+                    admin.run(&format!("ALTER TABLE t{n} {flip}; DO SLEEP(0.05)"));
+                }
+            });
+        }
+        let runs = (0..8).map(|_| db.command(&["describe", "--format=jsonl"])).collect_vec();
+        is_done.store(true, Ordering::Relaxed);
+        runs
+    });
+    for table in runs.iter().flat_map(Run::json_lines) {
+        assert_eq!(table["columns"][0]["nullable"], table["indexes"] != json!([]), "{table}");
+    }
+}
