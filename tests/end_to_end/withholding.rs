@@ -247,7 +247,7 @@ fn slips_that_other_matches_would_hide_are_errors(db: &Database) {
     let slips = "note|X (?i)note|X (?i)(note|X) ^(?:note|X)$ .*(note|pasword).* note| note|password* \
                  note|password_(hsh|salt) (note|pasword)(_hash|_salt)? note|MANYX MANYX|note \
                  note|pass note|sn note|social_security note|^pass* note|[Pp]asword[_-]?hash note|.*hsah \
-                 note|pasword_\\w+ note|pasword_[a-z]+ note|\\w*pasword\\d* note|s[n] note|pasword[^x]+";
+                 note|pasword_\\w+ note|pasword_[a-z]+ note|\\w*pasword\\d* note|s[n] note|sn.* note|pasword[^x]+";
     for pattern in slips.split(' ') {
         assert_contains(
             read(&pattern.replace("MANY", &many).replace('X', "pasword_hash")).error(),

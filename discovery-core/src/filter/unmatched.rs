@@ -236,7 +236,8 @@ fn loosely(entry: &str) -> Option<Regex> {
     RegexBuilder::new(&pattern).size_limit(1 << 20).build().ok()
 }
 
-/// A column's name often has several words, and a rule only one of them. Two letters say too little.
+/// A column's name often has several words, and a rule only one of them. Two letters say too little,
+/// unless only one is missing before them.
 fn is_meant_for(spelling: &str, column: &str) -> bool {
     let column = column.to_lowercase();
     let is_part = |word: &str| {
@@ -245,7 +246,8 @@ fn is_meant_for(spelling: &str, column: &str) -> bool {
         })
     };
     words(spelling).any(|word| {
-        word.len() > 2 && (resembles(&word, &column) || is_part(word.trim_matches('_')))
+        column.get(1..) == Some(&word)
+            || word.len() > 2 && (resembles(&word, &column) || is_part(word.trim_matches('_')))
     })
 }
 

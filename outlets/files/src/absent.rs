@@ -9,8 +9,6 @@ use tracing::info;
 
 use crate::state::State;
 
-const HIDDEN: &str = "it is gone, or hidden from this login";
-
 /// Forgets the tables that are gone. Any other that the filters let through fails, since its rows would go stale.
 pub async fn settle(
     state: &mut State,
@@ -27,7 +25,7 @@ pub async fn settle(
                 Some(None) => {
                     "it is now of a kind that is not selected, as `tables --explain` shows"
                 }
-                None if hidden.contains(name) => HIDDEN,
+                None if hidden.contains(name) => "it is gone, or hidden from this login",
                 None => {
                     info!(
                         "{name} is gone; a new table of that name will be read from its beginning"
@@ -57,7 +55,10 @@ pub async fn check_hidden(
         // MySQL 5.7 admits to a table that it does not list, when it is asked by name.
         let denied = found.values().filter(|it| it.details.denial.is_some()).map(|it| &it.name);
         for name in hidden.iter().chain(denied) {
-            failures.record(stale(name, HIDDEN));
+            failures.record(stale(
+                name,
+                "it is hidden from this login (if it is gone, delete its file)",
+            ));
         }
     }
     Ok(())

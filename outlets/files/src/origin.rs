@@ -59,13 +59,19 @@ pub async fn check_replaceable(
         if saved.as_ref().and_then(|it| it.members) == now.members {
             continue;
         }
+        if let Some(table) = saved.and_then(|it| it.table_in(now.database.as_deref())) {
+            bail!(
+                "{} holds rows of {table}, which merged rows would replace; merge into another \
+                 name, or delete the file",
+                path.display()
+            );
+        }
         let is_left_out = |table: &TableName| {
             !selected.contains(table) && session.source().filter.exclusion_of(table).is_none()
         };
         let tenants =
             tenants_in(&path).with_context(|| format!("cannot read {}", path.display()))?;
         let members = tenants.into_iter().map(|it| TableName::new(it, name.table.clone()));
-        let members = members.chain(saved.and_then(|it| it.table_in(now.database.as_deref())));
         check_gone(&members.filter(is_left_out).collect_vec(), &path, session).await?;
     }
     Ok(())

@@ -145,7 +145,7 @@ pub async fn compare(
             schemas: &schemas,
             roles: Roles::Mapped(roles),
             is_same_product,
-            is_retyped: false,
+            retyped: &[],
         },
         policy,
         compared,

@@ -11,12 +11,13 @@ use super::{Change, ColumnChange, ConstraintChange, Equivalence, TableChange, Ta
 use crate::description::{Column, Description};
 
 /// Calls `take` with each change. What only one side's login can see makes none.
-pub(super) fn compare(mut tables: Tables<'_>, mut take: impl FnMut(Change<'_>)) {
+pub(super) fn compare(tables: Tables<'_>, mut take: impl FnMut(Change<'_>)) {
     let types: HashMap<_, _> =
         tables.old.columns.iter().map(|it| (&it.name, &it.source_type)).collect();
     let is_retyped =
-        |new: &Column| types.get(&new.name).is_some_and(|&old| *old != new.source_type);
-    tables.equivalence.is_retyped = tables.new.columns.iter().any(is_retyped);
+        |new: &&Column| types.get(&new.name).is_some_and(|&old| *old != new.source_type);
+    let retyped = &tables.new.columns.iter().filter(is_retyped).map(|it| &*it.name).collect_vec();
+    let tables = Tables { equivalence: Equivalence { retyped, ..tables.equivalence }, ..tables };
     let masked = (tables.old.hides_definitions != tables.new.hides_definitions)
         .then(|| [tables.old, tables.new].map(Description::without_definitions));
     let tables = masked.as_ref().map_or(tables, |[old, new]| Tables { old, new, ..tables });

@@ -15,8 +15,8 @@ pub struct Equivalence<'a> {
     pub roles: Roles<'a>,
     /// Each product has collations of its own, so the same DDL gets different ones.
     pub is_same_product: bool,
-    /// Whether a column of the table has another type, so that casts may have come or gone.
-    pub is_retyped: bool,
+    /// The table's columns that have another type now, so that casts of them may have come or gone.
+    pub retyped: &'a [&'a str],
 }
 
 /// Which role of the new side stands for which of the old. Each may also have its schema's name in its own.
@@ -36,7 +36,7 @@ impl<'a> Equivalence<'a> {
             schemas,
             roles: Roles::OfTenants,
             is_same_product: true,
-            is_retyped: false,
+            retyped: &[],
         }
     }
 
@@ -139,7 +139,8 @@ impl<'a> Equivalence<'a> {
             return true;
         }
         let (old, new) = (self.old.quoting.read(old), self.new.quoting.read(new));
-        (self.is_retyped || comparisons_as_text(&old) == comparisons_as_text(&new))
+        let is_retyped = new.iter().any(|it| self.retyped.contains(&&*it.text));
+        (is_retyped || comparisons_as_text(&old) == comparisons_as_text(&new))
             && self
                 .of_tokens(&(self.old.plain_expression)(&old), &(self.new.plain_expression)(&new))
     }

@@ -62,6 +62,11 @@ impl<'a> Subject<'a> {
         self.properties.options.get(option).is_some_and(|it| it == value)
     }
 
+    /// A partition lists its table's trigger only while the two differ, so this comes and goes as a whole.
+    pub(super) fn is_silenced_in_partition(&self) -> bool {
+        self.holder.is_some() && (self.has("disabled", "yes") || self.has("onReplicas", "only"))
+    }
+
     fn whole(kind: ObjectKind, properties: &'a Properties) -> Self {
         Self { kind, properties, part: None, holder: None }
     }

@@ -78,7 +78,7 @@ fn align(mut sides: [&mut Properties; 2]) {
         }
     }
     // `public` starts with an owner and grants that differ between versions, and that no other schema starts with.
-    let [old, new] = sides.each_mut().map(|it| it.options.remove("builtInGrants"));
+    let [old, new] = sides.each_mut().map(|it| it.options.remove("builtIn"));
     if old == new {
         return;
     }
@@ -92,7 +92,9 @@ fn align(mut sides: [&mut Properties; 2]) {
                 || built_in[other].contains(name)
                 || theirs.privileges.contains(name)
         };
-        sides[own].owner = None;
+        sides[own]
+            .owner
+            .take_if(|_| built_in.iter().all(|it| it.is_empty() || it.contains("owner")));
         for grant in sides[own].grants.iter_mut().filter(|it| is_public(it)) {
             grant.privileges.retain(counts);
         }
@@ -113,7 +115,7 @@ mod tests {
     #[test]
     fn only_the_grants_that_public_starts_with_are_alike_between_versions() {
         let public = |built_in: &str, held: &str| Properties {
-            options: [("builtInGrants".into(), built_in.into())].into(),
+            options: [("builtIn".into(), built_in.into())].into(),
             grants: vec![Grant {
                 grantee: Grant::PUBLIC.into(),
                 privileges: held.split_whitespace().map(Into::into).collect(),

@@ -107,7 +107,7 @@ impl Properties {
         }
         self.options.retain(|name, _| match (kind, &**name) {
             (_, "rowSecurity" | "forcedRowSecurity") => categories.has(Category::Policies),
-            (_, "builtInGrants") => true,
+            (_, "builtIn") => true,
             (ObjectKind::Table | ObjectKind::Schema, _) | (_, "sqlMode") => {
                 categories.has(Category::Options)
             }

@@ -47,7 +47,7 @@ pub fn options(options: &Options) -> impl Iterator<Item = String> {
     let is_usual = |name: &str, value: &str| match name {
         "increment" | "minimum" | "start" => value == "1",
         // These only help `diff` to compare two versions of a server.
-        "builtInGrants" | "latestInPostgres" => true,
+        "builtIn" | "latestInPostgres" => true,
         _ => false,
     };
     options.iter().filter(move |it| !is_usual(it.0, it.1)).map(|(name, value)| match &**value {

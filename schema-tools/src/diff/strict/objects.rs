@@ -54,10 +54,7 @@ fn of_addition(subject: &Subject<'_>) -> Verdict {
         ObjectKind::Constraint | ObjectKind::Index | ObjectKind::Column => {
             Verdict::breaking_if(is_rule(subject))
         }
-        // A partition lists its table's trigger only once the two differ.
-        ObjectKind::Trigger if subject.holder.is_some() && subject.has("disabled", "yes") => {
-            BREAKING
-        }
+        _ if subject.is_silenced_in_partition() => BREAKING,
         // Everyone may call a new routine and use a new type, but with no more than their own rights.
         ObjectKind::Schema | ObjectKind::Partition | ObjectKind::Sequence if is_open => SECURITY,
         _ if is_open && subject.has("security", "definer") => SECURITY,
@@ -74,7 +71,7 @@ fn is_missed(subject: &Subject<'_>) -> bool {
     match subject.kind {
         ObjectKind::Statistics | ObjectKind::Constraint | ObjectKind::Column => false,
         ObjectKind::Index => is_rule(subject),
-        _ => true,
+        _ => !subject.is_silenced_in_partition(),
     }
 }
 

@@ -23,6 +23,9 @@ pub(super) fn words(ObjectChange { subject, fact }: &ObjectChange<'_>) -> Words 
         Fact::Removed if subject.kind == ObjectKind::Column => {
             Words::new(removed, "no longer has settings of its own")
         }
+        Fact::Removed if subject.is_silenced_in_partition() => {
+            Words::new(removed, "is enabled again, or removed")
+        }
         Fact::Removed => Words::new(removed, "removed"),
         Fact::Comment([old, new]) => {
             Words::new(Kind::CommentChanged, "has another comment").between(old, new)
@@ -72,7 +75,7 @@ pub(super) fn words(ObjectChange { subject, fact }: &ObjectChange<'_>) -> Words 
 fn addition(subject: &Subject<'_>) -> &'static str {
     match subject.kind {
         ObjectKind::Column => "now has settings of its own",
-        _ if subject.has("disabled", "yes") && subject.holder.is_some() => "is disabled",
+        _ if subject.is_silenced_in_partition() => "no longer fires",
         _ if subject.has("security", "definer") => "added, which runs with its owner's rights",
         _ => "added",
     }
