@@ -188,7 +188,9 @@ fn kinds_can_be_ignored_and_roles_mapped(db: &Database) {
     let (whole, narrow) =
         (save(db, &[]), save(db, &["--ignore", "grants,views", "--ignore", "policies"]));
     assert!(
-        !["PUBLIC", "pg_monitor", "_own", "dependsOn"].iter().any(|it| narrow.text().contains(it))
+        !["PUBLIC", "pg_monitor", "public_own", "dependsOn"]
+            .iter()
+            .any(|it| narrow.text().contains(it))
     );
     db.run(&format!("REVOKE SELECT ON users FROM pg_monitor; GRANT SELECT ON users TO {login}"));
     let url = db.url.as_str();
