@@ -12,7 +12,7 @@ use crate::assemble::{Draft, Drafts, Query};
 use crate::dialect::Dialect;
 use crate::errors::{BAD_VALUE, LOGIN_DENIED, QueryError, UNKNOWN_DATABASE};
 use crate::pool::Pool;
-use crate::targeting::{Targeting, identifier};
+use crate::targeting::{Targeting, identifier, qualified};
 
 const DATABASE_ACCESS_DENIED: u16 = 1044;
 const UNKNOWN_COLUMN: u16 = 1054;
@@ -139,12 +139,11 @@ pub(crate) async fn is_obscured(pool: &Pool, name: &TableName) -> anyhow::Result
 }
 
 async fn probe(pool: &Pool, name: &TableName, selected: &str) -> Result<(), QueryError> {
-    let table = format!("{}.{}", identifier(&name.schema), identifier(&name.table));
     // Unlike a query of the catalog, this waits for `LOCK TABLES`.
     let select = match pool.dialect {
         Dialect::MariaDb => "SET STATEMENT lock_wait_timeout = 5 FOR SELECT",
         Dialect::Dictionary { .. } => "SELECT /*+ SET_VAR(lock_wait_timeout = 5) */",
         Dialect::Mysql57 => "SELECT",
     };
-    pool.run(vec![format!("{select} {selected} FROM {table} LIMIT 0")], ()).await
+    pool.run(vec![format!("{select} {selected} FROM {} LIMIT 0", qualified(name))], ()).await
 }

@@ -5,8 +5,6 @@ use discovery_core::DatabaseId;
 use crate::dialect::Dialect;
 use crate::errors::QueryError;
 use crate::pool::Pool;
-use crate::row::Row;
-use crate::worker::Sink;
 
 /// Each gives whether the server may be a replica, and then its own identifiers.
 const MYSQL: &str =
@@ -17,8 +15,8 @@ const MARIADB: &str = "SELECT @@read_only NOT IN ('0', 'OFF') OR @@gtid_slave_po
 pub(crate) async fn of_server(pool: &Pool) -> anyhow::Result<DatabaseId> {
     let is_mariadb = pool.dialect == Dialect::MariaDb;
     let sql = if is_mariadb { MARIADB } else { MYSQL };
-    let row = match pool.run(vec![sql.into()], LastRow(None)).await {
-        Ok(LastRow(row)) => row,
+    let row = match pool.run(vec![sql.into()], Vec::new()).await {
+        Ok(mut rows) => rows.pop(),
         // A proxy need not know these variables.
         Err(QueryError::Refused(_)) => None,
         Err(QueryError::Fatal(error)) => return Err(error),
@@ -31,13 +29,4 @@ pub(crate) async fn of_server(pool: &Pool) -> anyhow::Result<DatabaseId> {
     // MariaDB stores no identifier, and a container gets another host name each time it is made.
     marks.extend(is_mariadb.then(|| pool.dialer.server.address.to_string()));
     Ok(DatabaseId::new(None, marks))
-}
-
-struct LastRow(Option<Row>);
-
-impl Sink for LastRow {
-    fn accept(&mut self, _: usize, row: &Row) -> anyhow::Result<()> {
-        self.0 = Some(row.clone());
-        Ok(())
-    }
 }

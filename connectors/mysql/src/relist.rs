@@ -53,8 +53,8 @@ pub(crate) async fn alteration_count(pool: &Pool) -> anyhow::Result<u64> {
 }
 
 async fn count(pool: &Pool, sql: &str) -> anyhow::Result<Option<u64>> {
-    match pool.run(vec![sql.into()], Sum(0)).await {
-        Ok(Sum(count)) => Ok(Some(count)),
+    match pool.run(vec![sql.into()], Vec::new()).await {
+        Ok(rows) => Ok(Some(rows.iter().flat_map(|row| row.text(1).parse::<u64>()).sum())),
         Err(QueryError::Refused(_)) => Ok(None),
         Err(QueryError::Fatal(error)) => Err(error),
     }
@@ -81,14 +81,5 @@ impl Sink for Union {
             Ok(_) => Ok(()),
             Err(_) => self.missed.accept(statement, row),
         }
-    }
-}
-
-struct Sum(u64);
-
-impl Sink for Sum {
-    fn accept(&mut self, _: usize, row: &Row) -> anyhow::Result<()> {
-        self.0 += row.text(1).parse::<u64>().unwrap_or_default();
-        Ok(())
     }
 }

@@ -169,3 +169,7 @@ pub(crate) fn text_literal(text: &str) -> String {
 pub(crate) fn identifier(name: &str) -> String {
     format!("`{}`", name.replace('`', "``"))
 }
+
+pub(crate) fn qualified(name: &TableName) -> String {
+    format!("{}.{}", identifier(&name.schema), identifier(&name.table))
+}

@@ -22,7 +22,7 @@ use crate::listed::SYSTEM_SCHEMAS;
 use crate::pool::Pool;
 use crate::row::Row;
 use crate::sql_dialect::plain_type;
-use crate::targeting::{Template, identifier, text_literal};
+use crate::targeting::{Template, qualified, text_literal};
 
 const ROUTINE_NAMES: Template = Template::new(include_str!("../../sql/objects/routine_names.sql"))
     .with_schema_column("routine_schema");
@@ -179,16 +179,13 @@ fn own_name(ObjectName { kind, name, .. }: &ObjectName) -> &str {
 }
 
 /// Only the sequence itself has its limits. If the login may not read it, it is known by its name alone.
-async fn sequence(
-    pool: &Pool,
-    TableName { schema, table }: &TableName,
-) -> anyhow::Result<Vec<Row>> {
+async fn sequence(pool: &Pool, sequence: &TableName) -> anyhow::Result<Vec<Row>> {
+    let TableName { schema, table } = sequence;
     let name = format!("SELECT {}, {}, 'sequence'", text_literal(schema), text_literal(table));
     let limits = format!(
         "{name}, minimum_value AS minimum, maximum_value AS maximum, start_value AS start, increment, \
-         cache_size AS cache, IF(cycle_option, 'yes', NULL) AS cycle FROM {}.{}",
-        identifier(schema),
-        identifier(table)
+         cache_size AS cache, IF(cycle_option, 'yes', NULL) AS cycle FROM {}",
+        qualified(sequence)
     );
     match pool.run(vec![limits], Vec::new()).await {
         Err(QueryError::Refused(_)) => {

@@ -40,9 +40,8 @@ impl Probes {
         };
         let slots = (first_slot..).zip(tables.iter().map(|&it| it.clone())).collect_vec();
         let statements = slots.iter().flat_map(|(slot, table)| {
-            let query = format!("SELECT NULL FROM {} LIMIT 0", query::table(table));
             [
-                format!("SET @probe = {}", text_literal(&query)),
+                format!("SET @probe = {}", text_literal(&query::lock(table))),
                 format!("PREPARE probe_{slot} FROM @probe"),
             ]
         });

@@ -9,10 +9,11 @@ use itertools::Itertools;
 use super::expressions::Expressions;
 use super::relation::Relation;
 use super::text_order::TextOrder;
-use crate::targeting::identifier;
+use crate::targeting::{identifier, qualified};
 
-pub(super) fn table(name: &TableName) -> String {
-    format!("{}.{}", identifier(&name.schema), identifier(&name.table))
+/// Takes the lock on a table's definition, and reads nothing.
+pub(super) fn lock(table: &TableName) -> String {
+    format!("SELECT NULL FROM {} LIMIT 0", qualified(table))
 }
 
 fn condition(condition: &Condition<'_>, is_local: bool) -> anyhow::Result<String> {
@@ -71,7 +72,7 @@ impl Query {
         let mut clauses = vec![format!(
             "{} FROM {} AS t",
             selected.pad_using(1, |_| "NULL".into()).format(", "),
-            table(page.table)
+            qualified(page.table)
         )];
         if let TextOrder::Index(name) = &order {
             clauses.push(format!("FORCE INDEX ({})", identifier(name)));

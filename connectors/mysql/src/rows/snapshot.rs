@@ -19,13 +19,12 @@ use mysql_async::Conn;
 
 use super::exchange::ask;
 use super::probes::Probes;
-use super::query;
 use super::relation::{Relation, STORAGE};
 use super::zones::UTC;
 use crate::connect::Dialer;
 use crate::dialect::Dialect;
 use crate::row::Row;
-use crate::targeting::{Targeting, Template, identifier};
+use crate::targeting::{Targeting, Template, identifier, qualified};
 
 pub(super) const END_OF_PAGE: &str = "ROLLBACK TO SAVEPOINT page";
 pub(super) const DDL_COUNTS: &str = "SHOW GLOBAL STATUS WHERE variable_name IN ('Com_alter_table', 'Com_create_view', 'Com_rename_table', 'Com_truncate')";
@@ -171,7 +170,7 @@ impl Snapshot {
         tables: &[&TableName],
     ) -> anyhow::Result<()> {
         let first_rows =
-            tables.iter().map(|it| format!("SELECT NULL FROM {} LIMIT 1", query::table(it)));
+            tables.iter().map(|it| format!("SELECT NULL FROM {} LIMIT 1", qualified(it)));
         let statements =
             first_rows.chain([self.targeting().query(UPDATE_TIMES, tables)]).collect_vec();
         let mut answers = ask(connection, &statements).await?;
@@ -261,7 +260,7 @@ impl Snapshot {
                 tables.iter().find(|it| *it.schema == *row.text(0) && *it.table == *row.text(1))?;
             Some(format!(
                 "SELECT NULL FROM {} PARTITION ({}) LIMIT 1",
-                query::table(table),
+                qualified(table),
                 identifier(&row.text(2))
             ))
         };

@@ -64,9 +64,7 @@ impl<'r> MysqlPageTransaction<'r> {
             // This fails if the server has ended the snapshot's transaction, as after a deadlock.
             if snapshot.is_some() { END_OF_PAGE } else { "START TRANSACTION" }.into(),
         ];
-        // Each of these takes the lock on a table's definition.
-        let lock = |table: &&TableName| format!("SELECT NULL FROM {} LIMIT 0", query::table(table));
-        statements.extend(tables.iter().map(lock));
+        statements.extend(tables.iter().copied().map(query::lock));
         let preliminaries = statements.len();
 
         let targeting = Targeting { dialect: settings.dialect, schema_sizes: None };

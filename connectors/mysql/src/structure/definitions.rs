@@ -11,10 +11,8 @@ use itertools::Itertools;
 use crate::details::is_obscured;
 use crate::errors::QueryError;
 use crate::pool::Pool;
-use crate::row::Row;
 use crate::sql_dialect::QUOTING;
-use crate::targeting::identifier;
-use crate::worker::Sink;
+use crate::targeting::qualified;
 
 /// A name that no schema or table has.
 pub(super) const ABSENT_NAME: &str = "sql_discover_no_such_name";
@@ -25,9 +23,7 @@ pub(super) async fn add<'t>(
     tables: impl Iterator<Item = (&'t TableName, &'t mut Structure)>,
     lacks_checks: impl Fn(&str) -> bool,
 ) -> anyhow::Result<()> {
-    let show = |name: &TableName| {
-        format!("SHOW CREATE TABLE {}.{}", identifier(&name.schema), identifier(&name.table))
-    };
+    let show = |name: &TableName| format!("SHOW CREATE TABLE {}", qualified(name));
     let (statements, structures): (Vec<_>, Vec<_>) = tables
         .map(|(name, structure)| {
             (name, lacks_checks(&name.schema) && structure.kind != Kind::View, structure)
@@ -123,20 +119,10 @@ fn checks(definition: &str) -> Vec<Check> {
 
 /// `None` if the server refuses one, as it does a login that has grants on single columns.
 async fn fetch(pool: &Pool, statements: Vec<String>) -> anyhow::Result<Option<Vec<String>>> {
-    match pool.run(statements, Definitions::default()).await {
-        Ok(Definitions(texts)) => Ok(Some(texts)),
+    match pool.run(statements, Vec::new()).await {
+        Ok(rows) => Ok(Some(rows.iter().map(|row| row.text(1).into()).collect())),
         Err(QueryError::Refused(_)) => Ok(None),
         Err(QueryError::Fatal(error)) => Err(error),
-    }
-}
-
-#[derive(Default)]
-struct Definitions(Vec<String>);
-
-impl Sink for Definitions {
-    fn accept(&mut self, _: usize, row: &Row) -> anyhow::Result<()> {
-        self.0.push(row.text(1).into());
-        Ok(())
     }
 }
 
