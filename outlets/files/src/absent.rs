@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::anyhow;
-use discovery_core::{Depth, Retries, Session, TABLES_IN_MEMORY, TableName};
+use discovery_core::{Depth, Session, TABLES_IN_MEMORY, TableName};
 use row_reader::{ReadableTables, TableFailures};
 use tracing::info;
 
@@ -17,8 +17,7 @@ pub async fn settle(
     failures: &mut TableFailures,
 ) -> anyhow::Result<()> {
     for names in absent(state.tables(), tables, session).chunks(TABLES_IN_MEMORY) {
-        let look_up = async || session.look_up_or_probe(names, Depth::Details).await;
-        let (found, hidden) = Retries::retry(session, look_up).await?;
+        let (found, hidden) = session.look_up_or_probe(names, Depth::Details).await?;
         for name in names {
             let cause = match found.get(name).map(|table| &table.details.denial) {
                 Some(Some(denial)) => denial,
@@ -50,8 +49,7 @@ pub async fn check_hidden(
     let skipped: HashSet<_> = tables.skipped.iter().map(|(name, _)| name).collect();
     let unlisted = earlier.into_iter().filter(|name| !skipped.contains(name));
     for names in absent(unlisted, tables, session).chunks(TABLES_IN_MEMORY) {
-        let look_up = async || session.look_up_or_probe(names, Depth::Details).await;
-        let (found, hidden) = Retries::retry(session, look_up).await?;
+        let (found, hidden) = session.look_up_or_probe(names, Depth::Details).await?;
         // MySQL 5.7 admits to a table that it does not list, when it is asked by name.
         let denied = found.values().filter(|it| it.details.denial.is_some()).map(|it| &it.name);
         for name in hidden.iter().chain(denied) {

@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use anyhow::{Context, bail};
-use discovery_core::{Depth, Retries, Session, TABLES_IN_MEMORY, TableName};
+use discovery_core::{Depth, Session, TABLES_IN_MEMORY, TableName};
 use itertools::Itertools;
 use row_reader::{ReadableTables, Subject};
 use serde::{Deserialize, Serialize};
@@ -79,8 +79,7 @@ pub async fn check_replaceable(
 
 async fn check_gone(members: &[TableName], path: &Path, session: &Session) -> anyhow::Result<()> {
     for names in members.chunks(TABLES_IN_MEMORY) {
-        let look_up = async || session.look_up_or_probe(names, Depth::Details).await;
-        let (found, hidden) = Retries::retry(session, look_up).await?;
+        let (found, hidden) = session.look_up_or_probe(names, Depth::Details).await?;
         if let Some(member) = found.keys().chain(&hidden).next() {
             bail!(
                 "{} holds rows of {member}, which this run does not select or cannot see, so they \

@@ -3,7 +3,7 @@
 use std::mem;
 use std::sync::Arc;
 
-use discovery_core::{Depth, Retries, Session, Table, TableName};
+use discovery_core::{Depth, Session, Table, TableName};
 use itertools::Itertools;
 
 use crate::{Request, Subject};
@@ -61,8 +61,7 @@ pub(super) async fn look_up<E>(
     if names.is_empty() {
         return Ok(());
     }
-    let look_up = async || session.look_up_or_probe(&names, depth).await;
-    let (mut tables, hidden) = Retries::retry(session, look_up).await?;
+    let (mut tables, hidden) = session.look_up_or_probe(&names, depth).await?;
     // A table can be asked for twice: by itself, and as a member.
     let mut uses = names.iter().counts();
     for part in &mut parts {

@@ -138,7 +138,7 @@ pub async fn compare(
         "nothing was compared, because every column is excluded; correct exclude_column_patterns"
     );
 
-    let method = Rules {
+    let rules = Rules {
         equivalence: Equivalence {
             old: old.dialect,
             new: new.dialect,
@@ -153,7 +153,7 @@ pub async fn compare(
         selections: [&old.coverage.filters, &new.coverage.filters],
         filters: [&old_filters, &new_filters],
     };
-    take(&mut differences(old.side, new.side, method), Categories::ALL - compared - ignored)
+    take(&mut differences(old.side, new.side, rules), Categories::ALL - compared - ignored)
 }
 
 /// On MySQL a database is a schema, and two connections that name different ones mean to compare them.

@@ -229,14 +229,18 @@ impl Session {
     }
 
     /// Also returns those of the missing tables that the server may only be hiding from this login.
+    /// It tries again after a cut connection.
     pub async fn look_up_or_probe(
         &self,
         names: &[TableName],
         depth: Depth,
     ) -> anyhow::Result<(BTreeMap<TableName, Table>, BTreeSet<TableName>)> {
-        let found = self.look_up(names.iter().cloned(), depth).await?;
-        let missing = names.iter().filter(|name| !found.contains_key(name)).cloned().collect();
-        Ok((found, self.obscured(missing).await?))
+        let attempt = async || {
+            let found = self.look_up(names.iter().cloned(), depth).await?;
+            let missing = names.iter().filter(|name| !found.contains_key(name)).cloned().collect();
+            Ok((found, self.obscured(missing).await?))
+        };
+        Retries::retry(self, attempt).await
     }
 
     /// Call this before slow work that needs no database. Any later use connects again.
