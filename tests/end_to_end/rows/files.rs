@@ -168,18 +168,22 @@ fn later_runs_add_to_the_files(db: &Database) {
 }
 
 fn a_position_is_never_ahead_of_its_rows(db: &Database) {
-    db.create_numbers(30_000);
+    db.create_numbers(150_000);
     let config = db.config(json!({"advanced": {"backfill_chunk_size": 500}}));
     let reading = Reading::with(db.server.engine, config, "");
     let mut paused = Paused::start(&mut reading.command());
     assert_contains(reading.run().error(), &["another read is using it"]);
-    wait_until("a position is saved", || reading.file("state").contains("after"));
+    // After a slow save, the pipe can be full before the next one is due.
+    wait_until("a position is saved", || {
+        paused.take(4096);
+        reading.file("state").contains("after")
+    });
     paused.kill();
     let first = paused.finish().stdout;
     let last_whole = str::from_utf8(&first).unwrap().matches('\n').count() as u64;
     let rest = reading.run().json_lines();
     assert!((2..=last_whole + 1).contains(&rest[0]["n"].as_u64().unwrap()));
-    assert_eq!(rest.last().unwrap()["n"], 30_000);
+    assert_eq!(rest.last().unwrap()["n"], 150_000);
 
     // Nothing that a full disk refused counts as read.
     let refused = Reading::of(db, "-o /dev/full --limit 5");

@@ -112,15 +112,22 @@ impl Run {
 /// A run whose output is not read past its first byte, as if its reader had stopped for a while.
 pub struct Paused {
     child: Child,
-    first_byte: [u8; 1],
+    taken: Vec<u8>,
 }
 
 impl Paused {
     pub fn start(command: &mut Command) -> Self {
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let mut first_byte = [0];
-        child.stdout.as_mut().unwrap().read_exact(&mut first_byte).unwrap();
-        Self { child, first_byte }
+        let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut paused = Self { child, taken: Vec::new() };
+        paused.take(1);
+        paused
+    }
+
+    /// Lets it write this many bytes more.
+    pub fn take(&mut self, count: usize) {
+        let mut bytes = vec![0; count];
+        self.child.stdout.as_mut().unwrap().read_exact(&mut bytes).unwrap();
+        self.taken.extend(bytes);
     }
 
     pub fn kill(&mut self) {
@@ -129,7 +136,7 @@ impl Paused {
 
     pub fn finish(self) -> Run {
         let mut run = Run::from(self.child.wait_with_output().unwrap());
-        run.stdout.splice(..0, self.first_byte);
+        run.stdout.splice(..0, self.taken);
         run
     }
 }
