@@ -25,6 +25,7 @@ mod link;
 mod list;
 mod objects;
 mod plain_text;
+mod prepared;
 mod publication;
 mod row;
 mod rows;

@@ -9,6 +9,7 @@ use tokio_postgres::types::Type;
 
 use crate::errors;
 use crate::link::{BEGIN_SNAPSHOT, END_OF_PAGE, Link, Parameter};
+use crate::prepared::Prepared;
 use crate::row::Row;
 
 const OLDEST_MAJOR_VERSION: i32 = 13;
@@ -32,6 +33,7 @@ pub(crate) struct Transaction {
     ending: &'static str,
     /// The explanation of the error that ended the transaction.
     failure: OnceLock<Failure>,
+    prepared: Prepared,
     pub major_version: i32,
     /// The roles whose grants apply to the login, or `None` if it may read everything.
     pub roles: Option<Vec<u32>>,
@@ -67,7 +69,8 @@ impl Transaction {
         );
         let reads_everything: bool = row.try_get(1)?;
         let roles = if reads_everything { None } else { Some(row.try_get(2)?) };
-        Ok(Self { link, ending, failure: OnceLock::new(), major_version, roles })
+        let (failure, prepared) = Default::default();
+        Ok(Self { link, ending, failure, prepared, major_version, roles })
     }
 
     pub async fn query<T, C: Default + Extend<T>>(
@@ -88,20 +91,29 @@ impl Transaction {
         ids: &[u32],
         decode: impl FnMut(&Row) -> anyhow::Result<T>,
     ) -> anyhow::Result<C> {
-        self.query(sql, &[(&ids, Type::OID_ARRAY)], decode).await
+        match self.call(sql, ids).await? {
+            Some(call) => self.query(&call, &[], decode).await,
+            None => self.query(sql, &[(&ids, Type::OID_ARRAY)], decode).await,
+        }
     }
 
-    /// For a query that has to open tables. Their locks are freed at once, or they would fill the
-    /// server's table of locks, and keep migrations waiting.
+    async fn call(&self, sql: &str, ids: &[u32]) -> anyhow::Result<Option<String>> {
+        self.prepared.call(sql, ids, async |statement| self.execute(&statement).await).await
+    }
+
+    /// The same, for a query that has to open tables. Their locks are freed at once, or they would
+    /// fill the server's table of locks, and keep migrations waiting.
     pub async fn query_locking<T, C: Default + Extend<T>>(
         &self,
         sql: &str,
-        parameters: &[Parameter<'_>],
+        ids: &[u32],
         decode: impl FnMut(&Row) -> anyhow::Result<T>,
     ) -> anyhow::Result<C> {
+        let (call, chunk) = (self.call(sql, ids).await?, [(&ids as _, Type::OID_ARRAY)]);
+        let (sql, parameters) = call.as_deref().map_or((sql, &chunk[..]), |call| (call, &[]));
         let locked = OnceLock::<Vec<_>>::new();
         let name = |row: &Row| Ok(TableName::new(row.text(0)?, row.text(1)?));
-        let note_locks = self.query(include_str!("../sql/locked_tables.sql"), &[], name);
+        let note_locks = self.query_chunk(include_str!("../sql/locked_tables.sql"), &[], name);
         let explain = |error: &_| {
             self.explain(error, errors::of_opening(error, locked.get().map_or(&[], Vec::as_slice)))
         };
@@ -137,6 +149,7 @@ impl Transaction {
 
     /// A pooler can reuse a connection only if its transaction has ended.
     pub async fn close(&self) {
-        let _ = self.link.client.batch_execute(self.ending).await;
+        let statements = [vec![self.ending.into()], self.prepared.deallocations()].concat();
+        let _ = self.link.client.batch_execute(&statements.join("; ")).await;
     }
 }

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use super::Filter;
 use crate::backend::SqlDialect;
 use crate::model::TableName;
-use crate::model::sql::{TokenKind, replace_schema};
+use crate::model::sql::{TokenKind, comparisons_as_text, replace_schema};
 use crate::model::structure::{HIDDEN, Object, ObjectKind, Properties};
 
 const DIGEST_BYTES: usize = 8;
@@ -85,7 +85,11 @@ impl Concealer<'_> {
             return text.into();
         }
         let SqlDialect { quoting, plain_expression, .. } = self.dialect;
-        let plain = || plain_expression(&quoting.read(text)).iter().map(|it| &it.text).join(" ");
+        let plain = || {
+            let tokens = quoting.read(text);
+            let words = plain_expression(&tokens).iter().map(|it| &it.text).join(" ");
+            format!("{words} {}", comparisons_as_text(&tokens))
+        };
         let text = if is_as_written { text.into() } else { plain() };
         let digest = Sha256::digest(replace_schema(&text, self.schema, "\0", false));
         format!("{HIDDEN} {:02x}", digest.iter().take(DIGEST_BYTES).format(""))

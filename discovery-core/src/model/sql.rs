@@ -154,6 +154,16 @@ pub fn rewrite<'s>(tokens: &[Token<'s>], rules: &[(&str, &'static str)]) -> Vec<
     rewritten
 }
 
+/// Casts to text are mere spelling, except that they change what a comparison of two numbers means.
+pub fn comparisons_as_text(tokens: &[Token<'_>]) -> usize {
+    let is_comparison =
+        |it: &Token<'_>| ["<", "<=", "=", "<>", ">=", ">"].iter().any(|op| it.is(op));
+    tokens
+        .windows(3)
+        .filter(|it| it[0].is("::") && it[1].is("text") && is_comparison(&it[2]))
+        .count()
+}
+
 /// Replaces a schema's name wherever it is a whole word, together with any quotes around it. It
 /// needs no tokens, since a routine's body may be in any language. `as_qualifier` asks for a dot after it.
 pub fn replace_schema(text: &str, schema: &str, replacement: &str, as_qualifier: bool) -> String {

@@ -1,7 +1,7 @@
 //! Tells a difference of meaning from one of mere spelling.
 
 use discovery_core::backend::SqlDialect;
-use discovery_core::sql::{Token, TokenKind, replace_schema};
+use discovery_core::sql::{Token, TokenKind, comparisons_as_text, replace_schema};
 use discovery_core::structure::{Check, ForeignKey, Index, Object, ObjectKind, TableColumns};
 
 use crate::description::{Column, Description};
@@ -242,14 +242,4 @@ impl<'a> Equivalence<'a> {
             (dialect.is_made_up)(name, &columns)
         })
     }
-}
-
-/// Casts to text are mere spelling, except that they change what a comparison of two numbers means.
-fn comparisons_as_text(tokens: &[Token<'_>]) -> usize {
-    let is_comparison =
-        |it: &Token<'_>| ["<", "<=", "=", "<>", ">=", ">"].iter().any(|op| it.is(op));
-    tokens
-        .windows(3)
-        .filter(|it| it[0].is("::") && it[1].is("text") && is_comparison(&it[2]))
-        .count()
 }

@@ -33,6 +33,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             no_secret_of_a_foreign_server_is_fetched,
             a_schema_with_a_quote_can_be_mapped,
             the_dictionary_has_objects,
+            a_cast_counts_in_a_hidden_definition,
         ],
         on_servers!([Engine::Mysql], [what_a_login_cannot_see_is_named,]),
         on_stand_in![sql_server_has_objects],
@@ -118,6 +119,13 @@ fn an_excluded_column_stays_out_and_its_change_is_seen(db: &Database) {
         assert_contains(run.findings(), &["view has another definition", "1 change"]);
         assert!(!run.findings().contains("ssn"));
     }
+}
+
+fn a_cast_counts_in_a_hidden_definition(db: &Database) {
+    db.run("CREATE TABLE t (ssn int, b int); CREATE POLICY p ON t USING (ssn::text < b::text)");
+    let gate = save(db, &["--exclude-column-pattern", "ssn"]);
+    db.run("ALTER POLICY p ON t USING (ssn < b)");
+    assert_eq!(gate.changes(&[db.url.as_str()]), ["t policy_changed!+"]);
 }
 
 fn tenants_may_name_their_own_schemas(db: &Database) {

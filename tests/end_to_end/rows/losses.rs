@@ -53,7 +53,8 @@ fn other_columns_read_the_table_again(db: &Database) {
         )
     };
     db.run(harmless);
-    assert_eq!(reading.ids(), NONE);
+    // MySQL does not tell an altered table from one that has taken its place.
+    assert_eq!(reading.ids(), if is_postgres { &NONE[..] } else { &[1, 2] });
     let rename =
         if is_postgres { "RENAME note TO remark" } else { "CHANGE note remark varchar(9)" };
     for (ddl, flags) in [

@@ -3,6 +3,7 @@
 mod decode;
 mod exchange;
 mod expressions;
+mod partition_ids;
 mod probes;
 mod query;
 mod receiver;

@@ -12,6 +12,7 @@ use mysql_async::Conn;
 
 use super::exchange::ask;
 use super::query;
+use super::relation::Relation;
 use crate::targeting::text_literal;
 
 const COUNT: &str = "SHOW SESSION STATUS LIKE 'Com_stmt_reprepare'";
@@ -20,26 +21,41 @@ const SPARE_SLOT: usize = TABLES_READ_TOGETHER;
 
 /// The tables that have a prepared statement, by the number in its name.
 #[derive(Default)]
-pub(super) struct Probes(HashMap<usize, TableName>);
+pub(super) struct Probes(HashMap<usize, Probe>);
+
+struct Probe {
+    table: TableName,
+    /// As it was on the table's first page.
+    storage: String,
+}
 
 impl Probes {
     /// Takes the tables of a page, once they are locked. Only a table's first page is shared with
     /// others. MySQL also says yes if it has merely dropped the table from its cache.
+    ///
+    /// A table keeps the storage of its first page, since the snapshot judges what was altered after that.
     pub async fn is_redefined(
         &mut self,
         connection: &mut Conn,
-        tables: &[&TableName],
+        relations: &mut [Relation],
     ) -> anyhow::Result<bool> {
-        let slot_of = |table: &TableName| self.0.iter().find(|it| it.1 == table).map(|it| *it.0);
-        let first_slot = match tables {
-            [table] => match slot_of(table) {
-                Some(slot) => return is_prepared_again(connection, slot).await,
+        let first_slot = match relations {
+            [only] => match self.0.iter().find(|(_, probe)| probe.table == only.name) {
+                Some((&slot, probe)) => {
+                    only.definition.storage.clone_from(&probe.storage);
+                    return is_prepared_again(connection, slot).await;
+                }
                 None => SPARE_SLOT,
             },
             _ => 0,
         };
-        let slots = (first_slot..).zip(tables.iter().map(|&it| it.clone())).collect_vec();
-        let statements = slots.iter().flat_map(|(slot, table)| {
+        let probe = |it: &Relation| Probe {
+            table: it.name.clone(),
+            storage: it.definition.storage.clone(),
+        };
+        let probes = relations.iter().unique_by(|it| &it.name).map(probe);
+        let slots = (first_slot..).zip(probes).collect_vec();
+        let statements = slots.iter().flat_map(|(slot, Probe { table, .. })| {
             [
                 format!("SET @probe = {}", text_literal(&query::lock(table))),
                 format!("PREPARE probe_{slot} FROM @probe"),

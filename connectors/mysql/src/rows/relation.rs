@@ -53,7 +53,7 @@ impl Relation {
         let lacks_snapshots = storage.iter().any(|row| !WITH_SNAPSHOTS.contains(&&*row.text(3)));
         definition.without_snapshot =
             (is_in_snapshot && lacks_snapshots).then_some(WITHOUT_SNAPSHOTS);
-        Self {
+        let mut relation = Self {
             name: table.clone(),
             definition,
             index_parts,
@@ -61,7 +61,12 @@ impl Relation {
             storage,
             alterations: 0,
             columns,
+        };
+        // Nothing else tells a table from its successor. But rolling partitions would change it daily.
+        if !relation.is_partitioned() {
+            relation.definition.storage = relation.defined();
         }
+        relation
     }
 
     /// When its definition was written, in UTC. Empty for a view.

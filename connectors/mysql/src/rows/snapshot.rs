@@ -8,7 +8,7 @@
 //! - a partition is dropped, or on MySQL emptied;
 //! - on MySQL 5.7, a table is emptied;
 //! - two columns trade names;
-//! - on MariaDB, a rebuild or a new index was under way when the snapshot began.
+//! - on MariaDB, a partition is exchanged, or a rebuild or a new index was under way when the snapshot began.
 
 use std::collections::HashSet;
 
@@ -18,6 +18,7 @@ use itertools::Itertools;
 use mysql_async::Conn;
 
 use super::exchange::ask;
+use super::partition_ids::PartitionIds;
 use super::probes::Probes;
 use super::relation::{Relation, STORAGE};
 use super::zones::UTC;
@@ -41,13 +42,16 @@ pub(super) struct Snapshot {
     counts: DdlCounts,
     /// The tables on which any statement was running then.
     busy: HashSet<TableName>,
+    /// Whether a page has been read under it.
+    is_used: bool,
     probes: Probes,
+    partitions: PartitionIds,
     /// A second connection, which is opened if the catalog has to be seen from outside the snapshot.
     pub outside: Option<Conn>,
 }
 
 /// How many statements of each kind the server has begun.
-#[derive(PartialEq, Eq)]
+#[derive(Default, PartialEq, Eq)]
 struct DdlCounts {
     alters: u64,
     views: u64,
@@ -79,29 +83,54 @@ impl Snapshot {
         dialect: Dialect,
         last: Option<Self>,
     ) -> anyhow::Result<Self> {
-        let snapshot = Self::take(connection, dialect, last.and_then(|it| it.outside)).await?;
+        let (outside, partitions) = last.map(|it| (it.outside, it.partitions)).unzip();
+        let partitions = match partitions.filter(|it| !it.is_stale) {
+            Some(known) => known,
+            None => PartitionIds::fetch(connection, dialect).await?,
+        };
+        let mut snapshot = Self {
+            dialect,
+            began: String::new(),
+            counts: DdlCounts::default(),
+            busy: HashSet::new(),
+            is_used: false,
+            probes: Probes::default(),
+            partitions,
+            outside: outside.flatten(),
+        };
+        snapshot.take(connection).await?;
         let busy = snapshot.busy.iter().sorted().collect_vec();
         if busy.is_empty() {
             return Ok(snapshot);
         }
-        // Times are in whole seconds. A busy table that was defined just now would pass for one that is rebuilt.
+        // A busy table that was defined just now would pass for one that is rebuilt.
         let statements =
             [format!("SET time_zone = '{UTC}'"), snapshot.targeting().query(STORAGE, &busy)];
-        if ask(connection, &statements).await?[1].iter().all(|row| *row.text(4) != *snapshot.began)
+        if ask(connection, &statements).await?[1].iter().any(|row| *row.text(4) == *snapshot.began)
         {
-            return Ok(snapshot);
+            snapshot.take_in_next_second(connection).await?;
         }
-        ask(connection, &["DO SLEEP(1.01 - MICROSECOND(NOW(6)) / 1e6)"]).await?;
-        Self::take(connection, dialect, snapshot.outside).await
+        Ok(snapshot)
     }
 
-    async fn take(
-        connection: &mut Conn,
-        dialect: Dialect,
-        outside: Option<Conn>,
-    ) -> anyhow::Result<Self> {
-        let in_use =
-            if matches!(dialect, Dialect::Dictionary { .. }) { "DO 0" } else { TABLES_IN_USE };
+    /// Times are in whole seconds. So a table that was defined just now could be replaced within that
+    /// second, and neither this run nor the next would notice.
+    pub fn is_too_early_for(&self, relations: &[Relation]) -> bool {
+        !self.is_used && relations.iter().any(|it| it.defined() == self.began)
+    }
+
+    pub async fn take_in_next_second(&mut self, connection: &mut Conn) -> anyhow::Result<()> {
+        let rest = format!(
+            "DO SLEEP(GREATEST(0, 1.01 - TIMESTAMPDIFF(MICROSECOND, '{}', UTC_TIMESTAMP(6)) / 1e6))",
+            self.began
+        );
+        ask(connection, &[END_OF_PAGE, &rest]).await?;
+        self.take(connection).await
+    }
+
+    async fn take(&mut self, connection: &mut Conn) -> anyhow::Result<()> {
+        let is_dictionary = matches!(self.dialect, Dialect::Dictionary { .. });
+        let in_use = if is_dictionary { "DO 0" } else { TABLES_IN_USE };
         let statements = [
             "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ",
             DDL_COUNTS,
@@ -114,14 +143,10 @@ impl Snapshot {
         let answers = ask(connection, &statements).await?;
         let busy =
             answers[3..].iter().flatten().map(|row| TableName::new(row.text(0), row.text(1)));
-        Ok(Self {
-            dialect,
-            began: answers[2].iter().map(|row| row.text(0)).collect(),
-            counts: DdlCounts::of(&answers[1]),
-            busy: busy.collect(),
-            probes: Probes::default(),
-            outside,
-        })
+        self.busy = busy.collect();
+        self.began = answers[2].iter().map(|row| row.text(0)).collect();
+        self.counts = DdlCounts::of(&answers[1]);
+        Ok(())
     }
 
     /// Fails unless it can show all the tables, which must be locked. `counts` is the answer to [`DDL_COUNTS`].
@@ -134,8 +159,12 @@ impl Snapshot {
     ) -> anyhow::Result<()> {
         let counts = DdlCounts::of(counts);
         ensure!(relations.iter().all(|it| it.storage.is_some()), FailureKind::outdated());
+        self.is_used = true;
+        let is_redefined = self.probes.is_redefined(connection, relations).await?;
         let tables = relations.iter().map(|it| &it.name).unique().collect_vec();
-        let is_redefined = self.probes.is_redefined(connection, &tables).await?;
+        if self.dialect == Dialect::MariaDb && counts.alters != self.counts.alters {
+            self.partitions.check(connection, relations).await?;
+        }
         if self.dialect == Dialect::Mysql57 && counts.truncations != self.counts.truncations {
             ensure!(!is_redefined, FailureKind::outdated());
             self.check_emptied(connection, &tables).await?;
@@ -158,8 +187,9 @@ impl Snapshot {
     /// definition was last written or renamed.
     fn check_by_time(&self, relation: &mut Relation, now: &DdlCounts) -> anyhow::Result<()> {
         let defined = relation.defined();
-        let may_be_rebuilt = defined >= self.began && self.busy.contains(&relation.name);
-        ensure!(!may_be_rebuilt, FailureKind::outdated());
+        let may_be_replaced =
+            self.busy.contains(&relation.name) || now.renames != self.counts.renames;
+        ensure!(defined < self.began || !may_be_replaced, FailureKind::outdated());
         if defined > self.began { self.check_altered(relation, now) } else { Ok(()) }
     }
 

@@ -71,14 +71,23 @@ impl<'r> MysqlPageTransaction<'r> {
         let distinct = tables.iter().copied().unique().collect_vec();
         statements.extend([COLUMNS, INDEX_PARTS, STORAGE].map(|it| targeting.query(it, &distinct)));
         statements.extend(snapshot.is_some().then(|| DDL_COUNTS.into()));
-        let answers = ask(connection, &statements).await?.split_off(preliminaries);
 
-        let is_in_utc = settings.zones.for_computing == UTC;
-        let relations =
-            tables.iter().map(|it| Relation::among(&answers, it, is_in_utc, snapshot.is_some()));
-        let mut relations = relations.collect_vec();
+        let (is_in_utc, is_in_snapshot) = (settings.zones.for_computing == UTC, snapshot.is_some());
+        let fetch = async |connection: &mut Conn| {
+            let mut answers = ask(connection, &statements).await?.split_off(preliminaries);
+            let among = |table| Relation::among(&answers, table, is_in_utc, is_in_snapshot);
+            anyhow::Ok((
+                tables.iter().copied().map(among).collect_vec(),
+                answers.split_off(3).concat(),
+            ))
+        };
+        let (mut relations, mut counts) = fetch(connection).await?;
         if let Some(snapshot) = snapshot {
-            snapshot.check(connection, &settings.dialer, &mut relations, &answers[3]).await?;
+            if snapshot.is_too_early_for(&relations) {
+                snapshot.take_in_next_second(connection).await?;
+                (relations, counts) = fetch(connection).await?;
+            }
+            snapshot.check(connection, &settings.dialer, &mut relations, &counts).await?;
         }
         Ok(Self { settings, link, relations })
     }

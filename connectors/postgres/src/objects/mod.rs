@@ -11,7 +11,6 @@ use discovery_core::backend::ObjectScope;
 use discovery_core::structure::{Grant, Object, ObjectKind, ObjectName};
 use futures::future::try_join_all;
 use itertools::Itertools;
-use tokio_postgres::types::Type;
 
 use self::acl::Acl;
 use crate::row::Row;
@@ -106,9 +105,7 @@ async fn of_kind(
         | ObjectKind::Procedure
         | ObjectKind::Trigger
         | ObjectKind::Rule
-        | ObjectKind::Statistics => {
-            transaction.query_locking(&sql, &[(&ids, Type::OID_ARRAY)], decode).await
-        }
+        | ObjectKind::Statistics => transaction.query_locking(&sql, ids, decode).await,
         _ => transaction.query_chunk(&sql, ids, decode).await,
     }
 }

@@ -11,9 +11,7 @@ use discovery_core::FailureKind;
 use discovery_core::sql::{Token, TokenKind};
 use itertools::Itertools;
 use tokio::sync::OnceCell;
-use tokio_postgres::types::Type;
 
-use crate::link::Parameter;
 use crate::row::Row;
 use crate::sql_dialect::QUOTING;
 use crate::transaction::Transaction;
@@ -66,21 +64,17 @@ impl Printer {
             let text = row.optional_text(3)?.map(|text| stand_in.restore(&text, &names));
             Ok(((row.get(0)?, row.get(1)?, row.get(2)?), text))
         };
-        let parameters: [Parameter; 4] = [
-            (&ids, Type::OID_ARRAY),
-            (&stand_in.id, Type::OID),
-            (&false, Type::BOOL),
-            (&has_policies, Type::BOOL),
-        ];
-        let mut texts: Texts = transaction.query(SQL, &parameters, decode).await?;
+        let sql = |opens_tables: bool| {
+            (SQL.replace("{stand_in}", &stand_in.id.map_or("NULL".into(), |id| id.to_string())))
+                .replace("{opens_tables}", &opens_tables.to_string())
+                .replace("{has_policies}", &has_policies.to_string())
+        };
+        let mut texts: Texts = transaction.query_chunk(&sql(false), ids, decode).await?;
 
         let lacking = texts.iter().filter(|(_, text)| text.is_none()).map(|(&(id, ..), _)| id);
         let lacking = lacking.unique().collect_vec();
         if !lacking.is_empty() {
-            let [_, stand_in, _, has_policies] = parameters;
-            let parameters: [Parameter; 4] =
-                [(&lacking, Type::OID_ARRAY), stand_in, (&true, Type::BOOL), has_policies];
-            let own: Texts = transaction.query_locking(SQL, &parameters, decode).await?;
+            let own: Texts = transaction.query_locking(&sql(true), &lacking, decode).await?;
             if own.values().any(Option::is_none) {
                 return Err(FailureKind::ChangedMeanwhile
                     .with_fix("a table was dropped during the discovery", "try again"));

@@ -23,6 +23,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
                 a_replaced_table_fails_and_the_others_go_on,
                 under_table_a_replaced_table_starts_again,
                 a_lost_partition_fails_its_table,
+                a_position_does_not_lead_into_another_table,
             ]
         ),
         on_servers!(
@@ -33,7 +34,10 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
                 a_view_depends_on_its_tables
             ]
         ),
-        on_servers!([Engine::Mysql], [a_rebuild_that_was_under_way_loses_no_row]),
+        on_servers!(
+            [Engine::Mysql],
+            [a_rebuild_that_was_under_way_loses_no_row, an_exchanged_partition_fails_its_table]
+        ),
         on_servers(
             &name_of!(a_view_that_is_pointed_elsewhere_fails),
             &[Engine::Postgres, Engine::Mysql],
@@ -164,6 +168,46 @@ fn a_lost_partition_fails_its_table(db: &Database) {
         folder.read(&db.config(json!({})), flags).succeeded();
         let ids = folder.column("t", "id").unwrap().iter().map(i64::to_string).collect::<Vec<_>>();
         assert_eq!(ids, db.run("SELECT id FROM t ORDER BY id"), "{change}");
+    }
+}
+
+fn an_exchanged_partition_fails_its_table(db: &Database) {
+    let login = db.create_login();
+    db.run(&format!("GRANT SELECT ON {}.* TO {login}", db.name));
+    // MySQL 8 exchanges only tables that have files of their own.
+    db.run("SET @before = @@innodb_file_per_table; SET GLOBAL innodb_file_per_table = 1");
+    for account in [json!({}), json!({"user": login, "password": login})] {
+        db.run(&format!(
+            "DROP TABLE IF EXISTS `t-é`, spare; CREATE TABLE spare (id int PRIMARY KEY, v int); INSERT INTO spare VALUES (11, 2);
+             CREATE TABLE `t-é` (id int PRIMARY KEY, v int) PARTITION BY RANGE (id)
+             (PARTITION low VALUES LESS THAN (11), PARTITION high VALUES LESS THAN (99)); {}",
+            fill("`t-é`", 1)
+        ));
+        let exchange = "ALTER TABLE `t-é` EXCHANGE PARTITION high WITH TABLE spare";
+        let config = overlay(between_pages(db, "t-é", exchange), account);
+        let run = Folder::of(db).read(&config, "--table-pattern t-é");
+        assert_contains(&run.failure(), &["t-é: ", "after the snapshot began"]);
+    }
+    db.run("SET GLOBAL innodb_file_per_table = @before");
+    let config = between_pages(db, "t-é", "ALTER TABLE spare COMMENT 'another table'");
+    Folder::of(db).read(&config, "--table-pattern t-é").succeeded();
+}
+
+fn a_position_does_not_lead_into_another_table(db: &Database) {
+    let [_, anew, _, swap] = &replacements(db)[..] else { panic!() };
+    // MySQL 8 cannot tell apart two tables that were made in one second.
+    let swap = &format!(
+        "DROP TABLE spare; {}; {swap}",
+        anew.replace("DROP TABLE t; ", "").replace(" t ", " spare ")
+    );
+    for (sql, flags) in [(anew, "--limit 5"), (swap, "--limit 5"), (swap, "--cursor id")] {
+        create_all(db);
+        let (folder, config) = (Folder::of(db), db.config(json!({})));
+        folder.read(&config, &format!("--table-pattern t --state STATE {flags}")).succeeded();
+        db.run(sql);
+        let flags = format!("--table-pattern t --state STATE {}", flags.replace("--limit 5", ""));
+        assert_contains(&folder.read(&config, &flags).succeeded().stderr, &["from its beginning"]);
+        assert!(folder.column("t", "v").unwrap().ends_with(NEW.unwrap()), "{sql}");
     }
 }
 

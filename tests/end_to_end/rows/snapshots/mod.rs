@@ -39,6 +39,10 @@ fn when_reading(db: &Database, table: &str, act: impl FnOnce() -> Then + Send + 
     let lock = format!("{quote}{table}{quote} LIMIT 0;");
     let (pages, act) = (AtomicUsize::new(0), Mutex::new(Some(act)));
     let tap = Tap::new(db.port(), move |direction, piece, _| {
+        // A first page begins anew after waiting for the next second.
+        if !occurrences(piece, "DO SLEEP").is_empty() {
+            pages.store(0, Ordering::Relaxed);
+        }
         let is_own = [" LIMIT 0;", &lock].iter().all(|text| occurrences(piece, text).len() == 1);
         if direction == Direction::Request && is_own && pages.fetch_add(1, Ordering::Relaxed) == 1 {
             return act.lock().unwrap().take().unwrap()();

@@ -8,6 +8,7 @@ use crate::sqlserver::stand_in::StandIn;
 use crate::support::assert_contains;
 use crate::support::database::Database;
 use crate::support::overlay;
+use crate::support::process::wait_until;
 use crate::support::run::{Paused, sql_discover};
 use crate::support::server::Engine;
 use crate::support::tap::{Tap, Then, occurrences};
@@ -133,9 +134,11 @@ fn sql_server_needs_snapshot_isolation() {
     let run = read(&["read", "--snapshot=run"]);
     assert_eq!((run.json_lines().len(), &*run.stderr), (1, ""));
     assert!(server.was_sent("ISOLATION LEVEL SNAPSHOT"));
-    admin.run("UPDATE sim.objects SET modify_date = '2999-01-01' WHERE name = 'b'");
+    // The emulator frees a run's locks only some time after that has ended.
+    let mut update = |sql| wait_until("the locks are free", || admin.try_run(sql).is_ok());
+    update("UPDATE sim.objects SET modify_date = '2999-01-01' WHERE name = 'b'");
     assert_contains(&read(&["read"]).failure(), &["dbo.b: it was emptied, altered or replaced"]);
 
-    admin.run("UPDATE sim.tables SET is_memory_optimized = 1");
+    update("UPDATE sim.tables SET is_memory_optimized = 1");
     assert_contains(&read(&["read"]).succeeded().stderr, &["memory-optimized"]);
 }
