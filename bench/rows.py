@@ -11,6 +11,7 @@ from .catalogs import Catalog, Shape
 from .delay import delayed
 from .engines import Command, Engine
 from .measure import Run, medians, memory_growth, run
+from .rules import cost_of
 
 Figures = Iterator[tuple[str, str]]
 
@@ -44,6 +45,10 @@ class Rows:
             yield f"`read`, {rows:,} rows", f"{ours:.1f} s, {self.read(url, rows, stall=5).peak_mib:.0f} MiB"
             for name, seconds in zip(others, theirs):
                 yield f"`read` over {name}", f"{ours / seconds:.2f} ({seconds:.1f} s)"
+
+            read = [self.binary, "read", url._replace(query="timezone=UTC").geturl()]
+            hashing = cost_of([{"tables": "s.t", "hash": ["title"]}], read, server, self.runs)
+            yield "`read` with a hashed column, over none", hashing
 
             config = {**server.config(), "timezone": "UTC"}
             capture = {"config": config, "bindings": [{"resourceConfig": {"namespace": "s", "stream": "t"}}]}

@@ -16,6 +16,7 @@ from .hosts import Hosts
 from .measure import MIB, Run, medians, memory_growth, run
 from .paired import paired
 from .rows import Rows
+from .rules import cost_of, spread_over
 from .sync import sync_runs
 
 
@@ -97,6 +98,9 @@ class Suite:
         self.note("Discovery", f"{ours:.2f} s")
         self.note("Over the floor", f"{ours / floor:.2f} ({floor:.2f} s)")
         self.note("100 tables by pattern, over all", f"{picked / ours:.2f} ({picked:.2f} s)")
+
+        rules, discover = spread_over(self.full, 1000), [self.binary, "discover", server.url.geturl()]
+        self.note(f"With {len(rules):,} table rules, over none", cost_of(rules, discover, server, self.runs))
 
         tenth = Catalog(Shape.NORMAL, self.full.size // 10)
         with self.engine.serve(tenth, self.data) as small:

@@ -31,6 +31,9 @@ pub struct Bookmark {
     /// A finished read without a cursor has no use for it.
     #[serde(default, skip_serializing_if = "Selected::is_unknown")]
     pub(crate) columns: Selected,
+    /// A fingerprint of the rules that its rows were read under. It is empty once the last is gone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) rules: Option<String>,
     /// With a cursor, only this pass is done.
     pub done: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -47,6 +50,7 @@ impl Bookmark {
             after: Vec::new(),
             storage: String::new(),
             columns: Selected::default(),
+            rules: None,
             done: false,
             cursor: None,
         }
@@ -63,6 +67,25 @@ impl Bookmark {
 
     pub fn is_keyless(&self) -> bool {
         self.key.is_empty()
+    }
+
+    /// Whether a condition or a hash has shaped its rows.
+    pub fn has_rules(&self) -> bool {
+        self.rules.as_ref().is_some_and(|it| !it.is_empty())
+    }
+
+    /// The names of the columns whose values it holds.
+    pub(crate) fn sorting(&self) -> impl Iterator<Item = &str> {
+        let columns = self.key.iter().chain(self.cursor.as_ref().map(|it| &it.column));
+        columns.map(|[name, _]| name.as_str())
+    }
+
+    pub(crate) fn values(&mut self) -> impl Iterator<Item = &mut String> {
+        let of_cursor =
+            self.cursor.iter_mut().flat_map(|Watermark { since, next, order, .. }| {
+                since.iter_mut().chain(next).chain(order.labels.iter_mut().flatten())
+            });
+        self.after.iter_mut().chain(self.order.labels.iter_mut().flatten()).chain(of_cursor)
     }
 
     pub(crate) fn stage(&self) -> Stage {

@@ -69,7 +69,8 @@ impl<'t> Cursor<'t> {
             column.map(|(_, column)| Self::Column(column)).or(hidden.map(Self::Hidden))
         };
         let cursor = names.iter().find_map(find);
-        if let Some(Self::Column(Column { name, ty, exposure, .. })) = cursor {
+        let stored = cursor.map(|it| it.within(table.as_stored()));
+        if let Some(Self::Column(Column { name, ty, exposure, .. })) = stored {
             let table = &table.name;
             ensure!(
                 ty.sql.is_scalar(),
@@ -84,6 +85,12 @@ impl<'t> Cursor<'t> {
             );
         }
         Ok(cursor)
+    }
+
+    /// The same cursor in another version of its table.
+    pub(crate) fn within(self, table: &'t Table) -> Self {
+        let Self::Column(Column { name, .. }) = self else { return self };
+        table.details.columns.iter().find(|it| it.name == *name).map_or(self, Self::Column)
     }
 
     pub fn name(self) -> &'t str {

@@ -19,6 +19,7 @@ mod bookmark;
 mod checks;
 mod cursor;
 mod failures;
+mod hashing;
 pub mod json;
 mod layout;
 mod order;
@@ -34,6 +35,7 @@ mod sink;
 mod snapshots;
 mod template;
 mod watermark;
+mod withholding;
 
 pub use bookmark::Bookmark;
 pub use cursor::{Cursor, CursorChoice};

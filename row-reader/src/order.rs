@@ -15,7 +15,7 @@ pub(crate) struct Order {
     meanings: Vec<String>,
     /// The labels of each enum, in their order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    labels: Vec<Vec<String>>,
+    pub labels: Vec<Vec<String>>,
 }
 
 impl Order {

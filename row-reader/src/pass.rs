@@ -114,6 +114,7 @@ impl<'t> Pass<'t> {
             is_descending: true,
             after: Vec::new(),
             collations: Order::of(&[column], definition).collations,
+            filter: None,
             conditions: floor.map(from).into_iter().chain([ceiling]).collect(),
             skip: 0,
             limit: Some(1),

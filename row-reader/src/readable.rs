@@ -54,9 +54,6 @@ impl ReadableTables {
 
     /// Those of the real tables, so members in place of their logical table.
     pub fn names(&self) -> impl Iterator<Item = &TableName> + Clone {
-        self.subjects.iter().flat_map(|subject| match subject {
-            Subject::Logical { table, .. } => &table.members[..],
-            other => std::slice::from_ref(other.name()),
-        })
+        self.subjects.iter().flat_map(Subject::tables)
     }
 }

@@ -48,6 +48,15 @@ impl Subject {
         };
         std::mem::replace(self, again)
     }
+
+    /// The names of the real tables, so members in place of their logical table.
+    pub fn tables(&self) -> &[TableName] {
+        match self {
+            Self::Logical { table, .. } => &table.members,
+            other => std::slice::from_ref(other.name()),
+        }
+    }
+
     pub fn name(&self) -> &TableName {
         match self {
             Self::Named(name) | Self::Refused(name, _) => name,

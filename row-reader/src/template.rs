@@ -7,6 +7,7 @@ use discovery_core::backend::{Row, ValueSink};
 use discovery_core::{Column, Table};
 use serde_json::Value;
 
+use crate::hashing::Hasher;
 use crate::json::{JsonWriter, Style};
 use crate::{Content, InexactKey, Layout, Metadata, Property};
 
@@ -26,6 +27,7 @@ struct Gap<'t> {
     column: &'t Column,
     is_key: bool,
     style: Style,
+    hasher: Option<Box<Hasher>>,
 }
 
 /// A value that a document cannot hold as the server does, such as a date of `infinity`.
@@ -42,13 +44,21 @@ impl<'t> Template<'t> {
     pub fn new(table: &'t Table, layout: Layout<'t>, selected: &[usize]) -> Self {
         let Layout { properties, key, metadata, style } = layout;
         let mut template = Self { gaps: Vec::new(), ending: String::new(), metadata: None };
-        let gap = |lead, index: usize| Gap {
-            lead,
-            selected: selected.partition_point(|&other| other < index),
-            index,
-            column: &table.details.columns[index],
-            is_key: key.contains(&index),
-            style: style(&table.details.columns[index].ty),
+        let gap = |lead, index: usize| {
+            let column = &table.details.columns[index];
+            let selected = selected.partition_point(|&other| other < index);
+            let (is_key, style) = (key.contains(&index), style(&column.ty));
+            let gap = Gap { lead, selected, index, column, is_key, style, hasher: None };
+            match table.rules.hashing.as_ref().filter(|it| it.columns.contains(&index)) {
+                None => gap,
+                // Every outlet hashes the value as `read --plain` spells it.
+                Some(hashing) => Gap {
+                    is_key: table.key.iter().any(|key| key.columns.contains(&index)),
+                    style: Style::default(),
+                    hasher: Some(Hasher::new(&hashing.key).into()),
+                    ..gap
+                },
+            }
         };
         template.open_object(&properties, &gap);
         if let Some(metadata) = &metadata {
@@ -89,12 +99,15 @@ impl<'t> Template<'t> {
         document: &mut Vec<u8>,
         alterations: &mut Vec<Alteration>,
     ) -> anyhow::Result<()> {
-        for Gap { lead, selected, index, column, is_key, style } in &self.gaps {
+        for Gap { lead, selected, index, column, is_key, style, hasher } in &self.gaps {
             document.extend_from_slice(lead.as_bytes());
             let start = document.len();
             let mut writer = JsonWriter::new(document, *is_key, *style);
             row(*selected, &mut writer).with_context(|| format!("column {:?}", column.name))?;
             if writer.is_exact() {
+                if let Some(hasher) = hasher {
+                    hasher.replace(document, start);
+                }
                 continue;
             }
             if *is_key {

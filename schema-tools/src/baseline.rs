@@ -95,11 +95,13 @@ pub struct BaselineWriter {
 
 impl BaselineWriter {
     pub fn start(heading: &Heading, output: &mut impl Write) -> io::Result<Self> {
+        let mut coverage = heading.coverage.clone();
+        coverage.filters.drop_row_rules();
         write!(output, "{{\n  \"formatVersion\": {FORMAT_VERSION}")?;
         for (name, value) in [
             ("engine", serde_json::to_value(&heading.engine)?),
             ("product", serde_json::to_value(&heading.product)?),
-            ("filters", serde_json::to_value(&heading.coverage)?),
+            ("filters", serde_json::to_value(coverage)?),
             ("covers", serde_json::to_value(heading.covers)?),
         ] {
             write!(output, ",\n  \"{name}\": ")?;

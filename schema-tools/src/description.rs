@@ -64,7 +64,10 @@ pub struct Key {
 }
 
 impl From<Table> for Description {
-    fn from(Table { name, details, .. }: Table) -> Self {
+    fn from(Table { name, mut details, rules, .. }: Table) -> Self {
+        if let Some(hashing) = rules.hashing {
+            details.columns.clone_from(&hashing.stored.details.columns);
+        }
         let key = review_keys(&details, SqlType::is_scalar).find_map(|(origin, verdict)| {
             let columns = verdict.ok()?.into_iter().map(|it| details.columns[it].name.clone());
             let index = if let KeyOrigin::Index(name) = origin { Some(name.clone()) } else { None };
@@ -128,13 +131,14 @@ impl Description {
     }
 
     pub fn exclude_columns(&mut self, filter: &Filter, dialect: &SqlDialect) {
-        Concealer { filter, dialect, schema: &self.name.schema }
-            .apply(self.kind.object_kind(), &mut self.properties);
-        let excluded = self.columns.extract_if(.., |column| filter.excludes_column(&column.name));
+        let is_excluded = |table: &TableName, name: &str| filter.excludes_column(table, name);
+        let excluded = self.columns.extract_if(.., |column| is_excluded(&self.name, &column.name));
         let excluded: Vec<_> = excluded.map(|column| column.name).collect();
+        Concealer { filter, dialect, schema: &self.name.schema, excluded: &excluded }
+            .apply(self.kind.object_kind(), &mut self.properties);
         self.columns.iter_mut().for_each(|column| column.traits.hide_uses_of(&excluded));
         self.key.take_if(|key| key.columns.iter().any(|name| excluded.contains(name)));
-        self.constraints.hide_uses_of(&excluded, |name| filter.excludes_column(name));
+        self.constraints.hide_uses_of(&excluded, is_excluded);
     }
 
     /// The column that a token of an expression names.
@@ -173,10 +177,10 @@ impl Column {
 
     /// `dialect` is that of the column's own engine.
     pub fn sql_type(&self, dialect: &SqlDialect) -> SqlType {
-        match ((dialect.sql_type)(self.underlying_type()), &self.traits.labels) {
-            // The name of an enum tells nothing, but its labels do.
-            (SqlType::Unknown { .. }, Some(_)) => SqlType::Other,
-            (ty, _) => ty,
+        match (dialect.sql_type)(self.underlying_type()) {
+            // The name of an enum or a range tells nothing, but its traits do.
+            SqlType::Unknown { .. } if self.traits.labels.is_some() || self.traits.is_range => SqlType::Other,
+            ty => ty,
         }
     }
 

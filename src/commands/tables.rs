@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use discovery_core::backend::Caller;
-use discovery_core::filter::Verdict;
-use discovery_core::{Coverage, ListedTable, Listing, Retries, Session, TableName, counted};
+use discovery_core::filter::{Filter, Verdict};
+use discovery_core::{Coverage, Listing, Retries, Session, TableName, counted};
 use flow_binding::with_publication;
 use indicatif::{HumanBytes, HumanCount};
+use itertools::Itertools;
 use outlet_files::output::Output;
 use outlet_pages::grid::Grid;
 use serde_json::{Value, json};
@@ -59,15 +60,16 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     session.close().await;
 
     let mut output = Output::stdout()?;
-    let writer = output.writer();
+    let (writer, filter) = (output.writer(), &session.source().filter);
     let mut shown = listing.verdicts().filter(|(_, verdict)| args.explain || verdict.is_included());
     match (args.format, args.explain) {
         (Format::Table, false) => {
             shown.try_for_each(|(table, _)| writeln!(writer, "{}", table.name))?
         }
-        (Format::Table, true) => write_explanations(&listing, writer)?,
-        (Format::Jsonl, _) => shown
-            .try_for_each(|(table, verdict)| write_json_line(writer, &row(&table.name, verdict)))?,
+        (Format::Table, true) => write_explanations(&listing, filter, writer)?,
+        (Format::Jsonl, _) => shown.try_for_each(|(table, verdict)| {
+            write_json_line(writer, &row(&table.name, verdict, filter))
+        })?,
     }
     output.finish()?;
     if let (Format::Jsonl, true) = (args.format, args.explain) {
@@ -76,10 +78,16 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn write_explanations(listing: &Listing<'_>, output: &mut impl Write) -> io::Result<()> {
+fn write_explanations(
+    listing: &Listing<'_>,
+    filter: &Filter,
+    output: &mut impl Write,
+) -> io::Result<()> {
     let mut grid = Grid::new(["TABLE", "REASON", "DETAIL"]);
     for (table, verdict) in listing.verdicts() {
-        grid.push(&[&table.name.to_string(), verdict.reason.code(), &verdict.to_string()]);
+        let rules =
+            filter.rules.of(&table.name).iter().map(|rule| format!("; rule {rule}")).join("");
+        grid.push(&[&table.name.to_string(), verdict.reason.code(), &format!("{verdict}{rules}")]);
     }
     grid.write(terminal::width(), output)?;
     writeln!(output, "\n{}", listing.tally())
@@ -101,8 +109,8 @@ async fn run_with_sizes(format: Format, session: &Session) -> anyhow::Result<()>
                 size.bytes.map_or("-".into(), |bytes| HumanBytes(bytes).to_string()),
             ]),
             Format::Jsonl => {
-                let mut row =
-                    row(name, session.source().filter.judge(&ListedTable::new(name.clone(), 0)));
+                let filter = &session.source().filter;
+                let mut row = row(name, filter.judge_name(name), filter);
                 (row["rowEstimate"], row["bytes"]) = (size.rows.into(), size.bytes.into());
                 write_json_line(output.writer(), &row)?;
             }
@@ -122,12 +130,17 @@ async fn run_with_sizes(format: Format, session: &Session) -> anyhow::Result<()>
     Ok(())
 }
 
-fn row(table: &TableName, verdict: Verdict<'_>) -> Value {
-    json!({
+fn row(table: &TableName, verdict: Verdict<'_>, filter: &Filter) -> Value {
+    let mut row = json!({
         "schema": table.schema,
         "table": table.table,
         "included": verdict.is_included(),
         "reason": verdict.reason.code(),
         "detail": verdict.to_string(),
-    })
+    });
+    let rules = filter.rules.of(table);
+    if !rules.is_empty() {
+        row["rules"] = rules.iter().map(ToString::to_string).collect();
+    }
+    row
 }

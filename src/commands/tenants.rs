@@ -40,7 +40,7 @@ pub async fn run(args: Args) -> anyhow::Result<Ending> {
     let (template, ignore) = (args.template.as_deref(), args.ignored.categories());
     let choose = |asked: &Coverage| Coverage { ignore, ..cover(asked, template) }.whole();
     let Connected { engine, session, .. } =
-        args.source.connect_covering(Caller::default(), choose).await?;
+        args.source.connect_covering(Caller::of_comparison(), choose).await?;
     let attempt = async || {
         let listing = session.list(discovery_core::Coverage::IncludedSchemas).await?;
         let mut progress = Progress::new(listing.tally(), false);

@@ -13,6 +13,7 @@ use schema_tools::baseline::Coverage;
 use serde_json::{Value, json};
 
 use super::filter_flags::FilterFlags;
+use super::rule_flags::RuleFlags;
 use super::{coverage, naming, password};
 use crate::engines;
 
@@ -82,6 +83,9 @@ pub struct SourceOptions {
 
     #[command(flatten)]
     filters: FilterFlags,
+
+    #[command(flatten)]
+    rules: RuleFlags,
 }
 
 fn parse_merge(text: &str) -> anyhow::Result<Value> {
@@ -94,7 +98,7 @@ fn parse_merge(text: &str) -> anyhow::Result<Value> {
 impl SourceOptions {
     /// What the flags alone select.
     pub fn filter_flags(&self) -> FilterSettings {
-        self.filters.common()
+        FilterSettings { table_rules: self.rules.rules(), ..self.filters.common() }
     }
 
     pub fn has_config(&self) -> bool {
@@ -113,6 +117,7 @@ impl SourceOptions {
         caller: Caller,
         choose: impl Fn(&Coverage) -> Coverage,
     ) -> anyhow::Result<Connected> {
+        let caller = Caller { table_rules: self.rules.rules(), ..caller };
         let caller = at_the_command_line(&caller, self.password_command.clone());
         let (connector, mut config) = naming::resolve(source, self.config.as_deref(), self.engine)?;
         let engine = connector.engine;
@@ -143,7 +148,7 @@ pub fn at_the_command_line(caller: &Caller, password_command: Option<String>) ->
     Caller {
         password_command: password_command.map(PasswordCommand),
         known_hosts: env::home_dir().map(|home| home.join(".ssh/known_hosts")),
-        ..*caller
+        ..caller.clone()
     }
 }
 

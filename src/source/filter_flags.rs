@@ -29,6 +29,10 @@ pub struct FilterFlags {
     #[arg(long, value_name = "REGEX", value_parser = not_blank)]
     exclude_schema_pattern: Vec<String>,
 
+    /// Exactly this table, as NAME or SCHEMA.NAME; an error if it is absent or unreadable
+    #[arg(long, value_name = "NAME", value_parser = not_blank)]
+    table: Vec<String>,
+
     /// Only tables whose whole name, without the schema, matches
     #[arg(long, value_name = "REGEX", value_parser = not_blank)]
     table_pattern: Vec<String>,
@@ -87,6 +91,7 @@ impl FilterFlags {
             exclude_schemas: flags.exclude_schema,
             include_schema_patterns: flags.include_schema_pattern,
             exclude_schema_patterns: flags.exclude_schema_pattern,
+            tables: flags.table,
             table_patterns: flags.table_pattern,
             table_globs: flags.table_glob,
             exclude_table_patterns: flags.exclude_table_pattern,
@@ -94,6 +99,7 @@ impl FilterFlags {
             include_views: flags.include_views,
             include_unlogged: flags.include_unlogged,
             include_foreign: flags.include_foreign,
+            ..FilterSettings::default()
         }
     }
 
@@ -120,6 +126,7 @@ impl FilterFlags {
             ("exclude_schemas", self.exclude_schema),
             ("include_schema_patterns", self.include_schema_pattern),
             ("exclude_schema_patterns", self.exclude_schema_pattern),
+            ("tables", self.table),
             ("table_patterns", self.table_pattern),
             ("table_globs", self.table_glob),
             ("exclude_table_patterns", self.exclude_table_pattern),

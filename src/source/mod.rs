@@ -7,6 +7,7 @@ mod coverage;
 mod filter_flags;
 mod naming;
 mod password;
+mod rule_flags;
 mod sops;
 
 pub use args::{Connected, SourceArgs, SourceOptions, at_the_command_line};

@@ -29,6 +29,7 @@ mod protocol;
 mod released;
 mod round_trips;
 mod rows;
+mod rules;
 mod samples;
 mod secrets;
 mod sqlserver;
@@ -71,6 +72,7 @@ fn main() -> std::process::ExitCode {
         migrate::trials(),
         protocol::trials(),
         released::trials(),
+        rules::trials(),
         secrets::trials(),
         sync::trials(),
         tenants::trials(),

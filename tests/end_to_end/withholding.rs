@@ -13,7 +13,7 @@ use crate::support::{assert_contains, overlay};
 use crate::sync::project::Project;
 use crate::tenants::Tenants;
 
-const SECRET: &str = "Zq7secret";
+pub const SECRET: &str = "Zq7secret";
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
@@ -48,12 +48,12 @@ fn excluding(pattern: &str) -> Value {
     json!({"discoveryFilters": {"exclude_column_patterns": [pattern]}})
 }
 
-fn output(run: &Run) -> String {
+pub fn output(run: &Run) -> String {
     format!("{}{}", String::from_utf8_lossy(&run.stdout), run.stderr)
 }
 
 /// A run of each outlet of rows with these settings. The hosts' catalogs were made without them.
-fn reads(db: &Database, settings: &Value) -> Vec<Run> {
+pub fn reads(db: &Database, settings: &Value) -> Vec<Run> {
     let mut host = Connector::of(db);
     let (streams, catalog) = (host.airbyte_streams(), host.singer_catalog());
     host.config = overlay(host.config, settings.clone());
@@ -68,7 +68,7 @@ fn reads(db: &Database, settings: &Value) -> Vec<Run> {
 }
 
 /// The same for each step that rows would follow.
-fn discoveries(db: &Database, settings: &Value) -> Vec<Run> {
+pub fn discoveries(db: &Database, settings: &Value) -> Vec<Run> {
     let host = Connector { engine: db.server.engine, config: db.config(settings.clone()) };
     let project = Project::new(db);
     project.write("config.json", &host.config.to_string());
@@ -82,7 +82,7 @@ fn discoveries(db: &Database, settings: &Value) -> Vec<Run> {
 }
 
 #[track_caller]
-fn assert_stopped_everywhere(db: &Database, settings: &Value, advice: &[&str]) {
+pub fn assert_stopped_everywhere(db: &Database, settings: &Value, advice: &[&str]) {
     for run in reads(db, settings).into_iter().chain(discoveries(db, settings)) {
         run.failure();
         assert_contains(&output(&run), advice);

@@ -144,6 +144,8 @@ pub fn session(catalog: &Arc<FakeCatalog>, settings: Value) -> Session {
         retry_timeout: std::time::Duration::ZERO,
         allows_unmatched: true,
         lets_rows_out: false,
+        is_comparison: false,
+        hash_key: None,
         implied_schema: None,
         merges: MergeRules::new(Vec::new()).unwrap(),
     })

@@ -1,13 +1,15 @@
 //! The endpoint configuration of every engine. Doc comments on settings are the titles and help
 //! texts of forms.
 
+use std::env;
 use std::time::Duration;
 
 use anyhow::anyhow;
-use discovery_core::Source;
 use discovery_core::backend::{Caller, CursorSettings, Endpoint, PageSize, Snapshot};
 use discovery_core::filter::{Filter, FilterSettings, MergeRules, MergeSetting};
+use discovery_core::{HashKey, Source, TableRule};
 use schemars::JsonSchema;
+use secrecy::SecretString;
 use serde::Deserialize;
 
 use crate::login::{Credential, LoginSettings};
@@ -29,8 +31,8 @@ const DEFAULT_LOOKBACK: Duration = Duration::from_mins(5);
     "username": "the login's name belongs in user",
     "schema": "to choose schemas, set discoveryFilters.include_schemas",
     "schemas": "to choose schemas, set discoveryFilters.include_schemas",
-    "table": "to choose tables, set discoveryFilters.table_globs",
-    "tables": "to choose tables, set discoveryFilters.table_globs",
+    "table": "to choose tables, set discoveryFilters.tables or table_globs",
+    "tables": "to choose tables, set discoveryFilters.tables or table_globs",
 }))]
 #[schemars(extend("x-unused" = ["engine", "schemaInStreamName", "sops"]))]
 pub struct Config<Own, OwnFilters: Default, OwnAdvanced: Default> {
@@ -44,6 +46,16 @@ pub struct Config<Own, OwnFilters: Default, OwnAdvanced: Default> {
     /// Which tables and columns to discover. Matching is exact and case-sensitive.
     #[serde(default)]
     pub discovery_filters: Filters<OwnFilters>,
+
+    /// # Table Rules
+    /// Withhold some rows or columns of some tables, or hash their values.
+    #[serde(default)]
+    table_rules: Vec<TableRule>,
+
+    /// # Hash Key
+    /// The secret with which columns are hashed, of at least 16 bytes. Another key gives other hashes.
+    #[schemars(with = "Option<String>", extend("secret" = true))]
+    hash_key: Option<SecretString>,
 
     /// # Merge Schemas
     /// Treat tables of the same name in the matching schemas as one table, as for a schema for each customer.
@@ -147,13 +159,23 @@ impl<Own, OwnFilters: Default, OwnAdvanced: Default> Config<Own, OwnFilters, Own
         let lookback = lookback.unwrap_or(Ok(DEFAULT_LOOKBACK)).map_err(|_| {
             anyhow!("advanced.cursor_lookback: give a number and a unit, such as 30s or 5m, or 0")
         })?;
+        let mut filters = self.discovery_filters.common;
+        filters.table_rules = [self.table_rules, caller.table_rules.clone()].concat();
+        filters.table_rules.iter().try_for_each(TableRule::check)?;
+        if !(filters.table_rules.is_empty() && filters.tables.is_empty()) {
+            filters.merge_schemas.clone_from(&self.merge_schemas);
+        }
+        let key = self.hash_key.or_else(|| env::var(HashKey::VARIABLE).ok().map(Into::into));
+        let hashes = filters.table_rules.iter().any(|rule| !rule.hash.is_empty());
         Ok(Source {
+            hash_key: hashes.then(|| HashKey::new(key)).transpose()?,
+            is_comparison: caller.is_comparison,
             snapshot: self.advanced.snapshot,
             cursors: CursorSettings { columns: self.advanced.cursors, lookback },
             retry_timeout: server::retry_timeout(&self.advanced.transport)?,
             endpoint: Box::new(endpoint),
-            filter: Filter::new(self.discovery_filters.common, self.advanced.discover_schemas)?,
-            allows_unmatched: self.discovery_filters.allow_unmatched || !caller.lets_rows_out,
+            filter: Filter::new(filters, self.advanced.discover_schemas)?,
+            allows_unmatched: self.discovery_filters.allow_unmatched,
             lets_rows_out: caller.lets_rows_out,
             implied_schema: None,
             merges: MergeRules::new(self.merge_schemas)?,

@@ -19,7 +19,7 @@ use crate::rows::MysqlReader;
 use crate::sql_dialect::SQL_DIALECT;
 use crate::targeting::{SchemaSizes, Targeting};
 use crate::worker::REQUESTS_PER_ROUND_TRIP;
-use crate::{details, identity, list, objects, relist, structure};
+use crate::{details, identity, list, objects, relist, structure, trial};
 
 /// Both connections find a full batch waiting when they finish one.
 const CHUNKS_IN_FLIGHT: usize = 4 * REQUESTS_PER_ROUND_TRIP;
@@ -132,6 +132,10 @@ impl SystemCatalog for MysqlCatalog {
         let verdicts =
             try_join_all(names.iter().map(|it| details::is_obscured(&self.pool, it))).await?;
         Ok(names.iter().zip(verdicts).filter(|(_, is)| *is).map(|(name, _)| name.clone()).collect())
+    }
+
+    async fn refusal_of(&self, trials: &[(&TableName, &str)]) -> anyhow::Result<Option<String>> {
+        trial::refusal_of(&self.pool, trials).await
     }
 
     async fn whereabouts(&self, schemas: &[String]) -> anyhow::Result<String> {

@@ -139,11 +139,6 @@ pub(crate) async fn is_obscured(pool: &Pool, name: &TableName) -> anyhow::Result
 }
 
 async fn probe(pool: &Pool, name: &TableName, selected: &str) -> Result<(), QueryError> {
-    // Unlike a query of the catalog, this waits for `LOCK TABLES`.
-    let select = match pool.dialect {
-        Dialect::MariaDb => "SET STATEMENT lock_wait_timeout = 5 FOR SELECT",
-        Dialect::Dictionary { .. } => "SELECT /*+ SET_VAR(lock_wait_timeout = 5) */",
-        Dialect::Mysql57 => "SELECT",
-    };
+    let select = pool.dialect.impatient_select();
     pool.run(vec![format!("{select} {selected} FROM {} LIMIT 0", qualified(name))], ()).await
 }

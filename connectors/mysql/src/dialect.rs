@@ -47,6 +47,15 @@ impl Dialect {
         })
     }
 
+    /// For a query of a table itself, which unlike one of the catalog waits for `LOCK TABLES`.
+    pub fn impatient_select(self) -> &'static str {
+        match self {
+            Self::MariaDb => "SET STATEMENT lock_wait_timeout = 5 FOR SELECT",
+            Self::Dictionary { .. } => "SELECT /*+ SET_VAR(lock_wait_timeout = 5) */",
+            Self::Mysql57 => "SELECT",
+        }
+    }
+
     /// An expression from the catalog, as SQL. MySQL 8 escapes it once more, and takes its bytes for characters.
     pub fn expression(self, stored: &str) -> String {
         if !matches!(self, Self::Dictionary { .. }) {

@@ -34,6 +34,7 @@ mod rows;
 mod sql_dialect;
 mod structure;
 mod targeting;
+mod trial;
 mod type_map;
 mod worker;
 

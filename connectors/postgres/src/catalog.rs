@@ -19,7 +19,7 @@ use crate::sql_dialect::SQL_DIALECT;
 use crate::structure::Printer;
 use crate::transaction::Transaction;
 use crate::type_cache::TypeCache;
-use crate::{details, identity, objects, structure};
+use crate::{details, identity, objects, structure, trial};
 
 /// Queries are pipelined on one connection, so this many chunks share a round trip.
 const CHUNKS_IN_FLIGHT: usize = 24;
@@ -133,6 +133,10 @@ impl SystemCatalog for PostgresCatalog {
         let name = |row: &Row, at| anyhow::Ok(TableName::new(row.text(at)?, row.text(at + 1)?));
         let decode = |row: &Row| Ok((name(row, 0)?, name(row, 2)?));
         self.transaction.query(include_str!("../sql/partitions.sql"), &[], decode).await
+    }
+
+    async fn refusal_of(&self, trials: &[(&TableName, &str)]) -> anyhow::Result<Option<String>> {
+        trial::refusal_of(&self.transaction.link, trials).await
     }
 
     async fn whereabouts(&self, _: &[String]) -> anyhow::Result<String> {

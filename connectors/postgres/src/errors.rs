@@ -108,7 +108,7 @@ pub(crate) fn is_knock_on(error: &Error) -> bool {
 }
 
 /// The driver's own message is only a category, such as "db error".
-fn cause(error: &Error) -> String {
+pub(crate) fn cause(error: &Error) -> String {
     match (error.as_db_error(), error.source()) {
         (Some(from_server), _) => from_server.message().to_owned(),
         (None, Some(source)) => format!("{error}: {source}"),

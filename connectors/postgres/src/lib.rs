@@ -33,6 +33,7 @@ mod special_relations;
 mod sql_dialect;
 mod structure;
 mod transaction;
+mod trial;
 mod type_cache;
 mod type_map;
 

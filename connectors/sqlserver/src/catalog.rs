@@ -16,7 +16,7 @@ use crate::link::Link;
 use crate::rows::SqlServerReader;
 use crate::sql_dialect::SQL_DIALECT;
 use crate::types::Types;
-use crate::{details, identity, list, objects, sizes, structure};
+use crate::{details, identity, list, objects, sizes, structure, trial};
 
 /// The connection runs one at a time. The others keep it busy while bindings are written.
 const CHUNKS_IN_FLIGHT: usize = 3;
@@ -125,6 +125,10 @@ impl SystemCatalog for SqlServerCatalog {
 
     async fn obscured(&self, names: &[TableName]) -> anyhow::Result<Vec<TableName>> {
         list::obscured(&self.link, names).await
+    }
+
+    async fn refusal_of(&self, trials: &[(&TableName, &str)]) -> anyhow::Result<Option<String>> {
+        trial::refusal_of(&self.link, trials).await
     }
 
     async fn whereabouts(&self, _: &[String]) -> anyhow::Result<String> {

@@ -31,6 +31,7 @@ mod rows;
 mod sizes;
 mod sql_dialect;
 mod structure;
+mod trial;
 mod type_map;
 mod types;
 mod views;

@@ -1,6 +1,6 @@
 //! How SQL Server spells types, expressions and the names that it makes up.
 
-use discovery_core::backend::SqlDialect;
+use discovery_core::backend::{ConditionSyntax, SqlDialect};
 use discovery_core::sql::Quoting;
 use discovery_core::structure::ObjectKind;
 
@@ -10,6 +10,16 @@ pub(crate) const QUOTING: Quoting = Quoting { name: ['[', ']'], has_backslash_es
 
 pub(crate) const SQL_DIALECT: SqlDialect = SqlDialect {
     quoting: QUOTING,
+    conditions: ConditionSyntax {
+        quoted: r#"'[^']*'|"[^"]*"|\[([^\]]|\]\])*\]"#,
+        // There is no read-only transaction, and statements need no semicolon between them.
+        refused: concat!(
+            r"[\[\]@]|\bnext\s+value\b|\b(alter|backup|begin|commit|create|dbcc|declare|delete|deny|drop|",
+            r"exec|execute|grant|insert|into|kill|merge|restore|revoke|rollback|set|shutdown|truncate|",
+            r"update|updatetext|use|waitfor|writetext|holdlock|tablockx?|updlock|xlock)\b",
+        ),
+        writing_functions: "open(datasource|query|rowset)",
+    },
     shared_schema: Some("dbo"),
     has_distinct_nulls: false,
     widens_integers: false,

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::model::TableRule;
+
 #[derive(Clone, Default)]
 pub struct Caller {
     /// The publication that the host's forms fill in. It need not exist, even if the configuration names it.
@@ -10,6 +12,10 @@ pub struct Caller {
     pub follows_publication: bool,
     /// Whether rows could follow, so that an exclusion which matches nothing is an error.
     pub lets_rows_out: bool,
+    /// Whether it compares schemas. That a named table or column is absent is then a finding, and no error.
+    pub is_comparison: bool,
+    /// They add to those of the configuration.
+    pub table_rules: Vec<TableRule>,
     /// What it prints is used in place of any password or token in the configuration.
     pub password_command: Option<PasswordCommand>,
     /// The user's file of SSH host keys. A connector takes nothing from the machine that it runs on.
@@ -19,6 +25,10 @@ pub struct Caller {
 impl Caller {
     pub fn of_rows() -> Self {
         Self { lets_rows_out: true, ..Self::default() }
+    }
+
+    pub fn of_comparison() -> Self {
+        Self { is_comparison: true, ..Self::default() }
     }
 }
 

@@ -85,6 +85,12 @@ pub trait SystemCatalog: Connection {
         Ok(Vec::new())
     }
 
+    /// Has the server check a condition on each table, without reading or waiting long for any. Returns
+    /// why it refuses one, in words that quote no row. No other request is in flight meanwhile.
+    async fn refusal_of(&self, _trials: &[(&TableName, &str)]) -> anyhow::Result<Option<String>> {
+        Ok(None)
+    }
+
     /// Says what a listing of these schemas looks at, as in `the database "shop" at db:5432`.
     async fn whereabouts(&self, schemas: &[String]) -> anyhow::Result<String>;
 

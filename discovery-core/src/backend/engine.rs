@@ -32,8 +32,10 @@ impl Engine {
 
     /// For a host that adds settings of its own, and has checked them all together.
     pub fn configure_checked(&self, config: Value, caller: &Caller) -> anyhow::Result<Source> {
-        (self.read_config)(config, caller)
-            .map_err(|error| FailureKind::Configuration.because(format_args!("{error:#}")))
+        let source = (self.read_config)(config, caller)
+            .map_err(|error| FailureKind::Configuration.because(format_args!("{error:#}")))?;
+        self.dialect.conditions.check(source.filter.rules.iter())?;
+        Ok(source)
     }
 
     pub fn spellings(&self) -> impl Iterator<Item = &'static str> {

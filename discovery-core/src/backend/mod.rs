@@ -11,6 +11,7 @@
 mod caller;
 mod catalog;
 mod client;
+mod condition;
 mod connection;
 mod definition;
 mod engine;
@@ -28,6 +29,7 @@ mod zone;
 pub use caller::{Caller, PasswordCommand};
 pub use catalog::{CHUNK_SIZE, ObjectScope, Scope, SystemCatalog};
 pub use client::{Client, Locator};
+pub use condition::ConditionSyntax;
 pub use connection::Connection;
 pub use definition::{ColumnDefinition, Definition, Extent, IndexOrder};
 pub use engine::Engine;

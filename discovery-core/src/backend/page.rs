@@ -16,6 +16,8 @@ pub struct Page<'t> {
     pub after: Vec<String>,
     /// The collation of each part of the key. Empty unless a part is text.
     pub collations: Vec<String>,
+    /// The condition of the table's rules, in SQL.
+    pub filter: Option<String>,
     /// A row must meet them all.
     pub conditions: Vec<Condition<'t>>,
     /// How many rows to skip, for a table that has no key to resume from.
@@ -50,6 +52,14 @@ pub struct Threshold<'t> {
 impl Page<'_> {
     pub fn key_columns(&self) -> impl Iterator<Item = &Column> {
         self.key.iter().map(|&index| self.columns[index])
+    }
+
+    /// What to select from, given the table and the names that the query uses, both in SQL. A filter is
+    /// a query of its own, so that it can use the table's name. Servers merge that into ours.
+    pub fn source(&self, table: String, names: impl Iterator<Item = String>) -> String {
+        let Some(filter) = &self.filter else { return table };
+        let names = names.pad_using(1, |_| "1 AS one".into()).join(", ");
+        format!("(SELECT {names} FROM {table} WHERE {filter})")
     }
 }
 

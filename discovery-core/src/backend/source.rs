@@ -7,6 +7,7 @@ use async_trait::async_trait;
 
 use super::{PageSize, Reader, Snapshot, SystemCatalog};
 use crate::filter::{Filter, MergeRules};
+use crate::model::HashKey;
 
 pub struct Source {
     pub endpoint: Box<dyn Endpoint>,
@@ -15,6 +16,10 @@ pub struct Source {
     pub allows_unmatched: bool,
     /// Whether rows could follow. If not, a faulty exclusion only warns.
     pub lets_rows_out: bool,
+    /// As in [`Caller`](super::Caller).
+    pub is_comparison: bool,
+    /// It is there if any rule hashes a column.
+    pub hash_key: Option<HashKey>,
     /// The schema that the filter includes only because the connection names it.
     pub implied_schema: Option<String>,
     pub merges: MergeRules,

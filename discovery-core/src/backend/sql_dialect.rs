@@ -1,5 +1,6 @@
 //! How to read the types, expressions and names that an engine's catalog holds.
 
+use super::ConditionSyntax;
 use crate::model::SqlType;
 use crate::model::sql::{Quoting, Token};
 use crate::model::structure::{ObjectKind, Properties};
@@ -7,6 +8,7 @@ use crate::model::structure::{ObjectKind, Properties};
 /// It needs no connection, so it serves saved baselines as well.
 pub struct SqlDialect {
     pub quoting: Quoting,
+    pub conditions: ConditionSyntax,
     /// The schema in which extensions and other common things are usually put.
     pub shared_schema: Option<&'static str>,
     /// Whether a unique index takes any number of nulls.

@@ -18,6 +18,8 @@ pub struct Concealer<'c> {
     pub dialect: &'c SqlDialect,
     /// That of the table or the object. It stays out of digests, so that tenants are alike.
     pub schema: &'c str,
+    /// The table's own columns that are left out.
+    pub excluded: &'c [String],
 }
 
 impl Concealer<'_> {
@@ -37,10 +39,9 @@ impl Concealer<'_> {
 
     /// The bounds of a partition are values of its table's key.
     fn conceal(&self, kind: ObjectKind, properties: &mut Properties, hides_bounds: bool) {
-        let excludes =
-            |column: Option<&str>| column.is_some_and(|it| self.filter.excludes_column(it));
+        let excludes = |column: Option<&str>| column.is_some_and(|it| self.excludes(it));
         for column in properties.grants.iter_mut().filter_map(|grant| grant.column.as_mut()) {
-            if self.filter.excludes_column(column) {
+            if self.excludes(column) {
                 *column = self.digest(column, true);
             }
         }
@@ -67,12 +68,17 @@ impl Concealer<'_> {
         }
     }
 
+    fn excludes(&self, column: &str) -> bool {
+        self.filter.excludes_column_anywhere(column) || self.excluded.iter().any(|it| it == column)
+    }
+
     /// A body may spell a name in any case, and within a string.
     fn names_a_column(&self, text: &str) -> bool {
         let rules = &self.filter.exclude_column_patterns;
         let is_excluded = |name: &str| {
             !name.is_empty()
-                && (self.filter.excludes_column(name)
+                && (self.excludes(name)
+                    || self.filter.rules.exclude_anywhere(name)
                     || rules.near_matches(name.as_bytes()).next().is_some())
         };
         let tokens = self.dialect.quoting.read(text);

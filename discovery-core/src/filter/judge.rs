@@ -5,8 +5,9 @@ use std::sync::Arc;
 use tracing::warn;
 
 use super::compile::Compiler;
+use super::named::NamedTables;
 use super::rules::{BUDGET_MIB, FilterError, Rules};
-use super::{FilterSettings, GeneratedColumns, Reason, Verdict, glob};
+use super::{FilterSettings, GeneratedColumns, Reason, TableRules, Verdict, glob};
 use crate::model::{ListedTable, Owner, Replication, TableKind, TableName};
 
 /// Compiled [`FilterSettings`]. Matching is exact and case-sensitive on every engine.
@@ -17,11 +18,12 @@ pub struct Filter {
     pub(super) exclude_schemas: Vec<String>,
     pub(super) include_schema_patterns: Rules,
     pub(super) exclude_schema_patterns: Rules,
+    tables: NamedTables,
     pub(super) table_patterns: Rules,
     pub(super) table_globs: Rules,
     pub(super) exclude_table_patterns: Rules,
     pub(super) exclude_column_patterns: Arc<Rules>,
-    generated_columns: Arc<GeneratedColumns>,
+    pub rules: Arc<TableRules>,
     include_views: bool,
     include_unlogged: bool,
     include_foreign: bool,
@@ -45,7 +47,9 @@ impl Filter {
         let include_schemas = [settings.include_schemas, discover_schemas].concat();
         let columns =
             Arc::new(regexes("exclude_column_patterns", settings.exclude_column_patterns)?);
+        let rules = Arc::new(TableRules::new(settings.table_rules, settings.merge_schemas)?);
         Ok(Self {
+            tables: NamedTables::new(entries("tables", settings.tables)),
             include_schemas: entries("include_schemas", include_schemas),
             exclude_schemas: entries("exclude_schemas", settings.exclude_schemas),
             include_schema_patterns: regexes(
@@ -62,7 +66,7 @@ impl Filter {
                 "exclude_table_patterns",
                 settings.exclude_table_patterns,
             )?,
-            generated_columns: GeneratedColumns::new(columns.clone()).into(),
+            rules,
             exclude_column_patterns: columns,
             include_views: settings.include_views,
             include_unlogged: settings.include_unlogged,
@@ -79,6 +83,7 @@ impl Filter {
             exclude_schemas: self.exclude_schemas.clone(),
             include_schema_patterns: self.include_schema_patterns.entries.clone(),
             exclude_schema_patterns: self.exclude_schema_patterns.entries.clone(),
+            tables: self.tables.entries.clone(),
             table_patterns: self.table_patterns.entries.clone(),
             table_globs: self.table_globs.entries.clone(),
             exclude_table_patterns: self.exclude_table_patterns.entries.clone(),
@@ -86,6 +91,8 @@ impl Filter {
             include_views: self.include_views,
             include_unlogged: self.include_unlogged,
             include_foreign: self.include_foreign,
+            table_rules: self.rules.iter().cloned().collect(),
+            merge_schemas: self.rules.merges.settings(),
         }
     }
 
@@ -115,8 +122,22 @@ impl Filter {
         self.judge(&ListedTable::new(name.clone(), 0))
     }
 
-    pub fn excludes_column(&self, name: &str) -> bool {
+    pub fn excludes_column(&self, table: &TableName, column: &str) -> bool {
+        self.excludes_column_anywhere(column) || self.rules.of(table).leave_out(column)
+    }
+
+    pub(super) fn excludes_column_anywhere(&self, name: &str) -> bool {
         self.exclude_column_patterns.first_match(name.as_bytes()).is_some()
+    }
+
+    /// The entries of `tables`.
+    pub fn named_tables(&self) -> &[String] {
+        &self.tables.entries
+    }
+
+    /// The positions of those that name this table.
+    pub fn names_of(&self, table: &TableName) -> impl Iterator<Item = usize> {
+        self.tables.matches(table, &self.rules.merges)
     }
 
     /// The exclusion of schemas or tables that covers a name, whether or not an inclusion does.
@@ -135,6 +156,10 @@ impl Filter {
     }
 
     pub fn excludes_any_column(&self) -> bool {
+        self.has_column_patterns() || self.rules.leave_out_columns
+    }
+
+    pub fn has_column_patterns(&self) -> bool {
         !self.exclude_column_patterns.is_empty()
     }
 
@@ -144,15 +169,15 @@ impl Filter {
     }
 
     pub(crate) fn excludes_anything(&self) -> bool {
-        self.excludes_any_column() || self.excludes_any_table() || self.has_blank_entry()
+        self.has_column_patterns() || self.excludes_any_table() || self.has_blank_entry()
     }
 
     pub(crate) fn column_alternatives(&self) -> Result<Rules, FilterError> {
         self.exclude_column_patterns.alternatives()
     }
 
-    pub(crate) fn generated_columns(&self) -> Arc<GeneratedColumns> {
-        self.generated_columns.clone()
+    pub(crate) fn generated_columns(&self) -> GeneratedColumns {
+        GeneratedColumns::new(self.exclude_column_patterns.clone(), self.rules.clone())
     }
 
     pub(crate) fn has_schema_patterns(&self) -> bool {
@@ -221,27 +246,33 @@ impl Filter {
     }
 
     fn bar_by_kind(&self, table: &ListedTable) -> Option<Reason> {
+        let unless = |is_wanted: bool, reason| {
+            (!is_wanted && self.names_of(&table.name).next().is_none()).then_some(reason)
+        };
         match table.kind {
             _ if table.owner == Owner::System => Some(Reason::SystemTable),
             _ if (self.is_bookkeeping)(&table.name) => Some(Reason::Bookkeeping),
             TableKind::Table => None,
-            TableKind::View => (!self.include_views).then_some(Reason::View),
+            TableKind::View => unless(self.include_views, Reason::View),
             TableKind::Partition => Some(Reason::Partition),
             TableKind::PartitionedParent => Some(Reason::PartitionedParent),
             TableKind::Temporary => Some(Reason::Temporary),
-            TableKind::Unlogged => (!self.include_unlogged).then_some(Reason::Unlogged),
-            TableKind::Foreign => (!self.include_foreign).then_some(Reason::Foreign),
+            TableKind::Unlogged => unless(self.include_unlogged, Reason::Unlogged),
+            TableKind::Foreign => unless(self.include_foreign, Reason::Foreign),
         }
     }
 
     pub(super) fn has_selecting_rules(&self) -> bool {
-        !(self.table_patterns.is_empty() && self.table_globs.is_empty())
+        !(self.tables.entries.is_empty()
+            && self.table_patterns.is_empty()
+            && self.table_globs.is_empty())
     }
 
     fn selecting_rule(&self, name: &TableName) -> Option<&str> {
-        let by_pattern = self.table_patterns.first_match(name.table.as_bytes());
-        if by_pattern.is_some() || self.table_globs.is_empty() {
-            return by_pattern;
+        let by_name = self.names_of(name).next().map(|index| &*self.tables.entries[index]);
+        let rule = by_name.or_else(|| self.table_patterns.first_match(name.table.as_bytes()));
+        if rule.is_some() || self.table_globs.is_empty() {
+            return rule;
         }
         self.table_globs.first_match(&glob::subject(name))
     }

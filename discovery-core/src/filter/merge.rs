@@ -1,14 +1,14 @@
 //! Which schemas hold the same tables, and under what name those are one.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::compile::Compiler;
 use super::rules::{BUDGET_MIB, FilterError, Rules, Usage};
 
 const SETTING: &str = "mergeSchemas";
 
-#[derive(Clone, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[schemars(extend("additionalProperties" = false))]
 pub struct MergeSetting {
     /// # Pattern
@@ -21,6 +21,7 @@ pub struct MergeSetting {
 }
 
 /// A schema follows the first rule that matches it.
+#[derive(Debug)]
 pub struct MergeRules {
     patterns: Rules,
     names: Vec<String>,
@@ -33,6 +34,11 @@ impl MergeRules {
             patterns: Rules::regexes(SETTING, patterns, &mut Compiler::with_mib(BUDGET_MIB))?,
             names,
         })
+    }
+
+    pub(super) fn settings(&self) -> Vec<MergeSetting> {
+        let pairs = self.patterns.entries.iter().cloned().zip(self.names.iter().cloned());
+        pairs.map(|(pattern, into)| MergeSetting { pattern, into }).collect()
     }
 
     pub fn is_empty(&self) -> bool {

@@ -3,7 +3,7 @@
 use super::Filter;
 use super::compile::Compiler;
 use super::rules::{BUDGET_MIB, FilterError, Rules, Usage};
-use crate::model::TableDetails;
+use crate::model::{TableDetails, TableName};
 
 pub(crate) struct ColumnSearch(Rules);
 
@@ -24,9 +24,11 @@ pub(crate) struct Searching<'s> {
 }
 
 impl Searching<'_> {
-    pub fn finds_one_in(&mut self, table: &TableDetails) -> bool {
+    pub fn finds_one_in(&mut self, table: &TableName, details: &TableDetails) -> bool {
         let mut is_found = false;
-        for column in table.columns.iter().filter(|it| !self.filter.excludes_column(&it.name)) {
+        for column in
+            details.columns.iter().filter(|it| !self.filter.excludes_column(table, &it.name))
+        {
             self.usage.observe(column.name.as_bytes(), || format!("{:?}", column.name));
             is_found |= self.usage.rules.first_match(column.name.as_bytes()).is_some();
         }

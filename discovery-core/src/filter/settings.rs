@@ -3,7 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::model::structure::Kind;
+use super::MergeSetting;
+use crate::model::TableRule;
+use crate::model::structure::{Kind, is_default};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct FilterSettings {
@@ -27,6 +29,11 @@ pub struct FilterSettings {
     /// Never discover schemas whose whole name matches one of these regular expressions.
     #[serde(default)]
     pub exclude_schema_patterns: Vec<String>,
+
+    /// # Tables
+    /// Discover exactly these tables, each as name or schema.name, beside those of the patterns and globs. It is an error if one is absent or unreadable.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tables: Vec<String>,
 
     /// # Table Patterns
     /// Discover only tables whose whole name, without the schema, matches one of these regular
@@ -65,6 +72,15 @@ pub struct FilterSettings {
     /// Discover foreign and external tables too, whose rows are stored elsewhere.
     #[serde(default)]
     pub include_foreign: bool,
+
+    // A configuration has these two at its top level, and a baseline has them here.
+    #[serde(default, rename = "tableRules", skip_serializing_if = "is_default")]
+    #[schemars(skip)]
+    pub table_rules: Vec<TableRule>,
+    // Only for the sake of rules and names that stand for a logical table.
+    #[serde(default, rename = "mergeSchemas", skip_serializing_if = "is_default")]
+    #[schemars(skip)]
+    pub merge_schemas: Vec<MergeSetting>,
 }
 
 impl FilterSettings {
@@ -76,6 +92,7 @@ impl FilterSettings {
         let settings = [
             ("include_schemas", has_only(&self.include_schemas)),
             ("include_schema_patterns", has_only(&self.include_schema_patterns)),
+            ("tables", has_only(&self.tables)),
             ("table_patterns", has_only(&self.table_patterns)),
             ("table_globs", has_only(&self.table_globs)),
             ("exclude_schemas", has_any(&self.exclude_schemas)),
@@ -84,6 +101,17 @@ impl FilterSettings {
             ("exclude_column_patterns", has_any(&self.exclude_column_patterns)),
         ];
         settings.into_iter().find_map(|(setting, is_blank)| is_blank.then_some(setting))
+    }
+
+    /// Drops the conditions and hashes, which have no bearing on a table's declaration.
+    pub fn drop_row_rules(&mut self) {
+        self.table_rules.retain(TableRule::leaves_out_columns);
+        for rule in &mut self.table_rules {
+            (rule.condition, rule.hash) = (None, Vec::new());
+        }
+        if self.table_rules.is_empty() && self.tables.is_empty() {
+            self.merge_schemas.clear();
+        }
     }
 
     /// Whether only some schemas are included.

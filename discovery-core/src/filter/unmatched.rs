@@ -94,18 +94,23 @@ impl<'f> UnmatchedColumns<'f> {
         // In `users.ssn`, the last word is the column's.
         let entry = spelling(entry, true).unwrap_or_else(|| entry.into());
         let word = words(&entry).filter(|word| word.len() > 1).last()?;
-        let likeness = |name: &str| {
-            let name = name.to_lowercase();
-            let parts = name.split('_').chain([&*name]);
-            let closest = parts.map(|part| strsim::normalized_damerau_levenshtein(&word, part));
-            f64::from(name.contains(&word))
-                + closest.fold(0.0, f64::max)
-                + strsim::jaro_winkler(&word, &name) / 2.0
-        };
-        let scored = self.seen.iter().map(|seen| (likeness(seen.0), seen));
-        let best = scored.max_by(|(a, x), (b, y)| a.total_cmp(b).then(y.0.cmp(x.0)));
-        best.map(|(_, seen)| seen)
+        self.seen.get_key_value(nearest(&word, self.seen.keys().map(String::as_str))?)
     }
+}
+
+/// The name that a word was most likely meant for.
+pub(crate) fn nearest<'n>(word: &str, names: impl Iterator<Item = &'n str>) -> Option<&'n str> {
+    let word = word.to_lowercase();
+    let likeness = |name: &str| {
+        let name = name.to_lowercase();
+        let parts = name.split('_').chain([&*name]);
+        let closest = parts.map(|part| strsim::normalized_damerau_levenshtein(&word, part));
+        f64::from(name.contains(&word))
+            + closest.fold(0.0, f64::max)
+            + strsim::jaro_winkler(&word, &name) / 2.0
+    };
+    let scored = names.map(|name| (likeness(name), name));
+    scored.max_by(|(a, x), (b, y)| a.total_cmp(b).then(y.cmp(x))).map(|(_, name)| name)
 }
 
 /// The exclusions of schemas and tables that match nothing, but resemble something that is selected.

@@ -33,7 +33,7 @@ pub struct Key {
 }
 
 impl Key {
-    pub(super) fn choose(table: &TableDetails, fits: KeyTypes) -> Option<Self> {
+    pub(crate) fn choose(table: &TableDetails, fits: KeyTypes) -> Option<Self> {
         review_keys(table, fits).find_map(|(origin, verdict)| {
             Some(Self { kind: origin.into(), columns: verdict.ok()? })
         })

@@ -53,6 +53,8 @@ pub enum SqlType {
         first_year: i32,
     },
     Uuid,
+    /// What a hashed column's values become. No server has it.
+    Hash,
     /// One of these strings.
     Enum(Vec<String>),
     /// The format is known only where an engine has two.
@@ -142,6 +144,9 @@ impl Length {
 }
 
 impl SqlType {
+    /// The length of a [`Self::Hash`], and a regular expression for it.
+    pub const HASH_DIGITS: u64 = 64;
+    pub const HASH_PATTERN: &str = "^[0-9a-f]{64}$";
     pub const TEXT: Self = Self::text(Length::Unlimited, false);
     pub const BYTES: Self = Self::Binary { length: Length::Unlimited, is_padded: false };
 
@@ -174,10 +179,10 @@ impl SqlType {
 
     /// Whether its values are strings in no standard format.
     pub fn is_text(&self) -> bool {
-        use SqlType::{Bits, Duration, Interval, NaiveTime, Other, Text};
+        use SqlType::{Bits, Duration, Hash, Interval, NaiveTime, Other, Text};
         matches!(
             self,
-            Text { .. } | Bits(_) | NaiveTime { .. } | Duration { .. } | Interval | Other
+            Text { .. } | Bits(_) | NaiveTime { .. } | Duration { .. } | Interval | Hash | Other
         )
     }
 

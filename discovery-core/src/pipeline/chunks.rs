@@ -61,7 +61,7 @@ async fn of_chunk(
     catalog: Arc<dyn SystemCatalog>,
     mut chunk: Vec<ListedTable>,
     depth: Depth,
-    generated: Arc<GeneratedColumns>,
+    generated: GeneratedColumns,
 ) -> anyhow::Result<Vec<(ListedTable, Option<TableDetails>)>> {
     let mut details = match depth.categories() {
         Some(wanted) => settled_structures(&*catalog, &mut chunk, wanted).await?,
@@ -90,7 +90,7 @@ async fn exclude_generated(
 ) -> anyhow::Result<()> {
     let (tables, details): (Vec<_>, Vec<_>) = (chunk.iter().zip(details))
         .filter_map(|(table, details)| Some((table, details.as_mut()?)))
-        .filter(|(_, details)| generated.may_reveal(details))
+        .filter(|(table, details)| generated.may_reveal(&table.name, details))
         .map(|(table, details)| (table.clone(), details))
         .unzip();
     if tables.is_empty() {

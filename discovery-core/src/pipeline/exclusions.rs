@@ -88,7 +88,7 @@ async fn check_partitions(
     Ok(())
 }
 
-fn refuse(problems: &[Vec<String>]) -> anyhow::Result<()> {
+pub(super) fn refuse(problems: &[Vec<String>]) -> anyhow::Result<()> {
     let problems = problems.iter().flatten().join("; ");
     if problems.is_empty() {
         return Ok(());

@@ -84,7 +84,7 @@ impl Focus {
             listing.filter
         ));
         while let Some((table, details)) = tables.try_next().await? {
-            if details.is_some_and(|details| search.finds_one_in(&details)) {
+            if details.is_some_and(|details| search.finds_one_in(&table.name, &details)) {
                 wanted.insert(table.name);
             }
         }

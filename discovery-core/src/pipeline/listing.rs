@@ -3,8 +3,8 @@
 use tracing::{debug, info, warn};
 
 use super::Tally;
-use crate::backend::{Scope, SystemCatalog};
-use crate::filter::{ColumnFilter, Filter, Reason, Verdict, audit, schema_audit};
+use crate::backend::{Scope, Source, SystemCatalog};
+use crate::filter::{ColumnFilter, Filter, Reason, Strictness, Verdict, audit, schema_audit};
 use crate::model::{FailureKind, ListedTable, TableName, counted};
 
 /// Which tables to list.
@@ -28,9 +28,10 @@ pub struct Listing<'f> {
 impl<'f> Listing<'f> {
     pub(super) async fn fetch(
         catalog: &dyn SystemCatalog,
-        filter: &'f Filter,
+        source: &'f Source,
         coverage: Coverage,
     ) -> anyhow::Result<Self> {
+        let filter = &source.filter;
         let is_included = |table: &ListedTable| filter.judge(table).is_included();
         let all_schemas =
             if filter.has_schema_patterns() { catalog.schemas().await? } else { Vec::new() };
@@ -79,7 +80,7 @@ impl<'f> Listing<'f> {
         if tally.included() == 0 && !is_explained {
             warn_of_emptiness(&tally, &catalog.whereabouts(scope.schemas).await?);
         }
-        Ok(Self { tables, filter, columns: ColumnFilter::new(filter, catalog.dialect()), tally })
+        Ok(Self { tables, filter, columns: column_filter(source, catalog), tally })
     }
 
     pub fn verdicts(&self) -> impl Iterator<Item = (&ListedTable, Verdict<'f>)> {
@@ -143,6 +144,18 @@ impl<'f> Listing<'f> {
         self.tables.shrink_to_fit();
         (self.tables, self.columns, self.tally)
     }
+}
+
+pub(super) fn column_filter<'f>(
+    source: &'f Source,
+    catalog: &dyn SystemCatalog,
+) -> ColumnFilter<'f> {
+    let strictness = Strictness {
+        of_patterns: source.lets_rows_out && !source.allows_unmatched,
+        of_case: !source.is_comparison && !source.allows_unmatched,
+        of_limits: !source.is_comparison,
+    };
+    ColumnFilter::new(&source.filter, catalog.dialect(), source.hash_key.clone(), strictness)
 }
 
 /// `None` if every schema is to be listed.

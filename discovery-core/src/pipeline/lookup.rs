@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use futures::{TryStreamExt, future};
 
+use super::listing::column_filter;
 use super::{Depth, chunks, window};
 use crate::backend::{Source, SystemCatalog};
-use crate::filter::ColumnFilter;
 use crate::model::{ListedTable, Table, TableName};
 
 /// How many tables a caller that has more should look up at a time.
@@ -42,19 +42,17 @@ pub(super) async fn obscured(
 
 pub(super) async fn by_name(
     catalog: Arc<dyn SystemCatalog>,
-    Source { filter, allows_unmatched, .. }: &Source,
+    source: &Source,
     names: impl IntoIterator<Item = TableName>,
     depth: Depth,
 ) -> anyhow::Result<BTreeMap<TableName, Table>> {
     let found = existing(catalog.clone(), names).await?;
-    let mut columns = ColumnFilter::new(filter, catalog.dialect());
-    columns.is_checked = !allows_unmatched;
+    let mut columns = column_filter(source, &*catalog);
     let mut tables = BTreeMap::new();
-    let mut fetched = std::pin::pin!(chunks::details(catalog, found, depth, filter));
+    let mut fetched = std::pin::pin!(chunks::details(catalog, found, depth, &source.filter));
     while let Some((listed, details)) = fetched.try_next().await? {
-        let Some(mut details) = details else { continue };
-        columns.apply(&listed.name, &mut details)?;
-        tables.insert(listed.name.clone(), Table::new(listed, details));
+        let Some(details) = details else { continue };
+        tables.insert(listed.name.clone(), columns.apply(listed, details)?);
     }
     Ok(tables)
 }

@@ -67,8 +67,13 @@ impl<'f> Objects<'f> {
             object.name = name;
             object.retain(self.wanted);
             object.properties.sort();
-            Concealer { filter: self.filter, dialect: self.dialect, schema: &schema }
-                .apply(kind, &mut object.properties);
+            Concealer {
+                filter: self.filter,
+                dialect: self.dialect,
+                schema: &schema,
+                excluded: &[],
+            }
+            .apply(kind, &mut object.properties);
             return Ok(Some(SchemaObject { schema, object }));
         }
         Ok(None)

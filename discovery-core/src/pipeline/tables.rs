@@ -65,7 +65,6 @@ impl<'f> Tables<'f> {
             };
             details.referenced_by = self.references.remove(&listed.name).unwrap_or_default();
             details.referenced_by.sort_unstable();
-            self.columns.apply(&listed.name, &mut details)?;
             if details.structure.hides_definitions && !self.has_warned_of_definitions {
                 self.has_warned_of_definitions = true;
                 warn!(
@@ -74,7 +73,7 @@ impl<'f> Tables<'f> {
                     listed.name
                 );
             }
-            let table = Table::new(listed, details);
+            let table = self.columns.apply(listed, details)?;
             warn_of_hidden_values(&table);
             return Ok(Some(table));
         }

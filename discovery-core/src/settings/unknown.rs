@@ -51,7 +51,11 @@ impl<'s> Known<'s> {
             return None;
         }
         let advice = if section["additionalProperties"] == false {
-            self.advice(section, path, name, value).or_else(|| Some(self.guess(path, name)))
+            let mut own = section["properties"].as_object()?.keys();
+            let stem = own.find(|it| name.starts_with(*it));
+            (stem.map(|it| format!("did you mean {}?", join(path, it))))
+                .or_else(|| self.advice(section, path, name, value))
+                .or_else(|| Some(self.guess(path, name)))
         } else if lists("x-unused") || name.starts_with("x-") || name.starts_with('_') {
             // These hold YAML's anchors, and what hosts add.
             None
@@ -95,7 +99,7 @@ impl<'s> Known<'s> {
         } else if has(SIGNS_OF_WITHHOLDING) {
             Some(
                 "it would withhold nothing; in discoveryFilters, use exclude_column_patterns, \
-                 exclude_table_patterns or exclude_schemas"
+                 exclude_table_patterns or exclude_schemas, or else use tableRules"
                     .into(),
             )
         } else {

@@ -137,6 +137,8 @@ struct ValueSchema<'a> {
     content_media_type: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     max_length: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pattern: Option<&'static str>,
     #[serde(rename = "enum", skip_serializing_if = "Option::is_none")]
     choices: Option<Vec<Option<&'a str>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -171,6 +173,11 @@ impl<'a> ValueSchema<'a> {
             SqlType::Timestamp { .. } => formatted("date-time"),
             SqlType::Time { .. } => formatted("time"),
             SqlType::Uuid => formatted("uuid"),
+            SqlType::Hash => Self {
+                max_length: Some(SqlType::HASH_DIGITS),
+                pattern: Some(SqlType::HASH_PATTERN),
+                ..string()
+            },
             SqlType::Enum(labels) => {
                 let labels = labels.iter().map(|label| Some(label.as_str()));
                 Self { choices: Some(labels.chain(nullable.then_some(None)).collect()), ..string() }

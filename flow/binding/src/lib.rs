@@ -11,6 +11,7 @@
 //! [`NamedBinding`] for each table of a source, which is what `discover` prints.
 
 mod alias;
+mod backfill_filter;
 mod capture_rules;
 mod collection_schema;
 mod connector;
@@ -30,6 +31,7 @@ mod shared;
 mod sourced_schema;
 mod table_binding;
 
+pub use backfill_filter::backfill_filter;
 pub use capture_rules::CaptureRules;
 pub use collection_schema::redacts_within;
 pub use connector::Connector;

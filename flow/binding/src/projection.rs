@@ -79,7 +79,7 @@ impl Binding {
             .ok_or("the table has no such column; check its spelling and case, or remove it")?;
         if column.exposure == Exposure::Excluded {
             return Err(
-                "exclude_column_patterns leaves this column out; remove one or the other".into()
+                "exclude_column_patterns or a table rule leaves this column out; remove one or the other".into()
             );
         }
         let pointer =

@@ -6,8 +6,10 @@ use std::sync::Arc;
 use anyhow::{Context, bail, ensure};
 use discovery_core::backend::CursorSettings;
 use discovery_core::filter::MergeRules;
-use discovery_core::{Depth, Retries, Session, Source, Table, TableName, settings};
-use flow_binding::{Binding, CaptureRules, Collection, Envelope, Origin, is_row_number_key};
+use discovery_core::{Depth, Retries, Session, Source, Table, TableName, TableRule, settings};
+use flow_binding::{
+    Binding, CaptureRules, Collection, Envelope, Origin, backfill_filter, is_row_number_key,
+};
 use itertools::Itertools;
 use row_reader::{CursorChoice, Resume};
 use tracing::warn;
@@ -70,6 +72,10 @@ impl<'r> Bound<'r> {
         self.resource.cursor.clone().map_or(CursorChoice::Configured, CursorChoice::Named)
     }
 
+    pub fn backfill_filter(&self) -> Option<TableRule> {
+        backfill_filter(&self.table, self.resource.advanced.additional_backfill_filter.as_deref())
+    }
+
     /// Parsed only when needed, since all of a capture's schemas together can be large.
     pub fn collection(&self) -> anyhow::Result<Collection> {
         let Some(spec) = self.spec else { return Ok(Collection::default()) };
@@ -101,19 +107,17 @@ fn check_row_filters(
         }
         warn!("{problem}, so it withholds nothing");
     }
-    let filtered = all.iter().find(|bound| bound.resource.has_row_filter());
-    let own = filtered.map(|it| format!("advanced.additional_backfill_filter of {}", it.table));
-    let Some(setting) = rules.unmet_row_filter.clone().or(own) else { return Ok(()) };
+    let Some(setting) = &rules.unmet_row_filter else { return Ok(()) };
     bail!(
-        "{setting} withholds rows in Estuary's connector, but this one can only read a whole table; \
-         remove the setting, or capture a view of the rows that you want"
+        "{setting} withholds rows in Estuary's connector, and cannot be honoured here; remove it, \
+         and choose the rows with tableRules"
     )
 }
 
-/// Bindings name their tables, whatever the filters say. So only the exclusions of columns matter.
+/// Bindings name their tables, whatever the filters say. So only the exclusions of columns and the table rules matter.
 pub(crate) async fn check_exclusions(session: &Session) -> anyhow::Result<()> {
     let filter = &session.source().filter;
-    if filter.excludes_any_column() || filter.has_blank_entry() {
+    if filter.has_column_patterns() || !filter.rules.is_empty() || filter.has_blank_entry() {
         session.check_exclusions().await?;
     }
     Ok(())
@@ -155,7 +159,15 @@ impl Tables {
         let look_up = async || {
             session.look_up(all.iter().map(|bound| bound.table.clone()), Depth::Details).await
         };
-        let found = Retries::retry(session, look_up).await?;
+        let mut found = Retries::retry(session, look_up).await?;
+        for bound in all {
+            if let Some((table, rule)) = found.get_mut(&bound.table).zip(bound.backfill_filter()) {
+                table.rules.add(rule);
+            }
+        }
+        session
+            .try_conditions(found.values().map(|it| (it.name.clone(), it.rules.clone())).collect())
+            .await?;
         let cursors = session.source().cursors.clone();
         Ok(Self { found, envelope: envelope.clone(), cursors })
     }

@@ -81,8 +81,13 @@ impl<'r> CapturePlan<'r> {
                 state.bookmark(&slot).with_context(|| cannot_go_on(&bound))?.unzip();
             let may_have_cursor =
                 bound.resource.cursor.is_some() || !source.cursors.columns.is_empty();
-            let is_finished =
-                |saved: &Bookmark| saved.done && !saved.has_cursor() && !may_have_cursor;
+            // Only a scan can tell whether they are still the same.
+            let has_rules = bound.backfill_filter().is_some()
+                || !source.filter.rules.of(&bound.table).is_empty();
+            let is_finished = |saved: &Bookmark| {
+                saved.done
+                    && !(saved.has_cursor() || may_have_cursor || saved.has_rules() || has_rules)
+            };
             let has_no_rows_left =
                 saved.as_ref().is_some_and(is_finished) || is_skipped(&bound, rules);
             let list = if has_no_rows_left { &mut plan.finished } else { &mut plan.unfinished };

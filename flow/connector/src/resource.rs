@@ -1,10 +1,8 @@
 //! A binding's resource configuration. Doc comments are the titles and help texts of forms.
 
-use discovery_core::settings::is_given;
 use flow_binding::{NO_KEY, Projections};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
 
 pub(crate) const ONLY_CHANGES: &str = "Only Changes";
 pub(crate) const PATH_POINTERS: [&str; 2] = ["/namespace", "/stream"];
@@ -13,7 +11,7 @@ pub(crate) const PATH_POINTERS: [&str; 2] = ["/namespace", "/stream"];
 /// The table that a binding captures.
 #[derive(Deserialize, JsonSchema)]
 // Those of Estuary's connectors.
-#[schemars(extend("x-unused" = ["advanced", "primary_key", "priority", "syncMode"]))]
+#[schemars(extend("x-unused" = ["primary_key", "priority", "syncMode"]))]
 pub(crate) struct ResourceConfig {
     /// # Schema
     /// The schema that holds the table.
@@ -41,16 +39,16 @@ pub(crate) struct ResourceConfig {
     /// The column that tells which rows are new or changed, in place of those in the endpoint's cursors.
     pub cursor: Option<String>,
 
-    // Estuary's, and read only to be refused.
+    /// # Advanced Options
+    /// Settings that most tables do not need.
     #[serde(default)]
-    #[schemars(skip)]
-    advanced: Value,
+    #[schemars(extend("advanced" = true))]
+    pub advanced: Advanced,
 }
 
-impl ResourceConfig {
-    pub fn has_row_filter(&self) -> bool {
-        // Under any spelling, since a misspelt one is meant to withhold rows too.
-        let mut settings = self.advanced.as_object().into_iter().flatten();
-        settings.any(|(name, value)| name.to_lowercase().contains("filt") && is_given(Some(value)))
-    }
+#[derive(Default, Deserialize, JsonSchema)]
+pub(crate) struct Advanced {
+    /// # Additional Backfill Filter
+    /// Capture only the rows for which this SQL condition holds. A change reads the table again.
+    pub additional_backfill_filter: Option<String>,
 }

@@ -26,11 +26,11 @@ fn style(ty: &ColumnType) -> Style {
 }
 
 /// Of two versions of a row, a destination keeps the one whose cursor field is higher. But base64
-/// does not sort like its bytes, nor an enum's labels like their numbers.
+/// does not sort like its bytes, nor an enum's labels like their numbers, nor a hash like its value.
 pub(crate) fn can_be_cursor_field(cursor: Cursor<'_>) -> bool {
-    use SqlType::{Binary, Bits, Enum, Interval, Other};
+    use SqlType::{Binary, Bits, Enum, Hash, Interval, Other};
     let Cursor::Column(column) = cursor else { return false };
-    !matches!(column.ty.sql, Binary { .. } | Enum(_) | Bits(_) | Interval | Other)
+    !matches!(column.ty.sql, Binary { .. } | Enum(_) | Bits(_) | Hash | Interval | Other)
 }
 
 /// Destinations assume a zone unless they are told otherwise.

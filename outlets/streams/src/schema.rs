@@ -44,6 +44,8 @@ pub struct ValueSchema<'s> {
     #[serde(rename = "contentEncoding", skip_serializing_if = "Option::is_none")]
     pub encoding: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pattern: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub items: Option<Box<Self>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     description: Option<&'s str>,
@@ -91,6 +93,7 @@ impl ValueSchema<'_> {
             SqlType::Timestamp { .. } => of("string", Some("date-time")),
             SqlType::Time { .. } | SqlType::NaiveTime { .. } => of("string", Some("time")),
             SqlType::Uuid => of("string", Some("uuid")),
+            SqlType::Hash => Self { pattern: Some(SqlType::HASH_PATTERN), ..of("string", None) },
             SqlType::Binary { .. } => Self { encoding: Some("base64"), ..of("string", None) },
             SqlType::Json(_) | SqlType::Unknown { is_string: false } => Self::default(),
             _ => of("string", None),

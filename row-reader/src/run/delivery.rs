@@ -87,13 +87,14 @@ impl<'d> Delivery<'d> {
             if !is_outdated && !error.is::<SnapshotLost>() {
                 return Err(error);
             }
-            if scan.delivered() > 0
-                && !sink.retract(&part.request.entry, &part.name, scan.rewind())?
-            {
-                if part.replaces() {
-                    sink.forget(&part.request.entry, &part.name)?;
+            if scan.delivered() > 0 {
+                scan.rewind();
+                if !sink.retract(&part.request.entry, &part.name, &scan.bookmark()?)? {
+                    if part.replaces() {
+                        sink.forget(&part.request.entry, &part.name)?;
+                    }
+                    return Err(error);
                 }
-                return Err(error);
             }
             if restarts == MOST_RESTARTS || !self.snapshots.renew() {
                 return Err(error);

@@ -52,7 +52,8 @@ impl<'r> Run<'r> {
         requests: impl Iterator<Item = Request<S::Entry>>,
         sink: &mut S,
     ) -> anyhow::Result<Summary> {
-        let mut parts = requests.flat_map(Part::all_of).peekable();
+        let mut parts =
+            try_conditions(self.session, requests).await?.flat_map(Part::all_of).peekable();
         let mut snapshots = Snapshots::new(self.session, self.snapshot.unwrap_or(S::SNAPSHOT));
         snapshots.is_required = self.snapshot == Some(Snapshot::Run);
         snapshots.survives_cuts = sink.is_resumable();
@@ -91,6 +92,18 @@ impl<'r> Run<'r> {
         summary.warn_of_missing_cursors(self.cursors);
         self.failures.finish().map(|()| summary)
     }
+}
+
+/// Gives the requests back. It holds them all at once only if there is something to try.
+async fn try_conditions<E>(
+    session: &Session,
+    mut requests: impl Iterator<Item = Request<E>>,
+) -> anyhow::Result<impl Iterator<Item = Request<E>>> {
+    let rules = &session.source().filter.rules;
+    let held = if rules.have_conditions() { requests.by_ref().collect() } else { Vec::new() };
+    let tables = held.iter().flat_map(|request| request.subject.tables());
+    session.try_conditions(tables.map(|it| (it.clone(), rules.of(it).applied())).collect()).await?;
+    Ok(held.into_iter().chain(requests))
 }
 
 impl Summary {

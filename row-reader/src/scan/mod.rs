@@ -18,6 +18,7 @@ use self::backlog::Backlog;
 use super::pass::Pass;
 use super::snapshots::{SnapshotLost, Snapshots};
 use super::template::Template;
+use super::withholding::Withholding;
 use super::{Bookmark, Cursor, Layout, Step};
 
 /// Marks the failure of a scan that would have had to start again.
@@ -27,7 +28,9 @@ pub(crate) struct Restarted;
 
 #[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct Scan<'t> {
+    /// With the types that the server has, as are the columns.
     table: &'t Table,
+    withholding: Withholding<'t>,
     /// The columns that the query selects.
     columns: Vec<&'t Column>,
     /// Indexes into `columns`.
@@ -72,13 +75,19 @@ impl<'t> Scan<'t> {
         let mut selected = [key, &layout.columns()].concat();
         selected.sort_unstable();
         selected.dedup();
+        let (template, withholding) =
+            (Template::new(table, layout, &selected), Withholding::of(table));
+        let table = table.as_stored();
         let column = |&index: &usize| &table.details.columns[index];
+        let mut bookmark = Bookmark::before_first_row(key.iter().map(column));
+        bookmark.rules = withholding.fingerprint();
         Self {
             table,
+            withholding,
             columns: selected.iter().map(column).collect(),
             key: key.iter().filter_map(|index| selected.binary_search(index).ok()).collect(),
-            template: Template::new(table, layout, &selected),
-            bookmark: Bookmark::before_first_row(key.iter().map(column)),
+            template,
+            bookmark,
             origin: None,
             pass: None,
             limit: None,
@@ -99,7 +108,7 @@ impl<'t> Scan<'t> {
     /// Makes a scan that resumes after a whole pass give what has changed since. Call it before [`Self::resume`].
     #[must_use]
     pub fn with_cursor(mut self, cursor: Option<Cursor<'t>>, lookback: Duration) -> Self {
-        let Some(cursor) = cursor else { return self };
+        let Some(cursor) = cursor.map(|it| it.within(self.table)) else { return self };
         let pass =
             *self.pass.insert(Pass { table: self.table(), cursor, lookback, has_blanks: false });
         self.columns.extend(pass.column().filter(|&column| self.index_of(column).is_none()));
@@ -139,8 +148,9 @@ impl<'t> Scan<'t> {
         self.is_resumed
     }
 
-    pub fn bookmark(&self) -> &Bookmark {
-        &self.bookmark
+    /// As it may be saved.
+    pub fn bookmark(&self) -> anyhow::Result<Bookmark> {
+        self.withholding.seal(&self.bookmark)
     }
 
     /// Whether the bookmark that it resumed from left nothing to read.
@@ -153,13 +163,12 @@ impl<'t> Scan<'t> {
         self.may_restart = false;
     }
 
-    /// Goes back to where it was before its first row, and returns that position.
-    pub(crate) fn rewind(&mut self) -> &Bookmark {
+    /// Goes back to where it was before its first row.
+    pub(crate) fn rewind(&mut self) {
         if let Some(origin) = self.origin.take() {
             self.bookmark = *origin;
         }
         (self.backlog, self.delivered, self.is_in_step) = (Backlog::default(), 0, true);
-        &self.bookmark
     }
 
     fn restart(&mut self, cause: &str) {
@@ -172,14 +181,23 @@ impl<'t> Scan<'t> {
     /// those may not be the same rows.
     pub fn resume(&mut self, saved: Bookmark) {
         let cursor = |bookmark: &Bookmark| bookmark.cursor.as_ref().map(|it| it.column.clone());
-        if saved.key != self.bookmark.key {
+        let rules = |bookmark: &Bookmark| bookmark.rules.clone().unwrap_or_default();
+        if saved.rules.is_some() {
+            // A merge patch would leave the old fingerprint in place.
+            self.bookmark.rules.get_or_insert_default();
+        }
+        if rules(&saved) != rules(&self.bookmark) {
+            self.restart("its condition, its hashed columns or the hash key have changed");
+        } else if saved.key != self.bookmark.key {
             self.restart("its key has changed");
         } else if cursor(&saved) != cursor(&self.bookmark) {
             self.restart("its cursor has changed");
-        } else {
+        } else if let Ok(saved) = self.withholding.open(saved) {
             (self.bookmark, self.is_resumed) = (saved, true);
             self.bookmark.done &= !self.bookmark.has_cursor();
             self.was_finished = self.bookmark.done;
+        } else {
+            self.restart("its saved position cannot be decrypted");
         }
     }
 
@@ -202,6 +220,11 @@ impl<'t> Scan<'t> {
         snapshots: &Snapshots<'_>,
         mut take: impl FnMut(Step<'_>) -> anyhow::Result<()> + Send,
     ) -> anyhow::Result<()> {
+        let withholding = self.withholding.clone();
+        let mut take = |step: Step<'_>| match step {
+            Step::Progress(Some(at)) => take(Step::Progress(Some(&withholding.seal(at)?))),
+            other => take(other),
+        };
         let table = self.table();
         let context = || format!("cannot read the rows of {table}");
         let session = snapshots.session;

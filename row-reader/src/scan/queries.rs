@@ -70,7 +70,9 @@ impl<'t> Scan<'t> {
             && let Some(preparation) =
                 pass.prepare(&mut self.bookmark, time, transaction, slot).await?
         {
-            return Ok(preparation);
+            let page = Page { filter: self.withholding.filter.clone(), ..preparation.page };
+            let is_direct = preparation.is_direct && page.filter.is_none();
+            return Ok(Plan { page, is_direct, ..preparation });
         }
         if self.delivered == 0 {
             self.origin = Some(self.bookmark.clone().into());
@@ -102,6 +104,7 @@ impl<'t> Scan<'t> {
             is_descending: false,
             after: self.bookmark.after.clone(),
             collations: Order::of(&sorted, definition).collations,
+            filter: self.withholding.filter.clone(),
             conditions: condition.into_iter().try_collect()?,
             skip: if sorted.is_empty() { skipped } else { 0 },
             limit: self.limit.map(|limit| limit - self.delivered),
@@ -121,7 +124,8 @@ impl<'t> Scan<'t> {
             rows: is_long.then_some((first_stride, stride)),
             has_positions,
         });
-        let is_filtered = !page.conditions.is_empty() && stage == Stage::ByKey;
+        let is_filtered =
+            page.filter.is_some() || !page.conditions.is_empty() && stage == Stage::ByKey;
         let is_direct = (is_paged || sorted.is_empty()) && !is_filtered && page.skip == 0;
         Ok(Plan { page, purpose, is_direct })
     }

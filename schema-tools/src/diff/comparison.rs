@@ -126,13 +126,23 @@ pub async fn compare(
     new.look_for_what_is_missing(&mut old.side, &new_filters, &to_new, compared)
         .await
         .context(Place::New)?;
+    // The first filter is the request's own.
+    for (index, name) in new_filters[0].named_tables().iter().enumerate() {
+        let has_it = |side: &Side, filter: &Filter| {
+            side.tables.keys().any(|table| filter.names_of(table).contains(&index))
+        };
+        ensure!(
+            has_it(&old.side, &old_filters[0]) || has_it(&new.side, &new_filters[0]),
+            "--table: neither side has a table {name:?}; give its exact name"
+        );
+    }
     ensure!(
         old.side.tables.keys().len() + new.side.tables.keys().len() > 0,
         "nothing was compared, because neither side has a table; check the filters and the login's privileges"
     );
 
     ensure!(
-        filters.iter().all(|it| it.exclude_column_patterns.is_empty())
+        !new_filters.iter().any(Filter::excludes_any_column)
             || old.side.has_columns()?
             || new.side.has_columns()?,
         "nothing was compared, because every column is excluded; correct exclude_column_patterns"

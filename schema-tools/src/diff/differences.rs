@@ -159,8 +159,13 @@ impl Rules<'_> {
                 .for_each(cut_at_zero_byte);
         }
         for filter in self.filters[side] {
-            Concealer { filter, dialect: self.equivalence.new, schema: &table.name.schema }
-                .apply(kind, &mut table.properties);
+            Concealer {
+                filter,
+                dialect: self.equivalence.new,
+                schema: &table.name.schema,
+                excluded: &[],
+            }
+            .apply(kind, &mut table.properties);
         }
         Ok(Some(table))
     }

@@ -104,7 +104,10 @@ impl SchemaMap {
         if !filters.include_schema_patterns.is_empty() {
             filters.include_schemas.extend(self.0.iter().map(|(_, new)| new.clone()));
         }
-        filters.table_globs.iter_mut().for_each(|glob| *glob = self.qualified(glob));
+        let of_rules = filters.table_rules.iter_mut().map(|rule| &mut rule.tables);
+        for tables in filters.tables.iter_mut().chain(&mut filters.table_globs).chain(of_rules) {
+            *tables = self.qualified(tables);
+        }
         filters
     }
 }

@@ -56,7 +56,8 @@ impl Side {
         if filter.excludes_any_column() {
             self.tables.update(|table: &mut Description| table.exclude_columns(filter, dialect))?;
             self.objects.update(|SchemaObject { schema, object }| {
-                Concealer { filter, dialect, schema }.apply(object.kind, &mut object.properties);
+                Concealer { filter, dialect, schema, excluded: &[] }
+                    .apply(object.kind, &mut object.properties);
             })?;
         }
         Ok(())

@@ -84,7 +84,7 @@ impl Input {
                     filters: place.inward(schemas).filters(asked.filters.clone()),
                     ..asked.clone()
                 };
-                let caller = with_publication(Caller::default());
+                let caller = with_publication(Caller::of_comparison());
                 let source = options.connect_covering(source.as_deref(), caller, choose).await?;
                 let bindings =
                     Retries::retry(&source.session, async || discover(&source).await).await?;
@@ -97,8 +97,9 @@ impl Input {
                 let whole = Coverage { ignore: ignored, ..asked.clone() }.whole();
                 place.coverage(&whole, baseline.map(|it| &it.coverage), schemas)
             };
-            let source =
-                options.connect_covering(source.as_deref(), Caller::default(), choose).await?;
+            let source = options
+                .connect_covering(source.as_deref(), Caller::of_comparison(), choose)
+                .await?;
             let chosen = choose(&source.asked);
             let wanted = (wanted & baseline.map_or(Categories::ALL, |it| it.covers)) - ignored;
             describe(source, &chosen, wanted, &place.inward(schemas)).await

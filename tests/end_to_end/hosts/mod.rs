@@ -39,7 +39,7 @@ impl Connector {
     }
 
     /// It has the table `dbo.t`, with four rows.
-    fn on_stand_in() -> (StandIn, Self) {
+    pub fn on_stand_in() -> (StandIn, Self) {
         let columns = json!([{"name": "id", "type": "int", "nullable": false}, {"name": "price", "type": "money"}]);
         let server = StandIn::with_objects([
             json!({"name": "t", "columns": columns, "primary_key": ["id"]}),

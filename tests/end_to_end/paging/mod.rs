@@ -58,7 +58,10 @@ fn text_after_the_last_label_of_an_enum_keeps_its_order(db: &Database) {
 }
 
 fn faults_in(tables: &[KeyedTable], db: &Database, page_rows: u64) -> Vec<String> {
-    let settings = json!({"timezone": "UTC", "advanced": {"backfill_chunk_size": page_rows}});
+    // A condition gives a page's query another shape, so every third table has one.
+    let filtered = tables.iter().skip(usize::try_from(page_rows).unwrap()).step_by(3);
+    let rules = filtered.map(|table| json!({"tables": table.name, "where": "n = n"})).collect_vec();
+    let settings = json!({"timezone": "UTC", "tableRules": rules, "advanced": {"backfill_chunk_size": page_rows}});
     let state = tempfile::NamedTempFile::new().unwrap();
     let mut read = Run { code: None, stdout: Vec::new(), stderr: String::new() };
     // A key that no index can order is one page, so only a new run makes it go on from a position.

@@ -234,9 +234,6 @@ fn settings_that_cannot_be_honoured_are_refused(db: &Database) {
         &failure(&open(json!({"min_backfill_xid": "7"}), Value::Null)),
         &["min_backfill_xid"],
     );
-    let run = open(Value::Null, json!({"additional_backfill_filter": "n > 1"}));
-    assert_contains(&failure(&run), &["additional_backfill_filter of public.numbers", "view"]);
-    assert_eq!(run.stdout, b"");
 
     let harmless = json!({"feature_flags": "tinyint1_as_bool,no_tinyint1_as_bool,flatten_arrays", "min_backfill_xid": ""});
     open(harmless, json!({"additional_backfill_filter": ""})).succeeded();

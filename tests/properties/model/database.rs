@@ -73,6 +73,8 @@ fn read_config(mut config: serde_json::Value, _: &Caller) -> anyhow::Result<Sour
         filter: filter(json!({"exclude_schemas": config["excluded"]})),
         allows_unmatched: true,
         lets_rows_out: false,
+        is_comparison: false,
+        hash_key: None,
         implied_schema: None,
         merges: MergeRules::new(vec![tenants])?,
         page_size: PageSize::at_most(3),

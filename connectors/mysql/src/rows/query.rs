@@ -69,14 +69,18 @@ impl Query {
         let selected =
             page.columns.iter().map(|column| Expressions::of_column(column, is_local).value());
         let selected = selected.chain(key.iter().map(Expressions::position)).chain(doubts);
+        let hint = match &order {
+            TextOrder::Index(name) => format!(" FORCE INDEX ({})", identifier(name)),
+            _ => String::new(),
+        };
+        // The hint follows the table's alias, if it has one.
+        let (inner, outer) = if page.filter.is_some() { (&*hint, "") } else { ("", &*hint) };
+        let names = page.columns.iter().map(|column| identifier(&column.name));
         let mut clauses = vec![format!(
-            "{} FROM {} AS t",
+            "{} FROM {} AS t{outer}",
             selected.pad_using(1, |_| "NULL".into()).format(", "),
-            qualified(page.table)
+            page.source(qualified(page.table) + inner, names)
         )];
-        if let TextOrder::Index(name) = &order {
-            clauses.push(format!("FORCE INDEX ({})", identifier(name)));
-        }
         let mut conditions = Vec::new();
         if !page.after.is_empty() {
             key.iter().zip(&page.after).try_for_each(|(part, value)| part.check(value))?;

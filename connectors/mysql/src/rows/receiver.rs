@@ -1,6 +1,6 @@
 //! Takes the rows and the warnings of one page.
 
-use anyhow::bail;
+use anyhow::{bail, ensure};
 use discovery_core::backend::{Page, PageRequest, RowSink, ValueSink};
 use tracing::warn;
 
@@ -9,6 +9,7 @@ use super::query::Query;
 use super::relation::Relation;
 use super::zones::Zones;
 use crate::row::Row;
+use crate::trial;
 
 /// `GROUP_CONCAT` has cut a value, or a function has given null in place of a large one.
 const LOSSES: [u32; 2] = [1260, 1301];
@@ -59,7 +60,17 @@ impl<'r> Receiver<'r> {
         Ok(())
     }
 
-    pub fn check_losses(warnings: &[Row]) -> anyhow::Result<()> {
+    pub fn check_warnings(&self, warnings: &[Row]) -> anyhow::Result<()> {
+        // A trial misses the part of a condition that its one row did not need.
+        let quotes_the_filter = |warning: &Row| {
+            let (filter, message) = (self.page.filter.as_deref(), warning.text(2));
+            let value = message.split('\'').nth(1).filter(|it| !it.is_empty());
+            filter.zip(value).is_some_and(|(filter, value)| filter.contains(&format!("'{value}'")))
+        };
+        ensure!(
+            !warnings.iter().any(|it| trial::is_mismatch(it) && quotes_the_filter(it)),
+            "its condition has text that is no date or number, so the wrong rows were chosen; correct it"
+        );
         let is_loss = |warning: &&Row| warning.number(1).is_ok_and(|it| LOSSES.contains(&it));
         let Some(loss) = warnings.iter().find(is_loss) else { return Ok(()) };
         bail!(

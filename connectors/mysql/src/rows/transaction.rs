@@ -131,7 +131,8 @@ impl<'r> MysqlPageTransaction<'r> {
             while let Some(row) = results.next().await? {
                 receiver.accept(Row(row)).map_err(PageError::Sink)?;
             }
-            Receiver::check_losses(&results.map(Row).await?).map_err(PageError::Sink)?;
+            let warnings = results.map(Row).await?;
+ receiver.check_warnings(&warnings).map_err(PageError::Sink)?;
         }
         Ok(results.drop_result().await?)
     }

@@ -3,7 +3,7 @@
 mod expressions;
 mod parentheses;
 
-use discovery_core::backend::SqlDialect;
+use discovery_core::backend::{ConditionSyntax, SqlDialect};
 use discovery_core::sql::{Quoting, split_type};
 use discovery_core::structure::ObjectKind;
 use itertools::Itertools;
@@ -14,6 +14,12 @@ pub(crate) const QUOTING: Quoting = Quoting { name: ['`', '`'], has_backslash_es
 
 pub(crate) const SQL_DIALECT: SqlDialect = SqlDialect {
     quoting: QUOTING,
+    conditions: ConditionSyntax {
+        // The session's `sql_mode` is empty.
+        quoted: r#"'([^'\\]|\\.)*'|"([^"\\]|\\.)*"|`[^`]*`"#,
+        refused: r"[`#@]|\binto\b|\bfor\s+(update|share)\b|\block\s+in\b|\bnext\s+value\b",
+        writing_functions: "get_lock|nextval|setval",
+    },
     shared_schema: None,
     has_distinct_nulls: true,
     widens_integers: true,

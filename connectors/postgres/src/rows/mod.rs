@@ -8,7 +8,7 @@ mod query;
 mod relation;
 mod selection;
 mod snapshot;
-mod spelling;
+pub(crate) mod spelling;
 mod temporal;
 mod transaction;
 pub(crate) mod xmin;
@@ -117,8 +117,9 @@ impl PageTransaction for NextPages<'_> {
         // Any row from one of these two says that the snapshot cannot show a table.
         let mut statements: Vec<_> =
             requests.iter().filter_map(|it| relations[it.table].retyped_query(it.page)).collect();
-        let has_parts =
-            transaction.is_in_snapshot && requests.iter().any(|it| relations[it.table].has_parts);
+        let reads_others =
+            |it: &PageRequest<'_>| relations[it.table].has_parts || it.page.filter.is_some();
+        let has_parts = transaction.is_in_snapshot && requests.iter().any(reads_others);
         let outdated =
             has_parts.then(|| snapshot::with_superseded(include_str!("../../sql/outdated.sql")));
 

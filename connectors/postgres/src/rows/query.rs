@@ -3,7 +3,7 @@
 use discovery_core::backend::{Condition, Page, Threshold, after_key};
 use discovery_core::{Column, SqlType};
 use itertools::Itertools;
-use postgres_protocol::escape::escape_literal;
+use postgres_protocol::escape::{escape_identifier, escape_literal};
 
 use super::relation::{Inheritance, Relation};
 use super::selection::Selection;
@@ -13,7 +13,11 @@ use super::xmin;
 pub(super) fn select(page: &Page<'_>, selection: &Selection<'_>, relation: &Relation) -> String {
     let columns = selection.expressions.join(", ");
     let only = if relation.inheritance == Inheritance::Parts { "" } else { "ONLY " };
-    let mut clauses = vec![format!("SELECT {columns} FROM {only}{} AS t", table(page.table))];
+    let has_xmin = page.conditions.iter().any(|it| matches!(it, Condition::WrittenSince(_)));
+    let names = page.columns.iter().map(|column| escape_identifier(&column.name));
+    let names = names.chain(has_xmin.then(|| xmin::COLUMNS.into()));
+    let source = page.source(format!("{only}{}", table(page.table)), names);
+    let mut clauses = vec![format!("SELECT {columns} FROM {source} AS t")];
     let after = (!page.after.is_empty()).then(|| after(page, relation));
     let conditions =
         after.into_iter().chain(page.conditions.iter().map(|it| condition(it, page, relation)));

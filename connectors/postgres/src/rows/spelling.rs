@@ -5,7 +5,7 @@ use postgres_protocol::escape::escape_identifier;
 
 pub(super) const BUILT_IN: &str = "pg_catalog";
 
-pub(super) fn table(name: &TableName) -> String {
+pub(crate) fn table(name: &TableName) -> String {
     format!("{}.{}", escape_identifier(&name.schema), escape_identifier(&name.table))
 }
 

@@ -18,17 +18,22 @@ use crate::row::Row;
 /// Far below `deadlock_timeout`, so that the server never ends another's transaction for our sake.
 const LOCK_WAIT_AMONG_SEVERAL: Duration = Duration::from_millis(10);
 
-/// Rolls back unless its page was read, so that a failure leaves the connection fit for the next table.
+/// Rolls back when it is dropped, so that a failure leaves the connection fit for the next table.
 pub(super) struct ReadTransaction<'r> {
     pub link: &'r Link,
     /// If so, it is only a part of the snapshot's transaction.
     pub is_in_snapshot: bool,
-    is_committed: bool,
+    has_ended: bool,
 }
 
 impl<'r> ReadTransaction<'r> {
     pub fn new(link: &'r Link, is_in_snapshot: bool) -> Self {
-        Self { link, is_in_snapshot, is_committed: false }
+        Self { link, is_in_snapshot, has_ended: false }
+    }
+
+    /// It never commits, so nothing that a view or a condition has done can last.
+    fn ending(&self) -> &'static str {
+        if self.is_in_snapshot { END_OF_PAGE } else { "ROLLBACK" }
     }
 
     pub fn charset(&self) -> Charset {
@@ -69,8 +74,7 @@ impl<'r> ReadTransaction<'r> {
     ) -> anyhow::Result<()> {
         let Link { client, watchdog, .. } = self.link;
         let explain = |error| errors::of_rows(&error);
-        let ending = if self.is_in_snapshot { END_OF_PAGE } else { "COMMIT" };
-        let sql = selects.into_iter().chain([ending.into()]).join("; ");
+        let sql = selects.into_iter().chain([self.ending().into()]).join("; ");
         let exchange = async {
             // In a message of its own, since it restores the encoding in which the next is read.
             let restored = client.batch_execute("ROLLBACK TO for_rows");
@@ -82,17 +86,16 @@ impl<'r> ReadTransaction<'r> {
             ending.await?.map_err(explain)
         };
         watchdog.guard(exchange).await??;
-        self.is_committed = true;
+        self.has_ended = true;
         Ok(())
     }
 }
 
 impl Drop for ReadTransaction<'_> {
     fn drop(&mut self) {
-        if !self.is_committed {
+        if !self.has_ended {
             // The driver queues a query when it is first polled, and needs no one to await the answer.
-            let ending = if self.is_in_snapshot { END_OF_PAGE } else { "ROLLBACK" };
-            self.link.client.batch_execute(ending).now_or_never();
+            self.link.client.batch_execute(self.ending()).now_or_never();
         }
     }
 }

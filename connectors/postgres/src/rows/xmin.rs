@@ -13,6 +13,8 @@ use crate::identity;
 use crate::row::Row;
 
 pub(crate) const NAME: &str = "xmin";
+/// Those that [`written_since`] uses.
+pub(super) const COLUMNS: &str = "xmin, tableoid";
 
 pub(super) async fn clock(transaction: &ReadTransaction<'_>) -> anyhow::Result<Clock> {
     let decode = |row: &Row| Ok((row.text(0)?.parse()?, row.text(1)?.into()));

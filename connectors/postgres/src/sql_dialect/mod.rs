@@ -2,7 +2,7 @@
 
 mod queries;
 
-use discovery_core::backend::SqlDialect;
+use discovery_core::backend::{ConditionSyntax, SqlDialect};
 use discovery_core::sql::{Quoting, Token, TokenKind, rewrite};
 use discovery_core::structure::{Grant, ObjectKind, Properties};
 
@@ -12,6 +12,16 @@ pub(crate) const QUOTING: Quoting = Quoting { name: ['"', '"'], has_backslash_es
 
 pub(crate) const SQL_DIALECT: SqlDialect = SqlDialect {
     quoting: QUOTING,
+    conditions: ConditionSyntax {
+        // Whether a backslash escapes a quote depends on a prefix and on a setting.
+        quoted: r#"'([^'\\]|\\[^'])*'|"[^"]*""#,
+        refused: r"\$|\bu&",
+        writing_functions: concat!(
+            r"dblink\w*|lo_\w+|lowrite|set_config|(brin|gin)_\w+|\w+_to_xml\w*|",
+            r"pg_(advisory|backup|cancel|copy|create|drop|file|import|log|logical|prewarm|promote|reload|",
+            r"replication|rotate|start|stat|stop|switch|terminate|try|wal)\w*",
+        ),
+    },
     shared_schema: Some("public"),
     has_distinct_nulls: true,
     widens_integers: false,

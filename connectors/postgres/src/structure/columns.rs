@@ -114,6 +114,7 @@ fn traits_of_type(layers: Vec<Layer>) -> ColumnTraits {
         }
         let brackets = if layer.is_in_array { "[]" } else { "" };
         traits.base_type = is_opaque.then(|| layer.spelling + brackets);
+        traits.is_range = matches!(layer.class, b'r' | b'm');
         traits.labels = (layer.class == b'e').then_some(layer.labels);
     }
     traits

@@ -50,7 +50,10 @@ impl Selects {
             "SELECT {}{} FROM {} AS t",
             top.unwrap_or_default(),
             selection.expressions.iter().map(String::as_str).pad_using(1, |_| "1").format(", "),
-            quote::table(page.table)
+            page.source(
+                quote::table(page.table),
+                page.columns.iter().map(|it| quote::identifier(&it.name))
+            )
         )];
         if !conditions.is_empty() {
             clauses.push(format!("WHERE {}", conditions.join(" AND ")));

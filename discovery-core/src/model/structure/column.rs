@@ -22,6 +22,9 @@ pub struct ColumnTraits {
     /// Whether one value can have several of the labels.
     #[serde(rename = "set", skip_serializing_if = "is_default")]
     pub is_set: bool,
+    /// Whether its type is a range or a multirange of the user's own.
+    #[serde(rename = "range", skip_serializing_if = "is_default")]
+    pub is_range: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub collation: Option<String>,
     #[serde(skip_serializing_if = "is_default")]

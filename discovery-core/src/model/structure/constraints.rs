@@ -39,17 +39,20 @@ impl Constraints {
     }
 
     /// `excluded` are the table's own columns of which `is_excluded` is true.
-    pub fn hide_uses_of(&mut self, excluded: &[String], is_excluded: impl Fn(&str) -> bool) {
+    pub fn hide_uses_of(
+        &mut self,
+        excluded: &[String],
+        is_excluded: impl Fn(&TableName, &str) -> bool,
+    ) {
         let in_indexes =
             self.indexes.iter_mut().flat_map(|it| it.columns.iter_mut().chain(&mut it.included));
-        let in_keys = (self.foreign_keys.iter_mut()).flat_map(|key| {
-            key.columns
-                .iter_mut()
-                .chain(&mut key.references.columns)
-                .chain(&mut key.on_delete_columns)
-        });
+        let in_keys = (self.foreign_keys.iter_mut())
+            .flat_map(|key| key.columns.iter_mut().chain(&mut key.on_delete_columns));
         for name in in_indexes.chain(in_keys) {
-            name.take_if(|name| is_excluded(name));
+            name.take_if(|name| excluded.contains(name));
+        }
+        for key in &mut self.foreign_keys {
+            key.references.hide(&is_excluded);
         }
         for index in &mut self.indexes {
             for expression in index.expressions.iter_mut().chain([&mut index.predicate]) {
@@ -194,5 +197,13 @@ impl fmt::Display for Check {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "({})", self.expression)?;
         self.state.iter().try_for_each(|state| write!(f, ", {state}"))
+    }
+}
+
+impl TableColumns {
+    pub(crate) fn hide(&mut self, is_excluded: impl Fn(&TableName, &str) -> bool) {
+        for name in &mut self.columns {
+            name.take_if(|name| is_excluded(&self.table, name));
+        }
     }
 }

@@ -55,14 +55,12 @@ impl Merger {
             pin!(chunks::details(catalog.clone(), tables, Depth::Details, listing.filter));
         while let Some((listed, details)) = fetched.try_next().await? {
             // A table that has vanished stays in the listing, where it gets its warning.
-            let Some((mut details, into)) = details.zip(rules.target_of(&listed.name.schema))
-            else {
+            let Some((details, into)) = details.zip(rules.target_of(&listed.name.schema)) else {
                 continue;
             };
-            listing.columns.apply(&listed.name, &mut details)?;
             let shapes =
                 by_name.entry(TableName::new(into, listed.name.table.clone())).or_default();
-            shapes.add(Table::new(listed, details), into);
+            shapes.add(listing.columns.apply(listed, details)?, into);
         }
 
         let (mut merger, tenants) =

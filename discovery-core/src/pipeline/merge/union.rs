@@ -7,8 +7,8 @@ use itertools::Itertools;
 
 use super::shapes::Shape;
 use crate::model::{
-    Column, ColumnType, Exposure, Key, KeyKind, KeyOrigin, KeyPart, Table, TableDetails, TableName,
-    UniqueKey,
+    AppliedRules, Column, ColumnType, Exposure, Key, KeyKind, KeyOrigin, KeyPart, Table,
+    TableDetails, TableName, UniqueKey,
 };
 
 /// Takes shapes that agree. The order of columns and the comments are those of the first that has each.
@@ -50,7 +50,7 @@ pub(super) fn of(name: TableName, shapes: &[Shape]) -> Option<Table> {
         hidden_cursor: tables().map(|it| it.details.hidden_cursor).all_equal_value().ok().flatten(),
         ..TableDetails::default()
     };
-    Some(Table { name, kind: first.kind, details, key })
+    Some(Table { name, kind: first.kind, details, key, rules: AppliedRules::default() })
 }
 
 /// `versions` is never empty.

@@ -12,11 +12,11 @@ use tokio::sync::{Mutex, OnceCell};
 
 use super::{
     Coverage, Depth, Focus, Listing, Merger, Objects, Retries, Tables, connections, exclusions,
-    lookup, window,
+    lookup, named, rules, window,
 };
 use crate::backend::{Connection, ObjectScope, Reader, Scope, Source, SystemCatalog};
 use crate::model::structure::{Categories, Size};
-use crate::model::{DatabaseId, ListedTable, Table, TableName};
+use crate::model::{AppliedRules, DatabaseId, ListedTable, Table, TableName};
 
 /// Connects when it is first used. If it is dropped without [`Self::close`], as after an error,
 /// it closes its connections in the background.
@@ -66,12 +66,11 @@ impl Session {
     /// allows it, an exclusion that matches nothing is an error.
     pub async fn list(&self, coverage: Coverage) -> anyhow::Result<Listing<'_>> {
         let catalog = self.catalog().await?;
-        let mut listing = Listing::fetch(&*catalog, &self.source.filter, coverage).await?;
-        if self.checks_exclusions() {
-            let check = || exclusions::check(catalog, &self.source, listing.tables());
-            self.exclusions_checked.get_or_try_init(check).await?;
-            listing.columns.is_checked = !self.source.allows_unmatched;
+        let listing = Listing::fetch(&*catalog, &self.source, coverage).await?;
+        if !self.source.filter.named_tables().is_empty() && !self.source.is_comparison {
+            named::check(catalog.clone(), &self.source.filter, listing.tables()).await?;
         }
+        self.exclusions_checked.get_or_try_init(|| self.check(catalog, listing.tables())).await?;
         Ok(listing)
     }
 
@@ -84,12 +83,46 @@ impl Session {
             let schemas =
                 if filter.has_schema_patterns() { &[] } else { filter.included_schemas() };
             let tables = catalog.list(Scope { schemas, kind_matters }).await?;
-            exclusions::check(catalog, &self.source, &tables).await
+            self.check(catalog, &tables).await
         };
-        if self.checks_exclusions() {
+        if self.checks_exclusions() || self.checks_rules() {
             self.exclusions_checked.get_or_try_init(|| Retries::retry(self, check)).await?;
         }
         Ok(())
+    }
+
+    async fn check(
+        &self,
+        catalog: Arc<dyn SystemCatalog>,
+        listed: &[ListedTable],
+    ) -> anyhow::Result<()> {
+        if self.checks_exclusions() {
+            exclusions::check(catalog.clone(), &self.source, listed).await?;
+        }
+        if self.checks_rules() {
+            rules::check(catalog, &self.source, listed).await?;
+        }
+        Ok(())
+    }
+
+    /// Call this before any row of these tables is read. It is an error if a condition does not fit its table.
+    pub async fn try_conditions(
+        &self,
+        mut tables: Vec<(TableName, AppliedRules)>,
+    ) -> anyhow::Result<()> {
+        tables.retain(|(_, rules)| rules.have_conditions());
+        for tables in tables.chunks(rows::TABLES_A_CONNECTION) {
+            let attempt = async || rules::try_conditions(&*self.catalog().await?, tables).await;
+            Retries::retry(self, attempt).await?;
+            if tables.len() == rows::TABLES_A_CONNECTION {
+                self.close_catalog().await;
+            }
+        }
+        Ok(())
+    }
+
+    fn checks_rules(&self) -> bool {
+        !self.source.filter.rules.is_empty() && !self.source.is_comparison
     }
 
     fn checks_exclusions(&self) -> bool {

@@ -13,7 +13,7 @@ use crate::backend::{Reader, SystemCatalog};
 use crate::pipeline::connections;
 
 /// A server keeps what it has learnt of each table for as long as the connection lasts.
-const TABLES_A_CONNECTION: usize = 2000;
+pub(super) const TABLES_A_CONNECTION: usize = 2000;
 /// A pooler that has none to spare keeps us waiting.
 const TIME_FOR_A_SECOND_CONNECTION: Duration = Duration::from_secs(4);
 

@@ -61,7 +61,7 @@ fn local_engine(endpoint: &Value) -> Option<&str> {
 #[cfg(test)]
 mod tests {
     use discovery_core::Engine;
-    use discovery_core::backend::{Client, SqlDialect};
+    use discovery_core::backend::{Client, ConditionSyntax, SqlDialect};
     use discovery_core::sql::Quoting;
     use serde_json::json;
 
@@ -82,6 +82,7 @@ mod tests {
             complete: |_, _| unreachable!(),
         },
         dialect: SqlDialect {
+            conditions: ConditionSyntax { quoted: "", refused: "", writing_functions: "" },
             quoting: Quoting { name: ['"', '"'], has_backslash_escapes: false },
             shared_schema: None,
             has_distinct_nulls: true,

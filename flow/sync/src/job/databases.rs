@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Context;
 use discovery_core::{Depth, Failure, Session, Table, TableName};
-use flow_binding::Binding;
+use flow_binding::{Binding, backfill_filter};
 use flow_schemas::{Inference, parse_document};
 use itertools::Itertools;
 use row_reader::{Bookmark, Scan, Selection};
@@ -92,7 +92,13 @@ impl<'a> Database<'a> {
         }
         let current = (self.tables.get(table))
             .with_context(|| format!("{table} is gone; discover again, or disable its binding"))?;
-        let mut binding = Binding::new(current.clone(), self.configured.settings.envelope.clone());
+        let (mut current, filter) =
+            (current.clone(), &spec.resource["advanced"]["additional_backfill_filter"]);
+        if let Some(rule) = backfill_filter(table, filter.as_str()) {
+            current.rules.add(rule);
+        }
+        self.session.try_conditions(vec![(table.clone(), current.rules.clone())]).await?;
+        let mut binding = Binding::new(current, self.configured.settings.envelope.clone());
         let target = collection.as_target();
         project(&mut binding, spec, &target, self.configured.is_adopted)
             .with_context(|| table.to_string())?;
@@ -109,7 +115,7 @@ impl<'a> Database<'a> {
             Ok(())
         };
         scan.read(&self.session, widen).await?;
-        let mut reached = scan.bookmark().clone();
+        let mut reached = scan.bookmark()?;
         // The table may have grown by the next run.
         reached.done = false;
         *bookmark = (reached.rows >= ROWS_A_RUN).then_some(reached);

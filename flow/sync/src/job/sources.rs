@@ -88,8 +88,12 @@ impl Configured {
             .with_context(|| format!("{}: invalid configuration", catalog.locate(&place)))?;
         settings.rules.check_encoding()?;
         ensure!(
-            !(is_adopted && source.filter.excludes_any_column()),
+            !(is_adopted && source.filter.has_column_patterns()),
             "Estuary's connector would not honour exclude_column_patterns; remove them, or use the sql-discover connector"
+        );
+        ensure!(
+            !is_adopted || source.filter.rules.is_empty(),
+            "Estuary's connector would not honour tableRules; remove them, or use the sql-discover connector"
         );
         ensure!(
             !is_adopted || source.merges.is_empty(),

@@ -74,6 +74,7 @@ pub fn facts(report: &Report) -> Vec<Fact<'_>> {
     facts.extend(report.passed_over.iter().map(|key| {
         Fact::new("Not used", format!("{}: {}", origin(key.index.as_deref()), key.detail))
     }));
+    facts.extend(report.rules.iter().map(|rule| Fact::new("Rule", rule)));
     for (heading, protection) in
         [("Masked", Protection::Masked), ("Encrypted", Protection::Encrypted)]
     {

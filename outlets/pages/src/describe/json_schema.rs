@@ -102,6 +102,7 @@ fn of_table(table: &Table) -> Value {
 
 fn of_column(column: &Column, traits: &ColumnTraits, is_in_key: bool) -> Value {
     let element = match (column.ty.sql.element(), &traits.labels) {
+        (SqlType::Hash, _) => like(SqlType::HASH_PATTERN),
         (ty, Some(labels)) if ty.is_text() && !traits.is_set => one_of(labels),
         (SqlType::Float { non_finite, .. }, _) if is_in_key => {
             matching(&format!("{DECIMAL}{EXPONENT}"), *non_finite)

@@ -11,6 +11,9 @@ pub struct Report {
     #[serde(flatten)]
     pub table: Description,
     pub passed_over: Vec<PassedOver>,
+    /// The table rules that apply to it, in words.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<String>,
     pub referenced_by: Vec<Reference>,
     pub row_estimate: Option<u64>,
     pub bytes: Option<u64>,
@@ -26,8 +29,8 @@ pub struct PassedOver {
 
 impl From<Table> for Report {
     fn from(mut table: Table) -> Self {
-        let passed_over =
-            review_keys(&table.details, SqlType::is_scalar).filter_map(|(origin, verdict)| {
+        let passed_over = review_keys(&table.as_stored().details, SqlType::is_scalar).filter_map(
+            |(origin, verdict)| {
                 let objection = verdict.err()?;
                 Some(PassedOver {
                     index: if let KeyOrigin::Index(name) = origin {
@@ -38,9 +41,11 @@ impl From<Table> for Report {
                     reason: objection.code().into(),
                     detail: objection.to_string(),
                 })
-            });
+            },
+        );
         Self {
             passed_over: passed_over.collect(),
+            rules: table.rules.iter().map(ToString::to_string).collect(),
             referenced_by: std::mem::take(&mut table.details.referenced_by),
             row_estimate: table.details.size.rows,
             bytes: table.details.size.bytes,

@@ -1,0 +1,36 @@
+//! The tables that are selected by their exact names.
+
+use std::collections::HashMap;
+
+use super::MergeRules;
+use crate::model::TableName;
+
+#[derive(Debug)]
+pub(crate) struct NamedTables {
+    pub entries: Vec<String>,
+    /// Indexes into the entries. A dot may be part of a name, so each is here once for each way to read it.
+    by_table: HashMap<String, Vec<(usize, Option<String>)>>,
+}
+
+impl NamedTables {
+    pub fn new(entries: Vec<String>) -> Self {
+        let mut by_table = HashMap::<_, Vec<_>>::new();
+        for (index, entry) in entries.iter().enumerate() {
+            let qualified =
+                entry.match_indices('.').map(|(at, _)| (Some(&entry[..at]), &entry[at + 1..]));
+            for (schema, table) in qualified.chain([(None, &**entry)]) {
+                by_table.entry(table.into()).or_default().push((index, schema.map(Into::into)));
+            }
+        }
+        Self { entries, by_table }
+    }
+
+    /// The positions of the entries that name the table, or the logical table that it belongs to.
+    pub fn matches(&self, name: &TableName, merges: &MergeRules) -> impl Iterator<Item = usize> {
+        let is_its = move |schema: &String| {
+            *schema == *name.schema || merges.target_of(&name.schema) == Some(schema)
+        };
+        let candidates = self.by_table.get(&*name.table).into_iter().flatten();
+        candidates.filter(move |(_, schema)| schema.as_ref().is_none_or(is_its)).map(|it| it.0)
+    }
+}

@@ -1,0 +1,76 @@
+//! Hashes a column's values, and encrypts those that a bookmark has to keep.
+
+use std::borrow::Cow;
+
+use anyhow::Context;
+use aws_lc_rs::aead::{AES_256_GCM_SIV, Aad, LessSafeKey, Nonce, UnboundKey};
+use base64::Engine as _;
+use base64::prelude::BASE64_STANDARD;
+use discovery_core::HashKey;
+use hmac::{Hmac, KeyInit, Mac};
+use sha2::Sha256;
+
+/// A value is padded to a multiple of this before it is encrypted, which hides most of its length.
+const BLOCK_BYTES: usize = 64;
+/// It is not UTF-8, so no value has it.
+const NO_TEXT: u8 = 0xFF;
+
+#[derive(Clone)]
+pub(crate) struct Hasher(Hmac<Sha256>);
+
+impl Hasher {
+    pub fn new(key: &HashKey) -> Self {
+        Self(Hmac::new_from_slice(key.expose()).expect("an HMAC takes a key of any length"))
+    }
+
+    /// Replaces the JSON value that starts here, and ends the document so far, by its hash.
+    pub fn replace(&self, document: &mut Vec<u8>, start: usize) {
+        let value: Cow<'_, [u8]> = match &document[start..] {
+            b"null" => return,
+            [b'"', text @ .., b'"'] if !text.contains(&b'\\') => text.into(),
+            json => serde_json::from_slice(json)
+                .map_or(json.into(), |it: String| it.into_bytes().into()),
+        };
+        let mut digits = hex::Buffer::<32, false>::new();
+        let digits = digits.format(&self.digest(&value));
+        document.truncate(start);
+        document.push(b'"');
+        document.extend_from_slice(digits.as_bytes());
+        document.push(b'"');
+    }
+
+    fn digest(&self, bytes: &[u8]) -> [u8; 32] {
+        self.0.clone().chain_update(bytes).finalize().into_bytes().into()
+    }
+
+    /// A secret for another purpose, which no row's hash can equal.
+    pub fn derive(&self, purpose: &str) -> [u8; 32] {
+        self.digest(&[&[NO_TEXT], purpose.as_bytes()].concat())
+    }
+
+    /// The same value always gives the same text, so a run that finds nothing new leaves its state as it was.
+    pub fn encrypt(&self, value: &str) -> anyhow::Result<String> {
+        let mut bytes = value.as_bytes().to_vec();
+        bytes.resize((bytes.len() + 1).next_multiple_of(BLOCK_BYTES), NO_TEXT);
+        let sealed = self.cipher()?.seal_in_place_append_tag(nonce(), Aad::empty(), &mut bytes);
+        sealed.ok().context("cannot encrypt a position")?;
+        Ok(BASE64_STANDARD.encode(bytes))
+    }
+
+    pub fn decrypt(&self, text: &str) -> anyhow::Result<String> {
+        let mut bytes = BASE64_STANDARD.decode(text)?;
+        let opened = self.cipher()?.open_in_place(nonce(), Aad::empty(), &mut bytes);
+        let value = opened.ok().and_then(|it| it.split(|&byte| byte == NO_TEXT).next());
+        Ok(str::from_utf8(value.context("cannot decrypt a position")?)?.into())
+    }
+
+    fn cipher(&self) -> anyhow::Result<LessSafeKey> {
+        let key = UnboundKey::new(&AES_256_GCM_SIV, &self.derive("positions"));
+        key.map(LessSafeKey::new).ok().context("cannot make the key for positions")
+    }
+}
+
+/// GCM-SIV is made for a nonce that repeats. It then shows only whether two values are equal, as their hashes do.
+fn nonce() -> Nonce {
+    Nonce::assume_unique_for_key([0; _])
+}

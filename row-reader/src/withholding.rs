@@ -1,0 +1,64 @@
+//! What a table's rules ask of its scan, and of the bookmarks that leave it.
+
+use discovery_core::{Column, Table};
+use itertools::Itertools;
+use sha2::{Digest, Sha256};
+
+use crate::Bookmark;
+use crate::hashing::Hasher;
+
+const FINGERPRINT_BYTES: usize = 8;
+
+#[derive(Clone)]
+pub(crate) struct Withholding<'t> {
+    /// The condition that rows must meet, in SQL.
+    pub filter: Option<String>,
+    hasher: Option<Hasher>,
+    hashed: Vec<&'t Column>,
+}
+
+impl<'t> Withholding<'t> {
+    pub fn of(table: &'t Table) -> Self {
+        let hashing = table.rules.hashing.as_deref();
+        let indexes = hashing.iter().flat_map(|it| &it.columns);
+        Self {
+            filter: table.rules.condition(),
+            hasher: hashing.map(|it| Hasher::new(&it.key)),
+            hashed: indexes.map(|&index| &table.details.columns[index]).collect(),
+        }
+    }
+
+    /// Changes with the condition, the hashed columns and the key. `None` if there are none.
+    pub fn fingerprint(&self) -> Option<String> {
+        let names = self.hashed.iter().map(|column| &column.name).join("\0");
+        let filter = self.filter.as_deref().unwrap_or_default();
+        let digest = match &self.hasher {
+            Some(hasher) => hasher.derive(&format!("rules\0{filter}\0{names}")),
+            None => Sha256::digest(self.filter.as_ref()?).into(),
+        };
+        Some(hex::encode(&digest[..FINGERPRINT_BYTES]))
+    }
+
+    /// The bookmark as it may be saved.
+    pub fn seal(&self, bookmark: &Bookmark) -> anyhow::Result<Bookmark> {
+        self.convert(bookmark.clone(), Hasher::encrypt)
+    }
+
+    pub fn open(&self, saved: Bookmark) -> anyhow::Result<Bookmark> {
+        self.convert(saved, Hasher::decrypt)
+    }
+
+    fn convert(
+        &self,
+        mut bookmark: Bookmark,
+        convert: fn(&Hasher, &str) -> anyhow::Result<String>,
+    ) -> anyhow::Result<Bookmark> {
+        let is_hashed = |name: &str| self.hashed.iter().any(|column| column.name == name);
+        if let Some(hasher) = self.hasher.as_ref().filter(|_| bookmark.sorting().any(is_hashed)) {
+            for value in bookmark.values() {
+                *value = convert(hasher, value)?;
+            }
+        }
+        Ok(bookmark)
+    }
+}

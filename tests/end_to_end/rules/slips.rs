@@ -1,0 +1,126 @@
+//! A rule that would withhold less than was meant stops every outlet.
+
+use serde_json::json;
+
+use super::{read, with_rules};
+use crate::support::database::Database;
+use crate::support::server::Engine;
+use crate::support::{assert_contains, overlay};
+use crate::withholding::{SECRET, assert_stopped_everywhere};
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    itertools::concat([
+        on_servers!(
+            [Engine::Postgres, Engine::Mysql],
+            [a_narrowed_run_does_not_trip_a_rule, a_view_of_a_ruled_table_needs_a_rule]
+        ),
+        on_any_postgres![
+            each_slip_stops_every_outlet,
+            only_some_slips_can_be_allowed,
+            a_partition_needs_the_rules_of_its_root,
+        ],
+    ])
+}
+
+fn create_users(db: &Database) {
+    db.run("CREATE TABLE users (id int PRIMARY KEY, email varchar(20)); CREATE TABLE visits (id int PRIMARY KEY)");
+    db.run(&format!("INSERT INTO users VALUES (1, '{SECRET}')"));
+}
+
+fn each_slip_stops_every_outlet(db: &Database) {
+    create_users(db);
+    for (rule, cause) in [
+        (
+            json!({"tables": "user", "exclude": ["email"]}),
+            "matches no table (the nearest is public.users)",
+        ),
+        (json!({"tables": "users", "exclude": ["e_mail"]}), "none of its tables has a column"),
+        (json!({"tables": "visits", "hash": ["email"]}), "none of its tables has a column"),
+        (json!({"tables": "*", "where": "email IS NULL"}), "does not fit public.visits"),
+        (json!({"tables": "*", "only": ["id", "mail"]}), "has no column"),
+        (json!({"tables": "users", "where": ""}), "withholds nothing"),
+        (json!({"tables": "users", "exclude": ["email", ""]}), "blank entry"),
+        (
+            json!({"tables": "users", "only": ["id"], "hashed": ["id"]}),
+            "did you mean tableRules[0].hash",
+        ),
+    ] {
+        assert_stopped_everywhere(db, &with_rules(&json!([rule])), &["tableRules", cause]);
+    }
+    assert_stopped_everywhere(db, &json!({"table_rules": []}), &["did you mean tableRules"]);
+}
+
+fn only_some_slips_can_be_allowed(db: &Database) {
+    create_users(db);
+    db.run(r#"CREATE TABLE staff ("Email" text)"#);
+    for (flag, can_be_allowed) in [
+        ("--exclude-column=absent.email", true),
+        ("--hash-column=users.absent", true),
+        ("--exclude-column=*.email", true),
+        ("--only-column=*.id", false),
+        ("--where=*: id > 0", false),
+    ] {
+        read(db, &[flag]).error();
+        assert_eq!(
+            read(db, &[flag, "--allow-unmatched"]).code == Some(0),
+            can_be_allowed,
+            "{flag}"
+        );
+    }
+    for flag in
+        ["--where=id > 0", "--where=id::text > '0'", "--where=users: ", "--exclude-column=email"]
+    {
+        assert_contains(read(db, &[flag]).error(), &["give the tables"]);
+    }
+}
+
+fn a_narrowed_run_does_not_trip_a_rule(db: &Database) {
+    create_users(db);
+    let rules = with_rules(&json!([{"tables": "users", "where": "id > 0", "hash": ["email"]}]));
+    assert_eq!(db.configured(rules.clone(), &["read", "--table=visits"]).succeeded().stderr, "");
+    if db.server.engine == Engine::Postgres {
+        db.run("CREATE SCHEMA hr; ALTER TABLE users SET SCHEMA hr");
+        assert_eq!(
+            db.configured(rules, &["read", "--include-schema=public"]).succeeded().stderr,
+            ""
+        );
+    }
+}
+
+fn a_view_of_a_ruled_table_needs_a_rule(db: &Database) {
+    create_users(db);
+    db.run("CREATE VIEW ids AS SELECT id FROM users");
+    db.run("CREATE VIEW contacts AS SELECT upper(email) AS address FROM users");
+    db.run("CREATE VIEW top AS SELECT address FROM contacts");
+    let rule = "--exclude-column=users.email";
+    for view in ["contacts", "top"] {
+        let error = read(db, &[rule, "--table", view]);
+        assert_contains(error.error(), &["does not cover the view", &format!(".{view},")]);
+    }
+    assert_eq!(read(db, &[rule, "--table=ids"]).json_lines(), [json!({"id": 1})]);
+    read(db, &["--where=users: id > 1", "--table=ids"]).error();
+    read(db, &[rule, "--table=top", "--hash-column=top.address"]).succeeded();
+
+    let login = db.create_login();
+    db.run(&format!("GRANT SELECT ON users TO {login}; GRANT SELECT ON contacts TO {login}"));
+    let as_login = overlay(with_rules(&json!([])), json!({"user": login, "password": login}));
+    assert_contains(
+        db.configured(as_login, &["read", rule, "--table=contacts"]).error(),
+        &["the view"],
+    );
+}
+
+fn a_partition_needs_the_rules_of_its_root(db: &Database) {
+    db.run(
+        "CREATE TABLE events (id int, ip text) PARTITION BY LIST (id);
+         CREATE TABLE events_1 PARTITION OF events DEFAULT; INSERT INTO events VALUES (1, 'x')",
+    );
+    for (by_partition, uncovered) in [(true, "events"), (false, "events_1")] {
+        let read = |tables: &str| {
+            let settings = json!({"advanced": {"capture_as_partitions": by_partition}});
+            db.configured(settings, &["read", "--plain", &format!("--exclude-column={tables}.ip")])
+        };
+        assert_contains(read(uncovered).error(), &["its rows would be read with"]);
+        assert_eq!(read("events*").json_lines(), [json!({"id": 1})]);
+    }
+}
