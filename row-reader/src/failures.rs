@@ -20,7 +20,10 @@ impl TableFailures {
     /// Reports a table's failure and keeps it for the end, unless the next table would fail too.
     pub(crate) fn record_and_continue(&mut self, error: anyhow::Error) -> anyhow::Result<()> {
         let is_the_tables_own = match FailureKind::of(&error) {
-            FailureKind::Permission | FailureKind::ChangedMeanwhile | FailureKind::Outdated => true,
+            FailureKind::Permission
+            | FailureKind::ChangedMeanwhile
+            | FailureKind::Outdated
+            | FailureKind::Refused => true,
             FailureKind::TimedOut if self.timeouts == MOST_TIMEOUTS => {
                 return Err(error.context("too many tables timed out, so the rest were not read"));
             }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use discovery_core::backend::{
-    Condition, Definition, Page, PageTransaction, SettledTime, Threshold,
+    Condition, Definition, Page, PageTransaction, SettledTime, Threshold, is_replaced,
 };
 use discovery_core::{Column, TableName};
 use tracing::warn;
@@ -61,7 +61,7 @@ impl<'t> Pass<'t> {
 
         let Some(watermark) = &mut bookmark.cursor else { return Ok(None) };
         (watermark.order, watermark.lineage) = (order, lineage.unwrap_or_default());
-        if !epoch.is_empty() && !watermark.epoch.is_empty() && epoch != watermark.epoch {
+        if is_replaced(&watermark.epoch, &epoch) {
             warn!(
                 "{} is read from its beginning, because it has been emptied, rewritten, replaced or restored",
                 self.table

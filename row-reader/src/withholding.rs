@@ -1,6 +1,6 @@
 //! What a table's rules ask of its scan, and of the bookmarks that leave it.
 
-use discovery_core::{Column, Table};
+use discovery_core::{AppliedRules, Column, FailureKind, Table, TableRule};
 use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
@@ -13,6 +13,7 @@ const FINGERPRINT_BYTES: usize = 8;
 pub(crate) struct Withholding<'t> {
     /// The condition that rows must meet, in SQL.
     pub filter: Option<String>,
+    rules: &'t AppliedRules,
     hasher: Option<Hasher>,
     hashed: Vec<&'t Column>,
 }
@@ -23,6 +24,7 @@ impl<'t> Withholding<'t> {
         let indexes = hashing.iter().flat_map(|it| &it.columns);
         Self {
             filter: table.rules.condition(),
+            rules: &table.rules,
             hasher: hashing.map(|it| Hasher::new(&it.key)),
             hashed: indexes.map(|&index| &table.details.columns[index]).collect(),
         }
@@ -37,6 +39,21 @@ impl<'t> Withholding<'t> {
             None => Sha256::digest(self.filter.as_ref()?).into(),
         };
         Some(hex::encode(&digest[..FINGERPRINT_BYTES]))
+    }
+
+    /// A condition can make the server quote any value of any row, as `to_tsquery(password)` does.
+    pub fn explain(&self, error: anyhow::Error) -> anyhow::Error {
+        let with_conditions = self.rules.iter().filter(|rule| rule.condition.is_some());
+        match &self.filter {
+            Some(filter) if FailureKind::of(&error) == FailureKind::Refused => FailureKind::Refused.with_fix(
+                format!(
+                    "the server failed under the condition {filter} of {}, and its message could quote what is withheld",
+                    with_conditions.map(TableRule::label).unique().format(" and ")
+                ),
+                "select from the table with that condition to see the cause, and then correct it",
+            ),
+            _ => error,
+        }
     }
 
     /// The bookmark as it may be saved.

@@ -179,7 +179,9 @@ impl Column {
     pub fn sql_type(&self, dialect: &SqlDialect) -> SqlType {
         match (dialect.sql_type)(self.underlying_type()) {
             // The name of an enum or a range tells nothing, but its traits do.
-            SqlType::Unknown { .. } if self.traits.labels.is_some() || self.traits.is_range => SqlType::Other,
+            SqlType::Unknown { .. } if self.traits.labels.is_some() || self.traits.is_range => {
+                SqlType::Other
+            }
             ty => ty,
         }
     }

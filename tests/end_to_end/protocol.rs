@@ -44,7 +44,7 @@ fn configuration_schemas_fit_flows_forms() {
     const KEYWORDS: &str =
         "$schema title description type properties required additionalProperties items enum
         default readOnly order secret multiline advanced minimum oneOf discriminator x-superseded-by
-        x-ignored x-needs-runtime x-unused x-misnamed x-iam-auth x-iam-azure-scope";
+        minItems x-never-blank x-ignored x-needs-runtime x-unused x-misnamed x-iam-auth x-iam-azure-scope";
 
     fn check(name: &str, schema: &Value) {
         for keyword in schema.as_object().unwrap().keys() {
@@ -61,7 +61,7 @@ fn configuration_schemas_fit_flows_forms() {
         }
         assert_eq!(
             schema["secret"] == true,
-            ["password", "privateKey", "ssl_key"].contains(&name),
+            ["hashKey", "password", "privateKey", "ssl_key"].contains(&name),
             "{name}"
         );
         assert!(

@@ -233,6 +233,10 @@ fn sync_says_that_old_values_stay(db: &Database) {
     project.sync(&[]);
     project.write("config.json", &db.config(excluding("password_hash")).to_string());
     assert_contains(&project.sync(&[]), &["the old values of password_hash stay", "a new target"]);
+    let hashing =
+        json!({"tableRules": [{"tables": "users", "hash": ["id"]}], "hashKey": "sixteen bytes ok"});
+    project.write("config.json", &db.config(hashing).to_string());
+    assert_contains(&project.sync(&[]), &["the old values of id stay"]);
 }
 
 fn slips_that_other_matches_would_hide_are_errors(db: &Database) {
@@ -247,7 +251,7 @@ fn slips_that_other_matches_would_hide_are_errors(db: &Database) {
     let slips = "note|X (?i)note|X (?i)(note|X) ^(?:note|X)$ .*(note|pasword).* note| note|password* \
                  note|password_(hsh|salt) (note|pasword)(_hash|_salt)? note|MANYX MANYX|note \
                  note|pass note|sn note|social_security note|^pass* note|[Pp]asword[_-]?hash note|.*hsah \
-                 note|pasword_\\w+ note|pasword_[a-z]+ note|\\w*pasword\\d* note|s[n] note|sn.* note|pasword[^x]+";
+                 note|pasword_\\w+ note|pasword_[a-z]+ note|\\w*pasword\\d* note|s[n] note|sn.* note|sn(_.*)? note|pasword[^x]+";
     for pattern in slips.split(' ') {
         assert_contains(
             read(&pattern.replace("MANY", &many).replace('X', "pasword_hash")).error(),

@@ -3,7 +3,7 @@
 use std::io;
 
 use discovery_core::FailureKind::{
-    self, ChangedMeanwhile, Configuration, Other, TimedOut, Transient,
+    self, ChangedMeanwhile, Configuration, Other, Refused, TimedOut, Transient,
 };
 
 /// Drivers hand on rustls's errors only as text.
@@ -84,7 +84,7 @@ pub fn timed_out(cause: &str) -> anyhow::Error {
 
 /// Explains why a server would not give the rows of a table that is in its catalog.
 pub fn refused_rows(cause: &str) -> anyhow::Error {
-    Other.with_fix(
+    Refused.with_fix(
         cause,
         "if the table has just changed, try again; otherwise repair the table, or exclude it",
     )
@@ -92,7 +92,7 @@ pub fn refused_rows(cause: &str) -> anyhow::Error {
 
 /// For an error whose message would quote a row.
 pub fn refused_value(code: &str) -> anyhow::Error {
-    Other.with_fix(
+    Refused.with_fix(
         format!("the server failed on a value, with error {code}"),
         "select from the table yourself to find the value, then correct it or exclude the table",
     )

@@ -35,7 +35,7 @@ pub(crate) fn is_ambiguous(value: &str, ty: &ColumnType) -> Option<String> {
     }
     Some(if is_set {
         let members: u64 = repeats.iter().take_while(|&&at| at < 64).map(|at| 1 << at).sum();
-        format!("CAST({value} AS UNSIGNED) & {members} <> 0")
+        format!("{value} & {members} <> 0")
     } else {
         let numbers = repeats.iter().map(|at| at + 1).chain(has_empty.then_some(0));
         format!("{value} + 0 IN ({})", numbers.format(", "))

@@ -119,7 +119,11 @@ fn cause(error: &Error) -> String {
 /// `None` where a view of the catalog is absent, or hidden from this login.
 pub(crate) fn where_allowed<T>(outcome: anyhow::Result<T>) -> anyhow::Result<Option<T>> {
     match outcome {
-        Err(error) if FailureKind::of(&error) == FailureKind::Other => Ok(None),
+        Err(error)
+            if matches!(FailureKind::of(&error), FailureKind::Refused | FailureKind::Other) =>
+        {
+            Ok(None)
+        }
         outcome => outcome.map(Some),
     }
 }

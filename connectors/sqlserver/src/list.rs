@@ -128,7 +128,7 @@ pub(crate) async fn obscured(link: &Link, names: &[TableName]) -> anyhow::Result
         match FailureKind::of(&error) {
             FailureKind::Permission => obscured.push(name.clone()),
             // There is no such table.
-            FailureKind::Other => {}
+            FailureKind::Refused => {}
             _ => return Err(error),
         }
     }

@@ -42,7 +42,9 @@ pub(crate) async fn refresh(
             }
         }
         // The views can still be read, and a value of another type is noticed then.
-        Err(error) if FailureKind::of(&error) == FailureKind::Other => {
+        Err(error)
+            if matches!(FailureKind::of(&error), FailureKind::Refused | FailureKind::Other) =>
+        {
             for (name, columns) in views {
                 warn!(
                     "the columns of {name} may be out of date, so their lengths are left out: {error:#}"

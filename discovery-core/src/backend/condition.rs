@@ -36,7 +36,7 @@ impl ConditionSyntax {
             let bare = quoted.replace_all(condition, " ");
             let cause = match refused.find(&bare).or_else(|| calls.find(condition)) {
                 Some(found) if found.as_str().starts_with(['\'', '"', '\\']) => {
-                    "has a quote that is not closed, or a backslash before one; write '' for a quote within text".into()
+                    "has a quote that is not closed, or a backslash before one; write '' for a quote within text, and choose another character for an ESCAPE".into()
                 }
                 Some(found) => format!(
                     "has {:?}; it must be one SQL expression that only reads, without comments",

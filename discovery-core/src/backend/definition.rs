@@ -21,7 +21,15 @@ pub struct Definition {
     pub without_snapshot: Option<&'static str>,
     pub extent: Extent,
     /// Changes when the table is made again or truncated, as far as the engine tells. It may be empty.
+    /// If it also changes when a partition is added or dropped, it ends with `#` and a digest of their names.
     pub storage: String,
+}
+
+/// Takes two values of [`Definition::storage`]. Partitions may roll daily, and that replaces no row.
+pub fn is_replaced(then: &str, now: &str) -> bool {
+    let have_rolled =
+        then.split_once('#').zip(now.split_once('#')).is_some_and(|(a, b)| a.1 != b.1);
+    !then.is_empty() && !now.is_empty() && then != now && !have_rolled
 }
 
 /// How much work a query on a table can be.

@@ -31,7 +31,7 @@ pub use catalog::{CHUNK_SIZE, ObjectScope, Scope, SystemCatalog};
 pub use client::{Client, Locator};
 pub use condition::ConditionSyntax;
 pub use connection::Connection;
-pub use definition::{ColumnDefinition, Definition, Extent, IndexOrder};
+pub use definition::{ColumnDefinition, Definition, Extent, IndexOrder, is_replaced};
 pub use engine::Engine;
 pub use page::{Condition, Page, Threshold, after_key};
 pub use page_size::{FIRST_PAGE_ROWS, PAGE_BYTES, PageSize};

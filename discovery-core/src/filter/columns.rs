@@ -138,6 +138,14 @@ impl<'f> ColumnFilter<'f> {
                 ));
             }
         }
+        if let Some(rule) = rules.limits().next().filter(|_| self.strictness.of_limits)
+            && columns.iter().all(|it| rules.leave_out(&it.name))
+        {
+            return Err(FailureKind::Configuration.with_fix(
+                format!("{}: with the other rules, it leaves {table} no column", rule.label()),
+                "a column must be in the only list of each rule, so make those agree, or exclude the table",
+            ));
+        }
         let is_open = |name: &&String| !rules.leave_out(name) && !rules.hash(name);
         let kept = columns.iter().filter(|it| it.exposure != Exposure::Excluded).map(|it| &it.name);
         for column in kept.filter(|_| self.strictness.of_case).filter(is_open) {

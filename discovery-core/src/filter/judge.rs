@@ -76,6 +76,11 @@ impl Filter {
         })
     }
 
+    /// For tables that are only looked at, so that no notice is given about their columns.
+    pub(crate) fn none() -> Result<Self, FilterError> {
+        Self::new(FilterSettings::default(), Vec::new())
+    }
+
     /// Settings that make this filter, in a form that does not depend on how they were written.
     pub fn settings(&self) -> FilterSettings {
         FilterSettings {
@@ -124,6 +129,10 @@ impl Filter {
 
     pub fn excludes_column(&self, table: &TableName, column: &str) -> bool {
         self.excludes_column_anywhere(column) || self.rules.of(table).leave_out(column)
+    }
+
+    pub(crate) fn withholds_column(&self, table: &TableName, column: &str) -> bool {
+        self.excludes_column(table, column) || self.rules.of(table).hash(column)
     }
 
     pub(super) fn excludes_column_anywhere(&self, name: &str) -> bool {

@@ -251,7 +251,7 @@ fn is_meant_for(spelling: &str, column: &str) -> bool {
         })
     };
     words(spelling).any(|word| {
-        column.get(1..) == Some(&word)
+        column.get(1..) == Some(word.trim_matches('_'))
             || word.len() > 2 && (resembles(&word, &column) || is_part(word.trim_matches('_')))
     })
 }

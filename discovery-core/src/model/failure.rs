@@ -20,6 +20,8 @@ pub enum FailureKind {
     ChangedMeanwhile,
     /// A table was emptied, rewritten or swapped, and only a later snapshot can show its rows.
     Outdated,
+    /// The server refused a query for another reason. Its message may quote a row.
+    Refused,
     Other,
 }
 
@@ -63,7 +65,11 @@ impl FailureKind {
                 Some("try again when the table is no longer being altered")
             }
             // The fix depends on the setting, or on where the configuration came from.
-            Self::Configuration | Self::NoPassword | Self::TimedOut | Self::Other => None,
+            Self::Configuration
+            | Self::NoPassword
+            | Self::TimedOut
+            | Self::Refused
+            | Self::Other => None,
         }
     }
 }

@@ -14,7 +14,7 @@ use super::Table;
 use super::structure::is_default;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[schemars(extend("additionalProperties" = false))]
+#[schemars(extend("additionalProperties" = false, "x-never-blank" = true))]
 pub struct TableRule {
     /// # Tables
     /// The tables that the rule is for, with * for any text. A dot separates the schema from the table. Example: shop.events
@@ -32,6 +32,7 @@ pub struct TableRule {
 
     /// # Only
     /// Read only these columns, by exact name, so that a new column stays out.
+    #[schemars(length(min = 1))]
     #[serde(default, skip_serializing_if = "is_default")]
     pub only: Vec<String>,
 
@@ -146,6 +147,14 @@ impl HashKey {
 
     /// Without a long key, anyone could hash likely values and look them up.
     pub fn new(secret: Option<SecretString>) -> anyhow::Result<Self> {
+        let text = secret.as_ref().map_or("", |it| it.expose_secret().trim());
+        let is_variable =
+            text.starts_with("${") || text.starts_with("{{") || text.ends_with(Self::VARIABLE);
+        ensure!(
+            !is_variable,
+            "the hash key is the name of a variable, which nothing has replaced by its value; remove hashKey, and set {}",
+            Self::VARIABLE
+        );
         let secret = secret.filter(|it| it.expose_secret().trim().len() >= Self::LEAST_BYTES);
         secret.map(|it| Self(it.into())).ok_or_else(|| {
             anyhow::anyhow!(

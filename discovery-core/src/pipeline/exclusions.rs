@@ -10,7 +10,7 @@ use tracing::warn;
 
 use super::{Depth, chunks};
 use crate::backend::{CHUNK_SIZE, Scope, Source, SystemCatalog};
-use crate::filter::{Filter, FilterSettings, UnmatchedColumns, near_misses};
+use crate::filter::{Filter, UnmatchedColumns, near_misses};
 use crate::model::{FailureKind, ListedTable, Owner};
 
 /// The search ends after the first batch that settles it. Batches double up to this size.
@@ -106,8 +106,7 @@ async fn search<'t>(
     columns: &mut UnmatchedColumns<'_>,
     mut tables: impl Iterator<Item = &'t ListedTable>,
 ) -> anyhow::Result<()> {
-    // With the real filter, each generated column of a table that is not read would get its notice.
-    let (mut size, unfiltered) = (CHUNK_SIZE, Filter::new(FilterSettings::default(), Vec::new())?);
+    let (mut size, unfiltered) = (CHUNK_SIZE, Filter::none()?);
     while !columns.is_settled() {
         let batch = tables.by_ref().take(size).cloned().collect_vec();
         if batch.is_empty() {

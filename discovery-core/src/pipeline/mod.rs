@@ -15,6 +15,7 @@ mod session;
 mod structures;
 mod tables;
 mod tally;
+mod views;
 mod window;
 
 pub use chunks::Depth;

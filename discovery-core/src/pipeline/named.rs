@@ -4,11 +4,12 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use futures::TryStreamExt;
+use itertools::Itertools;
 
 use super::{Depth, chunks};
-use crate::backend::SystemCatalog;
-use crate::filter::Filter;
-use crate::model::{FailureKind, ListedTable};
+use crate::backend::{CHUNK_SIZE, SystemCatalog};
+use crate::filter::{Filter, nearest};
+use crate::model::{FailureKind, ListedTable, Owner};
 
 const SETTING: &str = "tables (--table)";
 
@@ -51,7 +52,16 @@ fn absence(index: usize, filter: &Filter, listed: &[ListedTable]) -> anyhow::Err
         (Some(table), _) => format!("{} is left out: {}", table.name, filter.judge(table)),
         (None, Some(table)) => format!("{} differs only in case, quotes or spaces", table.name),
         (None, None) => {
-            "give its exact name, and check the filters of schemas and the login's grants".into()
+            let names =
+                listed.iter().filter(|it| it.owner == Owner::User).map(|it| &*it.name.table);
+            let hint = nearest(
+                entry.rsplit('.').next().unwrap_or(entry),
+                names.unique().take(20 * CHUNK_SIZE),
+            );
+            let hint = hint.map(|name| format!(" (the nearest is {name:?})")).unwrap_or_default();
+            format!(
+                "give its exact name{hint}, and check the filters of schemas and the login's grants"
+            )
         }
     };
     FailureKind::Configuration.with_fix(format!("{SETTING}: no table {entry:?} is selected"), fix)

@@ -45,6 +45,9 @@ impl Checker<'_> {
                 }
             }
             ("object", Value::Object(fields)) => self.check_fields(schema, fields, path),
+            ("array", Value::Array(items)) if items.is_empty() && schema["minItems"] == 1 => {
+                problems.push(blank(path));
+            }
             ("array", Value::Array(items)) => {
                 for (index, item) in items.iter_mut().enumerate() {
                     self.check(&schema["items"], item, &format!("{path}[{index}]"));
@@ -85,6 +88,10 @@ impl Checker<'_> {
     }
 
     fn check_fields(&mut self, schema: &Value, fields: &mut Map<String, Value>, path: &str) {
+        if schema["x-never-blank"] == true {
+            let blanks = fields.iter().filter(|(_, value)| !is_given(Some(value)));
+            self.problems.extend(blanks.map(|(name, _)| blank(&join(path, name))));
+        }
         fields.retain(|_, value| is_given(Some(value)));
         for (name, value) in fields.iter_mut() {
             match schema["properties"].get(name) {
@@ -99,6 +106,10 @@ impl Checker<'_> {
             }
         }
     }
+}
+
+fn blank(path: &str) -> String {
+    format!("{path} is blank, as from an unset variable; fill it in or remove it")
 }
 
 fn is_slip_for(text: &Value, choice: &Value) -> bool {

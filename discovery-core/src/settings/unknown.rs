@@ -52,8 +52,11 @@ impl<'s> Known<'s> {
         }
         let advice = if section["additionalProperties"] == false {
             let mut own = section["properties"].as_object()?.keys();
-            let stem = own.find(|it| name.starts_with(*it));
-            (stem.map(|it| format!("did you mean {}?", join(path, it))))
+            let is_unlike_all = self.nearest(path, &spelling(name)).is_none();
+            let meant = own.find(|it| {
+                strsim::osa_distance(name, it) == 1 || is_unlike_all && name.starts_with(*it)
+            });
+            (meant.map(|it| format!("did you mean {}?", join(path, it))))
                 .or_else(|| self.advice(section, path, name, value))
                 .or_else(|| Some(self.guess(path, name)))
         } else if lists("x-unused") || name.starts_with("x-") || name.starts_with('_') {
@@ -75,7 +78,9 @@ impl<'s> Known<'s> {
         let given = spelling(name.rsplit('.').next().unwrap_or(name));
         if let Some(meant) = self.nearest(path, &given) {
             let hint = "it must be nested, as a section that holds the setting";
-            return Some(if meant == name {
+            return Some(if meant == name && !name.contains('.') {
+                "it belongs at the top level".into()
+            } else if meant == name {
                 hint.into()
             } else {
                 format!("did you mean {meant}?")

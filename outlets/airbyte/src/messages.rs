@@ -44,7 +44,7 @@ impl<W: Write> Messages<W> {
             Kind::Transient | Kind::TimedOut | Kind::ChangedMeanwhile | Kind::Outdated => {
                 "transient_error"
             }
-            Kind::Other => "system_error",
+            Kind::Refused | Kind::Other => "system_error",
         };
         let mut content = json!({"message": self.describe(error), "failure_type": failure_type});
         if let Some(stream) = stream {

@@ -99,7 +99,8 @@ impl Stream {
         if let Some(&index) = self.key.iter().find(|&index| !self.columns.contains(index)) {
             let column = &details.columns[index].name;
             let cause = format!("the column {column:?} of {name} is in the key, but is left out");
-            let fix = format!("select it, check exclude_column_patterns, or {REFRESH}");
+            let fix =
+                format!("select it, check exclude_column_patterns and tableRules, or {REFRESH}");
             return Err(FailureKind::Configuration.with_fix(cause, fix));
         }
         if !names.is_empty() && Key::guaranteed(details, self.key.clone(), |_| true).is_none() {

@@ -5,8 +5,8 @@
 
 use std::sync::atomic::AtomicU64;
 
-use discovery_core::TableKind;
 use discovery_core::backend::{Extent, FIRST_PAGE_ROWS, PageRequest, PageTransaction};
+use discovery_core::{FailureKind, TableKind};
 use itertools::{Itertools, izip};
 use tracing::debug;
 
@@ -25,7 +25,9 @@ pub async fn read_ahead(snapshots: &Snapshots<'_>, mut scans: Vec<&mut Scan<'_>>
         match run_one_query_each(snapshots, scans, &bytes).await {
             Ok(unfinished) => scans = unfinished,
             Err(error) => {
-                debug!("some tables could not be read together, so each is read alone: {error:#}");
+                // The server's message could quote what a rule withholds.
+                let kind = FailureKind::of(&error);
+                debug!("some tables could not be read together ({kind:?}), so each is read alone");
                 return snapshots.abandon_page().await;
             }
         }

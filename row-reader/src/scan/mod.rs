@@ -277,6 +277,7 @@ impl<'t> Scan<'t> {
         if outcome.is_ok() || sink.result.rows > 0 {
             snapshots.mark_used(self.is_covered);
         }
+        let outcome = outcome.map_err(|error| self.withholding.explain(error));
         self.absorb(&plan, sink.result, outcome, take)
     }
 }

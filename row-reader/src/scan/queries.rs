@@ -1,7 +1,7 @@
 //! Decides on each of a scan's queries, and moves the scan on by its answer.
 
 use anyhow::ensure;
-use discovery_core::backend::{Definition, Page, PageTransaction, Snapshot};
+use discovery_core::backend::{Page, PageTransaction, Snapshot, is_replaced};
 use discovery_core::{Column, FailureKind};
 use itertools::Itertools;
 use tracing::warn;
@@ -26,7 +26,7 @@ impl<'t> Scan<'t> {
         let (table, definition, key) =
             (self.table(), transaction.definition(slot), self.key_columns());
         // No snapshot shows these by itself: a swap before it took the place of a lost one, and the end of row-level security.
-        let has_other_rows = self.is_replaced(definition)
+        let has_other_rows = is_replaced(&self.bookmark.storage, &definition.storage)
             || !self.caveats.iter().all(|it| definition.caveats.contains(it));
         if snapshots.scope != Snapshot::Page && self.delivered > 0 && has_other_rows {
             return Err(FailureKind::outdated());
@@ -41,7 +41,7 @@ impl<'t> Scan<'t> {
         let selected = (self.delivered == 0).then(|| Selected::of(&self.columns, definition));
         let has_rows = self.bookmark.rows > 0 && self.delivered == 0;
         let change = match &selected {
-            _ if has_rows && self.is_replaced(definition) => {
+            _ if has_rows && is_replaced(&self.bookmark.storage, &definition.storage) => {
                 Some("it has been emptied, rewritten or replaced")
             }
             Some(now) if has_rows && !self.bookmark.columns.still_holds(now) => {
@@ -78,11 +78,6 @@ impl<'t> Scan<'t> {
             self.origin = Some(self.bookmark.clone().into());
         }
         self.plan_page(transaction, slot)
-    }
-
-    fn is_replaced(&self, Definition { storage: now, .. }: &Definition) -> bool {
-        let saved = &self.bookmark.storage;
-        !saved.is_empty() && !now.is_empty() && saved != now
     }
 
     fn plan_page(

@@ -13,6 +13,7 @@ use crate::support::server::Engine;
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
         on_servers!(Engine::ALL, [every_kind_of_change_is_found_and_marked]),
+        on_any_postgres![a_baseline_and_bindings_agree_on_a_range_type],
         offline![
             a_saved_file_opens_in_any_form,
             a_file_that_is_not_whole_is_refused,
@@ -23,6 +24,25 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
 
 fn diff(args: &[&str]) -> Run {
     Run::of(sql_discover().arg("diff").args(args), b"")
+}
+
+fn a_baseline_and_bindings_agree_on_a_range_type(db: &Database) {
+    db.run("CREATE TYPE span AS RANGE (subtype = int); CREATE TABLE t (id int PRIMARY KEY, a span, b text)");
+    let folder = tempfile::tempdir().unwrap();
+    let files =
+        ["bindings", "baseline"].map(|it| folder.path().join(it).to_str().unwrap().to_owned());
+    db.command(&["discover", "-o", &files[0]]).succeeded();
+    db.command(&["describe", "--format=json", "-o", &files[1]]).succeeded();
+    db.run("ALTER TABLE t ALTER a TYPE int USING 0, ALTER b TYPE span USING NULL");
+    let [by_bindings, by_baseline] = files.map(|file| {
+        let run = db.command(&["diff", "--policy=flow", "--format=json", &file]);
+        let document: Value = serde_json::from_slice(&run.stdout).unwrap();
+        let breaking =
+            document["changes"].as_array().unwrap().iter().filter(|it| it["breaking"] == true);
+        breaking.map(|it| it["column"].to_string()).collect_vec()
+    });
+    assert_eq!(by_bindings, [r#""a""#]);
+    assert_eq!(by_baseline, by_bindings);
 }
 
 fn every_kind_of_change_is_found_and_marked(db: &Database) {

@@ -59,7 +59,9 @@ fn a_read_keeps_the_order_that_it_began_in(db: &Database) {
     released.state["bindings"]["t"]["after"] = json!(["42"]);
     assert_eq!(finish(released), "cD");
 
-    let by_bytes = start();
+    // With the table's storage in its position, any ALTER would make it start again.
+    let mut by_bytes = start();
+    by_bytes.state["bindings"]["t"].as_object_mut().unwrap().remove("storage").unwrap();
     db.run("ALTER TABLE t DROP PRIMARY KEY, ADD PRIMARY KEY (k)");
     assert_eq!(finish(by_bytes), "BDac");
 }

@@ -188,5 +188,5 @@ fn labels_that_the_catalog_cannot_show_may_change_places(db: &Database) {
     );
     let swap =
         "ALTER TABLE t MODIFY e enum('😁','😀') COLLATE utf8mb4_bin NOT NULL, ALGORITHM = COPY";
-    assert_eq!(captured_around(db, swap), 1500);
+    assert_eq!(captured_around(db, swap), 1000 + 1500);
 }

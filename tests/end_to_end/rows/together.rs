@@ -47,6 +47,8 @@ fn transactions(tap: &Tap) -> usize {
 fn small_tables_share_a_transaction(db: &Database) {
     db.create_tables(TABLES.try_into().unwrap());
     db.run(&fill());
+    // On MySQL, a transaction begins twice if its tables were made in this very second.
+    thread::sleep(Duration::from_secs(1));
     let tap = Tap::watching(db.port());
     let rows = db.configured(tap.settings("1m"), &["read"]).json_lines();
     let found = rows.iter().map(|row| json!([row["_meta"]["source"]["table"], row["id"]]));

@@ -12,7 +12,12 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
         on_servers!(
             [Engine::Postgres, Engine::Mysql],
-            [a_narrowed_run_does_not_trip_a_rule, a_view_of_a_ruled_table_needs_a_rule]
+            [
+                a_narrowed_run_does_not_trip_a_rule,
+                a_view_of_a_ruled_table_needs_a_rule,
+                a_view_may_only_pass_a_withheld_column_on,
+                a_failing_condition_quotes_no_row
+            ]
         ),
         on_any_postgres![
             each_slip_stops_every_outlet,
@@ -38,7 +43,13 @@ fn each_slip_stops_every_outlet(db: &Database) {
         (json!({"tables": "visits", "hash": ["email"]}), "none of its tables has a column"),
         (json!({"tables": "*", "where": "email IS NULL"}), "does not fit public.visits"),
         (json!({"tables": "*", "only": ["id", "mail"]}), "has no column"),
-        (json!({"tables": "users", "where": ""}), "withholds nothing"),
+        (json!({"tables": "users", "exclude": []}), "withholds nothing"),
+        (json!({"tables": "users", "exclude": ["id"], "where": ""}), "[0].where is blank"),
+        (json!({"tables": "users", "exclude": ["id"], "hash": null}), "[0].hash is blank"),
+        (json!({"tables": "users", "exclude": ["id"], "only": []}), "[0].only is blank"),
+        (json!({"tables": "users", "exclude": ["id"], "only": ["id"]}), "no column"),
+        (json!({"table": "users", "exclude": ["id"]}), "did you mean tableRules[0].tables"),
+        (json!({"tables": "users", "where": "current_setting(email) = ''"}), "first row"),
         (json!({"tables": "users", "exclude": ["email", ""]}), "blank entry"),
         (
             json!({"tables": "users", "only": ["id"], "hashed": ["id"]}),
@@ -48,6 +59,8 @@ fn each_slip_stops_every_outlet(db: &Database) {
         assert_stopped_everywhere(db, &with_rules(&json!([rule])), &["tableRules", cause]);
     }
     assert_stopped_everywhere(db, &json!({"table_rules": []}), &["did you mean tableRules"]);
+    let unexpanded = json!({"tableRules": [{"tables": "users", "hash": ["id"]}], "hashKey": "${A_LONG_NAME_OF_A_KEY}"});
+    assert_stopped_everywhere(db, &unexpanded, &["name of a variable"]);
 }
 
 fn only_some_slips_can_be_allowed(db: &Database) {
@@ -95,7 +108,10 @@ fn a_view_of_a_ruled_table_needs_a_rule(db: &Database) {
     let rule = "--exclude-column=users.email";
     for view in ["contacts", "top"] {
         let error = read(db, &[rule, "--table", view]);
-        assert_contains(error.error(), &["does not cover the view", &format!(".{view},")]);
+        assert_contains(
+            error.error(),
+            &[&format!(r#".{view} may show the withheld column "email""#)],
+        );
     }
     assert_eq!(read(db, &[rule, "--table=ids"]).json_lines(), [json!({"id": 1})]);
     read(db, &["--where=users: id > 1", "--table=ids"]).error();
@@ -108,6 +124,48 @@ fn a_view_of_a_ruled_table_needs_a_rule(db: &Database) {
         db.configured(as_login, &["read", rule, "--table=contacts"]).error(),
         &["the view"],
     );
+}
+
+fn a_view_may_only_pass_a_withheld_column_on(db: &Database) {
+    db.run(&format!(
+        "CREATE TABLE users (id int PRIMARY KEY, email varchar(40), pw int, loud varchar(40) GENERATED ALWAYS AS (upper(email)) STORED);
+         INSERT INTO users (id, email) VALUES (1, '{SECRET}');
+         CREATE VIEW same AS SELECT id, email FROM users; CREATE VIEW above AS SELECT email FROM same;
+         CREATE VIEW renamed AS SELECT pw, email AS contact FROM users; CREATE VIEW copied AS SELECT loud FROM users;
+         CREATE VIEW twice AS SELECT email, lower(email) AS low FROM users; CREATE VIEW late AS SELECT email AS e FROM same"
+    ));
+    for rule in
+        ["--hash-column=*.email", "--exclude-column=*.email", "--exclude-column-pattern=email"]
+    {
+        for view in ["renamed", "copied", "twice", "late"] {
+            let refused = read(db, &[rule, "--exclude-column=*.pw", "--table", view]);
+            assert_contains(
+                &refused.failure(),
+                &[&format!(".{view} may show the withheld column")],
+            );
+        }
+        let run = read(db, &[rule, "--table=same", "--table=above"]);
+        assert!(!String::from_utf8_lossy(&run.succeeded().stdout).contains(SECRET));
+        read(db, &[rule, "--table=renamed", "--where=renamed: 1 = 1"]).succeeded();
+        read(db, &[rule, "--table=renamed", "--where=renamed: pw > 0"]).failure();
+    }
+    let refused = read(db, &["--where=users: id > 1", "--exclude-column=*.email", "--table=same"]);
+    assert_contains(&refused.failure(), &["may show rows of"]);
+}
+
+fn a_failing_condition_quotes_no_row(db: &Database) {
+    create_users(db);
+    db.run("CREATE TABLE more (id int PRIMARY KEY); INSERT INTO users VALUES (0, 'TimeZone')");
+    db.run("UPDATE users SET email = email WHERE id = 1");
+    let quoting = match db.server.engine {
+        Engine::Postgres => "current_setting(email) <> ''",
+        _ => "ExtractValue('<a/>', IF(id = 0, 'a', CONCAT('~', email))) = ''",
+    };
+    let failure =
+        read(db, &["-v", "--hash-column=users.email", &format!("--where=users: {quoting}")])
+            .failure();
+    assert_contains(&failure, &["--where for `users`"]);
+    assert!(!failure.contains(SECRET), "{failure}");
 }
 
 fn a_partition_needs_the_rules_of_its_root(db: &Database) {

@@ -78,7 +78,8 @@ impl<'a> Expressions<'a> {
         let value = self.reference();
         match self.exact() {
             Exact::Number | Exact::Text => value,
-            Exact::Ordinal => format!("CAST({value} AS UNSIGNED)"),
+            Exact::Ordinal if self.base() == "bit" => format!("CAST({value} AS UNSIGNED)"),
+            Exact::Ordinal => number_of(&value),
             Exact::Double => format!("{value} * 1e0"),
             Exact::Bytes if self.by_bytes => {
                 format!("CONCAT('{BY_BYTES}', HEX({}))", self.sorted())
@@ -100,8 +101,8 @@ impl<'a> Expressions<'a> {
                 "CONCAT(RPAD(CAST({value} AS BINARY), 256, X'00'), UNHEX(SHA2({value}, 256)))"
             ),
             _ if self.by_bytes => format!("CAST({value} AS BINARY)"),
-            // Without the cast, a set with many members would be compared as a double, and lose bits.
-            "set" => format!("CAST({value} AS UNSIGNED)"),
+            // By itself, a set with many members would be compared as a double, and lose bits.
+            "set" => number_of(&value),
             // MariaDB's index sorts these with their padding, but its comparisons do without.
             // Its `0900` collations are among them, and `definition.sql` marks those.
             "char" if self.collation.contains("_nopad_") => format!("CONCAT({value})"),
@@ -233,6 +234,11 @@ pub(super) fn may_sort_by_bytes(column: &Column) -> bool {
         "enum" | "set" => enum_labels::is_garbled(&column.ty.spelling),
         _ => false,
     }
+}
+
+/// Of an enum or a set. Through a view or a subquery, a cast on MySQL 5.7 would parse its text instead.
+fn number_of(value: &str) -> String {
+    format!("({value} | 0)")
 }
 
 fn is_long(column: &Column) -> bool {

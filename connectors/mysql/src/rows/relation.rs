@@ -4,6 +4,7 @@ use anyhow::ensure;
 use discovery_core::backend::{ColumnDefinition, Definition, Extent, IndexOrder, Page};
 use discovery_core::{Column, FailureKind, TableName};
 use itertools::Itertools;
+use sha2::{Digest, Sha256};
 
 use crate::row::Row;
 use crate::targeting::Template;
@@ -13,6 +14,7 @@ pub(super) const COLUMNS: Template = Template::new(include_str!("../../sql/defin
 pub(super) const INDEX_PARTS: Template = Template::new(include_str!("../../sql/index_parts.sql"));
 
 pub(super) const STORAGE: Template = Template::new(include_str!("../../sql/storage.sql"));
+pub(super) const PARTITIONS: Template = Template::new(include_str!("../../sql/partitions.sql"));
 /// A view has no engine.
 const WITH_SNAPSHOTS: [&str; 4] = ["InnoDB", "ROCKSDB", "SEQUENCE", ""];
 const WITHOUT_SNAPSHOTS: &str =
@@ -26,6 +28,7 @@ pub(super) struct Relation {
     pub is_local: bool,
     /// Its answer to [`STORAGE`].
     pub storage: Option<Row>,
+    pub partitions: Vec<String>,
     /// If it has been altered since the snapshot began, by how many statements at most.
     pub alterations: u64,
     columns: Vec<Row>,
@@ -53,20 +56,26 @@ impl Relation {
         let lacks_snapshots = storage.iter().any(|row| !WITH_SNAPSHOTS.contains(&&*row.text(3)));
         definition.without_snapshot =
             (is_in_snapshot && lacks_snapshots).then_some(WITHOUT_SNAPSHOTS);
-        let mut relation = Self {
+        // Nothing else tells a table from its successor.
+        definition.storage = storage.iter().map(|row| row.text(4)).collect();
+        Self {
             name: table.clone(),
             definition,
             index_parts,
             is_local,
             storage,
+            partitions: Vec::new(),
             alterations: 0,
             columns,
-        };
-        // Nothing else tells a table from its successor. But rolling partitions would change it daily.
-        if !relation.is_partitioned() {
-            relation.definition.storage = relation.defined();
         }
-        relation
+    }
+
+    /// Picks its own from the answer to [`PARTITIONS`].
+    pub fn learn_partitions(&mut self, rows: &[Row]) {
+        let own = rows.iter().filter(|row| TableName::new(row.text(0), row.text(1)) == self.name);
+        self.partitions = own.map(|row| row.text(2).into_owned()).sorted().dedup().collect();
+        let digest = Sha256::digest(self.partitions.join("\0"));
+        self.definition.storage = format!("{}#{}", self.defined(), hex::encode(&digest[..4]));
     }
 
     /// When its definition was written, in UTC. Empty for a view.

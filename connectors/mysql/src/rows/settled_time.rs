@@ -23,7 +23,7 @@ pub(super) async fn fetch(
     let clocks = clocks[1].first().context("the server did not give the time")?;
     let age = match ask(connection, &["SET time_zone = 'SYSTEM'", AGE]).await {
         Ok(answers) => answers[1].iter().find_map(|row| row.number(0).ok()).unwrap_or(0),
-        Err(error) if FailureKind::of(&error) == FailureKind::Other => 0,
+        Err(error) if FailureKind::of(&error) == FailureKind::Refused => 0,
         Err(error) => return Err(error),
     };
     let age = SignedDuration::from_secs(age.into());

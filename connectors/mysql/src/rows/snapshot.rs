@@ -33,7 +33,6 @@ const TABLES_IN_USE: &str = "SHOW OPEN TABLES WHERE In_use > 0";
 const COLUMN_PLACES: Template = Template::new(include_str!("../../sql/column_places.sql"));
 const VIEW_QUERIES: Template = Template::new(include_str!("../../sql/view_queries.sql"));
 const UPDATE_TIMES: Template = Template::new(include_str!("../../sql/update_times.sql"));
-const PARTITIONS: Template = Template::new(include_str!("../../sql/partitions.sql"));
 
 pub(super) struct Snapshot {
     dialect: Dialect,
@@ -178,7 +177,7 @@ impl Snapshot {
             self.compare_catalogs(connection, dialer, relations, &counts).await?;
         }
         if self.dialect != Dialect::MariaDb {
-            self.try_partitions(connection, relations).await?;
+            try_partitions(connection, relations).await?;
         }
         Ok(())
     }
@@ -268,38 +267,21 @@ impl Snapshot {
         Ok(())
     }
 
-    /// A query for a range of keys passes over a partition that the server would refuse by itself.
-    async fn try_partitions(
-        &self,
-        connection: &mut Conn,
-        relations: &[Relation],
-    ) -> anyhow::Result<()> {
-        let tables = relations
-            .iter()
-            .filter(|it| it.is_partitioned())
-            .map(|it| &it.name)
-            .unique()
-            .collect_vec();
-        if tables.is_empty() {
-            return Ok(());
-        }
-        let partitions =
-            ask(connection, &[self.targeting().query(PARTITIONS, &tables)]).await?.concat();
-        let first_row = |row: &Row| {
-            let table =
-                tables.iter().find(|it| *it.schema == *row.text(0) && *it.table == *row.text(1))?;
-            Some(format!(
-                "SELECT NULL FROM {} PARTITION ({}) LIMIT 1",
-                qualified(table),
-                identifier(&row.text(2))
-            ))
-        };
-        ask(connection, &partitions.iter().filter_map(first_row).unique().collect_vec())
-            .await
-            .map(drop)
-    }
-
     fn targeting(&self) -> Targeting<'static> {
         Targeting { dialect: self.dialect, schema_sizes: None }
     }
+}
+
+/// A query for a range of keys passes over a partition that the server would refuse by itself.
+async fn try_partitions(connection: &mut Conn, relations: &[Relation]) -> anyhow::Result<()> {
+    let first_rows = relations.iter().flat_map(|Relation { name, partitions, .. }| {
+        partitions.iter().map(|it| {
+            format!("SELECT NULL FROM {} PARTITION ({}) LIMIT 1", qualified(name), identifier(it))
+        })
+    });
+    let statements = first_rows.unique().collect_vec();
+    if !statements.is_empty() {
+        ask(connection, &statements).await?;
+    }
+    Ok(())
 }

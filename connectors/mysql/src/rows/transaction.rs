@@ -13,7 +13,7 @@ use super::exchange::ask;
 use super::expressions::Expressions;
 use super::query;
 use super::receiver::Receiver;
-use super::relation::{COLUMNS, INDEX_PARTS, Relation, STORAGE};
+use super::relation::{COLUMNS, INDEX_PARTS, PARTITIONS, Relation, STORAGE};
 use super::snapshot::{DDL_COUNTS, END_OF_PAGE, Snapshot};
 use super::text_order::TextOrder;
 use super::zones::{UTC, Zones};
@@ -76,10 +76,16 @@ impl<'r> MysqlPageTransaction<'r> {
         let fetch = async |connection: &mut Conn| {
             let mut answers = ask(connection, &statements).await?.split_off(preliminaries);
             let among = |table| Relation::among(&answers, table, is_in_utc, is_in_snapshot);
-            anyhow::Ok((
-                tables.iter().copied().map(among).collect_vec(),
-                answers.split_off(3).concat(),
-            ))
+            let mut relations = tables.iter().copied().map(among).collect_vec();
+            let partitioned = relations.iter_mut().filter(|it| it.is_partitioned()).collect_vec();
+            if !partitioned.is_empty() {
+                let names = partitioned.iter().map(|it| &it.name).unique().collect_vec();
+                let rows = ask(connection, &[targeting.query(PARTITIONS, &names)]).await?.concat();
+                for relation in partitioned {
+                    relation.learn_partitions(&rows);
+                }
+            }
+            anyhow::Ok((relations, answers.split_off(3).concat()))
         };
         let (mut relations, mut counts) = fetch(connection).await?;
         if let Some(snapshot) = snapshot {
@@ -132,7 +138,7 @@ impl<'r> MysqlPageTransaction<'r> {
                 receiver.accept(Row(row)).map_err(PageError::Sink)?;
             }
             let warnings = results.map(Row).await?;
- receiver.check_warnings(&warnings).map_err(PageError::Sink)?;
+            receiver.check_warnings(&warnings).map_err(PageError::Sink)?;
         }
         Ok(results.drop_result().await?)
     }

@@ -1,7 +1,7 @@
 //! Makes sure, before any row, that each table rule fits the database and withholds what it names.
 
 mod conditions;
-mod relatives;
+mod partitions;
 mod unmatched;
 
 use std::pin::pin;
@@ -13,6 +13,7 @@ pub(super) use self::conditions::try_conditions;
 use super::listing::column_filter;
 use super::{Depth, chunks, exclusions};
 use crate::backend::{Scope, Source, SystemCatalog};
+use crate::filter::Filter;
 use crate::model::{ListedTable, Table};
 
 /// To open every table would take far longer than a discovery. The columns of the others are checked
@@ -35,14 +36,14 @@ pub(super) async fn check(
         exclusions::refuse(&[unmatched::problems(&catalog, filter, &all).await?])?;
     }
     if source.lets_rows_out {
-        relatives::check_partitions(&*catalog, filter, listed).await?;
-        relatives::check_views(&catalog, filter, listed).await?;
+        partitions::check(&*catalog, filter, listed).await?;
     }
 
     let ruled = listed.iter().filter(|it| !filter.rules.of(&it.name).is_empty() && is_included(it));
     let first = ruled.take(TABLES_TRIED_AT_ONCE).cloned().collect();
     let (mut columns, mut tables) = (column_filter(source, &*catalog), Vec::new());
-    let mut fetched = pin!(chunks::details(catalog.clone(), first, Depth::Details, filter));
+    let mut fetched =
+        pin!(chunks::details(catalog.clone(), first, Depth::Details, &Filter::none()?));
     while let Some((table, details)) = fetched.try_next().await? {
         let Some(details) = details else { continue };
         let Table { name, rules, .. } = columns.apply(table, details)?;

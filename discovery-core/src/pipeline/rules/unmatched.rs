@@ -8,7 +8,7 @@ use futures::TryStreamExt;
 use itertools::Itertools;
 
 use crate::backend::{CHUNK_SIZE, SystemCatalog};
-use crate::filter::{Filter, FilterSettings, TableRules, nearest};
+use crate::filter::{Filter, TableRules, nearest};
 use crate::model::{ListedTable, Owner, TableRule};
 use crate::pipeline::{Depth, chunks};
 
@@ -67,7 +67,7 @@ async fn fetch_columns(
     catalog: &Arc<dyn SystemCatalog>,
     searches: &mut [Search<'_>],
 ) -> anyhow::Result<()> {
-    let (mut done, unfiltered) = (0, Filter::new(FilterSettings::default(), Vec::new())?);
+    let (mut done, unfiltered) = (0, Filter::none()?);
     loop {
         let share = (done * 8).clamp(1, 32 * CHUNK_SIZE);
         let mut askers = HashMap::<_, (&ListedTable, Vec<usize>)>::new();

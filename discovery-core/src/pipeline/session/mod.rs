@@ -12,7 +12,7 @@ use tokio::sync::{Mutex, OnceCell};
 
 use super::{
     Coverage, Depth, Focus, Listing, Merger, Objects, Retries, Tables, connections, exclusions,
-    lookup, named, rules, window,
+    lookup, named, rules, views, window,
 };
 use crate::backend::{Connection, ObjectScope, Reader, Scope, Source, SystemCatalog};
 use crate::model::structure::{Categories, Size};
@@ -85,7 +85,7 @@ impl Session {
             let tables = catalog.list(Scope { schemas, kind_matters }).await?;
             self.check(catalog, &tables).await
         };
-        if self.checks_exclusions() || self.checks_rules() {
+        if self.checks_exclusions() || self.checks_rules() || self.checks_views() {
             self.exclusions_checked.get_or_try_init(|| Retries::retry(self, check)).await?;
         }
         Ok(())
@@ -100,7 +100,10 @@ impl Session {
             exclusions::check(catalog.clone(), &self.source, listed).await?;
         }
         if self.checks_rules() {
-            rules::check(catalog, &self.source, listed).await?;
+            rules::check(catalog.clone(), &self.source, listed).await?;
+        }
+        if self.checks_views() {
+            views::check(&catalog, &self.source.filter, listed).await?;
         }
         Ok(())
     }
@@ -123,6 +126,11 @@ impl Session {
 
     fn checks_rules(&self) -> bool {
         !self.source.filter.rules.is_empty() && !self.source.is_comparison
+    }
+
+    fn checks_views(&self) -> bool {
+        let Source { filter, lets_rows_out, .. } = &*self.source;
+        *lets_rows_out && (filter.has_column_patterns() || !filter.rules.is_empty())
     }
 
     fn checks_exclusions(&self) -> bool {

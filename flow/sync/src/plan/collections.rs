@@ -160,7 +160,9 @@ impl Existing<'_> {
     ) -> Option<Event> {
         let gone = before.changes_to(after).filter(|change| change.new.is_none());
         let excluded = gone.filter(|change| feeds.excludes(change.location));
-        let names = excluded.map(|change| &change.location[1..]).join(", ");
+        let hashed =
+            before.changes_to(after).filter(|it| it.old.is_some() && feeds.hashes(it.location));
+        let names = excluded.chain(hashed).map(|change| &change.location[1..]).join(", ");
         let detail = format!(
             "the old values of {names} stay in this collection and its destinations, even after a \
              backfill; to be rid of them, give its bindings a new target, then delete this \

@@ -87,6 +87,13 @@ impl<'a> Feeds<'a> {
         })
     }
 
+    pub fn hashes(&self, location: &str) -> bool {
+        self.known.iter().any(|Feed { binding, .. }| {
+            let mut hashed = binding.table().rules.hashing.iter().flat_map(|it| &it.columns);
+            hashed.any(|&index| binding.location(index).to_string() == location)
+        })
+    }
+
     pub fn tables(&self) -> String {
         listed(self.known.iter().map(|feed| feed.binding.name()))
     }

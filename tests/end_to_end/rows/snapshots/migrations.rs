@@ -36,7 +36,11 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         ),
         on_servers!(
             [Engine::Mysql],
-            [a_rebuild_that_was_under_way_loses_no_row, an_exchanged_partition_fails_its_table]
+            [
+                a_rebuild_that_was_under_way_loses_no_row,
+                an_exchanged_partition_fails_its_table,
+                rolling_partitions_are_no_replacement
+            ]
         ),
         on_servers(
             &name_of!(a_view_that_is_pointed_elsewhere_fails),
@@ -209,6 +213,32 @@ fn a_position_does_not_lead_into_another_table(db: &Database) {
         assert_contains(&folder.read(&config, &flags).succeeded().stderr, &["from its beginning"]);
         assert!(folder.column("t", "v").unwrap().ends_with(NEW.unwrap()), "{sql}");
     }
+}
+
+fn rolling_partitions_are_no_replacement(db: &Database) {
+    let create = "CREATE TABLE t (id int PRIMARY KEY, v int) PARTITION BY RANGE (id)
+        (PARTITION p2 VALUES LESS THAN (20), PARTITION p3 VALUES LESS THAN (30))";
+    db.run(
+        &create
+            .replace("(20)", "(10)")
+            .replace("(30)", "(20)")
+            .replace("p2", "p1")
+            .replace("p3", "p2"),
+    );
+    db.run("INSERT INTO t VALUES (1, 1), (11, 1)");
+    let state = tempfile::NamedTempFile::new().unwrap();
+    let read = || {
+        let run = db.command(&["read", "--cursor=id", "--state", state.path().to_str().unwrap()]);
+        run.json_lines().iter().map(|row| row["id"].to_string()).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(read(), "1 11");
+    db.run(
+        "ALTER TABLE t DROP PARTITION p1; ALTER TABLE t ADD PARTITION (PARTITION p3 VALUES LESS THAN (30));
+         INSERT INTO t VALUES (21, 1)",
+    );
+    assert_eq!(read(), "21");
+    db.run(&format!("DROP TABLE t; {create}; INSERT INTO t VALUES (2, 2), (22, 2)"));
+    assert_eq!(read(), "2 22");
 }
 
 /// A rebuild needs a lock at its start and at its end. One transaction after another keeps it from each.

@@ -45,7 +45,7 @@ fn when_reading(db: &Database, table: &str, act: impl FnOnce() -> Then + Send + 
         }
         let is_own = [" LIMIT 0;", &lock].iter().all(|text| occurrences(piece, text).len() == 1);
         if direction == Direction::Request && is_own && pages.fetch_add(1, Ordering::Relaxed) == 1 {
-            return act.lock().unwrap().take().unwrap()();
+            return act.lock().unwrap().take().map_or(Then::GoOn, |act| act());
         }
         Then::GoOn
     });
