@@ -17,6 +17,7 @@ class Proxy:
     url: SplitResult
     round_trips: int = 0
     """How often a reply has followed a request."""
+    bytes_received: int = 0
 
 
 @contextmanager
@@ -35,20 +36,21 @@ def delayed(url: SplitResult) -> Iterator[Proxy]:
 def join(client: socket.socket, server: socket.socket, proxy: Proxy) -> None:
     is_awaiting_reply = False
 
-    def on_request() -> None:
+    def on_request(_: bytes) -> None:
         nonlocal is_awaiting_reply
         is_awaiting_reply = True
 
-    def on_reply() -> None:
+    def on_reply(data: bytes) -> None:
         nonlocal is_awaiting_reply
         proxy.round_trips += is_awaiting_reply
+        proxy.bytes_received += len(data)
         is_awaiting_reply = False
 
     forward(client, server, on_request)
     forward(server, client, on_reply)
 
 
-def forward(source: socket.socket, sink: socket.socket, on_delivery: Callable[[], None]) -> None:
+def forward(source: socket.socket, sink: socket.socket, on_delivery: Callable[[bytes], None]) -> None:
     sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     in_transit: SimpleQueue[tuple[float, bytes]] = SimpleQueue()
 
@@ -60,7 +62,7 @@ def forward(source: socket.socket, sink: socket.socket, on_delivery: Callable[[]
     def deliver() -> None:
         while (packet := in_transit.get())[1]:
             time.sleep(max(0, packet[0] - time.monotonic()))
-            on_delivery()
+            on_delivery(packet[1])
             sink.sendall(packet[1])
         sink.shutdown(socket.SHUT_WR)
 

@@ -14,6 +14,7 @@ from .delay import delayed
 from .engines import Engine, Postgres, Server
 from .hosts import Hosts
 from .measure import MIB, Run, medians, memory_growth, run
+from .mirror import Mirror
 from .paired import paired
 from .rows import Rows
 from .rules import cost_of, spread_over
@@ -60,6 +61,9 @@ class Suite:
             self.shapes()
         if "rows" in parts:
             for measure, figure in self.rows.figures():
+                self.note(measure, figure)
+        if "mirror" in parts:
+            for measure, figure in Mirror(self.engine, self.binary, self.data, self.scale, self.runs).figures():
                 self.note(measure, figure)
         if "hosts" in parts and isinstance(self.engine, Postgres):
             hosts = Hosts(self.engine, self.binary, self.data, self.scale, self.runs, self.peer_runs)

@@ -11,8 +11,8 @@ use clap::{ArgAction, Args, Parser, Subcommand};
 use tracing::Level;
 
 use crate::commands::{
-    airbyte, completions, connector, describe, diff, discover, infer, migrate, read, singer, sync,
-    tables, tenants, verify,
+    airbyte, completions, connector, describe, diff, discover, infer, migrate, mirror, read,
+    singer, sync, tables, tenants, verify,
 };
 use crate::redact::{HIDDEN, redact};
 
@@ -50,6 +50,8 @@ pub enum Command {
     Tenants(tenants::Args),
     /// Print rows as documents, one on each line
     Read(read::Args),
+    /// Keep an exact copy of the tables in Parquet files, deletes included
+    Mirror(mirror::Args),
     /// Check real rows against fresh or saved bindings
     Verify(verify::Args),
     /// Work out a JSON Schema from JSON documents

@@ -6,6 +6,8 @@ use anyhow::{bail, ensure};
 use discovery_core::Tally;
 use row_reader::ReadableTables;
 
+const UNREADABLE: &str = "none of the selected tables can be read";
+
 #[derive(clap::Args)]
 pub struct EmptyingArgs {
     /// Replace an earlier result even if no table is left, because a filter matches nothing or
@@ -40,7 +42,6 @@ impl EmptyingArgs {
         output: Option<&Path>,
         tables: &ReadableTables,
     ) -> anyhow::Result<()> {
-        const UNREADABLE: &str = "none of the selected tables can be read";
         if tables.tally.included() > 0 && tables.subjects.is_empty() && !self.allow_empty {
             self.keep(output, UNREADABLE, "check the login's privileges")?;
             bail!("{UNREADABLE}; check the login's privileges");
@@ -60,4 +61,17 @@ impl EmptyingArgs {
             _ => Ok(()),
         }
     }
+}
+
+/// A mirror of nothing would pass every check.
+pub fn check_mirrored(tables: &ReadableTables) -> anyhow::Result<()> {
+    ensure!(
+        !tables.tally.is_empty_by_mistake(),
+        "a filter matches nothing and no table is left; correct the filter"
+    );
+    ensure!(
+        tables.tally.included() == 0 || !tables.subjects.is_empty(),
+        "{UNREADABLE}; check the login's privileges"
+    );
+    Ok(())
 }

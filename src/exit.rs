@@ -8,7 +8,7 @@ pub const FAILURE: u8 = 2;
 #[derive(Clone, Copy)]
 pub enum Ending {
     Success,
-    /// `diff` found differences, `verify` found violations, or `sync --check` found work to do.
+    /// `diff` found differences, `verify` found violations, or a `--check` found work to do.
     Findings,
 }
 

@@ -52,7 +52,7 @@ pub fn label(level: Level) -> String {
     style.for_stderr().apply_to(text).to_string()
 }
 
-/// Follows a discovery. The bar is taken down when this is dropped.
+/// Follows a discovery or a read. The bar is taken down when this is dropped.
 pub struct Progress {
     bar: ProgressBar,
     is_watched: bool,
@@ -74,6 +74,22 @@ impl Progress {
         bar.reset();
         bar.set_length(included as u64);
         Self { bar, is_watched, listed, included, keyless: 0 }
+    }
+
+    /// For a read of so many tables.
+    pub fn of_rows(tables: usize) -> Self {
+        let progress = Self::new(&Tally::default(), false);
+        let style = ProgressStyle::with_template(
+            "{wide_bar:.cyan/dim} {human_pos}/{human_len} tables, {msg}",
+        );
+        progress.bar.set_style(style.expect("the template is valid"));
+        progress.bar.set_length(tables as u64);
+        progress
+    }
+
+    pub fn show(&self, tables: usize, message: String) {
+        self.bar.set_position(tables as u64);
+        self.bar.set_message(message);
     }
 
     pub fn count(&mut self, has_key: bool) {

@@ -11,7 +11,7 @@
 //!
 //! A [`Scan`] reads one table, and keeps its position in a [`Bookmark`], from which a later scan can
 //! resume. With a [`Cursor`], a scan that resumes after a whole pass gives the rows that are new or
-//! changed since that pass began.
+//! changed since that pass began. With [`KeyRange`]s, it gives only the ranges of keys in which anything has changed.
 //!
 //! This crate is internal: only the binary's commands, settings and formats are stable.
 
@@ -26,6 +26,7 @@ mod order;
 mod page_sink;
 mod pass;
 mod plan;
+mod ranges;
 mod readable;
 mod request;
 mod run;
@@ -42,6 +43,7 @@ pub use cursor::{Cursor, CursorChoice};
 pub use failures::TableFailures;
 pub use layout::{Content, Layout, Metadata, Property};
 pub use page_sink::{InexactKey, Step};
+pub use ranges::KeyRange;
 pub use readable::ReadableTables;
 pub use request::{Request, Resume, Subject};
 pub use run::{Run, Summary};

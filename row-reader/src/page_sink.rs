@@ -2,8 +2,8 @@
 
 use discovery_core::backend::{PAGE_BYTES, Position, Row, RowSink};
 
-use crate::Bookmark;
 use crate::template::{Alteration, Template};
+use crate::{Bookmark, KeyRange};
 
 /// What a scan hands to its caller.
 #[derive(Clone, Copy)]
@@ -11,6 +11,10 @@ pub enum Step<'s> {
     Row(&'s [u8], &'s [Alteration]),
     /// A page's worth of rows has gone by. The bookmark is `None` if no read could go on from here.
     Progress(Option<&'s Bookmark>),
+    /// The rows since the last such step are all that this range has.
+    Range(&'s KeyRange),
+    /// The indexes of the earlier ranges that still hold. It comes once, after all other ranges.
+    Unchanged(&'s [usize]),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -38,6 +42,8 @@ pub(crate) struct ProgressInterval {
 pub(crate) struct PageResult {
     pub rows: u64,
     pub bytes: u64,
+    /// The sum of the rows' fingerprints.
+    pub fingerprint: i128,
     pub last: Option<Vec<String>>,
 }
 
@@ -100,6 +106,11 @@ impl<F: FnMut(Step<'_>) -> anyhow::Result<()> + Send> RowSink for PageSink<'_, '
         self.result.bytes += self.document.len() as u64;
         (self.take)(Step::Row(&self.document, &self.alterations))?;
         self.report_if_due(interval, position)
+    }
+
+    fn add_fingerprint(&mut self, sum: i128, unsent: u64) {
+        self.result.fingerprint += sum;
+        self.result.rows += unsent;
     }
 
     fn end_at(&mut self, position: Vec<String>) {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use discovery_core::backend::{
-    Condition, Definition, Page, PageTransaction, SettledTime, Threshold, is_replaced,
+    Condition, Definition, Fingerprints, Page, PageTransaction, SettledTime, Threshold, is_replaced,
 };
 use discovery_core::{Column, TableName};
 use tracing::warn;
@@ -113,11 +113,13 @@ impl<'t> Pass<'t> {
             key: vec![0],
             is_descending: true,
             after: Vec::new(),
+            until: Vec::new(),
             collations: Order::of(&[column], definition).collations,
             filter: None,
             conditions: floor.map(from).into_iter().chain([ceiling]).collect(),
             skip: 0,
             limit: Some(1),
+            fingerprints: Fingerprints::None,
         }
     }
 

@@ -20,6 +20,8 @@ pub(crate) enum QueryPurpose {
         /// Whether it looks only from the last pass's highest value on, to notice if that went down.
         is_bounded: bool,
     },
+    /// Whether a range of keys still has the rows that an earlier read found there.
+    Fingerprint,
 }
 
 impl Plan<'_> {
@@ -33,7 +35,7 @@ impl QueryPurpose {
     pub fn interval(self) -> Option<ProgressInterval> {
         match self {
             Self::Rows(interval) => Some(interval),
-            Self::Highest { .. } => None,
+            Self::Highest { .. } | Self::Fingerprint => None,
         }
     }
 }

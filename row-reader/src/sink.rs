@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use discovery_core::backend::Snapshot;
 use discovery_core::{Depth, Table, TableName};
 
-use crate::{Alteration, Bookmark, Cursor, Layout};
+use crate::{Alteration, Bookmark, Cursor, KeyRange, Layout};
 
 /// Each member's bookmark, by its schema. A table that is not merged has only one.
 pub type Bookmarks = BTreeMap<String, Bookmark>;
@@ -23,6 +23,11 @@ pub trait Selection: Send + Sync {
     /// Whether to read in the order of the table's key, if it has one.
     fn is_ordered(&self) -> bool {
         true
+    }
+
+    /// For a sink that keeps rows by ranges of keys: those that it has. It then gets the rows of the others.
+    fn ranges(&self) -> Option<&[KeyRange]> {
+        None
     }
 }
 
@@ -87,6 +92,14 @@ pub trait Sink: Send {
     ) -> anyhow::Result<()> {
         Ok(())
     }
+
+    /// The rows since the last range are all that this one has.
+    fn end_range(&mut self, _source: &Self::Selection, _: &KeyRange) -> anyhow::Result<()> {
+        Ok(())
+    }
+
+    /// These of the source's [`Selection::ranges`] still hold. With the new ones, they cover the table.
+    fn keep_ranges(&mut self, _source: &Self::Selection, _indexes: &[usize]) {}
 
     /// Takes back the rows that a table has given since `begin_table`, or arranges for later ones to
     /// supersede them. Returns false if it cannot. Either way, its position is `origin` again.

@@ -34,11 +34,10 @@ impl<'t> Withholding<'t> {
     pub fn fingerprint(&self) -> Option<String> {
         let names = self.hashed.iter().map(|column| &column.name).join("\0");
         let filter = self.filter.as_deref().unwrap_or_default();
-        let digest = match &self.hasher {
-            Some(hasher) => hasher.derive(&format!("rules\0{filter}\0{names}")),
-            None => Sha256::digest(self.filter.as_ref()?).into(),
-        };
-        Some(hex::encode(&digest[..FINGERPRINT_BYTES]))
+        match &self.hasher {
+            Some(_) => Some(self.digest(&format!("rules\0{filter}\0{names}"))),
+            None => self.filter.as_deref().map(|filter| self.digest(filter)),
+        }
     }
 
     /// A condition can make the server quote any value of any row, as `to_tsquery(password)` does.
@@ -54,6 +53,28 @@ impl<'t> Withholding<'t> {
             ),
             _ => error,
         }
+    }
+
+    /// Under the key if there is one, since it could otherwise be used to test guesses at a hashed value.
+    pub fn digest(&self, text: &str) -> String {
+        let digest = match &self.hasher {
+            Some(hasher) => hasher.derive(text),
+            None => Sha256::digest(text).into(),
+        };
+        hex::encode(&digest[..FINGERPRINT_BYTES])
+    }
+
+    /// The values of a key as they may be saved.
+    pub fn seal_key(&self, key: &[String]) -> anyhow::Result<Vec<String>> {
+        key.iter()
+            .map(|value| self.hasher.as_ref().map_or(Ok(value.clone()), |it| it.encrypt(value)))
+            .collect()
+    }
+
+    pub fn open_key(&self, key: &[String]) -> anyhow::Result<Vec<String>> {
+        key.iter()
+            .map(|value| self.hasher.as_ref().map_or(Ok(value.clone()), |it| it.decrypt(value)))
+            .collect()
     }
 
     /// The bookmark as it may be saved.

@@ -1,5 +1,12 @@
 # shellcheck shell=bash
-# The real tools that the tests give our JSON Schemas and dbt sources to.
+# The real tools that the tests give our JSON Schemas, dbt sources and Parquet files to.
+
+# find_parquet_readers FOLDER: puts a Python there that has them.
+find_parquet_readers() {
+    local python
+    python=$(from_pypi parquet-readers duckdb==2.0.1 pyarrow==27.0.0 polars==2.2.0) || exit
+    wrap "$python/python" "$1" parquet-python
+}
 
 # find_consumers FOLDER: puts their programs there.
 find_consumers() {

@@ -9,6 +9,7 @@ pub mod discover;
 mod host_files;
 pub mod infer;
 pub mod migrate;
+pub mod mirror;
 pub mod read;
 pub mod singer;
 pub mod sync;

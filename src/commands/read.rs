@@ -83,7 +83,7 @@ impl Args {
     }
 }
 
-fn snapshot_parser() -> impl TypedValueParser<Value = Snapshot> {
+pub fn snapshot_parser() -> impl TypedValueParser<Value = Snapshot> {
     PossibleValuesParser::new(["run", "table", "page"])
         .try_map(|name| serde_json::from_value(name.into()))
 }

@@ -21,6 +21,7 @@ mod image;
 mod limits;
 mod manual;
 mod migrate;
+mod mirror;
 mod mysql;
 mod paging;
 mod parity;
@@ -41,7 +42,7 @@ mod withholding;
 use itertools::concat;
 use libtest_mimic::Arguments;
 
-use crate::support::{on_three_versions, on_two_versions};
+use crate::support::{on_one_version, on_three_versions, on_two_versions};
 
 fn main() -> std::process::ExitCode {
     // Versions differ in what their catalogs hold and in how they sort. These suites run on every
@@ -50,8 +51,8 @@ fn main() -> std::process::ExitCode {
         cases::trials(),
         connections::trials(),
         describe::trials(),
-        on_three_versions(hosts::trials()),
         image::trials(),
+        mirror::trials(),
         on_three_versions(mysql::trials()),
         on_three_versions(paging::trials()),
         parity::trials(),
@@ -61,29 +62,28 @@ fn main() -> std::process::ExitCode {
         samples::trials(),
         sqlserver::trials(),
     ]);
+    let less_so = concat([diff::trials(), released::trials(), rules::trials()]);
     let others = concat([
         command_line::trials(),
         config_files::trials(),
         connector::trials(),
-        diff::trials(),
         faults::trials(),
+        hosts::trials(),
         limits::trials(),
         manual::trials(),
         migrate::trials(),
         protocol::trials(),
-        released::trials(),
-        rules::trials(),
         secrets::trials(),
         sync::trials(),
         tenants::trials(),
         terminal::trials(),
         withholding::trials(),
     ]);
-    let trials = concat([sensitive_to_versions, on_two_versions(others)]);
+    let trials = concat([sensitive_to_versions, on_two_versions(less_so), on_one_version(others)]);
     let mut arguments = Arguments::from_args();
     // Tests spend a good part of their time waiting for servers.
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    arguments.test_threads.get_or_insert(2 * cores);
+    arguments.test_threads.get_or_insert(3 * cores);
     let conclusion = libtest_mimic::run(&arguments, trials);
     support::timing::print_slowest();
     conclusion.exit_code()

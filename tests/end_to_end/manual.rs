@@ -25,6 +25,7 @@ fn the_guides_to_the_shop_can_be_followed(db: &Database) {
     db.run(include_str!("../../examples/shop.sql"));
     assert_eq!(follow(include_str!("../../docs/explore-guide.md"), db), 5);
     assert_eq!(follow(include_str!("../../docs/export-guide.md"), db), 3);
+    assert_eq!(follow(include_str!("../../docs/mirror.md"), db), 2);
     assert_eq!(follow(include_str!("../../docs/drift-guide.md"), db), 5);
 }
 

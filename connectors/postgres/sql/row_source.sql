@@ -8,7 +8,9 @@ SELECT oid, relkind = 'p' AS is_partitioned, relhassubclass, row_security_active
        coalesce(relfilenode <> 0 AND relfilenode <> pg_relation_filenode(oid), false)
            OR (pg_identify_object('pg_class'::regclass, oid, 0)).identity
               <> format('%I.%I', (SELECT nspname FROM pg_namespace n WHERE n.oid = relnamespace), relname) AS is_outdated,
-       relkind IN ('v', 'p', 'f') AND EXISTS (SELECT FROM pg_foreign_table) AS may_be_foreign
+       relkind IN ('v', 'p', 'f') AND EXISTS (SELECT FROM pg_foreign_table) AS may_be_foreign,
+       -- Whether the login can read xmin and ctid, and they are the heap's. A hypertable's chunks may be compressed.
+       (relkind = 'p' OR relkind = 'r' AND relam = 2 AND NOT relhassubclass) AND has_table_privilege(oid, 'SELECT') AS has_versions
 FROM unnest($1::regclass[]) WITH ORDINALITY AS wanted (id, place)
 JOIN pg_class ON oid = wanted.id
 ORDER BY place

@@ -33,7 +33,7 @@ pub use condition::ConditionSyntax;
 pub use connection::Connection;
 pub use definition::{ColumnDefinition, Definition, Extent, IndexOrder, is_replaced};
 pub use engine::Engine;
-pub use page::{Condition, Page, Threshold, after_key};
+pub use page::{Condition, Fingerprints, Page, Threshold, after_key};
 pub use page_size::{FIRST_PAGE_ROWS, PAGE_BYTES, PageSize};
 pub use reader::{
     Clock, PageRequest, PageTransaction, Position, Reader, Row, RowSink, SettledTime,

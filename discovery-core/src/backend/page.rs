@@ -14,6 +14,8 @@ pub struct Page<'t> {
     pub is_descending: bool,
     /// Only rows that sort after this key. Empty to start at the beginning.
     pub after: Vec<String>,
+    /// Only rows that do not sort after this key. Empty to go on to the end. It comes only with fingerprints.
+    pub until: Vec<String>,
     /// The collation of each part of the key. Empty unless a part is text.
     pub collations: Vec<String>,
     /// The condition of the table's rules, in SQL.
@@ -23,6 +25,17 @@ pub struct Page<'t> {
     /// How many rows to skip, for a table that has no key to resume from.
     pub skip: u64,
     pub limit: Option<u64>,
+    pub fingerprints: Fingerprints,
+}
+
+/// A row's fingerprint is a number of some 60 bits that the server computes, and that changes whenever
+/// its values in the page's columns do. Their sum therefore stands for a set of rows, in any order.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fingerprints {
+    None,
+    WithRows,
+    /// Only their count and their sum are sent.
+    InPlaceOfRows,
 }
 
 /// Which rows a read with a cursor wants.

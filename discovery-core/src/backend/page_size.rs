@@ -26,6 +26,10 @@ impl PageSize {
         if rows == 0 { Self::default() } else { Self { most_rows: rows.min(PAGE_ROWS) } }
     }
 
+    pub fn most_rows(self) -> u64 {
+        self.most_rows
+    }
+
     pub fn stride(self) -> u64 {
         STRIDE_ROWS.min(self.most_rows)
     }

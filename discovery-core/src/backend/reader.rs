@@ -56,6 +56,11 @@ pub trait PageTransaction: Send {
         true
     }
 
+    /// Whether a page may ask for [`Fingerprints`](super::Fingerprints).
+    fn has_fingerprints(&self) -> bool {
+        false
+    }
+
     /// For a table with a hidden cursor, or with a column that
     /// [counts writes](super::ColumnDefinition::counts_writes). The server is asked once for all.
     async fn clock(&mut self, _table: usize) -> anyhow::Result<Clock> {
@@ -117,6 +122,9 @@ pub type Position<'r> = dyn Fn() -> anyhow::Result<Vec<String>> + 'r;
 
 pub trait RowSink: Send {
     fn accept(&mut self, row: &Row<'_>, position: &Position<'_>) -> anyhow::Result<()>;
+
+    /// Takes the fingerprint of the next row, or the sum for so many `unsent` ones.
+    fn add_fingerprint(&mut self, sum: i128, unsent: u64);
 
     /// Takes the position of the last row that was accepted.
     fn end_at(&mut self, position: Vec<String>);

@@ -21,22 +21,27 @@ impl FileNames {
         Self { contested: stems.duplicates().collect() }
     }
 
-    /// A plain stem has one dot and a suffixed one two, so the two kinds never meet.
     pub fn of(&self, table: &TableName, extension: &str) -> String {
+        format!("{}.{extension}", self.stem(table))
+    }
+
+    /// A plain stem has one dot and a suffixed one two, so the two kinds never meet.
+    pub fn stem(&self, table: &TableName) -> String {
         let is_own = |stem: &String| {
             let folded = fold_name(stem);
             folded == *stem || !self.contested.contains(&*folded)
         };
-        match plain_stem(table).filter(is_own) {
-            Some(stem) => format!("{stem}.{extension}"),
-            None => Self::suffixed(table, extension),
-        }
+        plain_stem(table).filter(is_own).unwrap_or_else(|| Self::suffixed_stem(table))
     }
 
     /// The name that a table gets when it cannot have its plain one.
     pub fn suffixed(table: &TableName, extension: &str) -> String {
+        format!("{}.{extension}", Self::suffixed_stem(table))
+    }
+
+    pub fn suffixed_stem(table: &TableName) -> String {
         let suffix = table.digest().into_iter().take(SUFFIX_BYTES).format("");
-        format!("{}.{}.{suffix:02x}.{extension}", safe(&table.schema), safe(&table.table))
+        format!("{}.{}.{suffix:02x}", safe(&table.schema), safe(&table.table))
     }
 }
 

@@ -13,6 +13,8 @@ pub struct Style {
     pub limits_numbers: bool,
     /// JSON that parsers refuse is [mended](super::mend).
     pub mends_json: bool,
+    /// JSON is a string that holds its text.
+    pub quotes_json: bool,
     /// Money is written as the server's locale shows it, and not as a decimal.
     pub localizes_money: bool,
     pub fidelity: Fidelity,

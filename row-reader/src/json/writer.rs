@@ -47,6 +47,7 @@ impl ValueSink for JsonWriter<'_> {
             Value::Float(digits) => self.float(digits).ok_or(Unfit::Malformed)?,
             Value::Text(text) => self.text(text),
             Value::Bytes(bytes) => self.bytes(bytes),
+            Value::Json(json) if self.style.quotes_json => self.text(json),
             Value::Json(json) => self.json_or_text(json),
             Value::Date(date) => self.date(date.map(DateTime::from)),
             Value::Time(time, offset) => self.time(time, offset),

@@ -87,7 +87,7 @@ impl<'d> Delivery<'d> {
             if !is_outdated && !error.is::<SnapshotLost>() {
                 return Err(error);
             }
-            if scan.delivered() > 0 {
+            if scan.has_begun() {
                 scan.rewind();
                 if !sink.retract(&part.request.entry, &part.name, &scan.bookmark()?)? {
                     if part.replaces() {
@@ -125,6 +125,11 @@ impl<'d> Delivery<'d> {
                 sink.row(entry, source, document, alterations)
             }
             Step::Progress(at) => sink.checkpoint(entry, &part.name, at.filter(|_| !is_doomed)),
+            Step::Range(range) => sink.end_range(source, range),
+            Step::Unchanged(indexes) => {
+                sink.keep_ranges(source, indexes);
+                Ok(())
+            }
         };
         scan.follow(self.snapshots, take).await
     }

@@ -118,7 +118,7 @@ impl<S: Sink> Prepared<S> {
         } else {
             Scan::unordered(table, layout)
         };
-        let mut scan = (scan.with_limit(self.request.limit))
+        let mut scan = (scan.with_limit(self.request.limit).with_ranges(selection.ranges()))
             .with_cursor(whole.cursor_of(table)?, run.cursors.lookback);
         if let Some(saved) = whole.bookmarks.get(&*self.name.schema) {
             scan.resume(saved.clone());

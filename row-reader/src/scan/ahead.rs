@@ -12,7 +12,7 @@ use tracing::debug;
 
 use super::Scan;
 use super::backlog::Backlog;
-use crate::plan::Plan;
+use crate::plan::{Plan, QueryPurpose};
 use crate::snapshots::Snapshots;
 
 /// Each scan keeps what was read for it, and hands that on first when it is followed.
@@ -20,7 +20,7 @@ pub async fn read_ahead(snapshots: &Snapshots<'_>, mut scans: Vec<&mut Scan<'_>>
     scans.retain(|scan| scan.table.kind != TableKind::View && scan.wants_rows());
     let bytes = AtomicU64::new(0);
     snapshots.begin_table();
-    // A pass with a cursor takes up to three queries.
+    // With a cursor or with ranges, a small table takes a few queries.
     while scans.len() > 1 {
         match run_one_query_each(snapshots, scans, &bytes).await {
             Ok(unfinished) => scans = unfinished,
@@ -71,7 +71,8 @@ async fn run_one_query_each<'s, 't>(
         snapshots.mark_used(scan.is_covered);
         let outcome = scan.absorb(&plan, result, Ok(()), |step| backlog.keep(step, bytes));
         scan.backlog.append(backlog, outcome);
-        if !is_filled && scan.wants_rows() {
+        let is_small = !is_filled || matches!(plan.purpose, QueryPurpose::Fingerprint);
+        if is_small && scan.wants_rows() {
             unfinished.push(scan);
         }
     }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use anyhow::ensure;
 use discovery_core::backend::PAGE_BYTES;
 
-use crate::{Alteration, Bookmark, Step};
+use crate::{Alteration, Bookmark, KeyRange, Step};
 
 #[derive(Default)]
 pub(super) struct Backlog(Vec<Kept>);
@@ -13,6 +13,8 @@ pub(super) struct Backlog(Vec<Kept>);
 enum Kept {
     Row(Box<[u8]>, Box<[Alteration]>),
     Progress(Option<Box<Bookmark>>),
+    Range(Box<KeyRange>),
+    Unchanged(Box<[usize]>),
     Failure(anyhow::Error),
 }
 
@@ -27,6 +29,8 @@ impl Backlog {
                 Kept::Row(document.into(), alterations.into())
             }
             Step::Progress(bookmark) => Kept::Progress(bookmark.cloned().map(Box::new)),
+            Step::Range(range) => Kept::Range(range.clone().into()),
+            Step::Unchanged(indexes) => Kept::Unchanged(indexes.into()),
         });
         Ok(())
     }
@@ -43,6 +47,8 @@ impl Backlog {
         self.0.into_iter().try_for_each(|kept| match kept {
             Kept::Row(document, alterations) => take(Step::Row(&document, &alterations)),
             Kept::Progress(bookmark) => take(Step::Progress(bookmark.as_deref())),
+            Kept::Range(range) => take(Step::Range(&range)),
+            Kept::Unchanged(indexes) => take(Step::Unchanged(&indexes)),
             Kept::Failure(error) => Err(error),
         })
     }

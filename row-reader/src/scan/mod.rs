@@ -16,10 +16,11 @@ use tracing::warn;
 pub(crate) use self::ahead::read_ahead;
 use self::backlog::Backlog;
 use super::pass::Pass;
+use super::ranges::Refresh;
 use super::snapshots::{SnapshotLost, Snapshots};
 use super::template::Template;
 use super::withholding::Withholding;
-use super::{Bookmark, Cursor, Layout, Step};
+use super::{Bookmark, Cursor, KeyRange, Layout, Step};
 
 /// Marks the failure of a scan that would have had to start again.
 #[derive(Debug, thiserror::Error)]
@@ -37,6 +38,7 @@ pub struct Scan<'t> {
     key: Vec<usize>,
     template: Template<'t>,
     pass: Option<Pass<'t>>,
+    refresh: Option<Box<Refresh<'t>>>,
     bookmark: Bookmark,
     /// The bookmark as it was just before this scan's first row.
     origin: Option<Box<Bookmark>>,
@@ -90,6 +92,7 @@ impl<'t> Scan<'t> {
             bookmark,
             origin: None,
             pass: None,
+            refresh: None,
             limit: None,
             backlog: Backlog::default(),
             delivered: 0,
@@ -114,6 +117,19 @@ impl<'t> Scan<'t> {
         self.columns.extend(pass.column().filter(|&column| self.index_of(column).is_none()));
         self.bookmark.follow(cursor.name_and_type());
         self
+    }
+
+    /// Makes it give its rows in ranges of keys, and leave out those of the `earlier` ranges that still hold.
+    #[must_use]
+    pub(crate) fn with_ranges(self, earlier: Option<&'t [KeyRange]>) -> Self {
+        let refresh =
+            |earlier| Refresh::new(earlier, self.withholding.clone(), self.page_size).into();
+        Self { refresh: earlier.map(refresh), ..self }
+    }
+
+    /// Whether it would lose anything by [`Self::rewind`].
+    pub(crate) fn has_begun(&self) -> bool {
+        self.delivered > 0 || self.refresh.is_some()
     }
 
     #[must_use]
@@ -168,6 +184,7 @@ impl<'t> Scan<'t> {
         if let Some(origin) = self.origin.take() {
             self.bookmark = *origin;
         }
+        self.refresh.iter_mut().for_each(|refresh| refresh.rewind());
         (self.backlog, self.delivered, self.is_in_step) = (Backlog::default(), 0, true);
     }
 
@@ -209,7 +226,7 @@ impl<'t> Scan<'t> {
     ) -> anyhow::Result<()> {
         self.follow(&Snapshots::new(session, Snapshot::Page), |step| match step {
             Step::Row(document, _) => emit(document),
-            Step::Progress(_) => Ok(()),
+            _ => Ok(()),
         })
         .await
     }
@@ -231,7 +248,7 @@ impl<'t> Scan<'t> {
         // Its first rows were read together with other tables, under a snapshot that may be over.
         if snapshots.scope == Snapshot::Table && self.wants_rows() {
             snapshots.renew();
-            if self.delivered > 0 {
+            if self.has_begun() {
                 self.rewind();
             }
         }

@@ -1,7 +1,7 @@
 //! Decides on each of a scan's queries, and moves the scan on by its answer.
 
 use anyhow::ensure;
-use discovery_core::backend::{Page, PageTransaction, Snapshot, is_replaced};
+use discovery_core::backend::{Fingerprints, Page, PageTransaction, Snapshot, is_replaced};
 use discovery_core::{Column, FailureKind};
 use itertools::Itertools;
 use tracing::warn;
@@ -77,7 +77,13 @@ impl<'t> Scan<'t> {
         if self.delivered == 0 {
             self.origin = Some(self.bookmark.clone().into());
         }
-        self.plan_page(transaction, slot)
+        let plan = self.plan_page(transaction, slot)?;
+        match &mut self.refresh {
+            Some(refresh) => {
+                refresh.plan(plan, transaction.definition(slot), transaction.has_fingerprints())
+            }
+            None => Ok(plan),
+        }
     }
 
     fn plan_page(
@@ -98,11 +104,13 @@ impl<'t> Scan<'t> {
             key: sorting,
             is_descending: false,
             after: self.bookmark.after.clone(),
+            until: Vec::new(),
             collations: Order::of(&sorted, definition).collations,
             filter: self.withholding.filter.clone(),
             conditions: condition.into_iter().try_collect()?,
             skip: if sorted.is_empty() { skipped } else { 0 },
             limit: self.limit.map(|limit| limit - self.delivered),
+            fingerprints: Fingerprints::None,
         };
         // Where no index has the order, each page would cost a sort of all rows. So there is one page.
         let is_paged = !sorted.is_empty()
@@ -136,12 +144,21 @@ impl<'t> Scan<'t> {
     pub(super) fn absorb(
         &mut self,
         plan: &Plan<'_>,
-        PageResult { rows, bytes, last }: PageResult,
+        result: PageResult,
         outcome: anyhow::Result<()>,
         mut take: impl FnMut(Step<'_>) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
+        self.refresh.iter_mut().for_each(|refresh| refresh.count(plan, &result));
+        let PageResult { rows, bytes, fingerprint, last } = result;
         let interval = match plan.purpose {
             QueryPurpose::Rows(interval) => interval,
+            QueryPurpose::Fingerprint => {
+                outcome?;
+                if self.refresh.as_mut().is_some_and(|it| it.compare(rows, fingerprint)) {
+                    self.end_ranges(&mut take)?;
+                }
+                return take(Step::Progress(None));
+            }
             QueryPurpose::Highest { is_indexed, is_bounded } => {
                 outcome?;
                 let highest = last.and_then(|mut position| position.pop());
@@ -169,10 +186,24 @@ impl<'t> Scan<'t> {
             self.page_rows = self.page_size.after_rows_of(bytes / rows);
         }
         outcome?;
-        if !plan.is_filled_by(rows) {
+        let is_filled = plan.is_filled_by(rows);
+        if let Some(refresh) = &mut self.refresh {
+            refresh.end_page(is_filled)?.iter().try_for_each(|range| take(Step::Range(range)))?;
+            if refresh.is_done() {
+                self.end_ranges(&mut take)?;
+            }
+        } else if !is_filled {
             self.end_stage();
         }
         take(Step::Progress(Some(&self.bookmark)))
+    }
+
+    fn end_ranges(
+        &mut self,
+        take: impl FnOnce(Step<'_>) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        self.end_stage();
+        self.refresh.as_ref().map_or(Ok(()), |it| take(Step::Unchanged(&it.unchanged)))
     }
 
     fn key_columns(&self) -> Vec<&'t Column> {

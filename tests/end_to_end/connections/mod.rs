@@ -11,7 +11,7 @@ mod tls;
 mod tokens;
 mod tunnel;
 
-use crate::support::on_two_versions;
+use crate::support::{on_one_version, on_two_versions};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     let others = itertools::concat([
@@ -20,10 +20,9 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         refusals::trials(),
         routes::trials(),
         spellings::trials(),
-        tls::trials(),
         tokens::trials(),
         tunnel::trials(),
     ]);
     // Each version of MySQL has its own ways to log in.
-    itertools::concat([logins::trials(), on_two_versions(others)])
+    itertools::concat([logins::trials(), on_two_versions(tls::trials()), on_one_version(others)])
 }

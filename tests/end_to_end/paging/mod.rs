@@ -1,7 +1,7 @@
 //! Reads random keys in tiny pages, and compares the rows with those of one plain `SELECT`.
 
-mod random;
-mod tables;
+pub mod random;
+pub mod tables;
 
 use std::iter;
 
@@ -16,7 +16,7 @@ use crate::support::run::Run;
 use crate::support::seeds;
 use crate::support::server::Engine;
 
-const REFUSALS: [&str; 3] = ["written exactly", "no exact form", "failed on a value"];
+pub const REFUSALS: [&str; 3] = ["written exactly", "no exact form", "failed on a value"];
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([

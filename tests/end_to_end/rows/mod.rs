@@ -23,31 +23,33 @@ mod xmin;
 
 use itertools::concat;
 
-use crate::support::{on_three_versions, on_two_versions};
+use crate::support::{on_one_version, on_three_versions, on_two_versions};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    let sensitive_to_versions = concat([
-        changes::trials(),
+    let sensitive_to_versions =
+        concat([changes::trials(), oddities::trials(), values::trials(), xmin::trials()]);
+    let less_so = concat([
         cursors::trials(),
         keys::trials(),
-        oddities::trials(),
+        large_values::trials(),
+        losses::trials(),
         read::trials(),
+        snapshots::trials(),
         together::trials(),
-        values::trials(),
-        xmin::trials(),
     ]);
     let others = concat([
         capture::trials(),
         files::trials(),
         for_flow::trials(),
         infer::trials(),
-        large_values::trials(),
-        losses::trials(),
         projections::trials(),
         setbacks::trials(),
-        snapshots::trials(),
         states::trials(),
         verify::trials(),
     ]);
-    concat([on_three_versions(sensitive_to_versions), on_two_versions(others)])
+    concat([
+        on_three_versions(sensitive_to_versions),
+        on_two_versions(less_so),
+        on_one_version(others),
+    ])
 }

@@ -1,6 +1,7 @@
 //! Small tables share their round trips, and give what each would give alone.
 
 use std::thread;
+use std::time::Duration;
 
 use itertools::Itertools;
 use serde_json::json;

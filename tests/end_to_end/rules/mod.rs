@@ -11,6 +11,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::support::database::Database;
+use crate::support::on_one_version;
 use crate::support::run::Run;
 
 const KEY: &str = "sixteen bytes ok";
@@ -20,7 +21,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         columns::trials(),
         conditions::trials(),
         hashes::trials(),
-        marker::trials(),
+        on_one_version(marker::trials()),
         slips::trials(),
     ])
 }

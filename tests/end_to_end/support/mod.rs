@@ -29,7 +29,7 @@ use serde_json::Value;
 use self::database::Database;
 use self::server::{Engine, Server};
 use self::timing::timed;
-pub use self::versions::{on_three_versions, on_two_versions};
+pub use self::versions::{on_one_version, on_three_versions, on_two_versions};
 
 /// Registers tests that take a [`Database`], to run on every server of the engines listed.
 macro_rules! on_servers {

@@ -73,6 +73,16 @@ impl<'a> Expressions<'a> {
         }
     }
 
+    /// Digits that no other value gives. A long value would outgrow `max_allowed_packet`.
+    pub fn for_fingerprint(&self) -> String {
+        let bytes = format!("CAST({} AS BINARY)", self.value());
+        if is_long(self.column) || self.column.ty.sql.is_untyped() {
+            format!("IFNULL(SHA2({bytes}, 256), 'null')")
+        } else {
+            format!("IFNULL(HEX({bytes}), 'null')")
+        }
+    }
+
     /// What a bookmark keeps.
     pub fn position(&self) -> String {
         let value = self.reference();

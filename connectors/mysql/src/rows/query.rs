@@ -1,8 +1,8 @@
 //! The query for one page. After the columns, it selects each part of the key once more, in a
-//! form that the server reads back exactly, and then the doubts about the values.
+//! form that the server reads back exactly, then the doubts about the values, and last any fingerprint.
 
 use anyhow::bail;
-use discovery_core::backend::{Condition, Page, after_key};
+use discovery_core::backend::{Condition, Fingerprints, Page, after_key};
 use discovery_core::{Column, TableName};
 use itertools::Itertools;
 
@@ -47,6 +47,14 @@ fn condition(condition: &Condition<'_>, is_local: bool) -> anyhow::Result<String
     })
 }
 
+/// MySQL 9.6 has no MD5.
+fn fingerprint(page: &Page<'_>, is_local: bool) -> String {
+    let values =
+        page.columns.iter().map(|it| Expressions::of_column(it, is_local).for_fingerprint());
+    let values = values.pad_using(1, |_| "''".into()).format(", ");
+    format!("CAST(CONV(LEFT(SHA2(CONCAT_WS(',', {values}), 256), 15), 16, 10) AS UNSIGNED)")
+}
+
 pub(super) struct Query {
     /// All that follows `SELECT`.
     body: String,
@@ -69,6 +77,11 @@ impl Query {
         let selected =
             page.columns.iter().map(|column| Expressions::of_column(column, is_local).value());
         let selected = selected.chain(key.iter().map(Expressions::position)).chain(doubts);
+        let selected = match page.fingerprints {
+            Fingerprints::None => selected.pad_using(1, |_| "NULL".into()).join(", "),
+            Fingerprints::WithRows => selected.chain([fingerprint(page, is_local)]).join(", "),
+            Fingerprints::InPlaceOfRows => format!("{} AS f", fingerprint(page, is_local)),
+        };
         let hint = match &order {
             TextOrder::Index(name) => format!(" FORCE INDEX ({})", identifier(name)),
             _ => String::new(),
@@ -77,15 +90,16 @@ impl Query {
         let (inner, outer) = if page.filter.is_some() { (&*hint, "") } else { ("", &*hint) };
         let names = page.columns.iter().map(|column| identifier(&column.name));
         let mut clauses = vec![format!(
-            "{} FROM {} AS t{outer}",
-            selected.pad_using(1, |_| "NULL".into()).format(", "),
+            "{selected} FROM {} AS t{outer}",
             page.source(qualified(page.table) + inner, names)
         )];
         let mut conditions = Vec::new();
-        if !page.after.is_empty() {
-            key.iter().zip(&page.after).try_for_each(|(part, value)| part.check(value))?;
-            let compare = |at: usize, operator: &str| key[at].compare(operator, &page.after[at]);
-            conditions.push(after_key(key.len(), compare));
+        for (negation, bound) in [("", &page.after), ("NOT ", &page.until)] {
+            if !bound.is_empty() {
+                key.iter().zip(bound).try_for_each(|(part, value)| part.check(value))?;
+                let compare = |at: usize, operator: &str| key[at].compare(operator, &bound[at]);
+                conditions.push(format!("{negation}({})", after_key(key.len(), compare)));
+            }
         }
         for wanted in &page.conditions {
             conditions.push(condition(wanted, is_local)?);
@@ -98,7 +112,11 @@ impl Query {
             clauses.extend(page.is_descending.then(|| "DESC".into()));
         }
         clauses.push(format!("LIMIT {}, {}", page.skip, page.limit.unwrap_or(u64::MAX >> 2)));
-        Ok(Self { body: clauses.join(" "), doubted })
+        let mut body = clauses.join(" ");
+        if page.fingerprints == Fingerprints::InPlaceOfRows {
+            body = format!("COALESCE(SUM(f), 0), COUNT(*) FROM (SELECT {body}) AS t");
+        }
+        Ok(Self { body, doubted })
     }
 
     /// Two statements: one for the rows, and one for their warnings.

@@ -1,7 +1,7 @@
 //! Takes the rows and the warnings of one page.
 
 use anyhow::{bail, ensure};
-use discovery_core::backend::{Page, PageRequest, RowSink, ValueSink};
+use discovery_core::backend::{Fingerprints, Page, PageRequest, RowSink, ValueSink};
 use tracing::warn;
 
 use super::decode;
@@ -47,6 +47,18 @@ impl<'r> Receiver<'r> {
     pub fn accept(&mut self, row: Row) -> anyhow::Result<()> {
         let Self { query, page, zones, .. } = self;
         let first_doubt = page.columns.len() + page.key.len();
+        match page.fingerprints {
+            Fingerprints::None => {}
+            // It is null if the row is too large for the server, which then says so in a warning.
+            Fingerprints::WithRows => {
+                let text = row.text(first_doubt + query.doubted.len());
+                self.sink.add_fingerprint(text.parse().unwrap_or(0), 0);
+            }
+            Fingerprints::InPlaceOfRows => {
+                self.sink.add_fingerprint(row.text(0).parse()?, row.text(1).parse()?);
+                return Ok(());
+            }
+        }
         let write = |index: usize, sink: &mut dyn ValueSink| {
             let doubt = query.doubted.iter().position(|&doubted| doubted == index);
             if doubt.is_some_and(|doubt| row.flag(first_doubt + doubt)) {

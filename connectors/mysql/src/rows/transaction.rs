@@ -167,6 +167,10 @@ impl PageTransaction for MysqlPageTransaction<'_> {
             && Expressions::of_key(page, *is_local, false).iter().all(Expressions::sorts_as_indexed)
     }
 
+    fn has_fingerprints(&self) -> bool {
+        true
+    }
+
     async fn read(mut self: Box<Self>, requests: Vec<PageRequest<'_>>) -> anyhow::Result<()> {
         let Settings { zones, watchdog, .. } = self.settings;
         let is_local = requests.iter().any(|request| self.relations[request.table].is_local);

@@ -4,6 +4,7 @@ mod array;
 mod batch;
 mod composites;
 mod decode;
+mod fingerprint;
 mod query;
 mod relation;
 mod selection;
@@ -19,8 +20,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::ensure;
 use async_trait::async_trait;
 use discovery_core::backend::{
-    Clock, Connection, Definition, Page, PageRequest, PageTransaction, Reader, RowSink,
-    SettledTime, SystemCatalog, ValueSink,
+    Clock, Connection, Definition, Fingerprints, Page, PageRequest, PageTransaction, Reader,
+    RowSink, SettledTime, SystemCatalog, ValueSink,
 };
 use discovery_core::{FailureKind, TableName};
 use futures::future::try_join_all;
@@ -103,6 +104,10 @@ impl PageTransaction for NextPages<'_> {
         page.key_columns().all(|column| !without_operators.contains(&column.name))
     }
 
+    fn has_fingerprints(&self) -> bool {
+        true
+    }
+
     async fn clock(&mut self, table: usize) -> anyhow::Result<Clock> {
         let Clock { lineage, fork, horizon } = match &self.clock {
             Some(clock) => clock,
@@ -145,6 +150,7 @@ impl PageTransaction for NextPages<'_> {
 struct Receiver<'r> {
     select: String,
     selection: Selection<'r>,
+    fingerprints: Fingerprints,
     sink: &'r mut dyn RowSink,
     /// The position of the last row. Only that of a page's last row has to be exact.
     last: Option<anyhow::Result<Vec<String>>>,
@@ -159,12 +165,29 @@ impl<'r> Receiver<'r> {
         let relation = &relations[table];
         let composites = Composites::fetch(transaction, relation.id, &page.columns).await?;
         let selection = Selection::new(page, &composites, transaction.charset());
-        Ok(Self { select: query::select(page, &selection, relation), selection, sink, last: None })
+        Ok(Self {
+            select: query::select(page, &selection, relation),
+            selection,
+            fingerprints: page.fingerprints,
+            sink,
+            last: None,
+        })
     }
 
     fn accept(&mut self, batch: &Batch) -> anyhow::Result<()> {
         let selection = &self.selection;
         for row in batch.rows() {
+            let text = |at| row.get(at).unwrap_or_default();
+            match self.fingerprints {
+                Fingerprints::None => {}
+                Fingerprints::WithRows => self
+                    .sink
+                    .add_fingerprint(text(selection.expressions.len()).parse::<i64>()?.into(), 0),
+                Fingerprints::InPlaceOfRows => {
+                    self.sink.add_fingerprint(text(0).parse()?, text(1).parse()?);
+                    return Ok(());
+                }
+            }
             let write = |index: usize, json: &mut dyn ValueSink| selection.write(row, index, json);
             self.sink.accept(&write, &|| selection.position(row))?;
         }

@@ -1,6 +1,6 @@
 //! The query for one page. Every name in it is qualified, so the search path cannot change its meaning.
 
-use discovery_core::backend::{Condition, Page, Threshold, after_key};
+use discovery_core::backend::{Condition, Fingerprints, Page, Threshold, after_key};
 use discovery_core::{Column, SqlType};
 use itertools::Itertools;
 use postgres_protocol::escape::{escape_identifier, escape_literal};
@@ -8,19 +8,35 @@ use postgres_protocol::escape::{escape_identifier, escape_literal};
 use super::relation::{Inheritance, Relation};
 use super::selection::Selection;
 use super::spelling::{BUILT_IN, reference, table};
-use super::xmin;
+use super::{fingerprint, xmin};
 
 pub(super) fn select(page: &Page<'_>, selection: &Selection<'_>, relation: &Relation) -> String {
-    let columns = selection.expressions.join(", ");
+    let fingerprint = || fingerprint::of_row(&page.columns, relation);
+    match page.fingerprints {
+        Fingerprints::None => rows(&selection.expressions.join(", "), page, relation),
+        Fingerprints::WithRows => {
+            rows(&selection.expressions.iter().chain([&fingerprint()]).join(", "), page, relation)
+        }
+        Fingerprints::InPlaceOfRows => format!(
+            "SELECT COALESCE({BUILT_IN}.sum(f), 0), {BUILT_IN}.count(*) FROM ({}) AS t (f)",
+            rows(&fingerprint(), page, relation)
+        ),
+    }
+}
+
+fn rows(columns: &str, page: &Page<'_>, relation: &Relation) -> String {
     let only = if relation.inheritance == Inheritance::Parts { "" } else { "ONLY " };
     let has_xmin = page.conditions.iter().any(|it| matches!(it, Condition::WrittenSince(_)));
     let names = page.columns.iter().map(|column| escape_identifier(&column.name));
-    let names = names.chain(has_xmin.then(|| xmin::COLUMNS.into()));
+    let has_version = page.fingerprints != Fingerprints::None && relation.has_versions;
+    let hidden = has_version.then_some(fingerprint::COLUMNS).or(has_xmin.then_some(xmin::COLUMNS));
+    let names = names.chain(hidden.map(String::from));
     let source = page.source(format!("{only}{}", table(page.table)), names);
     let mut clauses = vec![format!("SELECT {columns} FROM {source} AS t")];
-    let after = (!page.after.is_empty()).then(|| after(page, relation));
-    let conditions =
-        after.into_iter().chain(page.conditions.iter().map(|it| condition(it, page, relation)));
+    let bounds =
+        [(">", &page.after), ("<=", &page.until)].into_iter().filter(|it| !it.1.is_empty());
+    let bounds = bounds.map(|(operator, key)| compare_key(operator, key, page, relation));
+    let conditions = bounds.chain(page.conditions.iter().map(|it| condition(it, page, relation)));
     let conditions = conditions.format(" AND ").to_string();
     if !conditions.is_empty() {
         clauses.push(format!("WHERE {conditions}"));
@@ -36,16 +52,18 @@ pub(super) fn select(page: &Page<'_>, selection: &Selection<'_>, relation: &Rela
     clauses.join(" ")
 }
 
-fn after(page: &Page<'_>, relation: &Relation) -> String {
+/// `operator` is `>` or `<=`.
+fn compare_key(operator: &str, key: &[String], page: &Page<'_>, relation: &Relation) -> String {
     let columns = page.key_columns().collect_vec();
-    let values = page.after.iter().map(|value| escape_literal(value)).collect_vec();
+    let values = key.iter().map(|value| escape_literal(value)).collect_vec();
     if columns.iter().all(|column| operator_schema(column) == BUILT_IN) {
         let columns = columns.into_iter().map(compared).format(", ");
-        return format!("({columns}) OPERATOR({BUILT_IN}.>) ({})", values.join(", "));
+        return format!("({columns}) OPERATOR({BUILT_IN}.{operator}) ({})", values.join(", "));
     }
-    after_key(columns.len(), |part, operator| {
-        compare(columns[part], operator, &values[part], relation)
-    })
+    let compare =
+        |part: usize, operator: &str| compare(columns[part], operator, &values[part], relation);
+    let after = after_key(columns.len(), compare);
+    if operator == ">" { after } else { format!("{} AND NOT ({after})", compare(0, "<=")) }
 }
 
 fn condition(condition: &Condition<'_>, page: &Page<'_>, relation: &Relation) -> String {

@@ -30,6 +30,8 @@ pub(super) struct Relation {
     pub without_operators: HashSet<String>,
     /// Whether a query on it can read other tables too.
     pub has_parts: bool,
+    /// Whether a row's system columns tell when it was written.
+    pub has_versions: bool,
     /// The columns that may have been altered since the snapshot began.
     altered: HashMap<String, Altered>,
 }
@@ -153,7 +155,15 @@ impl Relation {
         };
         let has_parts = definition.extent == Extent::Derived || source.has_row_security;
         let (without_operators, altered) = Default::default();
-        Self { id: source.id, inheritance, definition, without_operators, has_parts, altered }
+        Self {
+            id: source.id,
+            inheritance,
+            definition,
+            without_operators,
+            has_parts,
+            has_versions: source.has_versions && !source.may_be_foreign,
+            altered,
+        }
     }
 
     fn add_column(&mut self, row: &Row, is_in_snapshot: bool) -> anyhow::Result<()> {
@@ -183,6 +193,7 @@ impl Relation {
 }
 
 /// Where a relation's rows come from.
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 struct Source {
     id: u32,
     /// `None` if that takes more queries.
@@ -192,6 +203,7 @@ struct Source {
     storage: String,
     is_outdated: bool,
     may_be_foreign: bool,
+    has_versions: bool,
 }
 
 impl Source {
@@ -215,6 +227,7 @@ impl Source {
             storage: row.text(6)?.into(),
             is_outdated: row.get(7)?,
             may_be_foreign: row.get(8)?,
+            has_versions: row.get(9)?,
         })
     }
 

@@ -1,0 +1,47 @@
+//! A row's fingerprint. Every write makes a new version of a row, with its own place and transaction.
+//! To hash those costs a tenth of what its values would.
+
+use discovery_core::Column;
+use itertools::Itertools;
+
+use super::relation::Relation;
+use super::spelling::reference;
+use crate::type_map::COMPOSITE;
+
+/// Those that [`of_row`] uses of a table that has versions.
+pub(super) const COLUMNS: &str = "xmin, ctid, tableoid";
+
+/// After a restore, or a crash that loses commits, other rows can get the same places and transactions.
+/// The server has then been started again, or has at least reset its statistics.
+const UPTIME: &str = "(SELECT pg_catalog.hashtextextended(pg_catalog.concat(\
+    pg_catalog.date_part('epoch', pg_catalog.pg_postmaster_start_time()), \
+    pg_catalog.date_part('epoch', pg_catalog.pg_stat_get_bgwriter_stat_reset_time())), 0))";
+
+pub(super) fn of_row(columns: &[&Column], relation: &Relation) -> String {
+    let values =
+        columns.iter().filter(|it| !relation.has_versions || changes_by_itself(it, relation));
+    let values = values.map(|column| reference(column));
+    if !relation.has_versions {
+        return hash(&format!("ROW({})", values.format(", ")), "0");
+    }
+    let place = format!(
+        "pg_catalog.hashtidextended(t.ctid, t.tableoid::pg_catalog.int8 OPERATOR(pg_catalog.#) {UPTIME})"
+    );
+    match values.format(", ").to_string() {
+        values if values.is_empty() => hash("t.xmin", &place),
+        values => hash(&format!("ROW(t.xmin, {values})"), &place),
+    }
+}
+
+fn hash(value: &str, seed: &str) -> String {
+    format!("pg_catalog.hashtextextended({value}::pg_catalog.text, {seed})")
+}
+
+/// Whether its text depends on a name in the catalog, or on a setting.
+fn changes_by_itself(column: &Column, relation: &Relation) -> bool {
+    let base = &*column.ty.base;
+    [COMPOSITE, "aclitem", "money"].contains(&base)
+        || base.starts_with("reg")
+        || base.ends_with("range")
+        || !relation.definition.columns[&column.name].derivation.is_empty()
+}

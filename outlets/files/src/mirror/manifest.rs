@@ -1,0 +1,145 @@
+//! What a mirror's folder holds. Users store this.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path};
+
+use anyhow::ensure;
+use discovery_core::{DatabaseId, TableKind, TableName};
+use itertools::Itertools;
+use row_reader::KeyRange;
+use serde::{Deserialize, Serialize};
+
+const VERSION: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Manifest {
+    format_version: u64,
+    pub database: DatabaseId,
+    /// In the order of their names.
+    pub tables: Vec<TableCopy>,
+    /// The files that are still to be deleted, by their folders and numbers.
+    pub obsolete: Vec<(String, u32)>,
+}
+
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TableCopy {
+    pub name: TableName,
+    pub folder: String,
+    pub kind: Kind,
+    /// A digest of the names and Parquet types of the files' columns.
+    pub fields: String,
+    /// The columns that are text because of a value in them, each with the type that it has in the database.
+    pub text_columns: BTreeMap<String, String>,
+    pub files: Vec<DataFile>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Kind {
+    Table,
+    Merged,
+    /// A view, or any other kind that is selected only on request.
+    Other,
+}
+
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DataFile {
+    pub number: u32,
+    pub sha256: String,
+    pub pieces: Vec<Piece>,
+}
+
+/// The rows of one range of one real table, which are so many row groups after those of the piece before.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Piece {
+    pub schema: String,
+    /// `None` for rows that were taken back before their range ended.
+    pub range: Option<KeyRange>,
+    pub row_groups: usize,
+    /// The sum of its documents' hashes. Unlike a fingerprint, it changes only if a value does.
+    pub checksum: u64,
+}
+
+impl Kind {
+    pub fn of(kind: TableKind) -> Self {
+        if kind == TableKind::Table { Self::Table } else { Self::Other }
+    }
+}
+
+impl Manifest {
+    pub fn new(database: DatabaseId) -> Self {
+        Self { format_version: VERSION, database, tables: Vec::new(), obsolete: Vec::new() }
+    }
+
+    pub fn parse(json: &[u8]) -> anyhow::Result<Self> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Header {
+            format_version: u64,
+        }
+        let Header { format_version } = serde_json::from_slice(json)?;
+        ensure!(
+            format_version <= VERSION,
+            "it has version {format_version}, which is newer than this program; upgrade sql-discover"
+        );
+        let mut manifest: Self = serde_json::from_slice(json)?;
+        let folders = manifest.tables.iter().map(|it| &it.folder);
+        let is_one_name = |folder: &String| {
+            matches!(Path::new(folder).components().exactly_one(), Ok(Component::Normal(_)))
+        };
+        ensure!(
+            folders.chain(manifest.obsolete.iter().map(|it| &it.0)).all(is_one_name),
+            "it names a folder outside the mirror"
+        );
+        manifest.tables.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(manifest)
+    }
+
+    pub fn copy_of(&self, name: &TableName) -> Option<&TableCopy> {
+        self.tables.binary_search_by(|it| it.name.cmp(name)).ok().map(|index| &self.tables[index])
+    }
+
+    /// Puts each change in place of its table's copy, and returns whether anything differs.
+    pub fn apply(&mut self, changes: BTreeMap<TableName, Option<TableCopy>>) -> bool {
+        let mut tables: BTreeMap<_, _> =
+            self.tables.drain(..).map(|it| (it.name.clone(), it)).collect();
+        let mut differs = false;
+        for (name, new) in changes {
+            let old = tables.remove(&name);
+            differs |= old != new;
+            let stays = |file: &&DataFile| {
+                new.iter().flat_map(|it| &it.files).any(|it| it.number == file.number)
+            };
+            if let Some(TableCopy { folder, files, .. }) = &old {
+                self.obsolete.extend(
+                    files.iter().filter(|it| !stays(it)).map(|it| (folder.clone(), it.number)),
+                );
+            }
+            tables.extend(new.map(|copy| (name, copy)));
+        }
+        self.tables = tables.into_values().collect();
+        differs
+    }
+}
+
+impl TableCopy {
+    pub fn pieces(&self) -> impl Iterator<Item = &Piece> {
+        self.files.iter().flat_map(|file| &file.pieces)
+    }
+
+    /// The real tables whose rows it has.
+    pub fn sources(&self) -> impl Iterator<Item = TableName> {
+        self.pieces()
+            .map(|it| &it.schema)
+            .unique()
+            .map(|schema| TableName::new(&**schema, &*self.name.table))
+    }
+}
+
+/// It is the same for the same rows, however they are split into pieces.
+pub fn checksum<'p>(pieces: impl Iterator<Item = &'p Piece>) -> u64 {
+    pieces.fold(0, |sum, piece| sum.wrapping_add(piece.checksum))
+}

@@ -1,0 +1,184 @@
+//! Keeps a folder of Parquet files equal to the tables.
+//!
+//! ```text
+//! Folder ─▶ Stock ─ ranges ─▶ the row reader ─ rows of stale ranges ─▶ Update ─ staged files ─▶ Folder
+//! ```
+//!
+//! A [`Round`] reads all tables under one snapshot. It is done again if that is lost, or if a value has
+//! shown that its column must be text. What it has staged is then in stock, and is not read twice.
+
+mod departures;
+mod folder;
+mod manifest;
+mod naming;
+mod parquet;
+mod round;
+mod stock;
+mod update;
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use anyhow::Context;
+use discovery_core::backend::Snapshot;
+use discovery_core::{Retries, Session, TableName, counted};
+use itertools::Itertools;
+use row_reader::{ReadableTables, Request, Run, SnapshotLost, Subject, TableFailures};
+use tracing::{info, warn};
+
+use self::departures::Departures;
+use self::folder::Folder;
+use self::manifest::Kind;
+use self::naming::FolderNames;
+use self::round::{Results, Round};
+
+/// No one reads more of a list in a message.
+const MOST_EXAMPLES: usize = 10;
+
+pub struct Mirror {
+    folder: Folder,
+    /// If so, it only finds out what would change.
+    is_check: bool,
+}
+
+#[derive(Default)]
+pub struct Totals {
+    pub unchanged: usize,
+    /// Each with the cause.
+    pub updated: Vec<(TableName, &'static str)>,
+    pub removed: Vec<TableName>,
+    pub rows: u64,
+    /// Of those rows, as JSON.
+    pub bytes: u64,
+}
+
+impl Mirror {
+    pub fn open(path: &Path, is_check: bool) -> anyhow::Result<Self> {
+        Ok(Self { folder: Folder::open(path, !is_check)?, is_check })
+    }
+
+    /// Refuses another database than that of earlier runs, unless it is to be adopted.
+    pub async fn bind(&mut self, session: &Session, adopts: bool) -> anyhow::Result<()> {
+        let (database, manifest) = (session.database_id().await?, &self.folder.manifest);
+        if let Err(cause) = database.check(&manifest.database)
+            && !adopts
+            && !manifest.tables.is_empty()
+        {
+            anyhow::bail!(
+                "the folder is the mirror of another database: {cause}; use another folder, or if this \
+                 database has taken its place, as after a restore from a dump, add --adopt database once"
+            );
+        }
+        if self.is_check { Ok(()) } else { self.folder.begin(database) }
+    }
+
+    /// If a table fails, the others are still published.
+    pub async fn update(
+        mut self,
+        session: &Session,
+        mut tables: ReadableTables,
+        snapshot: Option<Snapshot>,
+        on_progress: &(dyn Fn(&Totals) + Sync),
+    ) -> anyhow::Result<Totals> {
+        let departures = departures::find(&self.folder, &tables, session).await?;
+        let stale: HashSet<_> = departures.stale.iter().map(|(name, _)| name).collect();
+        tables.subjects.retain(|subject| !stale.contains(subject.name()));
+
+        let mut totals = Totals::default();
+        let (Results { mut copies, ended, text_columns, .. }, outcome) = self
+            .read(session, &mut tables.subjects, &departures, snapshot, &mut totals, on_progress)
+            .await?;
+        // A run that was cut short publishes nothing, so the copies stay of one instant.
+        if ended < tables.subjects.len() {
+            return outcome.map(|()| totals);
+        }
+
+        let has_folder = |name: &&TableName| {
+            self.folder.manifest.copy_of(name).is_some_and(|it| self.folder.has(&it.folder))
+        };
+        totals.removed = departures.dropped.iter().filter(has_folder).cloned().sorted().collect();
+        if !self.is_check {
+            let names = tables.subjects.iter().map(Subject::name);
+            let unfinished = names.filter(|name| !copies.contains_key(name)).cloned().collect();
+            copies.extend(departures.dropped.into_iter().map(|name| (name, None)));
+            let has_changed = self.folder.manifest.apply(copies);
+            self.folder.commit(has_changed, &unfinished)?;
+            if !text_columns.is_empty() {
+                warn!(
+                    "{} written as text, because no Parquet type would hold every value exactly: {}",
+                    if text_columns.len() == 1 { "this column is" } else { "these columns are" },
+                    examples(&text_columns)
+                );
+            }
+        }
+        if !departures.unselected.is_empty() {
+            info!(
+                "this run does not select {}, whose copy may be out of date: {}",
+                counted(departures.unselected.len(), "table"),
+                examples(&departures.unselected)
+            );
+        }
+        outcome.map(|()| totals)
+    }
+
+    /// Returns what has come of the last round, and whether any table failed in it.
+    async fn read(
+        &self,
+        session: &Session,
+        subjects: &mut [Subject],
+        Departures { dropped, stale, .. }: &Departures,
+        snapshot: Option<Snapshot>,
+        totals: &mut Totals,
+        on_progress: &(dyn Fn(&Totals) + Sync),
+    ) -> anyhow::Result<(Results, anyhow::Result<()>)> {
+        let (mirror, is_check) = (&self.folder, self.is_check);
+        let copies = mirror.manifest.tables.iter().filter(|it| !dropped.contains(&it.name));
+        let names = &FolderNames::new(subjects.iter().map(Subject::name), copies);
+        let (mut unfit, mut retries) = (HashMap::new(), Retries::new(session));
+        loop {
+            (totals.unchanged, totals.updated) = Default::default();
+            let mut failures = TableFailures::default();
+            for (_, failure) in stale {
+                failures.record(failure.clone().into());
+            }
+            let staged = if is_check {
+                HashMap::new()
+            } else {
+                mirror.staged_entries().context("cannot read the journal")?
+            };
+            let mut round = Round {
+                mirror,
+                names,
+                page_size: session.source().page_size,
+                is_check,
+                on_progress,
+                totals,
+                unfit: &mut unfit,
+                staged,
+                current: None,
+                results: Results::default(),
+            };
+            let requests = subjects.iter_mut().map(Subject::take).map(|subject| {
+                let kind = matches!(subject, Subject::Logical { .. }).then_some(Kind::Merged);
+                Request::new((subject.name().clone(), kind), subject)
+            });
+            let run = Run { snapshot, failures, ..Run::new(session) };
+            match run.read(requests, &mut round).await {
+                // Under `table`, each has had its own time for retries.
+                Err(error) if error.is::<SnapshotLost>() && snapshot != Some(Snapshot::Table) => {
+                    retries.wait_after(error).await?
+                }
+                _ if round.results.is_provisional && round.results.ended == subjects.len() => {
+                    session.close().await
+                }
+                outcome => return Ok((round.results, outcome.map(drop))),
+            }
+        }
+    }
+}
+
+fn examples(all: &[impl ToString]) -> String {
+    let more =
+        all.len().checked_sub(MOST_EXAMPLES + 1).map(|rest| format!("and {} more", rest + 1));
+    all.iter().take(MOST_EXAMPLES).map(ToString::to_string).chain(more).join(", ")
+}

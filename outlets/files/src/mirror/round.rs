@@ -1,0 +1,173 @@
+//! One read of all tables, under one snapshot.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io;
+use std::sync::Arc;
+
+use anyhow::Context;
+use discovery_core::backend::{PageSize, Snapshot};
+use discovery_core::{Table, TableName};
+use itertools::Itertools;
+use row_reader::{Alteration, Bookmark, KeyRange, Outcome, Sink, Start};
+use tracing::warn;
+
+use super::Totals;
+use super::folder::Folder;
+use super::manifest::{self, Kind, TableCopy};
+use super::naming::FolderNames;
+use super::stock::{Source, Stock};
+use super::update::Update;
+
+pub struct Round<'r> {
+    pub mirror: &'r Folder,
+    pub names: &'r FolderNames<'r>,
+    pub page_size: PageSize,
+    pub is_check: bool,
+    pub on_progress: &'r (dyn Fn(&Totals) + Sync),
+    pub totals: &'r mut Totals,
+    /// The columns that must be text, which this round adds to.
+    pub unfit: &'r mut HashMap<TableName, Vec<String>>,
+    pub staged: HashMap<TableName, Vec<TableCopy>>,
+    pub current: Option<Update<'r>>,
+    pub results: Results,
+}
+
+#[derive(Default)]
+pub struct Results {
+    /// The new copy of each table that was read whole.
+    pub copies: BTreeMap<TableName, Option<TableCopy>>,
+    /// How many tables have had their turn, whatever came of it.
+    pub ended: usize,
+    /// Whether a table has to be read again with other types.
+    pub is_provisional: bool,
+    /// The columns of updated tables that are text although their type is another.
+    pub text_columns: Vec<String>,
+}
+
+impl Sink for Round<'_> {
+    type Entry = (TableName, Option<Kind>);
+    type Selection = Source;
+    const SNAPSHOT: Snapshot = Snapshot::Run;
+
+    fn is_resumable(&self) -> bool {
+        false
+    }
+
+    fn select(&mut self, (name, kind): &Self::Entry, table: Table) -> anyhow::Result<Source> {
+        let place = (self.names.of(name), kind.unwrap_or(Kind::of(table.kind)));
+        let staged = self.staged.remove(name).unwrap_or_default();
+        let unfit = self.unfit.get(name).map_or(&[][..], Vec::as_slice);
+        let stock = Stock::take(self.mirror, &table, place, &staged, unfit)?;
+        if let Some(path) = stock.damaged.first().filter(|_| !self.is_check) {
+            warn!("{} is missing or has been changed, so its rows are read again", path.display());
+        }
+        Ok(Source { table, stock: stock.into() })
+    }
+
+    fn select_member(
+        &mut self,
+        _: &Self::Entry,
+        whole: &Source,
+        table: Table,
+    ) -> anyhow::Result<Source> {
+        Ok(Source { table, stock: Arc::clone(&whole.stock) })
+    }
+
+    fn begin(&mut self, _: &Self::Entry, whole: &Source, _: Start<'_>) -> anyhow::Result<()> {
+        let mirror = (!self.is_check).then_some(self.mirror);
+        self.current = Some(Update::new(mirror, whole.stock.clone(), self.page_size));
+        Ok(())
+    }
+
+    fn row(
+        &mut self,
+        _: &Self::Entry,
+        _: &Source,
+        document: &[u8],
+        _: &[Alteration],
+    ) -> anyhow::Result<()> {
+        self.totals.rows += 1;
+        self.totals.bytes += document.len() as u64;
+        self.current
+            .iter_mut()
+            .try_for_each(|it| it.add_row(document))
+            .with_context(|| self.mirror.cannot_write())
+    }
+
+    fn checkpoint(
+        &mut self,
+        _: &Self::Entry,
+        _: &TableName,
+        _: Option<&Bookmark>,
+    ) -> anyhow::Result<()> {
+        (self.on_progress)(self.totals);
+        Ok(())
+    }
+
+    fn end_range(&mut self, source: &Source, range: &KeyRange) -> anyhow::Result<()> {
+        let end =
+            |it: &mut Update<'_>| it.end_piece(&source.table.name.schema, Some(range.clone()));
+        self.current.iter_mut().try_for_each(end).with_context(|| self.mirror.cannot_write())
+    }
+
+    fn keep_ranges(&mut self, source: &Source, indexes: &[usize]) {
+        self.current.iter_mut().for_each(|update| update.keep(source, indexes));
+    }
+
+    fn retract(
+        &mut self,
+        _: &Self::Entry,
+        table: &TableName,
+        _: &Bookmark,
+    ) -> anyhow::Result<bool> {
+        self.current
+            .iter_mut()
+            .try_for_each(|it| it.retract(&table.schema))
+            .with_context(|| self.mirror.cannot_write())?;
+        Ok(true)
+    }
+
+    fn end(&mut self, (name, _): &Self::Entry, outcome: Outcome<'_>) -> anyhow::Result<()> {
+        if let Some(update) = self.current.take().filter(|_| outcome.failure.is_none()) {
+            match update.unfit().cloned().collect_vec() {
+                unfit if unfit.is_empty() => {
+                    self.accept(update).with_context(|| self.mirror.cannot_write())?
+                }
+                unfit => {
+                    self.unfit.entry(name.clone()).or_default().extend(unfit);
+                    self.results.is_provisional = true;
+                }
+            }
+        }
+        self.results.ended += 1;
+        Ok(())
+    }
+}
+
+impl Round<'_> {
+    fn accept(&mut self, update: Update<'_>) -> io::Result<()> {
+        let Stock { copy, damaged, text_columns, .. } = &*update.stock.clone();
+        let difference = match self.mirror.manifest.copy_of(&copy.name) {
+            None => Some("it has no copy"),
+            Some(old) if old.fields != copy.fields => Some("its columns have changed"),
+            Some(_) if !damaged.is_empty() => {
+                Some("one of its files is missing or has been changed")
+            }
+            Some(old) => (manifest::checksum(old.pieces()) != update.checksum())
+                .then_some("its rows have changed"),
+        };
+        match difference {
+            None => self.totals.unchanged += 1,
+            Some(difference) => {
+                self.totals.updated.push((copy.name.clone(), difference));
+                self.results
+                    .text_columns
+                    .extend(text_columns.iter().map(|it| format!("{it:?} of {}", copy.name)));
+            }
+        }
+        if !self.is_check {
+            self.results.copies.insert(copy.name.clone(), Some(update.finish(self.mirror)?));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,160 @@
+//! What a table's copy is to look like, and which of the files on the disk can serve for it.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::ensure;
+use discovery_core::{Column, Table};
+use itertools::Itertools;
+use row_reader::{KeyRange, Layout, Selection};
+use sha2::{Digest, Sha256};
+
+use super::folder::{Folder, sha256};
+use super::manifest::{DataFile, Kind, TableCopy};
+use super::parquet::{self, Field};
+
+pub struct Stock {
+    /// It has no files.
+    pub copy: TableCopy,
+    pub fields: Vec<Field>,
+    /// The columns that are text, although they have numbers, times or lists.
+    pub text_columns: Vec<String>,
+    /// The intact ones that have those fields. Staged ones come first, since they are newer.
+    pub files: Vec<Stocked>,
+    /// The published files that are missing or have been changed.
+    pub damaged: Vec<PathBuf>,
+    /// By schema.
+    known: HashMap<String, Known>,
+}
+
+/// The ranges that one real table has in the files.
+#[derive(Default)]
+struct Known {
+    ranges: Vec<KeyRange>,
+    /// The indexes of each one's file and piece.
+    places: Vec<(usize, usize)>,
+}
+
+#[derive(Clone)]
+pub struct Stocked {
+    pub path: PathBuf,
+    pub file: DataFile,
+    pub is_published: bool,
+}
+
+impl Stock {
+    /// `unfit` names columns that must be text, beside those that earlier runs found.
+    pub fn take(
+        mirror: &Folder,
+        table: &Table,
+        (folder, kind): (String, Kind),
+        staged: &[TableCopy],
+        unfit: &[String],
+    ) -> anyhow::Result<Self> {
+        let (name, old) = (&table.name, mirror.manifest.copy_of(&table.name));
+        mirror.check_foreign(&folder, old)?;
+        let columns = table.readable_columns().map(|(_, column)| column).collect_vec();
+        ensure!(
+            !columns.is_empty(),
+            "{name} has no column to read, and a Parquet file needs one; exclude the table"
+        );
+
+        // A column stays text, so that queries on it go on working, until its folder is deleted.
+        let earlier = staged.iter().chain(old.filter(|_| mirror.has(&folder))).collect_vec();
+        let is_text = |Column { name, ty, .. }: &&&Column| {
+            unfit.contains(name)
+                || earlier.iter().any(|it| it.text_columns.get(name) == Some(&ty.spelling))
+        };
+        let text_columns: BTreeMap<_, _> = columns
+            .iter()
+            .filter(is_text)
+            .map(|it| (it.name.clone(), it.ty.spelling.clone()))
+            .collect();
+        let field = |it: &&Column| {
+            if text_columns.contains_key(&it.name) { Field::text(it) } else { Field::of(it) }
+        };
+        let fields = columns.iter().map(field).collect_vec();
+        let digest = hex::encode(&Sha256::digest(serde_json::to_vec(&fields)?)[..8]);
+
+        let as_text = columns
+            .iter()
+            .filter(|it| Field::is_too_wide(it) || text_columns.contains_key(&it.name));
+        let as_text = as_text.map(|column| column.name.clone()).collect();
+
+        let copy = TableCopy {
+            name: name.clone(),
+            folder,
+            kind,
+            fields: digest,
+            text_columns,
+            files: Vec::new(),
+        };
+        let mut stock = Self {
+            copy,
+            fields,
+            text_columns: as_text,
+            files: Vec::new(),
+            damaged: Vec::new(),
+            known: HashMap::new(),
+        };
+        let copies = staged.iter().map(|it| (it, false)).chain(old.map(|it| (it, true)));
+        for (copy, is_published) in copies {
+            if copy.fields != stock.copy.fields {
+                continue;
+            }
+            for file in copy.files.iter().cloned() {
+                let path = if is_published {
+                    mirror.published(&copy.folder, file.number)
+                } else {
+                    mirror.staged(name, &file.sha256)
+                };
+                stock.add(Stocked { path, file, is_published });
+            }
+        }
+        Ok(stock)
+    }
+
+    fn add(&mut self, stocked: Stocked) {
+        let is_intact = sha256(&stocked.path).is_ok_and(|it| it == stocked.file.sha256);
+        if !is_intact && !stocked.is_published {
+            return;
+        }
+        for (index, piece) in stocked.file.pieces.iter().enumerate() {
+            if let Some(range) = piece.range.clone() {
+                let Known { ranges, places } = self.known.entry(piece.schema.clone()).or_default();
+                ranges.push(if is_intact { range } else { range.lost() });
+                places.push((self.files.len(), index));
+            }
+        }
+        if is_intact { self.files.push(stocked) } else { self.damaged.push(stocked.path) }
+    }
+}
+
+/// A table, or a member of a merged one.
+pub struct Source {
+    pub table: Table,
+    pub stock: Arc<Stock>,
+}
+
+impl Source {
+    /// The indexes of the file and the piece that have one of its [`Selection::ranges`].
+    pub fn place_of(&self, range: usize) -> (usize, usize) {
+        self.stock.known[&*self.table.name.schema].places[range]
+    }
+}
+
+impl Selection for Source {
+    fn table(&self) -> &Table {
+        &self.table
+    }
+
+    /// Nothing is merged by a key, so its values need no more care than others.
+    fn layout(&self) -> Layout<'_> {
+        Layout { key: &[], style: parquet::style, ..Layout::plain(&self.table) }
+    }
+
+    fn ranges(&self) -> Option<&[KeyRange]> {
+        Some(self.stock.known.get(&*self.table.name.schema).map_or(&[], |it| &it.ranges))
+    }
+}

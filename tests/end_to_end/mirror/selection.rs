@@ -1,0 +1,148 @@
+//! Filters, table rules and merged tenants, in a mirror.
+
+use std::fs;
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::{Mirror, create_hundred};
+use crate::support::assert_contains;
+use crate::support::database::Database;
+use crate::support::server::Engine;
+use crate::tenants::Tenants;
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    itertools::concat([
+        on_servers!(
+            [Engine::Postgres, Engine::Mysql],
+            [
+                rules_are_followed_and_leak_nothing,
+                tenants_share_files,
+                only_a_dropped_table_loses_its_copy
+            ]
+        ),
+        on_any_postgres![
+            names_that_differ_in_case_keep_their_folders,
+            a_login_with_some_columns_needs_no_more
+        ],
+    ])
+}
+
+fn rules_are_followed_and_leak_nothing(db: &Database) {
+    const MARKER: &str = "zq7marker";
+    db.run("CREATE TABLE t (k varchar(20) PRIMARY KEY, n int, ssn varchar(20)); CREATE TABLE clock (n int); INSERT INTO clock VALUES (3)");
+    db.run(&format!(
+        "INSERT INTO t VALUES {}",
+        (1..=6).map(|n| format!("('{MARKER}{n}', {n}, '{MARKER}')")).format(", ")
+    ));
+    let mut mirror = Mirror::new(db, 2);
+    mirror.update();
+    let mut assert_finds = |condition: &str, key: &str, numbers: &str| {
+        let rules = json!([{"tables": "t", "where": condition, "exclude": ["ssn"], "hash": ["k"]}]);
+        mirror.set(json!({"tableRules": rules, "hashKey": key}));
+        let run = mirror.run(&["-v"]);
+        assert_eq!(mirror.rows()[&format!("{}.t", db.schema())].join(""), numbers);
+        let files = mirror
+            .files()
+            .into_keys()
+            .map(|path| String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned());
+        for text in files.chain([run.succeeded().stderr.clone()]) {
+            // MySQL's positions are hexadecimal.
+            assert!(
+                ![MARKER, "7A71376D", key].iter().any(|secret| text.contains(secret)),
+                "{text}"
+            );
+        }
+        assert_eq!(mirror.update(), 0);
+    };
+    // As with the time, rows come and go although none is written.
+    let window = format!("n - (SELECT n FROM {}.clock) IN (0, 1)", db.schema());
+    assert_finds(&window, "sixteen bytes ok", "34");
+    db.run("UPDATE clock SET n = 4");
+    assert_finds(&window, "sixteen bytes ok", "45");
+    assert_finds("n < 6", "sixteen bytes ok", "12345");
+    assert_finds("n < 6", "another long secret", "12345");
+}
+
+fn tenants_share_files(db: &Database) {
+    let ddl = "CREATE TABLE $s.t (id int PRIMARY KEY); INSERT INTO $s.t VALUES (1), (2)";
+    let tenants = Tenants::create(db, 6, ddl);
+    let mut mirror = Mirror::new(db, 100);
+    mirror.set(tenants.merged());
+    let rows = |mirror: &Mirror<'_>| {
+        assert_eq!(mirror.parts().len(), 1);
+        mirror.rows()["all.t"].join(" ").replace(&format!("{}_t", db.name), "")
+    };
+    assert_eq!([mirror.update(), mirror.update()], [12, 0]);
+    tenants.run(2, "DELETE FROM $s.t WHERE id = 1");
+    tenants.run(3, "DELETE FROM $s.t");
+    tenants.run(4, "DROP TABLE $s.t; DROP SCHEMA $s");
+    assert_eq!(mirror.update(), 1);
+    tenants.add(7, ddl);
+    assert_eq!(mirror.update(), 2);
+    let all = "1|1 1|2 2|2 5|1 5|2 6|1 6|2 7|1 7|2";
+    assert_eq!(rows(&mirror), all);
+
+    let whole = mirror.settings.clone();
+    mirror
+        .set(json!({"discoveryFilters": {"include_schemas": [tenants.name(1), tenants.name(2)]}}));
+    assert_contains(&mirror.run(&[]).failure(), &["all.t is left as it was", "does not select"]);
+    assert_eq!(rows(&mirror), all);
+    mirror.set(whole);
+    tenants.run(2, "ALTER TABLE $s.t ADD v int DEFAULT 9");
+    mirror.run(&["--exclude-schema", &tenants.name(7)]).succeeded();
+    assert_eq!(rows(&mirror), "1|1 1|2 2|2|9 5|1 5|2 6|1 6|2");
+}
+
+fn only_a_dropped_table_loses_its_copy(db: &Database) {
+    db.create_tables(3);
+    db.run("INSERT INTO t000 (id) VALUES (1); INSERT INTO t001 (id) VALUES (1)");
+    let mut mirror = Mirror::new(db, 10);
+    mirror.update();
+    let rows = mirror.rows();
+    assert_contains(
+        &mirror.run(&["--table=t000"]).succeeded().stderr,
+        &["does not select 2 tables"],
+    );
+    assert_contains(&mirror.run(&["--table-pattern=typo"]).failure(), &["no table is left"]);
+
+    let (login, as_admin) =
+        (db.create_login(), json!({"user": db.url.username(), "password": db.url.password()}));
+    db.run(&format!(
+        "GRANT SELECT ON t000 TO {login}; GRANT SELECT ON t002 TO {login}; DELETE FROM t001"
+    ));
+    mirror.set(json!({"user": login, "password": login}));
+    assert_contains(&mirror.run(&[]).failure(), &["t001 is left as it was"]);
+    assert_eq!(mirror.rows(), rows);
+
+    mirror.set(as_admin);
+    let notes = mirror.folder_of("t002").join("notes.txt");
+    fs::write(&notes, "mine").unwrap();
+    db.run("DROP TABLE t001, t002");
+    assert_contains(&mirror.run(&[]).succeeded().stderr, &["2 removed"]);
+    mirror.assert_equals(&["t000"]);
+    assert!(notes.exists() && !mirror.folder_of("t001").exists());
+}
+
+fn names_that_differ_in_case_keep_their_folders(db: &Database) {
+    db.run(r#"CREATE TABLE "T" AS SELECT 1 AS n; CREATE TABLE "../up" AS SELECT 3 AS n"#);
+    let mirror = Mirror::new(db, 10);
+    mirror.update();
+    db.run("CREATE TABLE t AS SELECT 2 AS n");
+    mirror.update();
+    let rows = mirror.rows();
+    assert_eq!(rows["public.T"], ["1"]);
+    assert_eq!(rows.keys().map(|name| name.to_lowercase()).unique().count(), 3);
+}
+
+fn a_login_with_some_columns_needs_no_more(db: &Database) {
+    create_hundred(db);
+    let login = db.create_login();
+    db.run(&format!("GRANT SELECT (id, a) ON t TO {login}"));
+    let mut mirror = Mirror::new(db, 10);
+    mirror.set(json!({"user": login, "password": login}));
+    assert_eq!([mirror.update(), mirror.update()], [100, 0]);
+    db.run("UPDATE t SET a = 'b' WHERE id = 350");
+    assert_eq!(mirror.update(), 10);
+    mirror.assert_equals(&["t"]);
+}
