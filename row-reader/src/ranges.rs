@@ -31,6 +31,9 @@ pub struct KeyRange {
     /// Of its documents.
     pub bytes: u64,
     fingerprint: String,
+    /// Whether row-level security chose its rows.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    secured: bool,
 }
 
 impl KeyRange {
@@ -62,6 +65,7 @@ pub(crate) struct Refresh<'t> {
     page_size: PageSize,
     /// `None` before the first query.
     layout: Option<String>,
+    is_secured: bool,
     /// They cover all keys, in order. Each has the index of its earlier range, unless that is stale.
     chain: Vec<(Span, Option<usize>)>,
     /// How many of those have been compared with the server.
@@ -84,7 +88,18 @@ struct Tally {
 impl<'t> Refresh<'t> {
     pub fn new(earlier: &'t [KeyRange], withholding: Withholding<'t>, page_size: PageSize) -> Self {
         let (layout, chain, compared, stale, open, unchanged) = Default::default();
-        Self { earlier, withholding, page_size, layout, chain, compared, stale, open, unchanged }
+        Self {
+            earlier,
+            withholding,
+            page_size,
+            layout,
+            is_secured: false,
+            chain,
+            compared,
+            stale,
+            open,
+            unchanged,
+        }
     }
 
     pub fn rewind(&mut self) {
@@ -100,6 +115,14 @@ impl<'t> Refresh<'t> {
     ) -> anyhow::Result<Plan<'t>> {
         let layout = self.layout_of(&page, definition);
         if self.layout.is_none() {
+            self.is_secured = definition.caveats.contains(&Definition::ROW_SECURITY);
+            let had_all_rows = |it: &KeyRange| !it.secured && !it.fingerprint.is_empty();
+            if self.is_secured && self.earlier.iter().any(had_all_rows) {
+                return Err(FailureKind::Permission.with_fix(
+                    "it has got row-level security, and the rows that this hides would look deleted",
+                    "use a login that bypasses it, or to copy just the rows that this one sees, delete the table's folder",
+                ));
+            }
             self.link(if has_fingerprints { self.earlier } else { &[] }, &layout)?;
         }
         ensure!(
@@ -232,6 +255,7 @@ impl<'t> Refresh<'t> {
             rows,
             bytes,
             fingerprint: self.fingerprint(rows, fingerprint),
+            secured: self.is_secured,
         };
         self.stale.pop_front_if(|_| ends_span);
         self.begin_range();

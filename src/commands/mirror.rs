@@ -80,7 +80,8 @@ pub async fn run(args: Args) -> anyhow::Result<Ending> {
         removed.len(),
         amount(&totals)
     );
-    Ok(Ending::findings_if(args.check && !(updated.is_empty() && removed.is_empty())))
+    let ending = Ending::findings_if(args.check && !(updated.is_empty() && removed.is_empty()));
+    totals.failure.map_or(Ok(ending), Err)
 }
 
 fn amount(&Totals { rows, bytes, .. }: &Totals) -> String {

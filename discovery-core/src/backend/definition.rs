@@ -21,14 +21,15 @@ pub struct Definition {
     pub without_snapshot: Option<&'static str>,
     pub extent: Extent,
     /// Changes when the table is made again or truncated, as far as the engine tells. It may be empty.
-    /// If it also changes when a partition is added or dropped, it ends with `#` and a digest of their names.
+    /// If it also changes when a partition is added or dropped, it goes on with `#` and a digest for
+    /// all their names, and the same for each of a few.
     pub storage: String,
 }
 
 /// Takes two values of [`Definition::storage`]. Partitions may roll daily, and that replaces no row.
 pub fn is_replaced(then: &str, now: &str) -> bool {
-    let have_rolled =
-        then.split_once('#').zip(now.split_once('#')).is_some_and(|(a, b)| a.1 != b.1);
+    let [before, after] = [then, now].map(|it| it.split('#').skip(1).collect_vec());
+    let have_rolled = before != after && before.iter().any(|it| after.contains(it));
     !then.is_empty() && !now.is_empty() && then != now && !have_rolled
 }
 

@@ -11,7 +11,7 @@ use super::{Connection, Definition, Page, SystemCatalog, ValueSink};
 use crate::model::TableName;
 
 /// All are locked against changes of their definitions while any is read, so they are few.
-pub const TABLES_READ_TOGETHER: usize = 32;
+pub const TABLES_READ_TOGETHER: usize = 40;
 
 /// A connection for reading rows. It holds no lock between pages.
 #[async_trait]

@@ -139,7 +139,9 @@ impl<'f> ColumnFilter<'f> {
             }
         }
         if let Some(rule) = rules.limits().next().filter(|_| self.strictness.of_limits)
-            && columns.iter().all(|it| rules.leave_out(&it.name))
+            && columns
+                .iter()
+                .all(|it| it.exposure == Exposure::Excluded || rules.leave_out(&it.name))
         {
             return Err(FailureKind::Configuration.with_fix(
                 format!("{}: with the other rules, it leaves {table} no column", rule.label()),

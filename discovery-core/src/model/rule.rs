@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use anyhow::ensure;
 use itertools::Itertools;
+use regex::Regex;
 use schemars::JsonSchema;
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
@@ -148,10 +149,10 @@ impl HashKey {
     /// Without a long key, anyone could hash likely values and look them up.
     pub fn new(secret: Option<SecretString>) -> anyhow::Result<Self> {
         let text = secret.as_ref().map_or("", |it| it.expose_secret().trim());
-        let is_variable =
-            text.starts_with("${") || text.starts_with("{{") || text.ends_with(Self::VARIABLE);
+        let variable =
+            Regex::new(r"\$\{\w.*\}|\{\{.*\}\}|^(\$[A-Z0-9_]+|\$\(.*\)|%\w+%|[A-Z_]*HASH_KEY)$")?;
         ensure!(
-            !is_variable,
+            !variable.is_match(text),
             "the hash key is the name of a variable, which nothing has replaced by its value; remove hashKey, and set {}",
             Self::VARIABLE
         );

@@ -156,6 +156,16 @@ fn values_that_change_without_a_write_are_followed(db: &Database) {
         mirror.update();
         mirror.assert_equals(&["t"]);
     }
+    db.run(
+        "CREATE DOMAIN feeling AS mood; CREATE TYPE moods AS RANGE (subtype = mood);
+         CREATE TABLE list AS SELECT '{a}'::feeling[]; CREATE TABLE span AS SELECT '[a,a]'::moods",
+    );
+    mirror.update();
+    db.run("ALTER TYPE mood RENAME VALUE 'a' TO 'z'");
+    assert_contains(
+        mirror.run(&["--check"]).findings(),
+        &["public.list: its rows", "public.span: its rows"],
+    );
 }
 
 fn the_checksum_tells_close_values_apart(db: &Database) {

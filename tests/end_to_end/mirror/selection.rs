@@ -18,12 +18,15 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             [
                 rules_are_followed_and_leak_nothing,
                 tenants_share_files,
-                only_a_dropped_table_loses_its_copy
+                only_a_dropped_table_loses_its_copy,
+                a_lost_column_grant_keeps_the_copy
             ]
         ),
         on_any_postgres![
             names_that_differ_in_case_keep_their_folders,
-            a_login_with_some_columns_needs_no_more
+            a_login_with_some_columns_needs_no_more,
+            hidden_rows_are_not_taken_for_deleted,
+            a_table_can_become_a_partition
         ],
     ])
 }
@@ -102,7 +105,7 @@ fn only_a_dropped_table_loses_its_copy(db: &Database) {
     let rows = mirror.rows();
     assert_contains(
         &mirror.run(&["--table=t000"]).succeeded().stderr,
-        &["does not select 2 tables"],
+        &["not kept up to date", "t001"],
     );
     assert_contains(&mirror.run(&["--table-pattern=typo"]).failure(), &["no table is left"]);
 
@@ -145,4 +148,43 @@ fn a_login_with_some_columns_needs_no_more(db: &Database) {
     db.run("UPDATE t SET a = 'b' WHERE id = 350");
     assert_eq!(mirror.update(), 10);
     mirror.assert_equals(&["t"]);
+}
+
+fn a_lost_column_grant_keeps_the_copy(db: &Database) {
+    create_hundred(db);
+    let (login, mut mirror) = (db.create_login(), Mirror::new(db, 100));
+    db.run(&format!("GRANT SELECT ON t TO {login}"));
+    mirror.set(json!({"user": login, "password": login}));
+    mirror.update();
+    db.run("ALTER TABLE t DROP b");
+    mirror.update();
+    db.run(&format!("REVOKE SELECT ON t FROM {login}; GRANT SELECT (id) ON t TO {login}"));
+    assert_contains(&mirror.run(&[]).failure(), &["left as it was", "its column \"a\""]);
+    mirror.assert_equals(&["t"]);
+    fs::remove_dir_all(mirror.folder_of("t")).unwrap();
+    mirror.update();
+    assert_eq!(mirror.rows().into_values().concat()[0], "10");
+}
+
+fn hidden_rows_are_not_taken_for_deleted(db: &Database) {
+    create_hundred(db);
+    let (login, mut mirror) = (db.create_login(), Mirror::new(db, 100));
+    db.run(&format!("GRANT SELECT ON t TO {login}; CREATE POLICY few ON t USING (id < 50)"));
+    mirror.set(json!({"user": login, "password": login}));
+    mirror.update();
+    db.run("ALTER TABLE t ENABLE ROW LEVEL SECURITY");
+    assert_contains(&mirror.run(&[]).failure(), &["would look deleted"]);
+    mirror.assert_equals(&["t"]);
+    fs::remove_dir_all(mirror.folder_of("t")).unwrap();
+    assert_eq!([mirror.update(), mirror.update()], [4, 0]);
+}
+
+fn a_table_can_become_a_partition(db: &Database) {
+    create_hundred(db);
+    db.run("CREATE TABLE whole (LIKE t) PARTITION BY RANGE (id)");
+    let mirror = Mirror::new(db, 100);
+    mirror.update();
+    db.run("ALTER TABLE whole ATTACH PARTITION t DEFAULT");
+    assert_contains(&mirror.run(&[]).succeeded().stderr, &["part of another table: public.t;"]);
+    mirror.assert_equals(&["t", "whole"]);
 }

@@ -132,24 +132,29 @@ fn a_view_may_only_pass_a_withheld_column_on(db: &Database) {
          INSERT INTO users (id, email) VALUES (1, '{SECRET}');
          CREATE VIEW same AS SELECT id, email FROM users; CREATE VIEW above AS SELECT email FROM same;
          CREATE VIEW renamed AS SELECT pw, email AS contact FROM users; CREATE VIEW copied AS SELECT loud FROM users;
+         CREATE VIEW masked AS SELECT email AS contact, 'x' AS email FROM users; CREATE VIEW chosen AS SELECT id FROM users WHERE email <> '';
          CREATE VIEW twice AS SELECT email, lower(email) AS low FROM users; CREATE VIEW late AS SELECT email AS e FROM same"
     ));
     for rule in
         ["--hash-column=*.email", "--exclude-column=*.email", "--exclude-column-pattern=email"]
     {
-        for view in ["renamed", "copied", "twice", "late"] {
-            let refused = read(db, &[rule, "--exclude-column=*.pw", "--table", view]);
-            assert_contains(
-                &refused.failure(),
-                &[&format!(".{view} may show the withheld column")],
-            );
-        }
-        let run = read(db, &[rule, "--table=same", "--table=above"]);
+        let refused = read(db, &[rule, "--exclude-column=*.pw", "--include-views"]).failure();
+        let views = refused.split(" may show").filter_map(|it| it.rsplit_once('.')).map(|it| it.1);
+        assert_eq!(
+            views.take(5).collect::<Vec<_>>(),
+            ["copied", "late", "masked", "renamed", "twice"],
+            "{refused}"
+        );
+        let run = read(db, &[rule, "--table=same", "--table=above", "--table=chosen"]);
         assert!(!String::from_utf8_lossy(&run.succeeded().stdout).contains(SECRET));
         read(db, &[rule, "--table=renamed", "--where=renamed: 1 = 1"]).succeeded();
-        read(db, &[rule, "--table=renamed", "--where=renamed: pw > 0"]).failure();
+        read(
+            db,
+            &[rule, "--table=renamed", "--where=renamed: pw > 0", "--exclude-column=renamed.pw"],
+        )
+        .failure();
     }
-    let refused = read(db, &["--where=users: id > 1", "--exclude-column=*.email", "--table=same"]);
+    let refused = read(db, &["--where=users: id > 1", "--where=*: id > 0", "--table=same"]);
     assert_contains(&refused.failure(), &["may show rows of"]);
 }
 
@@ -180,5 +185,11 @@ fn a_partition_needs_the_rules_of_its_root(db: &Database) {
         };
         assert_contains(read(uncovered).error(), &["its rows would be read with"]);
         assert_eq!(read("events*").json_lines(), [json!({"id": 1})]);
+    }
+    db.run(r#"CREATE VIEW part AS SELECT ip AS x FROM events_1; CREATE VIEW listed AS SELECT x FROM events e(id, x);
+              CREATE TABLE "a""b" (ip text); CREATE VIEW quoted AS SELECT ip AS x FROM "a""b""#);
+    for (view, table) in [("part", "events"), ("listed", "events"), ("quoted", "a\"b")] {
+        let refused = read(db, &["--table", view, &format!("--exclude-column={table}.ip")]);
+        assert_contains(refused.error(), &["may show the withheld column"]);
     }
 }

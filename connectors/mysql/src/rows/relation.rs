@@ -15,6 +15,8 @@ pub(super) const INDEX_PARTS: Template = Template::new(include_str!("../../sql/i
 
 pub(super) const STORAGE: Template = Template::new(include_str!("../../sql/storage.sql"));
 pub(super) const PARTITIONS: Template = Template::new(include_str!("../../sql/partitions.sql"));
+/// If one of so many is still there, the partitions have only rolled. Their names tend to sort by age.
+const RECENT_PARTITIONS: usize = 4;
 /// A view has no engine.
 const WITH_SNAPSHOTS: [&str; 4] = ["InnoDB", "ROCKSDB", "SEQUENCE", ""];
 const WITHOUT_SNAPSHOTS: &str =
@@ -74,8 +76,10 @@ impl Relation {
     pub fn learn_partitions(&mut self, rows: &[Row]) {
         let own = rows.iter().filter(|row| TableName::new(row.text(0), row.text(1)) == self.name);
         self.partitions = own.map(|row| row.text(2).into_owned()).sorted().dedup().collect();
-        let digest = Sha256::digest(self.partitions.join("\0"));
-        self.definition.storage = format!("{}#{}", self.defined(), hex::encode(&digest[..4]));
+        let all = self.partitions.join("\0");
+        let names = [&all].into_iter().chain(self.partitions.iter().rev().take(RECENT_PARTITIONS));
+        let digests = names.map(|name| hex::encode(&Sha256::digest(name)[..4]));
+        self.definition.storage = format!("{}#{}", self.defined(), digests.format("#"));
     }
 
     /// When its definition was written, in UTC. Empty for a view.

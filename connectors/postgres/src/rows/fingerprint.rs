@@ -17,6 +17,10 @@ const UPTIME: &str = "(SELECT pg_catalog.hashtextextended(pg_catalog.concat(\
     pg_catalog.date_part('epoch', pg_catalog.pg_postmaster_start_time()), \
     pg_catalog.date_part('epoch', pg_catalog.pg_stat_get_bgwriter_stat_reset_time())), 0))";
 
+/// Common ones whose values can be large, and whose text depends on nothing else.
+const STABLE_EXTENSION_TYPES: [&str; 6] =
+    ["citext", "geography", "geometry", "halfvec", "hstore", "vector"];
+
 pub(super) fn of_row(columns: &[&Column], relation: &Relation) -> String {
     let values =
         columns.iter().filter(|it| !relation.has_versions || changes_by_itself(it, relation));
@@ -37,10 +41,13 @@ fn hash(value: &str, seed: &str) -> String {
     format!("pg_catalog.hashtextextended({value}::pg_catalog.text, {seed})")
 }
 
-/// Whether its text depends on a name in the catalog, or on a setting.
+/// Whether its text can depend on a name in the catalog, such as an enum's label, or on a setting.
 fn changes_by_itself(column: &Column, relation: &Relation) -> bool {
     let base = &*column.ty.base;
-    [COMPOSITE, "aclitem", "money"].contains(&base)
+    let is_users =
+        base.rsplit_once('.').is_some_and(|(_, name)| !STABLE_EXTENSION_TYPES.contains(&name));
+    is_users
+        || [COMPOSITE, "aclitem", "money"].contains(&base)
         || base.starts_with("reg")
         || base.ends_with("range")
         || !relation.definition.columns[&column.name].derivation.is_empty()

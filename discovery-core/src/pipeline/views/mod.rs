@@ -1,9 +1,7 @@
 //! Refuses a view that would give away what is withheld of a table beneath it.
-//!
-//! Only its user knows what a view makes of a column. So it is refused unless it passes the column on
-//! under a name that is withheld too, or the user has given it a rule of its own.
 
-mod view;
+mod lineage;
+mod query;
 
 use std::collections::{HashMap, HashSet};
 use std::pin::pin;
@@ -11,13 +9,18 @@ use std::sync::Arc;
 
 use futures::TryStreamExt;
 use itertools::Itertools;
+use tracing::warn;
 
-use self::view::{Names, View};
+use self::lineage::{Lineage, View, says_all_is_safe};
+use self::query::Query;
 use super::{Depth, chunks};
 use crate::backend::{Scope, SystemCatalog};
 use crate::filter::Filter;
-use crate::model::structure::{Categories, Category};
-use crate::model::{Exposure, FailureKind, ListedTable, TableKind, TableName, TableRule};
+use crate::model::structure::{Categories, Category, HIDDEN};
+use crate::model::{Exposure, FailureKind, ListedTable, TableKind, TableName, counted};
+
+/// No one reads about more.
+const MOST_LEAKS: usize = 20;
 
 pub(super) async fn check(
     catalog: &Arc<dyn SystemCatalog>,
@@ -32,15 +35,73 @@ pub(super) async fn check(
         return Ok(());
     }
     let all = catalog.list(Scope { schemas: &[], kind_matters: &|_| true }).await?;
-    let views = fetch_views(catalog, &Names::new(&all, filter), selected.clone()).await?;
+    let names = Names::new(&all, &catalog.partitions().await?, filter);
+    let views = fetch_views(catalog, &names, selected.clone()).await?;
     let withheld =
         fetch_withheld(catalog, filter, views.values().flat_map(|it| &it.tables).copied()).await?;
-    let lineage = Lineage { filter, views, withheld };
-    selected.into_iter().try_for_each(|view| lineage.check(&view.name))
+    let lineage = Lineage::new(filter, &views, &withheld);
+
+    let leaks =
+        selected.iter().filter_map(|view| lineage.leak(&view.name)).take(MOST_LEAKS).join("; ");
+    if !leaks.is_empty() {
+        let fix = "add that rule, or exclude the view, or if it is safe as it is, say so with --where 'VIEW: 1 = 1'";
+        return Err(FailureKind::Configuration.with_fix(leaks, fix));
+    }
+    let hidden =
+        views.iter().filter(|it| it.1.query.is_none()).map(|it| it.0).sorted().collect_vec();
+    if let Some(example) = hidden.first().filter(|_| filter.has_column_patterns()) {
+        warn!(
+            "this login cannot see the queries of {}, such as {example}, so an excluded column could be there \
+             under another name; grant SHOW VIEW or VIEW DEFINITION to have that checked",
+            counted(hidden.len(), "view")
+        );
+    }
+    Ok(())
 }
 
-fn says_all_is_safe(rule: &TableRule) -> bool {
-    rule.condition.as_ref().is_some_and(|it| it.replace(' ', "") == "1=1")
+struct Names<'t> {
+    /// In lower case.
+    by_table: HashMap<String, Vec<&'t ListedTable>>,
+    /// The tables that have rules, and are no views.
+    ruled: Vec<&'t ListedTable>,
+    /// For a root table or a partition, those of the `ruled` ones that hold the same rows.
+    relatives: HashMap<TableName, Vec<&'t ListedTable>>,
+}
+
+impl<'t> Names<'t> {
+    fn new(all: &'t [ListedTable], partitions: &[(TableName, TableName)], filter: &Filter) -> Self {
+        let ruled = all
+            .iter()
+            .filter(|it| it.kind != TableKind::View && !filter.rules.of(&it.name).is_empty());
+        let by_name: HashMap<_, _> = ruled.clone().map(|it| (&it.name, it)).collect();
+        let pairs =
+            partitions.iter().flat_map(|(partition, root)| [(partition, root), (root, partition)]);
+        Self {
+            by_table: all.iter().into_group_map_by(|it| it.name.table.to_lowercase()),
+            ruled: ruled.collect(),
+            relatives: pairs
+                .filter_map(|(table, other)| Some((table.clone(), *by_name.get(other)?)))
+                .into_group_map(),
+        }
+    }
+
+    fn read_by(&self, view: &TableName, query: Option<&Query>) -> Vec<&'t ListedTable> {
+        let Some(Query { names, .. }) = query else { return self.ruled.clone() };
+        let is_meant = |ListedTable { name, .. }: &&ListedTable| {
+            name != view
+                && (name.schema == view.schema || names.contains(&name.schema.to_lowercase()))
+        };
+        let named = names
+            .iter()
+            .sorted()
+            .filter_map(|name| self.by_table.get(name))
+            .flatten()
+            .copied()
+            .filter(is_meant);
+        named
+            .flat_map(|it| self.relatives.get(&it.name).into_iter().flatten().copied().chain([it]))
+            .collect()
+    }
 }
 
 /// These, and all that they read.
@@ -57,17 +118,20 @@ async fn fetch_views<'t>(
         let mut fetched = pin!(chunks::details(catalog.clone(), round, depth, &Filter::none()?));
         while let Some((ListedTable { name, .. }, details)) = fetched.try_next().await? {
             let Some(details) = details else { continue };
-            let view = View::new(&name, details, names);
+            let columns = details.columns.into_iter().map(|column| column.name).collect_vec();
+            let sql =
+                details.structure.properties.definition.filter(|it| it != HIDDEN && !it.is_empty());
+            let query = sql.map(|sql| Query::parse(&sql, catalog.dialect().quoting, &columns));
+            let tables = names.read_by(&name, query.as_ref());
             pending.extend(
-                view.tables.iter().filter(|it| it.kind == TableKind::View && seen.insert(&it.name)),
+                tables.iter().filter(|it| it.kind == TableKind::View && seen.insert(&it.name)),
             );
-            views.insert(name, view);
+            views.insert(name, View { query, columns, tables });
         }
     }
     Ok(views)
 }
 
-/// The names of each table's columns that are excluded or hashed, or generated from one that is.
 async fn fetch_withheld<'t>(
     catalog: &Arc<dyn SystemCatalog>,
     filter: &Filter,
@@ -75,7 +139,7 @@ async fn fetch_withheld<'t>(
 ) -> anyhow::Result<HashMap<TableName, Vec<String>>> {
     let may_have_any =
         |it: &&ListedTable| filter.has_column_patterns() || !filter.rules.of(&it.name).is_empty();
-    let tables = tables.filter(may_have_any).unique_by(|it| &it.name).cloned();
+    let tables = tables.unique_by(|it| &it.name).filter(may_have_any).cloned();
     let tables = tables.sorted_by(|a, b| a.name.cmp(&b.name)).collect();
     let fetched = chunks::details(catalog.clone(), tables, Depth::Details, filter);
     let withheld = fetched.map_ok(|(ListedTable { name, .. }, details)| {
@@ -87,64 +151,4 @@ async fn fetch_withheld<'t>(
         (name, names)
     });
     withheld.try_collect().await
-}
-
-struct Lineage<'t> {
-    filter: &'t Filter,
-    views: HashMap<TableName, View<'t>>,
-    withheld: HashMap<TableName, Vec<String>>,
-}
-
-impl Lineage<'_> {
-    fn check(&self, selected: &TableName) -> anyhow::Result<()> {
-        let (mut pending, mut seen) = (vec![selected], HashSet::new());
-        while let Some(name) = pending.pop() {
-            for table in self.views.get(name).into_iter().flat_map(|view| &view.tables) {
-                if let Some(leak) = self.leak(selected, name, &table.name) {
-                    let grant = if self.views[name].is_hidden() {
-                        "let the login see its query, "
-                    } else {
-                        ""
-                    };
-                    return Err(FailureKind::Configuration.with_fix(
-                        format!("the view {selected} may show {leak}"),
-                        format!(
-                            "{grant}exclude the view, or give it a table rule of its own; if it is safe \
-                             as it is, the condition 1 = 1 says so"
-                        ),
-                    ));
-                }
-                pending.extend(seen.insert(&table.name).then_some(&table.name));
-            }
-        }
-        Ok(())
-    }
-
-    /// What would get out of `table`, which is read by `reader`. That is `selected`, or a view beneath it.
-    fn leak(&self, selected: &TableName, reader: &TableName, table: &TableName) -> Option<String> {
-        let (own, rules) = (self.filter.rules.of(selected), self.filter.rules.of(table));
-        let limits_rows = |rule: &&TableRule| rule.condition.is_some() && !says_all_is_safe(rule);
-        if let Some(rule) =
-            rules.iter().find(limits_rows).filter(|_| own.iter().all(|it| it.condition.is_none()))
-        {
-            return Some(format!("rows of {table} that {} withholds", rule.label()));
-        }
-        // A glob that takes in the table too says nothing about the view.
-        let is_meant_for_view = |rule: &TableRule| {
-            let has = |column| self.views[selected].columns.contains(column);
-            !rules.iter().contains(rule) && (!rule.only.is_empty() || rule.withheld().any(has))
-        };
-        if own.iter().any(is_meant_for_view) {
-            return None;
-        }
-        let view = &self.views[reader];
-        let gets_out = |column: &&String| {
-            let namesake = view.columns.iter().find(|it| it.eq_ignore_ascii_case(column));
-            let is_withheld_too =
-                namesake.is_some_and(|it| self.filter.withholds_column(reader, it));
-            view.uses_of(column) > usize::from(is_withheld_too)
-        };
-        let column = self.withheld.get(table)?.iter().find(gets_out)?;
-        Some(format!("the withheld column {column:?} of {table}"))
-    }
 }

@@ -2,7 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use discovery_core::{Depth, Failure, FailureKind, Session, TABLES_IN_MEMORY, TableName};
+use discovery_core::{
+    Depth, Failure, FailureKind, Session, TABLES_IN_MEMORY, TableKind, TableName,
+};
 use itertools::Itertools;
 use row_reader::{ReadableTables, Subject};
 
@@ -28,6 +30,7 @@ enum Fate {
     Unreadable(String),
     /// It is there, but of a kind that is not selected.
     OfOtherKind,
+    /// It may also have become a partition, whose rows are read with another table.
     FilteredOut,
 }
 
@@ -65,12 +68,13 @@ pub async fn find(
             _ if is_read && !filter.includes_name(&source) => Some(format!(
                 "it has rows of {source}, which this run does not select; select that schema too, or exclude it"
             )),
+            _ if !filter.includes_name(&source) => None,
             Fate::Unreadable(cause) => Some(format!(
                 "{source} cannot be read: {cause}; mend that, or exclude the table, or delete the folder {}",
                 copy.folder
             )),
             Fate::OfOtherKind if is_read || copy.kind == Kind::Table => Some(format!(
-                "{source} is now of a kind that is not selected; include that kind, or exclude the table"
+                "{source} is now a view, or an unlogged or foreign table; include that kind, or exclude the table"
             )),
             Fate::OfOtherKind | Fate::FilteredOut => None,
         };
@@ -94,6 +98,14 @@ async fn fates(names: &[TableName], session: &Session) -> anyhow::Result<HashMap
         let (found, hidden) = session.look_up_or_probe(names, Depth::Details).await?;
         let fate = |name: &TableName| match found.get(name).map(|table| &table.details.denial) {
             Some(Some(denial)) => Fate::Unreadable(denial.clone()),
+            Some(None)
+                if matches!(
+                    found[name].kind,
+                    TableKind::Partition | TableKind::PartitionedParent
+                ) =>
+            {
+                Fate::FilteredOut
+            }
             Some(None) => Fate::OfOtherKind,
             None if hidden.contains(name) => {
                 Fate::Unreadable("it is gone, or hidden from this login".into())

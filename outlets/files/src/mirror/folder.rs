@@ -47,7 +47,8 @@ impl Folder {
             Self { root: root.into(), manifest: Manifest::new(DatabaseId::default()), _lock: lock };
         let path = folder.manifest_path();
         let read = || read_if_present(&path)?.map(|it| Manifest::parse(&it)).transpose();
-        let context = || format!("cannot use {} (to start afresh, delete {name})", path.display());
+        let context =
+            || format!("cannot use {} (to start afresh, use another folder)", path.display());
         if let Some(manifest) = read().with_context(context)? {
             folder.manifest = manifest;
         }

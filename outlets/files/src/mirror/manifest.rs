@@ -28,7 +28,8 @@ pub struct TableCopy {
     pub name: TableName,
     pub folder: String,
     pub kind: Kind,
-    /// A digest of the names and Parquet types of the files' columns.
+    pub columns: Vec<String>,
+    /// A digest of those, with their Parquet types.
     pub fields: String,
     /// The columns that are text because of a value in them, each with the type that it has in the database.
     pub text_columns: BTreeMap<String, String>,

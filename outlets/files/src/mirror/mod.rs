@@ -21,10 +21,10 @@ use std::path::Path;
 
 use anyhow::Context;
 use discovery_core::backend::Snapshot;
-use discovery_core::{Retries, Session, TableName, counted};
+use discovery_core::{Retries, Session, TableName};
 use itertools::Itertools;
 use row_reader::{ReadableTables, Request, Run, SnapshotLost, Subject, TableFailures};
-use tracing::{info, warn};
+use tracing::{error, info, warn};
 
 use self::departures::Departures;
 use self::folder::Folder;
@@ -50,6 +50,8 @@ pub struct Totals {
     pub rows: u64,
     /// Of those rows, as JSON.
     pub bytes: u64,
+    /// That of the tables which failed, if any did.
+    pub failure: Option<anyhow::Error>,
 }
 
 impl Mirror {
@@ -72,7 +74,7 @@ impl Mirror {
         if self.is_check { Ok(()) } else { self.folder.begin(database) }
     }
 
-    /// If a table fails, the others are still published.
+    /// If a table fails, the others are still published, and the totals have its failure.
     pub async fn update(
         mut self,
         session: &Session,
@@ -82,46 +84,43 @@ impl Mirror {
     ) -> anyhow::Result<Totals> {
         let departures = departures::find(&self.folder, &tables, session).await?;
         let stale: HashSet<_> = departures.stale.iter().map(|(name, _)| name).collect();
-        tables.subjects.retain(|subject| !stale.contains(subject.name()));
+        let subjects = &mut tables.subjects;
+        subjects.retain(|subject| !stale.contains(subject.name()));
 
         let mut totals = Totals::default();
-        let (Results { mut copies, ended, text_columns, .. }, outcome) = self
-            .read(session, &mut tables.subjects, &departures, snapshot, &mut totals, on_progress)
-            .await?;
-        // A run that was cut short publishes nothing, so the copies stay of one instant.
-        if ended < tables.subjects.len() {
-            return outcome.map(|()| totals);
-        }
-
+        let mut results =
+            self.read(session, subjects, &departures, snapshot, &mut totals, on_progress).await?;
+        hold_back_obscured(session, subjects, &mut results, &mut totals).await?;
         let has_folder = |name: &&TableName| {
             self.folder.manifest.copy_of(name).is_some_and(|it| self.folder.has(&it.folder))
         };
         totals.removed = departures.dropped.iter().filter(has_folder).cloned().sorted().collect();
         if !self.is_check {
-            let names = tables.subjects.iter().map(Subject::name);
+            let Results { mut copies, text_columns, .. } = results;
+            let names = subjects.iter().map(Subject::name);
             let unfinished = names.filter(|name| !copies.contains_key(name)).cloned().collect();
             copies.extend(departures.dropped.into_iter().map(|name| (name, None)));
             let has_changed = self.folder.manifest.apply(copies);
             self.folder.commit(has_changed, &unfinished)?;
             if !text_columns.is_empty() {
                 warn!(
-                    "{} written as text, because no Parquet type would hold every value exactly: {}",
-                    if text_columns.len() == 1 { "this column is" } else { "these columns are" },
+                    "written as text, because no Parquet type would hold every value exactly: {}",
                     examples(&text_columns)
                 );
             }
         }
         if !departures.unselected.is_empty() {
             info!(
-                "this run does not select {}, whose copy may be out of date: {}",
-                counted(departures.unselected.len(), "table"),
+                "not kept up to date, since they are filtered out or now read as part of another table: {}; \
+                 delete their folders if you no longer want them",
                 examples(&departures.unselected)
             );
         }
-        outcome.map(|()| totals)
+        Ok(totals)
     }
 
-    /// Returns what has come of the last round, and whether any table failed in it.
+    /// Returns what has come of the last round. It fails only if some table had no turn, since copies
+    /// that are published must all be of one instant.
     async fn read(
         &self,
         session: &Session,
@@ -130,7 +129,7 @@ impl Mirror {
         snapshot: Option<Snapshot>,
         totals: &mut Totals,
         on_progress: &(dyn Fn(&Totals) + Sync),
-    ) -> anyhow::Result<(Results, anyhow::Result<()>)> {
+    ) -> anyhow::Result<Results> {
         let (mirror, is_check) = (&self.folder, self.is_check);
         let copies = mirror.manifest.tables.iter().filter(|it| !dropped.contains(&it.name));
         let names = &FolderNames::new(subjects.iter().map(Subject::name), copies);
@@ -168,13 +167,41 @@ impl Mirror {
                 Err(error) if error.is::<SnapshotLost>() && snapshot != Some(Snapshot::Table) => {
                     retries.wait_after(error).await?
                 }
-                _ if round.results.is_provisional && round.results.ended == subjects.len() => {
-                    session.close().await
+                Err(error) if round.results.ended < subjects.len() => return Err(error),
+                _ if round.results.is_provisional => session.close().await,
+                outcome => {
+                    round.totals.failure = outcome.err();
+                    return Ok(round.results);
                 }
-                outcome => return Ok((round.results, outcome.map(drop))),
             }
         }
     }
+}
+
+/// Some servers show a column that the login may not read no more than one that was dropped.
+async fn hold_back_obscured(
+    session: &Session,
+    subjects: &[Subject],
+    results: &mut Results,
+    totals: &mut Totals,
+) -> anyhow::Result<()> {
+    let narrowed =
+        subjects.iter().filter_map(|it| Some((it, results.narrowed.get(it.name())?))).collect_vec();
+    if narrowed.is_empty() {
+        return Ok(());
+    }
+    let obscured =
+        session.obscured(narrowed.iter().flat_map(|it| it.0.tables()).cloned().collect()).await?;
+    for (subject, column) in
+        narrowed.into_iter().filter(|it| it.0.tables().iter().any(|it| obscured.contains(it)))
+    {
+        results.copies.remove(subject.name());
+        totals.updated.retain(|(name, _)| name != subject.name());
+        if let Some(earlier) = totals.failure.replace(stock::lost_column(subject.name(), column)) {
+            error!("{earlier:#}");
+        }
+    }
+    Ok(())
 }
 
 fn examples(all: &[impl ToString]) -> String {

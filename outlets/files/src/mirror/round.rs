@@ -40,6 +40,8 @@ pub struct Results {
     pub ended: usize,
     /// Whether a table has to be read again with other types.
     pub is_provisional: bool,
+    /// The tables that have lost a column, with that column.
+    pub narrowed: BTreeMap<TableName, String>,
     /// The columns of updated tables that are text although their type is another.
     pub text_columns: Vec<String>,
 }
@@ -146,7 +148,8 @@ impl Sink for Round<'_> {
 
 impl Round<'_> {
     fn accept(&mut self, update: Update<'_>) -> io::Result<()> {
-        let Stock { copy, damaged, text_columns, .. } = &*update.stock.clone();
+        let Stock { copy, damaged, text_columns, missing_column, .. } = &*update.stock.clone();
+        self.results.narrowed.extend(missing_column.clone().map(|it| (copy.name.clone(), it)));
         let difference = match self.mirror.manifest.copy_of(&copy.name) {
             None => Some("it has no copy"),
             Some(old) if old.fields != copy.fields => Some("its columns have changed"),

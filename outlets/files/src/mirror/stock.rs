@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::ensure;
-use discovery_core::{Column, Table};
+use discovery_core::{Column, Exposure, FailureKind, Table, TableName};
 use itertools::Itertools;
 use row_reader::{KeyRange, Layout, Selection};
 use sha2::{Digest, Sha256};
@@ -20,6 +20,8 @@ pub struct Stock {
     pub fields: Vec<Field>,
     /// The columns that are text, although they have numbers, times or lists.
     pub text_columns: Vec<String>,
+    /// One that the old copy has, and the catalog no longer shows.
+    pub missing_column: Option<String>,
     /// The intact ones that have those fields. Staged ones come first, since they are newer.
     pub files: Vec<Stocked>,
     /// The published files that are missing or have been changed.
@@ -60,6 +62,17 @@ impl Stock {
             "{name} has no column to read, and a Parquet file needs one; exclude the table"
         );
 
+        let old_columns = old.iter().filter(|_| mirror.has(&folder)).flat_map(|it| &it.columns);
+        let exposure = |name: &String| {
+            table.details.columns.iter().find(|it| it.name == *name).map(|it| it.exposure)
+        };
+        if let Some(column) =
+            old_columns.clone().find(|name| exposure(name) == Some(Exposure::Unreadable))
+        {
+            return Err(lost_column(name, column));
+        }
+        let missing_column = old_columns.clone().find(|name| exposure(name).is_none()).cloned();
+
         // A column stays text, so that queries on it go on working, until its folder is deleted.
         let earlier = staged.iter().chain(old.filter(|_| mirror.has(&folder))).collect_vec();
         let is_text = |Column { name, ty, .. }: &&&Column| {
@@ -86,6 +99,7 @@ impl Stock {
             name: name.clone(),
             folder,
             kind,
+            columns: fields.iter().map(|it| it.name.clone()).collect(),
             fields: digest,
             text_columns,
             files: Vec::new(),
@@ -94,6 +108,7 @@ impl Stock {
             copy,
             fields,
             text_columns: as_text,
+            missing_column,
             files: Vec::new(),
             damaged: Vec::new(),
             known: HashMap::new(),
@@ -129,6 +144,13 @@ impl Stock {
         }
         if is_intact { self.files.push(stocked) } else { self.damaged.push(stocked.path) }
     }
+}
+
+pub fn lost_column(table: &TableName, column: &str) -> anyhow::Error {
+    FailureKind::Permission.with_fix(
+        format!("the copy of {table} is left as it was, because this login may have lost the right to read its column {column:?}"),
+        "grant SELECT on the whole table, or to do without that column, delete the table's folder",
+    )
 }
 
 /// A table, or a member of a merged one.

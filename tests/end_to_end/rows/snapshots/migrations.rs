@@ -239,6 +239,11 @@ fn rolling_partitions_are_no_replacement(db: &Database) {
     assert_eq!(read(), "21");
     db.run(&format!("DROP TABLE t; {create}; INSERT INTO t VALUES (2, 2), (22, 2)"));
     assert_eq!(read(), "2 22");
+    db.run(&format!(
+        "DROP TABLE t; {}; INSERT INTO t VALUES (3, 3), (23, 3)",
+        create.replace("PARTITION p", "PARTITION q")
+    ));
+    assert_eq!(read(), "3 23");
 }
 
 /// A rebuild needs a lock at its start and at its end. One transaction after another keeps it from each.

@@ -1,0 +1,104 @@
+//! Follows what is withheld of tables up through the views that read them.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use itertools::Itertools;
+
+use super::query::Query;
+use crate::filter::Filter;
+use crate::model::{ListedTable, TableName, TableRule};
+
+pub(super) struct View<'t> {
+    /// `None` if the login may not see it.
+    pub query: Option<Query>,
+    pub columns: Vec<String>,
+    /// Those that it may read.
+    pub tables: Vec<&'t ListedTable>,
+}
+
+pub(super) struct Lineage<'l> {
+    filter: &'l Filter,
+    views: &'l HashMap<TableName, View<'l>>,
+    /// By table, each column that has anything withheld, with the table and the column where that begins.
+    carriers: HashMap<&'l TableName, BTreeMap<&'l str, (&'l TableName, &'l str)>>,
+}
+
+pub(super) fn says_all_is_safe(rule: &TableRule) -> bool {
+    rule.condition.as_ref().is_some_and(|it| it.replace(' ', "") == "1=1")
+}
+
+impl<'l> Lineage<'l> {
+    /// `withheld` has each table's columns that are excluded or hashed, or generated from one that is.
+    pub fn new(
+        filter: &'l Filter,
+        views: &'l HashMap<TableName, View<'l>>,
+        withheld: &'l HashMap<TableName, Vec<String>>,
+    ) -> Self {
+        let own = |(table, columns): (&'l TableName, &'l Vec<String>)| {
+            (table, columns.iter().map(|it| (&**it, (table, &**it))).collect())
+        };
+        let mut lineage = Self { filter, views, carriers: withheld.iter().map(own).collect() };
+        // Views have no order to go by, since a name in a query may only look like another view's.
+        while views.iter().filter(|(name, view)| lineage.spread_to(name, view)).count() > 0 {}
+        lineage
+    }
+
+    /// Returns whether it has found another column of the view that carries something.
+    fn spread_to(&mut self, name: &'l TableName, view: &'l View<'l>) -> bool {
+        let beneath = view.tables.iter().filter_map(|it| self.carriers.get(&it.name)).flatten();
+        let found = view.columns.iter().enumerate().filter_map(|(index, column)| {
+            let is_used = |(it, _): &(&&str, _)| {
+                view.query.as_ref().is_none_or(|query| query.uses(index, it))
+            };
+            beneath.clone().find(is_used).map(|(_, &origin)| (&**column, origin))
+        });
+        let (found, known) = (found.collect_vec(), self.carriers.entry(name).or_default());
+        let before = known.len();
+        for (column, origin) in found {
+            known.entry(column).or_insert(origin);
+        }
+        known.len() > before
+    }
+
+    /// Says what would get out through a view, and how to keep it in.
+    pub fn leak(&self, view: &TableName) -> Option<String> {
+        let mut carriers = self.carriers.get(view)?.iter();
+        let column = carriers.find(|(column, _)| !self.filter.withholds_column(view, column));
+        let column = column.map(|(column, (table, origin))| {
+            format!("the withheld column {origin:?} of {table} in its column {column:?}, unless that is excluded or hashed too")
+        });
+        let leak = self.leak_of_rows(view).or(column)?;
+        let doubt = if self.views[view].query.is_none() {
+            " (this login cannot see its query)"
+        } else {
+            ""
+        };
+        Some(format!("the view {view} may show {leak}{doubt}"))
+    }
+
+    fn leak_of_rows(&self, view: &TableName) -> Option<String> {
+        let own = self.filter.rules.of(view);
+        let (mut pending, mut seen) = (vec![view], HashSet::new());
+        while let Some(name) = pending.pop() {
+            for ListedTable { name: table, .. } in
+                self.views.get(name).into_iter().flat_map(|it| &it.tables)
+            {
+                let rules = self.filter.rules.of(table);
+                // A glob that takes in the table too says nothing of its other conditions.
+                let has_its_own =
+                    own.iter().any(|it| it.condition.is_some() && !rules.iter().contains(it));
+                let is_missed = |it: &&TableRule| {
+                    it.condition.is_some() && !says_all_is_safe(it) && !own.iter().contains(it)
+                };
+                if let Some(rule) = rules.iter().find(is_missed).filter(|_| !has_its_own) {
+                    return Some(format!(
+                        "rows of {table} that {} withholds, unless it gets a condition of its own",
+                        rule.label()
+                    ));
+                }
+                pending.extend(seen.insert(table).then_some(table));
+            }
+        }
+        None
+    }
+}
