@@ -26,7 +26,8 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             names_that_differ_in_case_keep_their_folders,
             a_login_with_some_columns_needs_no_more,
             hidden_rows_are_not_taken_for_deleted,
-            a_table_can_become_a_partition
+            a_table_can_become_a_partition,
+            a_failed_tenant_leaves_no_rows_with_the_next
         ],
     ])
 }
@@ -187,4 +188,17 @@ fn a_table_can_become_a_partition(db: &Database) {
     db.run("ALTER TABLE whole ATTACH PARTITION t DEFAULT");
     assert_contains(&mirror.run(&[]).succeeded().stderr, &["part of another table: public.t;"]);
     mirror.assert_equals(&["t", "whole"]);
+}
+
+fn a_failed_tenant_leaves_no_rows_with_the_next(db: &Database) {
+    let ddl =
+        "CREATE TABLE $s.t (id int, k int); INSERT INTO $s.t SELECT generate_series(1, 2000), 1";
+    let (tenants, mut mirror) = (Tenants::create(db, 2, ddl), Mirror::new(db, 2000));
+    mirror.set(tenants.merged());
+    mirror.set(json!({"tableRules": [{"tables": "t", "where": "1 / k > 0"}]}));
+    tenants.run(1, "UPDATE $s.t SET k = 0 WHERE id = 2000");
+    assert_contains(&mirror.run(&[]).failure(), &["failed under the condition"]);
+    tenants.run(1, "UPDATE $s.t SET k = 1");
+    mirror.update();
+    assert_eq!(mirror.rows()["all.t"].len(), 4000);
 }

@@ -16,7 +16,7 @@ use itertools::Itertools;
 use sha2::{Digest, Sha256};
 use text_edit::{Draft, read_if_present};
 
-use super::manifest::{Manifest, TableCopy};
+use super::manifest::{Changes, Manifest, TableCopy};
 
 /// No table's folder starts with a dot, and no file in here ends with `.parquet`.
 const OWN: &str = ".mirror";
@@ -144,12 +144,14 @@ impl Folder {
         Ok(entries.into_group_map_by(|entry: &TableCopy| entry.name.clone()))
     }
 
-    /// Publishes the staged files that the manifest has. Those of the `unfinished` tables stay for the next run.
+    /// Publishes the changes. The staged files of the `unfinished` tables stay for the next run.
     pub fn commit(
         &mut self,
-        has_changed: bool,
+        changes: Changes,
         unfinished: &HashSet<TableName>,
     ) -> anyhow::Result<()> {
+        let has_changed = !changes.is_empty();
+        self.manifest.apply(changes);
         for (staged, ..) in self.moves()? {
             File::open(staged)
                 .and_then(|it| it.sync_data())

@@ -1,6 +1,6 @@
 //! What a mirror's folder holds. Users store this.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Component, Path};
 
 use anyhow::ensure;
@@ -10,6 +10,9 @@ use row_reader::KeyRange;
 use serde::{Deserialize, Serialize};
 
 const VERSION: u64 = 1;
+
+/// Each table's new copy, or `None` if it is to have none.
+pub type Changes = BTreeMap<TableName, Option<TableCopy>>;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -103,26 +106,20 @@ impl Manifest {
         self.tables.binary_search_by(|it| it.name.cmp(name)).ok().map(|index| &self.tables[index])
     }
 
-    /// Puts each change in place of its table's copy, and returns whether anything differs.
-    pub fn apply(&mut self, changes: BTreeMap<TableName, Option<TableCopy>>) -> bool {
+    /// Puts each change in place of its table's copy.
+    pub fn apply(&mut self, changes: Changes) {
         let mut tables: BTreeMap<_, _> =
             self.tables.drain(..).map(|it| (it.name.clone(), it)).collect();
-        let mut differs = false;
         for (name, new) in changes {
-            let old = tables.remove(&name);
-            differs |= old != new;
-            let stays = |file: &&DataFile| {
-                new.iter().flat_map(|it| &it.files).any(|it| it.number == file.number)
-            };
-            if let Some(TableCopy { folder, files, .. }) = &old {
-                self.obsolete.extend(
-                    files.iter().filter(|it| !stays(it)).map(|it| (folder.clone(), it.number)),
-                );
+            let staying: HashSet<_> =
+                new.iter().flat_map(|it| &it.files).map(|it| it.number).collect();
+            if let Some(TableCopy { folder, files, .. }) = tables.remove(&name) {
+                let leaving = files.iter().filter(|it| !staying.contains(&it.number));
+                self.obsolete.extend(leaving.map(|it| (folder.clone(), it.number)));
             }
             tables.extend(new.map(|copy| (name, copy)));
         }
         self.tables = tables.into_values().collect();
-        differs
     }
 }
 

@@ -1,36 +1,36 @@
 //! Keeps a folder of Parquet files equal to the tables.
 //!
 //! ```text
-//! Folder ─▶ Stock ─ ranges ─▶ the row reader ─ rows of stale ranges ─▶ Update ─ staged files ─▶ Folder
+//! Folder ─▶ Inventory ─ ranges ─▶ the row reader ─ rows of stale ranges ─▶ Update ─ staged files ─▶ Folder
 //! ```
 //!
-//! A [`Round`] reads all tables under one snapshot. It is done again if that is lost, or if a value has
-//! shown that its column must be text. What it has staged is then in stock, and is not read twice.
+//! An [`Attempt`] reads all tables under one snapshot. It is done again if that is lost, or if a value has
+//! shown that its column must be text. What it has staged is not read twice.
 
-mod departures;
+mod absences;
+mod attempt;
 mod folder;
+mod inventory;
 mod manifest;
 mod naming;
 mod parquet;
-mod round;
-mod stock;
 mod update;
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use anyhow::Context;
+use anyhow::{Context, bail, ensure};
 use discovery_core::backend::Snapshot;
 use discovery_core::{Retries, Session, TableName};
 use itertools::Itertools;
 use row_reader::{ReadableTables, Request, Run, SnapshotLost, Subject, TableFailures};
 use tracing::{error, info, warn};
 
-use self::departures::Departures;
+use self::absences::Absences;
+use self::attempt::{Attempt, Results};
 use self::folder::Folder;
 use self::manifest::Kind;
 use self::naming::FolderNames;
-use self::round::{Results, Round};
 
 /// No one reads more of a list in a message.
 const MOST_EXAMPLES: usize = 10;
@@ -66,11 +66,15 @@ impl Mirror {
             && !adopts
             && !manifest.tables.is_empty()
         {
-            anyhow::bail!(
+            bail!(
                 "the folder is the mirror of another database: {cause}; use another folder, or if this \
                  database has taken its place, as after a restore from a dump, add --adopt database once"
             );
         }
+        ensure!(
+            !self.is_check || manifest.obsolete.is_empty(),
+            "a run was cut short while it moved its files into place; run it again without --check"
+        );
         if self.is_check { Ok(()) } else { self.folder.begin(database) }
     }
 
@@ -82,26 +86,23 @@ impl Mirror {
         snapshot: Option<Snapshot>,
         on_progress: &(dyn Fn(&Totals) + Sync),
     ) -> anyhow::Result<Totals> {
-        let departures = departures::find(&self.folder, &tables, session).await?;
-        let stale: HashSet<_> = departures.stale.iter().map(|(name, _)| name).collect();
+        let absences = absences::find(&self.folder, &tables, session).await?;
+        let stale: HashSet<_> = absences.stale.iter().map(|(name, _)| name).collect();
         let subjects = &mut tables.subjects;
         subjects.retain(|subject| !stale.contains(subject.name()));
 
         let mut totals = Totals::default();
         let mut results =
-            self.read(session, subjects, &departures, snapshot, &mut totals, on_progress).await?;
+            self.read(session, subjects, &absences, snapshot, &mut totals, on_progress).await?;
         hold_back_obscured(session, subjects, &mut results, &mut totals).await?;
         let has_folder = |name: &&TableName| {
             self.folder.manifest.copy_of(name).is_some_and(|it| self.folder.has(&it.folder))
         };
-        totals.removed = departures.dropped.iter().filter(has_folder).cloned().sorted().collect();
+        totals.removed = absences.dropped.iter().filter(has_folder).cloned().sorted().collect();
         if !self.is_check {
-            let Results { mut copies, text_columns, .. } = results;
-            let names = subjects.iter().map(Subject::name);
-            let unfinished = names.filter(|name| !copies.contains_key(name)).cloned().collect();
-            copies.extend(departures.dropped.into_iter().map(|name| (name, None)));
-            let has_changed = self.folder.manifest.apply(copies);
-            self.folder.commit(has_changed, &unfinished)?;
+            let Results { mut changes, failed, text_columns, .. } = results;
+            changes.extend(absences.dropped.into_iter().map(|name| (name, None)));
+            self.folder.commit(changes, &failed)?;
             if !text_columns.is_empty() {
                 warn!(
                     "written as text, because no Parquet type would hold every value exactly: {}",
@@ -109,23 +110,23 @@ impl Mirror {
                 );
             }
         }
-        if !departures.unselected.is_empty() {
+        if !absences.unselected.is_empty() {
             info!(
-                "not kept up to date, since they are filtered out or now read as part of another table: {}; \
+                "these are not kept up to date, since they are filtered out or now read as part of another table: {}; \
                  delete their folders if you no longer want them",
-                examples(&departures.unselected)
+                examples(&absences.unselected)
             );
         }
         Ok(totals)
     }
 
-    /// Returns what has come of the last round. It fails only if some table had no turn, since copies
+    /// Returns what has come of the last attempt. It fails only if some table had no turn, since copies
     /// that are published must all be of one instant.
     async fn read(
         &self,
         session: &Session,
         subjects: &mut [Subject],
-        Departures { dropped, stale, .. }: &Departures,
+        Absences { dropped, stale, .. }: &Absences,
         snapshot: Option<Snapshot>,
         totals: &mut Totals,
         on_progress: &(dyn Fn(&Totals) + Sync),
@@ -145,7 +146,7 @@ impl Mirror {
             } else {
                 mirror.staged_entries().context("cannot read the journal")?
             };
-            let mut round = Round {
+            let mut attempt = Attempt {
                 mirror,
                 names,
                 page_size: session.source().page_size,
@@ -162,23 +163,23 @@ impl Mirror {
                 Request::new((subject.name().clone(), kind), subject)
             });
             let run = Run { snapshot, failures, ..Run::new(session) };
-            match run.read(requests, &mut round).await {
+            match run.read(requests, &mut attempt).await {
                 // Under `table`, each has had its own time for retries.
                 Err(error) if error.is::<SnapshotLost>() && snapshot != Some(Snapshot::Table) => {
                     retries.wait_after(error).await?
                 }
-                Err(error) if round.results.ended < subjects.len() => return Err(error),
-                _ if round.results.is_provisional => session.close().await,
+                Err(error) if attempt.results.ended < subjects.len() => return Err(error),
+                _ if attempt.results.is_provisional => session.close().await,
                 outcome => {
-                    round.totals.failure = outcome.err();
-                    return Ok(round.results);
+                    attempt.totals.failure = outcome.err();
+                    return Ok(attempt.results);
                 }
             }
         }
     }
 }
 
-/// Some servers show a column that the login may not read no more than one that was dropped.
+/// On some servers, a column that the login may not read looks like one that was dropped.
 async fn hold_back_obscured(
     session: &Session,
     subjects: &[Subject],
@@ -195,9 +196,11 @@ async fn hold_back_obscured(
     for (subject, column) in
         narrowed.into_iter().filter(|it| it.0.tables().iter().any(|it| obscured.contains(it)))
     {
-        results.copies.remove(subject.name());
+        results.changes.remove(subject.name());
         totals.updated.retain(|(name, _)| name != subject.name());
-        if let Some(earlier) = totals.failure.replace(stock::lost_column(subject.name(), column)) {
+        if let Some(earlier) =
+            totals.failure.replace(inventory::lost_column(subject.name(), column))
+        {
             error!("{earlier:#}");
         }
     }

@@ -14,9 +14,9 @@ use row_reader::KeyRange;
 use twox_hash::XxHash64;
 
 use super::folder::{Folder, sha256};
+use super::inventory::{Inventory, Source, StoredFile};
 use super::manifest::{self, DataFile, Piece, TableCopy};
 use super::parquet::{FileWriter, RowGroup};
-use super::stock::{Source, Stock, Stocked};
 
 /// In percent of a range. A file that has as much takes no more pieces.
 const ENOUGH: u64 = 50;
@@ -26,23 +26,53 @@ const MOST_COLUMN_CHUNKS: usize = 20_000;
 pub struct Update<'u> {
     /// `None` if nothing is to be written.
     mirror: Option<&'u Folder>,
-    pub stock: Arc<Stock>,
+    pub inventory: Arc<Inventory>,
     page_size: PageSize,
-    /// Those in stock, and then the new ones. Each has the indexes of its pieces that the copy is to have.
-    files: Vec<(Stocked, HashSet<usize>)>,
+    /// Those of the inventory, and then the new ones. Each has the indexes of its pieces that the copy is to have.
+    files: Vec<(StoredFile, HashSet<usize>)>,
     open: Option<FileWriter>,
     /// The finished pieces of the open file.
     pieces: Vec<Piece>,
+    /// Of those.
+    size: Size,
     rows: RowGroup,
-    /// Of the rows since the last of those.
+    /// Of the rows since the last piece.
     checksum: u64,
 }
 
+#[derive(Clone, Copy, Default)]
+struct Size {
+    rows: u64,
+    bytes: u64,
+    row_groups: usize,
+}
+
+impl Size {
+    fn plus(self, piece: &Piece) -> Self {
+        let (rows, bytes) = piece.range.as_ref().map(|it| (it.rows, it.bytes)).unwrap_or_default();
+        Self {
+            rows: self.rows + rows,
+            bytes: self.bytes + bytes,
+            row_groups: self.row_groups + piece.row_groups,
+        }
+    }
+}
+
 impl<'u> Update<'u> {
-    pub fn new(mirror: Option<&'u Folder>, stock: Arc<Stock>, page_size: PageSize) -> Self {
-        let files = stock.files.iter().map(|file| (file.clone(), HashSet::new())).collect();
-        let rows = RowGroup::new(&stock.fields);
-        Self { mirror, stock, page_size, files, open: None, pieces: Vec::new(), rows, checksum: 0 }
+    pub fn new(mirror: Option<&'u Folder>, inventory: Arc<Inventory>, page_size: PageSize) -> Self {
+        let files = inventory.files.iter().map(|file| (file.clone(), HashSet::new())).collect();
+        let rows = RowGroup::new(&inventory.fields);
+        Self {
+            mirror,
+            inventory,
+            page_size,
+            files,
+            open: None,
+            pieces: Vec::new(),
+            size: Size::default(),
+            rows,
+            checksum: 0,
+        }
     }
 
     pub fn add_row(&mut self, document: &[u8]) -> anyhow::Result<()> {
@@ -55,12 +85,14 @@ impl<'u> Update<'u> {
 
     /// The columns that must become text. After the first, rows are only searched for more of them.
     pub fn unfit(&self) -> impl Iterator<Item = &String> {
-        self.rows.unfit().map(|index| &self.stock.fields[index].name)
+        self.rows.unfit().map(|index| &self.inventory.fields[index].name)
     }
 
     fn flush(&mut self) -> io::Result<()> {
         match self.mirror.filter(|_| self.unfit().next().is_none() && !self.rows.is_empty()) {
-            Some(mirror) => opened(&mut self.open, mirror, &self.stock)?.write(&mut self.rows)?,
+            Some(mirror) => {
+                opened(&mut self.open, mirror, &self.inventory)?.write(&mut self.rows)?
+            }
             None => self.rows.clear(),
         }
         Ok(())
@@ -68,15 +100,16 @@ impl<'u> Update<'u> {
 
     pub fn end_piece(&mut self, schema: &str, range: Option<KeyRange>) -> io::Result<()> {
         self.flush()?;
-        let earlier: usize = self.pieces.iter().map(|piece| piece.row_groups).sum();
-        let row_groups = self.open.as_ref().map_or(0, FileWriter::row_groups) - earlier;
-        self.pieces.push(Piece {
-            schema: schema.into(),
-            range,
-            row_groups,
-            checksum: take(&mut self.checksum),
-        });
+        let row_groups =
+            self.open.as_ref().map_or(0, FileWriter::row_groups) - self.size.row_groups;
+        let checksum = take(&mut self.checksum);
+        self.add_piece(Piece { schema: schema.into(), range, row_groups, checksum });
         self.close_if_full()
+    }
+
+    fn add_piece(&mut self, piece: Piece) {
+        self.size = self.size.plus(&piece);
+        self.pieces.push(piece);
     }
 
     pub fn keep(&mut self, source: &Source, ranges: &[usize]) {
@@ -91,70 +124,66 @@ impl<'u> Update<'u> {
         self.close()?;
         let is_retracted = |piece: &Piece| piece.schema == schema;
         self.pieces.retain(|piece| !is_retracted(piece));
-        for (Stocked { file, .. }, wanted) in &mut self.files {
+        for (StoredFile { file, .. }, wanted) in &mut self.files {
             wanted.retain(|&index| !is_retracted(&file.pieces[index]));
         }
         Ok(())
     }
 
-    fn is_full(&self, pieces: &[Piece]) -> bool {
-        let ranges = pieces.iter().filter_map(|piece| piece.range.as_ref());
-        let (rows, bytes) =
-            ranges.fold((0, 0), |(rows, bytes), it| (rows + it.rows, bytes + it.bytes));
-        let row_groups: usize = pieces.iter().map(|piece| piece.row_groups).sum();
+    fn is_full(&self, Size { rows, bytes, row_groups }: Size) -> bool {
         KeyRange::fullness(rows, bytes, self.page_size) >= ENOUGH
-            || row_groups * self.stock.fields.len() >= MOST_COLUMN_CHUNKS
+            || row_groups * self.inventory.fields.len() >= MOST_COLUMN_CHUNKS
     }
 
     fn close_if_full(&mut self) -> io::Result<()> {
-        if self.mirror.is_some() && self.is_full(&self.pieces) { self.close() } else { Ok(()) }
+        if self.mirror.is_some() && self.is_full(self.size) { self.close() } else { Ok(()) }
     }
 
     /// Stages the open file.
     fn close(&mut self) -> io::Result<()> {
         let Some(mirror) = self.mirror.filter(|_| !self.pieces.is_empty()) else { return Ok(()) };
         let (pieces, open) = (take(&mut self.pieces), self.open.take());
+        self.size = Size::default();
         if self.unfit().next().is_some() {
             return Ok(());
         }
-        open.map_or_else(|| FileWriter::create(&mirror.unfinished(), &self.stock.fields), Ok)?
+        open.map_or_else(|| FileWriter::create(&mirror.unfinished(), &self.inventory.fields), Ok)?
             .close()?;
         let file = DataFile { number: 0, sha256: sha256(&mirror.unfinished())?, pieces };
-        let path = mirror.staged(&self.stock.copy.name, &file.sha256);
+        let path = mirror.staged(&self.inventory.copy.name, &file.sha256);
         fs::rename(mirror.unfinished(), &path)?;
-        mirror.note_staged(&TableCopy { files: vec![file.clone()], ..self.stock.copy.clone() })?;
+        mirror
+            .note_staged(&TableCopy { files: vec![file.clone()], ..self.inventory.copy.clone() })?;
         let wanted = (0..file.pieces.len()).collect();
-        self.files.push((Stocked { path, file, is_published: false }, wanted));
+        self.files.push((StoredFile { path, file, is_published: false }, wanted));
         Ok(())
     }
 
     /// Of all the rows that the copy is to have.
     pub fn checksum(&self) -> u64 {
-        let wanted = self
-            .files
-            .iter()
-            .flat_map(|(it, wanted)| wanted.iter().map(|&index| &it.file.pieces[index]));
+        let wanted =
+            self.files.iter().flat_map(|(it, wanted)| wanted.iter().map(|&at| &it.file.pieces[at]));
         manifest::checksum(wanted.chain(&self.pieces))
     }
 
     pub fn finish(mut self, mirror: &Folder) -> io::Result<TableCopy> {
-        self.files.retain(|(_, wanted)| !wanted.is_empty());
+        let files = self.files.drain(..).filter(|(_, wanted)| !wanted.is_empty()).collect_vec();
         let is_torn =
-            |(it, wanted): &(Stocked, HashSet<usize>)| wanted.len() < it.file.pieces.len();
+            |(it, wanted): &(StoredFile, HashSet<usize>)| wanted.len() < it.file.pieces.len();
         // Small files would pile up, so they join the one that is being written anyway.
-        let is_writing = !self.pieces.is_empty() || self.files.iter().any(is_torn);
-        let (loose, whole): (Vec<_>, _) = (take(&mut self.files).into_iter())
-            .partition(|it| is_torn(it) || is_writing && !self.is_full(&it.0.file.pieces));
+        let is_writing = !self.pieces.is_empty() || files.iter().any(is_torn);
+        let is_small =
+            |file: &DataFile| !self.is_full(file.pieces.iter().fold(Size::default(), Size::plus));
+        let (loose, whole): (Vec<_>, _) =
+            files.into_iter().partition(|it| is_torn(it) || is_writing && is_small(&it.0.file));
         self.files = whole;
-        for (Stocked { path, file, .. }, wanted) in loose {
-            let owners = file
-                .pieces
-                .iter()
-                .enumerate()
-                .flat_map(|(index, it)| iter::repeat_n(index, it.row_groups));
-            opened(&mut self.open, mirror, &self.stock)?
-                .copy(&path, owners.positions(|index| wanted.contains(&index)))?;
-            self.pieces.extend(wanted.iter().sorted().map(|&index| file.pieces[index].clone()));
+        for (StoredFile { path, file, .. }, wanted) in loose {
+            let pieces = file.pieces.iter().enumerate();
+            let owners =
+                pieces.clone().flat_map(|(index, it)| iter::repeat_n(index, it.row_groups));
+            let row_groups = owners.positions(|index| wanted.contains(&index));
+            opened(&mut self.open, mirror, &self.inventory)?.copy(&path, row_groups)?;
+            pieces.filter(|it| wanted.contains(&it.0)).for_each(|it| self.add_piece(it.1.clone()));
             self.close_if_full()?;
         }
         self.close()?;
@@ -163,10 +192,11 @@ impl<'u> Update<'u> {
 
     /// A new file takes the name of one that goes, so that most tables change in a single step.
     fn numbered(self, mirror: &Folder) -> io::Result<TableCopy> {
-        let mut files = self.files.into_iter().map(|(stocked, _)| stocked).collect_vec();
+        let mut files = self.files.into_iter().map(|(stored, _)| stored).collect_vec();
         for new in files.iter_mut().filter(|it| !it.is_published) {
-            let is_twin = |old: &&Stocked| old.is_published && old.file.sha256 == new.file.sha256;
-            if let Some(twin) = self.stock.files.iter().find(is_twin) {
+            let is_twin =
+                |old: &&StoredFile| old.is_published && old.file.sha256 == new.file.sha256;
+            if let Some(twin) = self.inventory.files.iter().find(is_twin) {
                 fs::remove_file(&new.path)?;
                 (new.file.number, new.is_published) = (twin.file.number, true);
             }
@@ -174,7 +204,7 @@ impl<'u> Update<'u> {
         let taken: HashSet<_> =
             files.iter().filter(|it| it.is_published).map(|it| it.file.number).collect();
         let old =
-            mirror.manifest.copy_of(&self.stock.copy.name).into_iter().flat_map(|it| &it.files);
+            mirror.manifest.copy_of(&self.inventory.copy.name).into_iter().flat_map(|it| &it.files);
         let free = old
             .map(|file| file.number)
             .chain(1..u32::MAX)
@@ -184,17 +214,17 @@ impl<'u> Update<'u> {
             new.file.number = number;
         }
         let files = files.into_iter().map(|it| it.file).sorted_by_key(|file| file.number).collect();
-        Ok(TableCopy { files, ..self.stock.copy.clone() })
+        Ok(TableCopy { files, ..self.inventory.copy.clone() })
     }
 }
 
 fn opened<'w>(
     open: &'w mut Option<FileWriter>,
     mirror: &Folder,
-    stock: &Stock,
+    inventory: &Inventory,
 ) -> io::Result<&'w mut FileWriter> {
     match open {
         Some(writer) => Ok(writer),
-        None => Ok(open.insert(FileWriter::create(&mirror.unfinished(), &stock.fields)?)),
+        None => Ok(open.insert(FileWriter::create(&mirror.unfinished(), &inventory.fields)?)),
     }
 }

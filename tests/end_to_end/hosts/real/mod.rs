@@ -19,9 +19,12 @@ use crate::support::tools::{self, needing};
 const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/hosts");
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    // They are slow, and a host cares for the product but not for its version.
-    let product = |it: &libtest_mimic::Trial| it.name().split('-').next().map(String::from);
-    let trials = changes::trials().into_iter().unique_by(product);
+    // They are slow, and a host cares for the engine but not for its product or version.
+    let is_postgres = |it: &libtest_mimic::Trial| it.name().contains("@postgres");
+    let engine = |it: &libtest_mimic::Trial| {
+        (it.name().split('@').next().map(String::from), is_postgres(it))
+    };
+    let trials = changes::trials().into_iter().unique_by(engine);
     let trials = trials.chain(refreshes::trials()).chain(tenants::trials());
     needing(&["pyairbyte", "meltano", "tap-sql-discover-postgres"], trials.collect())
 }

@@ -11,8 +11,9 @@ use serde_json::value::RawValue;
 use super::field::{Field, Scalar};
 use super::values::Values;
 
-/// Of documents. In memory they take about as much.
+/// Of documents. In memory they take about as much, except for the elements of lists.
 const MOST_BYTES: usize = 16 << 20;
+const ELEMENT_BYTES: usize = 40;
 
 /// Parquet's definition levels say how much of a list is there.
 const NO_LIST: i16 = 0;
@@ -84,7 +85,9 @@ impl<'de> Visitor<'de> for &mut RowGroup {
         for column in &mut self.columns {
             let property = row.next_entry::<IgnoredAny, &RawValue>()?;
             let (_, value) = property.ok_or_else(|| de::Error::custom("a column is missing"))?;
+            let elements = column.repetitions.len();
             column.is_unfit |= column.push(value.get()).is_none();
+            self.bytes += (column.repetitions.len() - elements) * ELEMENT_BYTES;
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
-//! One read of all tables, under one snapshot.
+//! One attempt to read all tables under one snapshot.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
 use std::sync::Arc;
 
@@ -8,24 +8,24 @@ use anyhow::Context;
 use discovery_core::backend::{PageSize, Snapshot};
 use discovery_core::{Table, TableName};
 use itertools::Itertools;
-use row_reader::{Alteration, Bookmark, KeyRange, Outcome, Sink, Start};
+use row_reader::{Alteration, Bookmark, KeyRange, Outcome, Recovery, Sink, Start};
 use tracing::warn;
 
 use super::Totals;
 use super::folder::Folder;
-use super::manifest::{self, Kind, TableCopy};
+use super::inventory::{Inventory, Source};
+use super::manifest::{self, Changes, Kind, TableCopy};
 use super::naming::FolderNames;
-use super::stock::{Source, Stock};
 use super::update::Update;
 
-pub struct Round<'r> {
+pub struct Attempt<'r> {
     pub mirror: &'r Folder,
     pub names: &'r FolderNames<'r>,
     pub page_size: PageSize,
     pub is_check: bool,
     pub on_progress: &'r (dyn Fn(&Totals) + Sync),
     pub totals: &'r mut Totals,
-    /// The columns that must be text, which this round adds to.
+    /// The columns that must be text, which this attempt adds to.
     pub unfit: &'r mut HashMap<TableName, Vec<String>>,
     pub staged: HashMap<TableName, Vec<TableCopy>>,
     pub current: Option<Update<'r>>,
@@ -34,8 +34,8 @@ pub struct Round<'r> {
 
 #[derive(Default)]
 pub struct Results {
-    /// The new copy of each table that was read whole.
-    pub copies: BTreeMap<TableName, Option<TableCopy>>,
+    pub changes: Changes,
+    pub failed: HashSet<TableName>,
     /// How many tables have had their turn, whatever came of it.
     pub ended: usize,
     /// Whether a table has to be read again with other types.
@@ -46,7 +46,7 @@ pub struct Results {
     pub text_columns: Vec<String>,
 }
 
-impl Sink for Round<'_> {
+impl Sink for Attempt<'_> {
     type Entry = (TableName, Option<Kind>);
     type Selection = Source;
     const SNAPSHOT: Snapshot = Snapshot::Run;
@@ -59,11 +59,11 @@ impl Sink for Round<'_> {
         let place = (self.names.of(name), kind.unwrap_or(Kind::of(table.kind)));
         let staged = self.staged.remove(name).unwrap_or_default();
         let unfit = self.unfit.get(name).map_or(&[][..], Vec::as_slice);
-        let stock = Stock::take(self.mirror, &table, place, &staged, unfit)?;
-        if let Some(path) = stock.damaged.first().filter(|_| !self.is_check) {
+        let inventory = Inventory::take(self.mirror, &table, place, &staged, unfit)?;
+        if let Some(path) = inventory.damaged.first().filter(|_| !self.is_check) {
             warn!("{} is missing or has been changed, so its rows are read again", path.display());
         }
-        Ok(Source { table, stock: stock.into() })
+        Ok(Source { table, inventory: inventory.into() })
     }
 
     fn select_member(
@@ -72,12 +72,12 @@ impl Sink for Round<'_> {
         whole: &Source,
         table: Table,
     ) -> anyhow::Result<Source> {
-        Ok(Source { table, stock: Arc::clone(&whole.stock) })
+        Ok(Source { table, inventory: Arc::clone(&whole.inventory) })
     }
 
     fn begin(&mut self, _: &Self::Entry, whole: &Source, _: Start<'_>) -> anyhow::Result<()> {
         let mirror = (!self.is_check).then_some(self.mirror);
-        self.current = Some(Update::new(mirror, whole.stock.clone(), self.page_size));
+        self.current = Some(Update::new(mirror, whole.inventory.clone(), self.page_size));
         Ok(())
     }
 
@@ -90,10 +90,7 @@ impl Sink for Round<'_> {
     ) -> anyhow::Result<()> {
         self.totals.rows += 1;
         self.totals.bytes += document.len() as u64;
-        self.current
-            .iter_mut()
-            .try_for_each(|it| it.add_row(document))
-            .with_context(|| self.mirror.cannot_write())
+        self.write(|update| update.add_row(document))
     }
 
     fn checkpoint(
@@ -107,9 +104,7 @@ impl Sink for Round<'_> {
     }
 
     fn end_range(&mut self, source: &Source, range: &KeyRange) -> anyhow::Result<()> {
-        let end =
-            |it: &mut Update<'_>| it.end_piece(&source.table.name.schema, Some(range.clone()));
-        self.current.iter_mut().try_for_each(end).with_context(|| self.mirror.cannot_write())
+        self.write(|update| update.end_piece(&source.table.name.schema, Some(range.clone())))
     }
 
     fn keep_ranges(&mut self, source: &Source, indexes: &[usize]) {
@@ -122,11 +117,13 @@ impl Sink for Round<'_> {
         table: &TableName,
         _: &Bookmark,
     ) -> anyhow::Result<bool> {
-        self.current
-            .iter_mut()
-            .try_for_each(|it| it.retract(&table.schema))
-            .with_context(|| self.mirror.cannot_write())?;
-        Ok(true)
+        self.write(|update| update.retract(&table.schema)).map(|()| true)
+    }
+
+    /// Nothing more is staged, or the rows that a failed member has left over would pass for the next member's.
+    fn recover(&mut self, _: &Self::Entry, _: &anyhow::Error) -> anyhow::Result<Recovery> {
+        self.current = None;
+        Ok(Recovery::Continue)
     }
 
     fn end(&mut self, (name, _): &Self::Entry, outcome: Outcome<'_>) -> anyhow::Result<()> {
@@ -141,16 +138,27 @@ impl Sink for Round<'_> {
                 }
             }
         }
+        self.results.failed.extend(outcome.failure.map(|_| name.clone()));
         self.results.ended += 1;
         Ok(())
     }
 }
 
-impl Round<'_> {
+impl Attempt<'_> {
+    fn write<E: Into<anyhow::Error>>(
+        &mut self,
+        step: impl FnOnce(&mut Update<'_>) -> Result<(), E>,
+    ) -> anyhow::Result<()> {
+        let outcome = self.current.as_mut().map_or(Ok(()), step);
+        outcome.map_err(|error| error.into().context(self.mirror.cannot_write()))
+    }
+
     fn accept(&mut self, update: Update<'_>) -> io::Result<()> {
-        let Stock { copy, damaged, text_columns, missing_column, .. } = &*update.stock.clone();
+        let Inventory { copy, damaged, text_columns, missing_column, .. } =
+            &*update.inventory.clone();
         self.results.narrowed.extend(missing_column.clone().map(|it| (copy.name.clone(), it)));
-        let difference = match self.mirror.manifest.copy_of(&copy.name) {
+        let old = self.mirror.manifest.copy_of(&copy.name);
+        let difference = match old {
             None => Some("it has no copy"),
             Some(old) if old.fields != copy.fields => Some("its columns have changed"),
             Some(_) if !damaged.is_empty() => {
@@ -169,7 +177,10 @@ impl Round<'_> {
             }
         }
         if !self.is_check {
-            self.results.copies.insert(copy.name.clone(), Some(update.finish(self.mirror)?));
+            let new = update.finish(self.mirror)?;
+            self.results
+                .changes
+                .extend((old != Some(&new)).then(|| (copy.name.clone(), Some(new))));
         }
         Ok(())
     }

@@ -14,7 +14,7 @@ use super::folder::{Folder, sha256};
 use super::manifest::{DataFile, Kind, TableCopy};
 use super::parquet::{self, Field};
 
-pub struct Stock {
+pub struct Inventory {
     /// It has no files.
     pub copy: TableCopy,
     pub fields: Vec<Field>,
@@ -23,7 +23,7 @@ pub struct Stock {
     /// One that the old copy has, and the catalog no longer shows.
     pub missing_column: Option<String>,
     /// The intact ones that have those fields. Staged ones come first, since they are newer.
-    pub files: Vec<Stocked>,
+    pub files: Vec<StoredFile>,
     /// The published files that are missing or have been changed.
     pub damaged: Vec<PathBuf>,
     /// By schema.
@@ -39,13 +39,13 @@ struct Known {
 }
 
 #[derive(Clone)]
-pub struct Stocked {
+pub struct StoredFile {
     pub path: PathBuf,
     pub file: DataFile,
     pub is_published: bool,
 }
 
-impl Stock {
+impl Inventory {
     /// `unfit` names columns that must be text, beside those that earlier runs found.
     pub fn take(
         mirror: &Folder,
@@ -104,7 +104,7 @@ impl Stock {
             text_columns,
             files: Vec::new(),
         };
-        let mut stock = Self {
+        let mut inventory = Self {
             copy,
             fields,
             text_columns: as_text,
@@ -115,7 +115,7 @@ impl Stock {
         };
         let copies = staged.iter().map(|it| (it, false)).chain(old.map(|it| (it, true)));
         for (copy, is_published) in copies {
-            if copy.fields != stock.copy.fields {
+            if copy.fields != inventory.copy.fields {
                 continue;
             }
             for file in copy.files.iter().cloned() {
@@ -124,25 +124,25 @@ impl Stock {
                 } else {
                     mirror.staged(name, &file.sha256)
                 };
-                stock.add(Stocked { path, file, is_published });
+                inventory.add(StoredFile { path, file, is_published });
             }
         }
-        Ok(stock)
+        Ok(inventory)
     }
 
-    fn add(&mut self, stocked: Stocked) {
-        let is_intact = sha256(&stocked.path).is_ok_and(|it| it == stocked.file.sha256);
-        if !is_intact && !stocked.is_published {
+    fn add(&mut self, stored: StoredFile) {
+        let is_intact = sha256(&stored.path).is_ok_and(|it| it == stored.file.sha256);
+        if !is_intact && !stored.is_published {
             return;
         }
-        for (index, piece) in stocked.file.pieces.iter().enumerate() {
+        for (index, piece) in stored.file.pieces.iter().enumerate() {
             if let Some(range) = piece.range.clone() {
                 let Known { ranges, places } = self.known.entry(piece.schema.clone()).or_default();
                 ranges.push(if is_intact { range } else { range.lost() });
                 places.push((self.files.len(), index));
             }
         }
-        if is_intact { self.files.push(stocked) } else { self.damaged.push(stocked.path) }
+        if is_intact { self.files.push(stored) } else { self.damaged.push(stored.path) }
     }
 }
 
@@ -156,13 +156,13 @@ pub fn lost_column(table: &TableName, column: &str) -> anyhow::Error {
 /// A table, or a member of a merged one.
 pub struct Source {
     pub table: Table,
-    pub stock: Arc<Stock>,
+    pub inventory: Arc<Inventory>,
 }
 
 impl Source {
     /// The indexes of the file and the piece that have one of its [`Selection::ranges`].
     pub fn place_of(&self, range: usize) -> (usize, usize) {
-        self.stock.known[&*self.table.name.schema].places[range]
+        self.inventory.known[&*self.table.name.schema].places[range]
     }
 }
 
@@ -177,6 +177,6 @@ impl Selection for Source {
     }
 
     fn ranges(&self) -> Option<&[KeyRange]> {
-        Some(self.stock.known.get(&*self.table.name.schema).map_or(&[], |it| &it.ranges))
+        Some(self.inventory.known.get(&*self.table.name.schema).map_or(&[], |it| &it.ranges))
     }
 }

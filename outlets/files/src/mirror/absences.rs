@@ -12,7 +12,7 @@ use super::folder::Folder;
 use super::manifest::{Kind, TableCopy};
 
 #[derive(Default)]
-pub struct Departures {
+pub struct Absences {
     /// Their copies are to be removed.
     pub dropped: HashSet<TableName>,
     /// Their copies stay as they are, and they fail.
@@ -38,7 +38,7 @@ pub async fn find(
     mirror: &Folder,
     tables: &ReadableTables,
     session: &Session,
-) -> anyhow::Result<Departures> {
+) -> anyhow::Result<Absences> {
     let filter = &session.source().filter;
     let subjects: HashSet<_> = tables.subjects.iter().map(Subject::name).collect();
     let selected: HashSet<_> = tables.names().collect();
@@ -57,7 +57,7 @@ pub async fn find(
         None => Fate::FilteredOut,
     };
 
-    let mut departures = Departures::default();
+    let mut absences = Absences::default();
     for copy in copies {
         let (name, is_read) = (&copy.name, subjects.contains(&copy.name));
         let loss = |source: TableName| match fate(&source) {
@@ -80,16 +80,16 @@ pub async fn find(
         };
         if let Some(cause) = copy.sources().find_map(loss) {
             let message = format!("the copy of {name} is left as it was, because {cause}");
-            departures.stale.push((name.clone(), Failure::new(FailureKind::Permission, message)));
+            absences.stale.push((name.clone(), Failure::new(FailureKind::Permission, message)));
         } else if !is_read {
             if !mirror.has(&copy.folder) || copy.sources().all(|it| fate(&it) == Fate::Gone) {
-                departures.dropped.insert(name.clone());
+                absences.dropped.insert(name.clone());
             } else {
-                departures.unselected.push(name.clone());
+                absences.unselected.push(name.clone());
             }
         }
     }
-    Ok(departures)
+    Ok(absences)
 }
 
 async fn fates(names: &[TableName], session: &Session) -> anyhow::Result<HashMap<TableName, Fate>> {
