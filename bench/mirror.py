@@ -44,10 +44,10 @@ class Mirror:
 
             def after_changing(condition: str) -> tuple[Run, float]:
                 """Also gives the share of the bytes that were written anew. The table ends as it began."""
-                before, negate = files_in(folder), f"UPDATE s.t SET quantity = -quantity WHERE {condition}"
-                self.engine.run(server.url, [negate])
+                before, flip = files_in(folder), f"UPDATE s.t SET quantity = -1 - quantity WHERE {condition}"
+                self.engine.run(server.url, [flip])
                 outcome, after = update(), files_in(folder)
-                self.engine.run(server.url, [negate])
+                self.engine.run(server.url, [flip])
                 update()
                 return outcome, sum(size for _, _, size in after - before) / sum(size for _, _, size in after)
 

@@ -119,7 +119,7 @@ impl<'t> Refresh<'t> {
             let had_all_rows = |it: &KeyRange| !it.secured && !it.fingerprint.is_empty();
             if self.is_secured && self.earlier.iter().any(had_all_rows) {
                 return Err(FailureKind::Permission.with_fix(
-                    "it has got row-level security, and the rows that this hides would look deleted",
+                    "it now has row-level security, and the rows that this hides would look deleted",
                     "use a login that bypasses it, or to copy just the rows that this one sees, delete the table's folder",
                 ));
             }

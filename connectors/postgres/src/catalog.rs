@@ -130,9 +130,11 @@ impl SystemCatalog for PostgresCatalog {
     }
 
     async fn partitions(&self) -> anyhow::Result<Vec<(TableName, TableName)>> {
-        let name = |row: &Row, at| anyhow::Ok(TableName::new(row.text(at)?, row.text(at + 1)?));
-        let decode = |row: &Row| Ok((name(row, 0)?, name(row, 2)?));
-        self.transaction.query(include_str!("../sql/partitions.sql"), &[], decode).await
+        self.transaction.query(include_str!("../sql/partitions.sql"), &[], pair_of_names).await
+    }
+
+    async fn heirs(&self) -> anyhow::Result<Vec<(TableName, TableName)>> {
+        self.transaction.query(include_str!("../sql/heirs.sql"), &[], pair_of_names).await
     }
 
     async fn refusal_of(&self, trials: &[(&TableName, &str)]) -> anyhow::Result<Option<String>> {
@@ -169,4 +171,9 @@ impl Connection for PostgresCatalog {
     async fn close(&self) {
         self.transaction.close().await;
     }
+}
+
+fn pair_of_names(row: &Row) -> anyhow::Result<(TableName, TableName)> {
+    let name = |at| anyhow::Ok(TableName::new(row.text(at)?, row.text(at + 1)?));
+    Ok((name(0)?, name(2)?))
 }

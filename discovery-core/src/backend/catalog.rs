@@ -85,6 +85,11 @@ pub trait SystemCatalog: Connection {
         Ok(Vec::new())
     }
 
+    /// Each table that inherits from another, with that other, whose views show its rows too.
+    async fn heirs(&self) -> anyhow::Result<Vec<(TableName, TableName)>> {
+        Ok(Vec::new())
+    }
+
     /// Has the server check a condition on each table, without reading or waiting long for any. Returns
     /// why it refuses one, in words that quote no row. No other request is in flight meanwhile.
     async fn refusal_of(&self, _trials: &[(&TableName, &str)]) -> anyhow::Result<Option<String>> {

@@ -154,7 +154,10 @@ fn a_view_may_only_pass_a_withheld_column_on(db: &Database) {
         )
         .failure();
     }
-    let refused = read(db, &["--where=users: id > 1", "--where=*: id > 0", "--table=same"]);
+    let refused = read(
+        db,
+        &["--where=users: id > 1", "--where=*: id > 0", "--where=s*: id > 0", "--table=same"],
+    );
     assert_contains(&refused.failure(), &["may show rows of"]);
 }
 
@@ -188,8 +191,14 @@ fn a_partition_needs_the_rules_of_its_root(db: &Database) {
     }
     db.run(r#"CREATE VIEW part AS SELECT ip AS x FROM events_1; CREATE VIEW listed AS SELECT x FROM events e(id, x);
               CREATE TABLE "a""b" (ip text); CREATE VIEW quoted AS SELECT ip AS x FROM "a""b""#);
-    for (view, table) in [("part", "events"), ("listed", "events"), ("quoted", "a\"b")] {
-        let refused = read(db, &["--table", view, &format!("--exclude-column={table}.ip")]);
+    db.run("CREATE TABLE parent (ip text); CREATE TABLE child () INHERITS (parent); CREATE VIEW family AS SELECT ip AS x FROM parent");
+    for (view, table) in
+        [("part", "events"), ("listed", "events"), ("quoted", "a\"b"), ("family", "child")]
+    {
+        let refused = read(
+            db,
+            &["--table", view, "--where=*: 1 = 1", &format!("--exclude-column={table}.ip")],
+        );
         assert_contains(refused.error(), &["may show the withheld column"]);
     }
 }

@@ -23,7 +23,17 @@ pub(super) struct Lineage<'l> {
     carriers: HashMap<&'l TableName, BTreeMap<&'l str, (&'l TableName, &'l str)>>,
 }
 
-pub(super) fn says_all_is_safe(rule: &TableRule) -> bool {
+pub(super) fn is_vouched_for(view: &TableName, filter: &Filter) -> bool {
+    filter.rules.of(view).iter().any(|rule| is_meant_for(view, rule) && says_all_is_safe(rule))
+}
+
+/// A wildcard may have been written for other tables, so only the view's own name shows that someone has looked at it.
+fn is_meant_for(view: &TableName, rule: &TableRule) -> bool {
+    let [glob, name] = [&*rule.tables, &view.table].map(|it| it.replace('\\', ""));
+    glob.strip_suffix(&name).is_some_and(|schema| schema.is_empty() || schema.ends_with('.'))
+}
+
+fn says_all_is_safe(rule: &TableRule) -> bool {
     rule.condition.as_ref().is_some_and(|it| it.replace(' ', "") == "1=1")
 }
 
@@ -84,9 +94,9 @@ impl<'l> Lineage<'l> {
                 self.views.get(name).into_iter().flat_map(|it| &it.tables)
             {
                 let rules = self.filter.rules.of(table);
-                // A glob that takes in the table too says nothing of its other conditions.
-                let has_its_own =
-                    own.iter().any(|it| it.condition.is_some() && !rules.iter().contains(it));
+                let has_its_own = own.iter().any(|it| {
+                    it.condition.is_some() && is_meant_for(view, it) && !rules.iter().contains(it)
+                });
                 let is_missed = |it: &&TableRule| {
                     it.condition.is_some() && !says_all_is_safe(it) && !own.iter().contains(it)
                 };

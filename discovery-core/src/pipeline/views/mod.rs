@@ -11,7 +11,7 @@ use futures::TryStreamExt;
 use itertools::Itertools;
 use tracing::warn;
 
-use self::lineage::{Lineage, View, says_all_is_safe};
+use self::lineage::{Lineage, View, is_vouched_for};
 use self::query::Query;
 use super::{Depth, chunks};
 use crate::backend::{Scope, SystemCatalog};
@@ -27,15 +27,15 @@ pub(super) async fn check(
     filter: &Filter,
     listed: &[ListedTable],
 ) -> anyhow::Result<()> {
-    let is_vouched_for = |it: &ListedTable| filter.rules.of(&it.name).iter().any(says_all_is_safe);
     let selected = listed.iter().filter(|it| it.kind == TableKind::View);
-    let selected =
-        selected.filter(|it| filter.judge(it).is_included() && !is_vouched_for(it)).collect_vec();
+    let selected = selected
+        .filter(|it| filter.judge(it).is_included() && !is_vouched_for(&it.name, filter))
+        .collect_vec();
     if selected.is_empty() {
         return Ok(());
     }
     let all = catalog.list(Scope { schemas: &[], kind_matters: &|_| true }).await?;
-    let names = Names::new(&all, &catalog.partitions().await?, filter);
+    let names = Names::new(&all, &catalog.partitions().await?, &catalog.heirs().await?, filter);
     let views = fetch_views(catalog, &names, selected.clone()).await?;
     let withheld =
         fetch_withheld(catalog, filter, views.values().flat_map(|it| &it.tables).copied()).await?;
@@ -44,7 +44,7 @@ pub(super) async fn check(
     let leaks =
         selected.iter().filter_map(|view| lineage.leak(&view.name)).take(MOST_LEAKS).join("; ");
     if !leaks.is_empty() {
-        let fix = "add that rule, or exclude the view, or if it is safe as it is, say so with --where 'VIEW: 1 = 1'";
+        let fix = "add a table rule for that, or exclude the view, or if it is safe as it is, give it the condition 1 = 1 under its own name";
         return Err(FailureKind::Configuration.with_fix(leaks, fix));
     }
     let hidden =
@@ -64,18 +64,24 @@ struct Names<'t> {
     by_table: HashMap<String, Vec<&'t ListedTable>>,
     /// The tables that have rules, and are no views.
     ruled: Vec<&'t ListedTable>,
-    /// For a root table or a partition, those of the `ruled` ones that hold the same rows.
+    /// For a table, those of the `ruled` ones whose rows it has too, by partitioning or inheritance.
     relatives: HashMap<TableName, Vec<&'t ListedTable>>,
 }
 
 impl<'t> Names<'t> {
-    fn new(all: &'t [ListedTable], partitions: &[(TableName, TableName)], filter: &Filter) -> Self {
+    fn new(
+        all: &'t [ListedTable],
+        partitions: &[(TableName, TableName)],
+        heirs: &[(TableName, TableName)],
+        filter: &Filter,
+    ) -> Self {
         let ruled = all
             .iter()
             .filter(|it| it.kind != TableKind::View && !filter.rules.of(&it.name).is_empty());
         let by_name: HashMap<_, _> = ruled.clone().map(|it| (&it.name, it)).collect();
         let pairs =
             partitions.iter().flat_map(|(partition, root)| [(partition, root), (root, partition)]);
+        let pairs = pairs.chain(heirs.iter().map(|(heir, ancestor)| (ancestor, heir)));
         Self {
             by_table: all.iter().into_group_map_by(|it| it.name.table.to_lowercase()),
             ruled: ruled.collect(),
