@@ -29,5 +29,5 @@ pub use rules::FilterError;
 pub(crate) use search::ColumnSearch;
 pub use settings::FilterSettings;
 pub use table_rules::{Matched, TableRules};
-pub(crate) use unmatched::{UnmatchedColumns, near_misses, nearest};
+pub(crate) use unmatched::{MOST_PROBLEMS, UnmatchedColumns, near_misses, nearest, nearest_table};
 pub use verdict::{Reason, Verdict};

@@ -9,10 +9,12 @@ use regex_syntax::ast::{Ast, ClassSet, ClassSetItem, RepetitionKind};
 
 use super::rules::{FilterError, Rules, Usage};
 use super::{Filter, glob};
-use crate::model::{ListedTable, TableDetails, TableName};
+use crate::model::{ListedTable, Owner, TableDetails, TableName};
 
 /// No one reads about more.
-const MOST_PROBLEMS: usize = 20;
+pub(crate) const MOST_PROBLEMS: usize = 20;
+/// Of the tables among which the nearest name is sought.
+const MOST_CANDIDATES: usize = 2_000;
 /// Of an entry that matches nothing with a name. So many take a few seconds.
 const MOST_COMPARISONS: usize = 2_000_000;
 /// On the Jaro-Winkler scale, on which `salary` has just over this with `salaries`.
@@ -111,6 +113,14 @@ pub(crate) fn nearest<'n>(word: &str, names: impl Iterator<Item = &'n str>) -> O
     };
     let scored = names.map(|name| (likeness(name), name));
     scored.max_by(|(a, x), (b, y)| a.total_cmp(b).then(y.cmp(x))).map(|(_, name)| name)
+}
+
+/// The user's table that `schema.table`, or a bare name, was most likely meant for.
+pub(crate) fn nearest_table<'t>(entry: &str, tables: &'t [ListedTable]) -> Option<&'t TableName> {
+    let mut names = tables.iter().filter(|it| it.owner == Owner::User).map(|it| &it.name);
+    let candidates = names.clone().map(|name| &*name.table).unique().take(MOST_CANDIDATES);
+    let closest = nearest(entry.rsplit('.').next()?, candidates)?;
+    names.find(|name| &*name.table == closest)
 }
 
 /// The exclusions of schemas and tables that match nothing, but resemble something that is selected.

@@ -4,12 +4,11 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use futures::TryStreamExt;
-use itertools::Itertools;
 
 use super::{Depth, chunks};
-use crate::backend::{CHUNK_SIZE, SystemCatalog};
-use crate::filter::{Filter, nearest};
-use crate::model::{FailureKind, ListedTable, Owner};
+use crate::backend::SystemCatalog;
+use crate::filter::{Filter, nearest_table};
+use crate::model::{FailureKind, ListedTable};
 
 const SETTING: &str = "tables (--table)";
 
@@ -52,13 +51,9 @@ fn absence(index: usize, filter: &Filter, listed: &[ListedTable]) -> anyhow::Err
         (Some(table), _) => format!("{} is left out: {}", table.name, filter.judge(table)),
         (None, Some(table)) => format!("{} differs only in case, quotes or spaces", table.name),
         (None, None) => {
-            let names =
-                listed.iter().filter(|it| it.owner == Owner::User).map(|it| &*it.name.table);
-            let hint = nearest(
-                entry.rsplit('.').next().unwrap_or(entry),
-                names.unique().take(20 * CHUNK_SIZE),
-            );
-            let hint = hint.map(|name| format!(" (the nearest is {name:?})")).unwrap_or_default();
+            let hint =
+                nearest_table(entry, listed).map(|it| format!(" (the nearest is {:?})", it.table));
+            let hint = hint.unwrap_or_default();
             format!(
                 "give its exact name{hint}, and check the filters of schemas and the login's grants"
             )

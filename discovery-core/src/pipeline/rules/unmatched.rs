@@ -8,12 +8,9 @@ use futures::TryStreamExt;
 use itertools::Itertools;
 
 use crate::backend::{CHUNK_SIZE, SystemCatalog};
-use crate::filter::{Filter, TableRules, nearest};
+use crate::filter::{Filter, MOST_PROBLEMS, TableRules, nearest, nearest_table};
 use crate::model::{ListedTable, Owner, TableRule};
 use crate::pipeline::{Depth, chunks};
-
-/// No one reads about more.
-const MOST_PROBLEMS: usize = 20;
 
 /// The search for the columns of the rules that share a glob.
 struct Search<'s> {
@@ -96,13 +93,9 @@ async fn fetch_columns(
 
 fn matches_no_table(rules: &TableRules, index: usize, tables: &[ListedTable]) -> String {
     let rule = &rules.groups[index].rules[0];
-    let names = || tables.iter().filter(|it| it.owner == Owner::User).map(|it| &it.name);
-    let meant = names().find(|name| rules.near_indexes_for(name).contains(&index)).or_else(|| {
-        let word = rule.tables.rsplit('.').next()?;
-        let closest =
-            nearest(word, names().map(|name| &*name.table).unique().take(20 * CHUNK_SIZE))?;
-        names().find(|name| &*name.table == closest)
-    });
+    let mut names = tables.iter().filter(|it| it.owner == Owner::User).map(|it| &it.name);
+    let meant = names.find(|name| rules.near_indexes_for(name).contains(&index));
+    let meant = meant.or_else(|| nearest_table(&rule.tables, tables));
     let hint = meant.map(|name| format!(" (the nearest is {name})")).unwrap_or_default();
     format!("{} matches no table{hint}", rule.label())
 }

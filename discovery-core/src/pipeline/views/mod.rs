@@ -15,12 +15,9 @@ use self::lineage::{Lineage, View, is_vouched_for};
 use self::query::Query;
 use super::{Depth, chunks};
 use crate::backend::{Scope, SystemCatalog};
-use crate::filter::Filter;
+use crate::filter::{Filter, MOST_PROBLEMS};
 use crate::model::structure::{Categories, Category, HIDDEN};
 use crate::model::{Exposure, FailureKind, ListedTable, TableKind, TableName, counted};
-
-/// No one reads about more.
-const MOST_LEAKS: usize = 20;
 
 pub(super) async fn check(
     catalog: &Arc<dyn SystemCatalog>,
@@ -42,7 +39,7 @@ pub(super) async fn check(
     let lineage = Lineage::new(filter, &views, &withheld);
 
     let leaks =
-        selected.iter().filter_map(|view| lineage.leak(&view.name)).take(MOST_LEAKS).join("; ");
+        selected.iter().filter_map(|view| lineage.leak(&view.name)).take(MOST_PROBLEMS).join("; ");
     if !leaks.is_empty() {
         let fix = "add a table rule for that, or exclude the view, or if it is safe as it is, give it the condition 1 = 1 under its own name";
         return Err(FailureKind::Configuration.with_fix(leaks, fix));

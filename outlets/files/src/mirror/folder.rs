@@ -136,8 +136,8 @@ impl Folder {
     }
 
     /// Each table's entries in the journal, the newest first.
-    pub fn staged_entries(&self) -> io::Result<HashMap<TableName, Vec<TableCopy>>> {
-        let journal = unless_missing(fs::read(self.journal()))?.unwrap_or_default();
+    pub fn staged_entries(&self) -> anyhow::Result<HashMap<TableName, Vec<TableCopy>>> {
+        let journal = read_if_present(&self.journal())?.unwrap_or_default();
         let entries = journal
             .rsplit(|&byte| byte == b'\n')
             .filter_map(|line| serde_json::from_slice(line).ok());

@@ -19,7 +19,7 @@ mod update;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{bail, ensure};
 use discovery_core::backend::Snapshot;
 use discovery_core::{Retries, Session, TableName};
 use itertools::Itertools;
@@ -141,11 +141,7 @@ impl Mirror {
             for (_, failure) in stale {
                 failures.record(failure.clone().into());
             }
-            let staged = if is_check {
-                HashMap::new()
-            } else {
-                mirror.staged_entries().context("cannot read the journal")?
-            };
+            let staged = if is_check { HashMap::new() } else { mirror.staged_entries()? };
             let mut attempt = Attempt {
                 mirror,
                 names,
