@@ -1,3 +1,3 @@
-SELECT table_schema, table_name, table_type, engine, create_time, create_options LIKE '%partitioned%'
+SELECT table_schema, table_name, table_type, engine, create_time, create_options LIKE '%partitioned%', {tablespace}
 FROM {source} information_schema.tables
 WHERE {condition}

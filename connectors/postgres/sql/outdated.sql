@@ -14,6 +14,15 @@ WHERE pid = pg_backend_pid() AND locktype = 'relation' AND relation >= 16384 AND
         -- It has become a partition, or lost one.
         OR NOT relispartition AND pg_partition_root(oid) <> oid
         OR EXISTS (SELECT FROM pg_inherits WHERE inhparent = relation AND {is_superseded})
+        -- It has begun to inherit from another table that was read, which marks all their common columns.
+        OR EXISTS (SELECT FROM pg_attribute WHERE attrelid = relation AND attnum > 0 AND {is_superseded})
+           AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = relation)
+           AND EXISTS (
+               SELECT FROM pg_locks parent JOIN pg_class p ON p.oid = parent.relation
+               WHERE parent.pid = pg_backend_pid() AND p.relkind = 'r' AND p.oid >= 16384 AND p.oid <> pg_class.oid
+                 AND NOT EXISTS (
+                     SELECT attname FROM pg_attribute WHERE attrelid = p.oid AND attnum > 0 AND NOT attisdropped
+                     EXCEPT SELECT attname FROM pg_attribute WHERE attrelid = pg_class.oid AND {is_superseded}))
         -- This login now sees other rows of it.
         OR row_security_active(relation)
            AND (NOT relrowsecurity OR EXISTS (SELECT FROM pg_policy WHERE polrelid = relation AND {is_superseded}))

@@ -19,6 +19,8 @@ pub struct Definition {
     pub caveats: Vec<&'static str>,
     /// Changes with the policies of row-level security that choose its rows. It is empty if none do.
     pub policies: String,
+    /// Changes with the condition that those policies make, where a snapshot hides a new one.
+    pub row_filter: String,
     /// Why no snapshot covers its rows, and how to get one. These words follow the table's name too.
     pub without_snapshot: Option<&'static str>,
     pub extent: Extent,
@@ -81,8 +83,8 @@ impl Definition {
 
     /// Whether a page that was planned for an `earlier` definition is still right.
     pub fn is_like(&self, earlier: &Self) -> bool {
-        (&self.columns, &self.storage, &self.policies)
-            == (&earlier.columns, &earlier.storage, &earlier.policies)
+        (&self.columns, &self.storage, &self.policies, &self.row_filter)
+            == (&earlier.columns, &earlier.storage, &earlier.policies, &earlier.row_filter)
             && earlier.unique_keys.iter().all(|key| self.unique_keys.contains(key))
     }
 

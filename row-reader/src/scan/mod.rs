@@ -70,6 +70,8 @@ pub struct Scan<'t> {
     was_finished: bool,
     has_restarted: bool,
     may_restart: bool,
+    /// As the definition had it for the first row.
+    row_filter: String,
     /// The warnings that have been given, so that none is repeated.
     caveats: HashSet<&'static str>,
 }
@@ -120,6 +122,7 @@ impl<'t> Scan<'t> {
             was_finished: false,
             has_restarted: false,
             may_restart: true,
+            row_filter: String::new(),
             caveats: HashSet::new(),
         }
     }

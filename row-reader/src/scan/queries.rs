@@ -25,8 +25,9 @@ impl<'t> Scan<'t> {
     ) -> anyhow::Result<Plan<'t>> {
         let (table, definition, key) =
             (self.table(), transaction.definition(slot), self.key_columns());
-        // No snapshot shows these by itself: a swap before it took the place of a lost one, and the end of row-level security.
+        // No snapshot shows these by itself: a swap before it took the place of a lost one, and some changes of row-level security.
         let has_other_rows = is_replaced(&self.bookmark.storage, &definition.storage)
+            || self.row_filter != definition.row_filter
             || !self.caveats.iter().all(|it| definition.caveats.contains(it));
         if snapshots.scope != Snapshot::Page && self.delivered > 0 && has_other_rows {
             return Err(FailureKind::outdated());
@@ -64,6 +65,7 @@ impl<'t> Scan<'t> {
         if let Some(selected) = selected {
             self.bookmark.columns = selected;
             self.bookmark.policies.clone_from(&definition.policies);
+            self.row_filter.clone_from(&definition.row_filter);
             if self.pass.is_none() {
                 self.bookmark.storage.clone_from(&definition.storage);
             }

@@ -12,6 +12,9 @@ pub(super) async fn ask(
     connection: &mut Conn,
     statements: &[impl AsRef<str>],
 ) -> anyhow::Result<Vec<Vec<Row>>> {
+    if statements.is_empty() {
+        return Ok(Vec::new());
+    }
     let sql = statements.iter().map(AsRef::as_ref).join(";\n");
     let mut results = connection.query_iter(sql).await.map_err(errors::of_rows)?;
     let mut answers = Vec::new();

@@ -1,15 +1,17 @@
 //! Reads rows in the text protocol.
 
+mod ddl_counts;
 mod decode;
 mod exchange;
 mod expressions;
-mod partition_ids;
+mod lookup;
 mod probes;
 mod query;
 mod receiver;
 mod relation;
 mod settled_time;
 mod snapshot;
+mod table_ids;
 mod text_order;
 mod transaction;
 mod zones;
@@ -22,9 +24,10 @@ use jiff::tz::TimeZone;
 use mysql_async::prelude::Queryable;
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
 
+use self::lookup::Lookup;
 use self::snapshot::Snapshot;
 use self::transaction::{Link, MysqlPageTransaction, Settings};
-use self::zones::Zones;
+use self::zones::{UTC, Zones};
 use crate::connect::Dialer;
 use crate::errors;
 
@@ -41,13 +44,14 @@ impl MysqlReader {
         let sql = include_str!("../../sql/row_session.sql");
         let prepare = async {
             connection.query_drop(sql).await.map_err(errors::of_rows)?;
-            Zones::ask(&mut connection, zone).await.map_err(errors::of_rows)
+            let zones = Zones::ask(&mut connection, zone).await.map_err(errors::of_rows)?;
+            Ok((Lookup::new(&mut connection, dialect, zones.for_computing == UTC).await?, zones))
         };
-        let zones = dialer.server.in_time(prepare).await?;
+        let (lookup, zones) = dialer.server.in_time(prepare).await?;
         Ok(Self {
             connection_id: connection.id(),
             link: Some(Link { connection, snapshot: None, partition_ids: None }).into(),
-            settings: Settings { dialect, zones, watchdog: dialer.server.watchdog(), dialer },
+            settings: Settings { lookup, zones, watchdog: dialer.server.watchdog(), dialer },
         })
     }
 
@@ -61,7 +65,7 @@ impl MysqlReader {
 impl Reader for MysqlReader {
     async fn begin_snapshot(&self, _: Option<&str>) -> anyhow::Result<()> {
         let Link { connection, snapshot, .. } = &mut *self.link().await?;
-        let begin = Snapshot::begin(connection, self.settings.dialect, snapshot.take());
+        let begin = Snapshot::begin(connection, self.settings.lookup, snapshot.take());
         *snapshot = Some(self.settings.watchdog.guard(begin).await??);
         Ok(())
     }

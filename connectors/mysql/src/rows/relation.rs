@@ -19,8 +19,6 @@ pub(super) const PARTITIONS: Template = Template::new(include_str!("../../sql/pa
 const RECENT_PARTITIONS: usize = 4;
 /// A view has no engine.
 const WITH_SNAPSHOTS: [&str; 4] = ["InnoDB", "ROCKSDB", "SEQUENCE", ""];
-const WITHOUT_SNAPSHOTS: &str =
-    "has a storage engine without snapshots, such as MyISAM; convert such tables to InnoDB";
 
 pub(super) struct Relation {
     pub name: TableName,
@@ -38,12 +36,7 @@ pub(super) struct Relation {
 
 impl Relation {
     /// Picks its own from the answers to [`COLUMNS`], [`INDEX_PARTS`] and [`STORAGE`].
-    pub fn among(
-        answers: &[Vec<Row>],
-        table: &TableName,
-        is_in_utc: bool,
-        is_in_snapshot: bool,
-    ) -> Self {
+    pub fn among(answers: &[Vec<Row>], table: &TableName, is_in_utc: bool) -> Self {
         // The server also returns tables whose names differ only in case or accents.
         let is_own = |row: &&Row| row.text(1) == *table.table && row.text(0) == *table.schema;
         let [columns, index_parts, mut storage] =
@@ -55,11 +48,12 @@ impl Relation {
         // A table that needs a zone of its own cannot share a session with others.
         let extent = if is_local { Extent::Derived } else { Extent::Stored };
         let mut definition = definition(&columns, &index_parts, extent);
-        let lacks_snapshots = storage.iter().any(|row| !WITH_SNAPSHOTS.contains(&&*row.text(3)));
-        definition.without_snapshot =
-            (is_in_snapshot && lacks_snapshots).then_some(WITHOUT_SNAPSHOTS);
         // Nothing else tells a table from its successor.
-        definition.storage = storage.iter().map(|row| row.text(4)).collect();
+        definition.storage = storage
+            .iter()
+            .flat_map(|row| [4, 6].map(|at| row.optional_text(at)))
+            .flatten()
+            .join(" ");
         Self {
             name: table.clone(),
             definition,
@@ -85,6 +79,14 @@ impl Relation {
     /// When its definition was written, in UTC. Empty for a view.
     pub fn defined(&self) -> String {
         self.storage.iter().map(|row| row.text(4)).collect()
+    }
+
+    pub fn is_view(&self) -> bool {
+        self.storage.as_ref().is_some_and(|row| row.text(2) == "VIEW")
+    }
+
+    pub fn lacks_snapshots(&self) -> bool {
+        self.storage.as_ref().is_some_and(|row| !WITH_SNAPSHOTS.contains(&&*row.text(3)))
     }
 
     pub fn is_partitioned(&self) -> bool {

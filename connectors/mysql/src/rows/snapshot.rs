@@ -8,7 +8,8 @@
 //! - a partition is dropped, or on MySQL emptied;
 //! - on MySQL 5.7, a table is emptied;
 //! - two columns trade names;
-//! - on MariaDB, a partition is exchanged, or a rebuild or a new index was under way when the snapshot began.
+//! - on MariaDB, a partition is exchanged, or a rebuild or a new index was under way when the snapshot began;
+//! - any of these happens beneath a view.
 
 use std::collections::HashSet;
 
@@ -17,25 +18,26 @@ use discovery_core::{FailureKind, TableName};
 use itertools::Itertools;
 use mysql_async::Conn;
 
+use super::ddl_counts::{DDL_COUNTS, DdlCounts};
 use super::exchange::ask;
-use super::partition_ids::PartitionIds;
+use super::lookup::{Lookup, Sources, VIEW_QUERIES};
 use super::probes::Probes;
 use super::relation::{Relation, STORAGE};
+use super::table_ids::TableIds;
 use super::zones::UTC;
 use crate::connect::Dialer;
 use crate::dialect::Dialect;
 use crate::row::Row;
-use crate::targeting::{Targeting, Template, identifier, qualified};
+use crate::targeting::{Template, identifier, qualified};
 
 pub(super) const END_OF_PAGE: &str = "ROLLBACK TO SAVEPOINT page";
-pub(super) const DDL_COUNTS: &str = "SHOW GLOBAL STATUS WHERE variable_name IN ('Com_alter_table', 'Com_create_view', 'Com_rename_table', 'Com_truncate')";
 const TABLES_IN_USE: &str = "SHOW OPEN TABLES WHERE In_use > 0";
 const COLUMN_PLACES: Template = Template::new(include_str!("../../sql/column_places.sql"));
-const VIEW_QUERIES: Template = Template::new(include_str!("../../sql/view_queries.sql"));
-const UPDATE_TIMES: Template = Template::new(include_str!("../../sql/update_times.sql"));
+const WITHOUT_SNAPSHOTS: &str =
+    "has a storage engine without snapshots, such as MyISAM; convert such tables to InnoDB";
 
 pub(super) struct Snapshot {
-    dialect: Dialect,
+    lookup: Lookup,
     /// In UTC and whole seconds, as the catalog spells times.
     began: String,
     counts: DdlCounts,
@@ -44,58 +46,31 @@ pub(super) struct Snapshot {
     /// Whether a page has been read under it.
     is_used: bool,
     probes: Probes,
-    partitions: PartitionIds,
+    ids: TableIds,
     /// A second connection, which is opened if the catalog has to be seen from outside the snapshot.
     pub outside: Option<Conn>,
-}
-
-/// How many statements of each kind the server has begun.
-#[derive(Default, PartialEq, Eq)]
-struct DdlCounts {
-    alters: u64,
-    views: u64,
-    renames: u64,
-    truncations: u64,
-}
-
-impl DdlCounts {
-    fn of(rows: &[Row]) -> Self {
-        let count = |name: &str| {
-            rows.iter()
-                .find(|it| it.text(0) == name)
-                .and_then(|it| it.text(1).parse().ok())
-                .unwrap_or(0)
-        };
-        Self {
-            alters: count("Com_alter_table"),
-            views: count("Com_create_view"),
-            renames: count("Com_rename_table"),
-            truncations: count("Com_truncate"),
-        }
-    }
 }
 
 impl Snapshot {
     /// Takes the place of `last`, if the connection has one.
     pub async fn begin(
         connection: &mut Conn,
-        dialect: Dialect,
+        lookup: Lookup,
         last: Option<Self>,
     ) -> anyhow::Result<Self> {
-        let (outside, partitions) = last.map(|it| (it.outside, it.partitions)).unzip();
-        let partitions = match partitions.filter(|it| !it.is_stale) {
+        let (outside, ids) = last.map(|it| (it.outside, it.ids)).unzip();
+        let ids = match ids.filter(|it| !it.is_stale) {
             Some(known) => known,
-            None if dialect == Dialect::MariaDb => PartitionIds::fetch(connection, dialect).await?,
-            None => PartitionIds::UNKNOWN,
+            None => TableIds::for_snapshot(connection, lookup.dialect).await?,
         };
         let mut snapshot = Self {
-            dialect,
+            lookup,
             began: String::new(),
             counts: DdlCounts::default(),
             busy: HashSet::new(),
             is_used: false,
             probes: Probes::default(),
-            partitions,
+            ids,
             outside: outside.flatten(),
         };
         snapshot.take(connection).await?;
@@ -104,8 +79,7 @@ impl Snapshot {
             return Ok(snapshot);
         }
         // A busy table that was defined just now would pass for one that is rebuilt.
-        let statements =
-            [format!("SET time_zone = '{UTC}'"), snapshot.targeting().query(STORAGE, &busy)];
+        let statements = [format!("SET time_zone = '{UTC}'"), lookup.query(STORAGE, &busy)];
         if ask(connection, &statements).await?[1].iter().any(|row| *row.text(4) == *snapshot.began)
         {
             snapshot.take_in_next_second(connection).await?;
@@ -129,7 +103,7 @@ impl Snapshot {
     }
 
     async fn take(&mut self, connection: &mut Conn) -> anyhow::Result<()> {
-        let is_dictionary = matches!(self.dialect, Dialect::Dictionary { .. });
+        let is_dictionary = matches!(self.lookup.dialect, Dialect::Dictionary { .. });
         let in_use = if is_dictionary { "DO 0" } else { TABLES_IN_USE };
         let statements = [
             "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ",
@@ -157,70 +131,85 @@ impl Snapshot {
         relations: &mut [Relation],
         counts: &[Row],
     ) -> anyhow::Result<()> {
-        let counts = DdlCounts::of(counts);
+        let ddl = DdlCounts::of(counts).since(self.counts);
         ensure!(relations.iter().all(|it| it.storage.is_some()), FailureKind::outdated());
         self.is_used = true;
-        let is_redefined = self.probes.is_redefined(connection, relations).await?;
-        let tables = relations.iter().map(|it| &it.name).unique().collect_vec();
-        if self.dialect == Dialect::MariaDb && counts.alters != self.counts.alters {
-            self.partitions.check(connection, relations).await?;
+        if self.probes.is_redefined(connection, relations).await? {
+            let may_be_emptied = self.lookup.dialect == Dialect::Mysql57 && ddl.truncations > 0;
+            ensure!(!may_be_emptied, FailureKind::outdated());
+            relations.iter_mut().try_for_each(|it| check_altered(it, ddl))?;
         }
-        if self.dialect == Dialect::Mysql57 && counts.truncations != self.counts.truncations {
-            ensure!(!is_redefined, FailureKind::outdated());
-            self.check_emptied(connection, &tables).await?;
-        }
-        if is_redefined {
-            relations.iter_mut().try_for_each(|it| self.check_altered(it, &counts))?;
-        }
-        if !matches!(self.dialect, Dialect::Dictionary { .. }) {
-            relations.iter_mut().try_for_each(|it| self.check_by_time(it, &counts))?;
-        } else if counts != self.counts {
-            self.compare_catalogs(connection, dialer, relations, &counts).await?;
-        }
-        if self.dialect != Dialect::MariaDb {
-            try_partitions(connection, relations).await?;
+        self.check_tables(connection, dialer, relations, ddl).await?;
+        for relation in relations {
+            let mut lacks_snapshots = relation.lacks_snapshots();
+            if relation.is_view() {
+                let mut sources = self.lookup.sources(connection, &relation.name).await?;
+                self.check_sources(connection, dialer, &mut sources, ddl).await?;
+                lacks_snapshots = sources.relations.iter().any(Relation::lacks_snapshots);
+            }
+            relation.definition.without_snapshot = lacks_snapshots.then_some(WITHOUT_SNAPSHOTS);
         }
         Ok(())
+    }
+
+    async fn check_sources(
+        &mut self,
+        connection: &mut Conn,
+        dialer: &Dialer,
+        Sources { relations, has_unknown }: &mut Sources,
+        ddl: DdlCounts,
+    ) -> anyhow::Result<()> {
+        let truncations = if self.lookup.dialect == Dialect::Mysql57 { ddl.truncations } else { 0 };
+        if *has_unknown && ddl.alters + ddl.renames + truncations > 0 {
+            return Err(FailureKind::Outdated.with_fix(
+                "some table was altered after the snapshot began, and this view may read it",
+                "try again, or use --snapshot table; unless the view calls a routine, SHOW VIEW and SELECT on its tables show which it reads",
+            ));
+        }
+        if !relations.is_empty() {
+            self.check_tables(connection, dialer, relations, ddl).await?;
+        }
+        ensure!(relations.iter().all(|it| it.alterations == 0), FailureKind::outdated());
+        Ok(())
+    }
+
+    async fn check_tables(
+        &mut self,
+        connection: &mut Conn,
+        dialer: &Dialer,
+        relations: &mut [Relation],
+        ddl: DdlCounts,
+    ) -> anyhow::Result<()> {
+        match self.lookup.dialect {
+            Dialect::MariaDb => {
+                if ddl.alters > 0 {
+                    self.ids.check_partitions(connection, relations).await?;
+                }
+                relations.iter_mut().try_for_each(|it| self.check_by_time(it, ddl))
+            }
+            Dialect::Mysql57 => {
+                if ddl.truncations > 0 {
+                    self.ids.check_emptied(connection, relations).await?;
+                }
+                relations.iter_mut().try_for_each(|it| self.check_by_time(it, ddl))?;
+                try_partitions(connection, relations).await
+            }
+            Dialect::Dictionary { .. } => {
+                if ddl.may_have_changed_a_table() {
+                    self.compare_catalogs(connection, dialer, relations, ddl).await?;
+                }
+                try_partitions(connection, relations).await
+            }
+        }
     }
 
     /// For MariaDB and MySQL 5.7, whose catalog is today's, and has the time at which a table's
     /// definition was last written or renamed.
-    fn check_by_time(&self, relation: &mut Relation, now: &DdlCounts) -> anyhow::Result<()> {
+    fn check_by_time(&self, relation: &mut Relation, ddl: DdlCounts) -> anyhow::Result<()> {
         let defined = relation.defined();
-        let may_be_replaced =
-            self.busy.contains(&relation.name) || now.renames != self.counts.renames;
+        let may_be_replaced = self.busy.contains(&relation.name) || ddl.renames > 0;
         ensure!(defined < self.began || !may_be_replaced, FailureKind::outdated());
-        if defined > self.began { self.check_altered(relation, now) } else { Ok(()) }
-    }
-
-    /// A table that was emptied shows no rows, although it has been filled since.
-    async fn check_emptied(
-        &self,
-        connection: &mut Conn,
-        tables: &[&TableName],
-    ) -> anyhow::Result<()> {
-        let first_rows =
-            tables.iter().map(|it| format!("SELECT NULL FROM {} LIMIT 1", qualified(it)));
-        let statements =
-            first_rows.chain([self.targeting().query(UPDATE_TIMES, tables)]).collect_vec();
-        let mut answers = ask(connection, &statements).await?;
-        let updates = answers.pop().unwrap_or_default();
-        for (&table, _) in tables.iter().zip(answers).filter(|(_, rows)| rows.is_empty()) {
-            let is_filled = |row: &Row| {
-                TableName::new(row.text(0), row.text(1)) == *table && *row.text(2) >= *self.began
-            };
-            ensure!(!updates.iter().any(is_filled), FailureKind::outdated());
-        }
-        Ok(())
-    }
-
-    /// Takes a table whose definition is newer than the snapshot. That may be only its comment.
-    fn check_altered(&self, relation: &mut Relation, now: &DdlCounts) -> anyhow::Result<()> {
-        relation.alterations = now.alters.saturating_sub(self.counts.alters);
-        let may_have_other_rows = relation.is_partitioned() && relation.alterations > 0
-            || now.renames != self.counts.renames;
-        ensure!(!may_have_other_rows, FailureKind::outdated());
-        Ok(())
+        if defined > self.began { check_altered(relation, ddl) } else { Ok(()) }
     }
 
     /// For MySQL 8 and later, where a transaction sees the catalog of its snapshot.
@@ -229,11 +218,11 @@ impl Snapshot {
         connection: &mut Conn,
         dialer: &Dialer,
         relations: &mut [Relation],
-        counts: &DdlCounts,
+        ddl: DdlCounts,
     ) -> anyhow::Result<()> {
         let tables = relations.iter().map(|it| &it.name).unique().collect_vec();
         let [storage, columns, views] =
-            [STORAGE, COLUMN_PLACES, VIEW_QUERIES].map(|it| self.targeting().query(it, &tables));
+            [STORAGE, COLUMN_PLACES, VIEW_QUERIES].map(|it| self.lookup.query(it, &tables));
         let statements = [format!("SET time_zone = '{UTC}'"), storage, columns, views];
         let outside = match self.outside.take() {
             Some(outside) => outside,
@@ -244,12 +233,12 @@ impl Snapshot {
             ask(self.outside.insert(outside), &statements)
         );
         let (then, now) = (then?, now?);
-        // These are the engines, the columns with their places, and the views' queries.
+        // These are the engines and files, the columns with their places, and the views' queries.
         let shape = |answers: &[Vec<Row>]| {
             answers
                 .iter()
                 .flatten()
-                .map(|row| [0, 1, 2, 3].map(|at| row.text(at).into_owned()))
+                .map(|row| [0, 1, 2, 3, 6].map(|at| row.text(at).into_owned()))
                 .sorted()
                 .collect_vec()
         };
@@ -262,15 +251,19 @@ impl Snapshot {
                     .any(|then| [0, 1, 4].iter().all(|&at| then.text(at) == today.text(at)))
             };
             if !now[1].iter().any(is_unchanged) {
-                self.check_altered(relation, counts)?;
+                check_altered(relation, ddl)?;
             }
         }
         Ok(())
     }
+}
 
-    fn targeting(&self) -> Targeting<'static> {
-        Targeting { dialect: self.dialect, schema_sizes: None }
-    }
+/// Takes a table whose definition is newer than the snapshot. That may be only its comment.
+fn check_altered(relation: &mut Relation, ddl: DdlCounts) -> anyhow::Result<()> {
+    relation.alterations = ddl.alters;
+    let may_have_other_rows = relation.is_partitioned() && ddl.alters > 0 || ddl.may_have_swapped();
+    ensure!(!may_have_other_rows, FailureKind::outdated());
+    Ok(())
 }
 
 /// A query for a range of keys passes over a partition that the server would refuse by itself.
@@ -280,9 +273,5 @@ async fn try_partitions(connection: &mut Conn, relations: &[Relation]) -> anyhow
             format!("SELECT NULL FROM {} PARTITION ({}) LIMIT 1", qualified(name), identifier(it))
         })
     });
-    let statements = first_rows.unique().collect_vec();
-    if !statements.is_empty() {
-        ask(connection, &statements).await?;
-    }
-    Ok(())
+    ask(connection, &first_rows.unique().collect_vec()).await.map(drop)
 }

@@ -9,20 +9,20 @@ use mysql_async::Conn;
 use mysql_async::prelude::Queryable;
 use tokio::sync::MappedMutexGuard;
 
-use super::exchange::ask;
+use super::ddl_counts::DDL_COUNTS;
 use super::expressions::Expressions;
-use super::partition_ids::PartitionIds;
+use super::lookup::Lookup;
 use super::query;
 use super::receiver::Receiver;
-use super::relation::{COLUMNS, INDEX_PARTS, PARTITIONS, Relation, STORAGE};
-use super::snapshot::{DDL_COUNTS, END_OF_PAGE, Snapshot};
+use super::relation::Relation;
+use super::snapshot::{END_OF_PAGE, Snapshot};
+use super::table_ids::TableIds;
 use super::text_order::TextOrder;
 use super::zones::{UTC, Zones};
 use crate::connect::Dialer;
-use crate::dialect::Dialect;
 use crate::errors;
 use crate::row::Row;
-use crate::targeting::{Targeting, text_literal};
+use crate::targeting::text_literal;
 
 /// MySQL 8 sorts whole JSON and spatial values, and fails if its buffer cannot hold several. A
 /// buffer that always sufficed would let every sort of a large table fill the server's memory.
@@ -32,7 +32,7 @@ const COMMIT: &str = "COMMIT AND NO CHAIN NO RELEASE";
 
 /// What holds for every transaction of one connection.
 pub(super) struct Settings {
-    pub dialect: Dialect,
+    pub lookup: Lookup,
     pub zones: Zones,
     pub dialer: Dialer,
     pub watchdog: Watchdog,
@@ -42,7 +42,7 @@ pub(super) struct Link {
     pub connection: Conn,
     pub snapshot: Option<Snapshot>,
     /// For cursors, once one has asked.
-    pub partition_ids: Option<PartitionIds>,
+    pub partition_ids: Option<TableIds>,
 }
 
 /// If a page fails, it lasts until the next one begins or the connection closes.
@@ -68,35 +68,16 @@ impl<'r> MysqlPageTransaction<'r> {
             if snapshot.is_some() { END_OF_PAGE } else { "START TRANSACTION" }.into(),
         ];
         statements.extend(tables.iter().copied().map(query::lock));
-        let preliminaries = statements.len();
-
-        let targeting = Targeting { dialect: settings.dialect, schema_sizes: None };
-        let distinct = tables.iter().copied().unique().collect_vec();
-        statements.extend([COLUMNS, INDEX_PARTS, STORAGE].map(|it| targeting.query(it, &distinct)));
         statements.extend(snapshot.is_some().then(|| DDL_COUNTS.into()));
 
-        let (is_in_utc, is_in_snapshot) = (settings.zones.for_computing == UTC, snapshot.is_some());
-        let fetch = async |connection: &mut Conn| {
-            let mut answers = ask(connection, &statements).await?.split_off(preliminaries);
-            let among = |table| Relation::among(&answers, table, is_in_utc, is_in_snapshot);
-            let mut relations = tables.iter().copied().map(among).collect_vec();
-            let partitioned = relations.iter_mut().filter(|it| it.is_partitioned()).collect_vec();
-            if !partitioned.is_empty() {
-                let names = partitioned.iter().map(|it| &it.name).unique().collect_vec();
-                let rows = ask(connection, &[targeting.query(PARTITIONS, &names)]).await?.concat();
-                for relation in partitioned {
-                    relation.learn_partitions(&rows);
-                }
-            }
-            anyhow::Ok((relations, answers.split_off(3).concat()))
-        };
-        let (mut relations, mut counts) = fetch(connection).await?;
+        let Settings { lookup, dialer, .. } = settings;
+        let (mut relations, mut counts) = lookup.relations(connection, &statements, tables).await?;
         if let Some(snapshot) = snapshot {
             if snapshot.is_too_early_for(&relations) {
                 snapshot.take_in_next_second(connection).await?;
-                (relations, counts) = fetch(connection).await?;
+                (relations, counts) = lookup.relations(connection, &statements, tables).await?;
             }
-            snapshot.check(connection, &settings.dialer, &mut relations, &counts).await?;
+            snapshot.check(connection, dialer, &mut relations, &counts).await?;
         }
         Ok(Self { settings, link, relations })
     }
@@ -178,7 +159,7 @@ impl PageTransaction for MysqlPageTransaction<'_> {
         let Relation { name, partitions, .. } = &self.relations[table];
         let Link { connection, partition_ids, .. } = &mut *self.link;
         if partition_ids.is_none() && !partitions.is_empty() {
-            let fetch = PartitionIds::fetch(connection, self.settings.dialect);
+            let fetch = TableIds::of_partitions(connection, self.settings.lookup.dialect);
             *partition_ids = Some(self.settings.watchdog.guard(fetch).await??);
         }
         let known = partition_ids.iter().cartesian_product(partitions);

@@ -17,6 +17,7 @@ use futures::future::try_join_all;
 use itertools::Itertools;
 
 pub(crate) use self::definitions::{show_each, unless_refused};
+pub(crate) use self::properties::dependencies;
 pub(crate) use self::references::references;
 pub(crate) use self::sizes::sizes;
 use crate::dialect::Dialect;

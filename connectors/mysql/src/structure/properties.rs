@@ -86,7 +86,7 @@ fn view(structure: &mut Structure, row: &Row, _: Dialect) {
 }
 
 /// MariaDB and MySQL 5.7 do not record them, but every server prints a table with its database.
-fn dependencies(query: &str) -> Vec<Dependency> {
+pub(crate) fn dependencies(query: &str) -> Vec<Dependency> {
     let is_name = |token: &Token<'_>| token.kind == TokenKind::Name;
     let mut tokens = QUOTING.read(query);
     tokens.push(Token::new(TokenKind::Symbol, ";"));

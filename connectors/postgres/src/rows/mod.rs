@@ -10,6 +10,7 @@ mod floats;
 mod partitions;
 mod query;
 mod relation;
+mod row_filter;
 mod selection;
 mod snapshot;
 pub(crate) mod spelling;

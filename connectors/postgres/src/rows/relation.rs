@@ -10,8 +10,8 @@ use itertools::{Itertools, izip};
 use tokio_postgres::types::Type;
 
 use super::snapshot::with_superseded;
-use super::spelling;
 use super::transaction::ReadTransaction;
+use super::{row_filter, spelling};
 use crate::link::Parameter;
 use crate::row::Row;
 
@@ -101,6 +101,9 @@ impl Relation {
                 .filter(|it| it.id == table)
                 .try_for_each(|it| it.add_index(row))?;
         }
+        if transaction.is_in_snapshot {
+            Self::learn_row_filters(transaction, tables, &sources, &mut relations).await?;
+        }
         // Such a table is always read by itself, so the locks are its own and those of what it reads.
         if let ([source], [relation]) = (&sources[..], &mut relations[..])
             && source.may_be_foreign
@@ -115,6 +118,24 @@ impl Relation {
             relation.definition.without_snapshot = found.first().map(|()| FOREIGN);
         }
         Ok(relations)
+    }
+
+    /// A view is read by one query, so its rows cannot be chosen in two ways.
+    async fn learn_row_filters(
+        transaction: &ReadTransaction<'_>,
+        tables: &[&TableName],
+        sources: &[Source],
+        relations: &mut [Self],
+    ) -> anyhow::Result<()> {
+        let (secured, relations): (Vec<_>, Vec<_>) = izip!(tables, sources, relations)
+            .filter(|(_, source, _)| !source.is_view && !source.policies.is_empty())
+            .map(|(&name, _, it)| ((name, it.inheritance == Inheritance::Parts), it))
+            .unzip();
+        for (relation, filter) in izip!(relations, row_filter::fetch(transaction, &secured).await?)
+        {
+            relation.definition.row_filter = filter;
+        }
+        Ok(())
     }
 
     /// A query that gives a row if one of the page's columns no longer has the values or the order that

@@ -2,6 +2,7 @@
 
 use std::thread;
 
+use itertools::Itertools;
 use serde_json::json;
 
 use super::{Folder, between_pages, create, fill, when_reading};
@@ -31,7 +32,9 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             [
                 harmless_migrations_leave_the_old_rows,
                 a_change_without_a_rewrite_is_noticed,
-                a_view_depends_on_its_tables
+                a_view_depends_on_its_tables,
+                a_new_policy_fails_its_table,
+                a_new_heir_fails_a_view_of_its_parent,
             ]
         ),
         on_servers!(
@@ -39,7 +42,10 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             [
                 a_rebuild_that_was_under_way_loses_no_row,
                 an_exchanged_partition_fails_its_table,
-                rolling_partitions_are_no_replacement
+                rolling_partitions_are_no_replacement,
+                a_position_does_not_lead_into_a_twin,
+                a_table_is_checked_before_its_first_page,
+                a_view_fails_with_the_tables_beneath_it,
             ]
         ),
         on_servers(
@@ -197,7 +203,7 @@ fn an_exchanged_partition_fails_its_table(db: &Database) {
 
 fn a_position_does_not_lead_into_another_table(db: &Database) {
     let [_, anew, _, swap] = &replacements(db)[..] else { panic!() };
-    // MySQL 8 cannot tell apart two tables that were made in one second.
+    // MySQL 8 cannot tell apart two tables that were made in one second, and share a file.
     let swap = &format!(
         "DROP TABLE spare; {}; {swap}",
         anew.replace("DROP TABLE t; ", "").replace(" t ", " spare ")
@@ -211,6 +217,15 @@ fn a_position_does_not_lead_into_another_table(db: &Database) {
         assert_contains(&folder.read(&config, &flags).succeeded().stderr, &["from its beginning"]);
         assert!(folder.column("t", "v").unwrap().ends_with(NEW.unwrap()), "{sql}");
     }
+}
+
+fn a_position_does_not_lead_into_a_twin(db: &Database) {
+    create_twins(db);
+    let (folder, config) = (Folder::of(db), db.config(json!({})));
+    folder.read(&config, "--table z --state STATE --limit 5").succeeded();
+    db.run("RENAME TABLE z TO old, spare TO z, old TO spare");
+    folder.read(&config, "--table z --state STATE").succeeded();
+    assert!(folder.column("z", "v").unwrap().ends_with(NEW.unwrap()));
 }
 
 fn rolling_partitions_are_no_replacement(db: &Database) {
@@ -341,6 +356,102 @@ fn a_view_that_is_pointed_elsewhere_fails(db: &Database) {
         "--include-views --table-pattern t|v",
     );
     assert_contains(&run.failure(), &[".v: it was emptied"]);
+}
+
+/// Only the first hundred tables have a page read at the start.
+fn a_table_is_checked_before_its_first_page(db: &Database) {
+    create(db, "t", 1);
+    db.run(&(0..100).map(|n| format!("CREATE TABLE u{n} (id int)")).join("; "));
+    let login = db.create_login();
+    db.run(&format!("GRANT SELECT ON {}.* TO {login}", db.name));
+    let accounts = [json!({}), json!({"user": login, "password": login})];
+    for (change, account) in [
+        "TRUNCATE z",
+        "RENAME TABLE z TO old, spare TO z, old TO spare",
+        "DROP TABLE z; ALTER TABLE spare RENAME TO z",
+    ]
+    .into_iter()
+    .cartesian_product(accounts)
+    {
+        create_twins(db);
+        let config = overlay(between_pages(db, "t", &format!("DO SLEEP(1); {change}")), account);
+        let run = Folder::of(db).read(&config, "--exclude-table-pattern spare");
+        assert_contains(&run.failure(), &[".z: ", "after the snapshot began"]);
+    }
+}
+
+/// `z` and `spare` are made in the same second, each in a file of its own as by default.
+fn create_twins(db: &Database) {
+    db.run_with_file_per_table(&format!(
+        "DROP TABLE IF EXISTS z, spare; DO SLEEP(1 - MICROSECOND(NOW(6)) / 1e6);
+         CREATE TABLE z (id int PRIMARY KEY, v int); CREATE TABLE spare LIKE z; {}; {}",
+        fill("z", 1),
+        fill("spare", 2)
+    ));
+}
+
+fn a_view_fails_with_the_tables_beneath_it(db: &Database) {
+    create(db, "a", 1);
+    create_twins(db);
+    create(db, "t", 1);
+    db.run("CREATE VIEW inner_z AS SELECT * FROM z; CREATE VIEW v_z AS SELECT * FROM inner_z; CREATE VIEW v_a AS SELECT * FROM a");
+    let flags = "--include-views --table-pattern t|v_.*";
+    let swap = "RENAME TABLE z TO old, spare TO z, old TO spare";
+    for change in [swap, "TRUNCATE z"] {
+        let folder = Folder::of(db);
+        let run = folder.read(&between_pages(db, "t", change), flags);
+        assert_contains(&run.failure(), &["v_z: it was emptied"]);
+        assert_eq!(folder.column("v_a", "v").as_deref(), OLD);
+    }
+    let login = db.create_login();
+    db.run(&format!("GRANT SELECT ON {}.* TO {login}", db.name));
+    let config = overlay(between_pages(db, "t", swap), json!({"user": login, "password": login}));
+    assert_contains(&Folder::of(db).read(&config, flags).failure(), &["v_z: ", "SHOW VIEW"]);
+}
+
+fn a_new_heir_fails_a_view_of_its_parent(db: &Database) {
+    create_all(db);
+    db.run("CREATE VIEW v_z AS TABLE z; CREATE VIEW v_other AS SELECT a.* FROM a JOIN spare USING (id)");
+    let folder = Folder::of(db);
+    let change =
+        "CREATE INDEX ON a (v); ALTER TABLE a ALTER v SET DEFAULT 1; ALTER TABLE t INHERIT z";
+    let run =
+        folder.read(&between_pages(db, "t", change), "--include-views --table-pattern t|v_.*");
+    assert_contains(&run.failure(), &["v_z: it was emptied"]);
+    assert_eq!(folder.column("v_other", "v").as_deref(), OLD);
+}
+
+fn a_new_policy_fails_its_table(db: &Database) {
+    let login = db.create_login();
+    db.run(&format!(
+        "CREATE TABLE allowed (id int PRIMARY KEY); INSERT INTO allowed SELECT generate_series(1, 10);
+         CREATE FUNCTION least_id() RETURNS int STABLE LANGUAGE plpgsql AS 'BEGIN RETURN min(id) FROM allowed; END';
+         GRANT SELECT ON allowed TO {login}"
+    ));
+    let partitioned =
+        "PARTITION BY RANGE (id); CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (99)";
+    for (kind, growth) in
+        [("", ""), (partitioned, "CREATE TABLE high PARTITION OF t FOR VALUES FROM (99) TO (999)")]
+    {
+        db.run(&format!(
+            "DROP TABLE IF EXISTS t; CREATE TABLE t (id int PRIMARY KEY, v int) {kind}; {}; GRANT SELECT ON t TO {login};
+             ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+             CREATE POLICY own ON t USING (id >= least_id() AND id IN (SELECT id FROM allowed))",
+            fill("t", 1)
+        ));
+        let read = |change: &str| {
+            let account = json!({"user": login, "password": login});
+            Folder::of(db).read(&overlay(between_pages(db, "t", change), account), "--table t")
+        };
+        read(&format!(
+            "CREATE POLICY adding ON t FOR INSERT WITH CHECK (false); ANALYZE; {growth}"
+        ))
+        .succeeded();
+        for policy in ["fewer ON t AS RESTRICTIVE USING (id <> 7)", "more ON t USING (id = 12)"] {
+            let run = read(&format!("CREATE POLICY {policy}"));
+            assert_contains(&run.failure(), &["public.t: it was emptied"]);
+        }
+    }
 }
 
 fn a_change_of_row_security_fails_its_table(db: &Database) {

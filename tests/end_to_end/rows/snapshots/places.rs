@@ -79,7 +79,7 @@ fn a_table_without_snapshots_is_named_once(db: &Database) {
         );
         "foreign table"
     } else {
-        db.run("CREATE TABLE a (id int) ENGINE = MyISAM; CREATE TABLE b LIKE a; INSERT INTO a VALUES (1); INSERT INTO b VALUES (1)");
+        db.run("CREATE TABLE a (id int) ENGINE = MyISAM; CREATE VIEW b AS SELECT * FROM a; INSERT INTO a VALUES (1)");
         "convert such tables to InnoDB"
     };
     let read = |flags: &[&str]| {

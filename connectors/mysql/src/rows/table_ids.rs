@@ -1,0 +1,168 @@
+//! Notices what leaves no trace in the catalog: `EXCHANGE PARTITION`, and on MySQL 5.7 a `TRUNCATE`.
+//! Only InnoDB's own numbers for its tables show those, and a login needs `PROCESS` to see them.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::LazyLock;
+
+use anyhow::ensure;
+use discovery_core::backend::Partition;
+use discovery_core::{FailureKind, TableName};
+use itertools::Itertools;
+use mysql_async::Conn;
+use regex::Regex;
+
+use super::exchange::ask;
+use super::lookup::if_allowed;
+use super::relation::Relation;
+use crate::dialect::Dialect;
+use crate::row::Row;
+use crate::targeting::{qualified, text_literal};
+
+const PARTITIONS: &str = include_str!("../../sql/partition_ids.sql");
+const TABLES: &str = "information_schema.innodb_sys_tables";
+const GRANT_PROCESS: &str = "grant PROCESS, which shows whether it was this one, or try again";
+
+/// A file's name has an escape for each character that is not plain, by a table that only the server has.
+static ESCAPE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("@@@|@[0-9a-f]{4}|@..").expect("the pattern is valid"));
+
+/// The server goes through all its tables to list them, so one answer is used many times.
+#[derive(Default)]
+pub(super) struct TableIds {
+    /// The numbers of each partition, by its [`skeleton`]. `None` if the server does not tell.
+    known: Option<Numbers>,
+    /// A table gets a higher number than all others when it is emptied.
+    highest: Option<u64>,
+    /// Whether the next snapshot needs a new answer.
+    pub is_stale: bool,
+}
+
+type Numbers = HashMap<String, BTreeSet<String>>;
+
+impl TableIds {
+    /// As much as the checks of a snapshot need.
+    pub async fn for_snapshot(connection: &mut Conn, dialect: Dialect) -> anyhow::Result<Self> {
+        match dialect {
+            Dialect::MariaDb => Self::of_partitions(connection, dialect).await,
+            Dialect::Mysql57 => {
+                Ok(Self { highest: if_allowed(highest(connection).await)?, ..Self::default() })
+            }
+            Dialect::Dictionary { .. } => Ok(Self::default()),
+        }
+    }
+
+    pub async fn of_partitions(connection: &mut Conn, dialect: Dialect) -> anyhow::Result<Self> {
+        Ok(Self {
+            known: if_allowed(numbers(connection, &query(dialect)).await)?,
+            ..Self::default()
+        })
+    }
+
+    /// Without `PROCESS`, only its name tells a partition from another.
+    pub fn identify(&self, table: &TableName, partition: &str) -> Partition {
+        let key = skeleton(&[&table.schema, &table.table, partition]);
+        let numbers = self.known.iter().filter_map(|known| known.get(&key)).flatten();
+        Partition::new(partition.into(), &format!("{partition} {}", numbers.format(" ")))
+    }
+
+    /// For MariaDB. Call this if any table on the server has been altered since the snapshot began.
+    pub async fn check_partitions(
+        &mut self,
+        connection: &mut Conn,
+        relations: &[Relation],
+    ) -> anyhow::Result<()> {
+        let in_file_names =
+            |name: &str| format!("CAST(CONVERT({} USING filename) AS BINARY)", text_literal(name));
+        let is_own = |Relation { name, .. }: &Relation| {
+            let (schema, table) = (in_file_names(&name.schema), in_file_names(&name.table));
+            format!(
+                "CAST(SUBSTRING_INDEX(name, '#', 1) AS BINARY) = CONCAT({schema}, '/', {table})"
+            )
+        };
+        let condition = relations.iter().filter(|it| it.is_partitioned()).map(is_own).join(" OR ");
+        if condition.is_empty() {
+            return Ok(());
+        }
+        let Some(known) = &self.known else {
+            let cause = "one of its partitions may have been exchanged, since some table was altered after the snapshot began";
+            return Err(FailureKind::Outdated.with_fix(cause, GRANT_PROCESS));
+        };
+        let sql = format!("{} AND ({condition})", query(Dialect::MariaDb));
+        let are_known = (numbers(connection, &sql).await?.iter())
+            .all(|(key, now)| known.get(key).is_some_and(|then| now.is_subset(then)));
+        self.conclude(are_known)
+    }
+
+    /// For MySQL 5.7, where an emptied table shows no rows, even if it has been filled since. Call
+    /// this if any table on the server has been emptied since the snapshot began.
+    pub async fn check_emptied(
+        &mut self,
+        connection: &mut Conn,
+        relations: &[Relation],
+    ) -> anyhow::Result<()> {
+        let first_row = |it: &Relation| format!("SELECT NULL FROM {} LIMIT 1", qualified(&it.name));
+        let stored = relations.iter().filter(|it| !it.is_view()).collect_vec();
+        let answers = ask(connection, &stored.iter().copied().map(first_row).collect_vec()).await?;
+        let empty = stored.iter().zip(answers).filter(|(_, rows)| rows.is_empty());
+        let empty = empty.map(|(it, _)| skeleton(&[&it.name.schema, &it.name.table])).collect_vec();
+        if empty.is_empty() {
+            return Ok(());
+        }
+        let Some(then) = self.highest else {
+            let cause = "it shows no rows, and some table was emptied after the snapshot began";
+            return Err(FailureKind::Outdated.with_fix(cause, GRANT_PROCESS));
+        };
+        let sql = format!("SELECT name FROM {TABLES} WHERE table_id > {then}");
+        let newer = ask(connection, &[sql]).await?.concat();
+        let is_empty = |file: &Row| {
+            let table = unescape(&file.text(0))
+                .split(['/', '#'])
+                .next_array()
+                .map(|it: [_; 2]| skeleton(&it));
+            table.is_some_and(|it| empty.contains(&it))
+        };
+        self.conclude(!newer.iter().any(is_empty))
+    }
+
+    fn conclude(&mut self, is_unchanged: bool) -> anyhow::Result<()> {
+        self.is_stale |= !is_unchanged;
+        ensure!(is_unchanged, FailureKind::outdated());
+        Ok(())
+    }
+}
+
+async fn highest(connection: &mut Conn) -> anyhow::Result<u64> {
+    let rows = ask(connection, &[format!("SELECT MAX(table_id) FROM {TABLES}")]).await?.concat();
+    Ok(rows.iter().find_map(|row| row.text(0).parse().ok()).unwrap_or(0))
+}
+
+fn query(dialect: Dialect) -> String {
+    let is_dictionary = matches!(dialect, Dialect::Dictionary { .. });
+    PARTITIONS
+        .replace("{tables}", if is_dictionary { "innodb_tables" } else { "innodb_sys_tables" })
+}
+
+async fn numbers(connection: &mut Conn, sql: &str) -> anyhow::Result<Numbers> {
+    let rows = ask(connection, &[sql]).await?.concat();
+    let pairs = rows.iter().filter_map(|row| Some((of_file(&row.text(0))?, row.text(1).into())));
+    Ok(pairs.into_grouping_map().collect())
+}
+
+/// Takes `schema/table#p#partition`, and any subpartition after that.
+fn of_file(name: &str) -> Option<String> {
+    let name = unescape(name);
+    let (schema, table, _, partition) = name.split(['/', '#']).next_tuple()?;
+    Some(skeleton(&[schema, table, partition]))
+}
+
+fn unescape(name: &str) -> String {
+    let character = |found: &regex::Captures<'_>| if &found[0] == "@@@" { "" } else { "?" };
+    ESCAPE.replace_all(name, character).into()
+}
+
+/// What the names of a schema, a table and any partition have in common with that of their file. If two
+/// files share it, a change of one counts for both.
+fn skeleton(names: &[&str]) -> String {
+    let plain = |it: char| if it.is_ascii_alphanumeric() { it.to_ascii_lowercase() } else { '?' };
+    names.iter().map(|name| name.chars().map(plain).collect::<String>()).join("/")
+}
