@@ -4,7 +4,6 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use discovery_core::Engine;
-use flow_binding::Connector;
 use outlet_airbyte::Messages;
 use outlet_files::output::BUFFER_BYTES;
 
@@ -16,7 +15,7 @@ use crate::redact::redact;
 pub struct Args {
     /// The kind of database to serve
     #[arg(value_parser = engines::parser())]
-    engine: &'static Connector,
+    engine: &'static Engine,
 
     #[command(subcommand)]
     action: Action,
@@ -56,7 +55,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     // The log goes there too, and the standard handle's lock keeps their lines apart.
     let output = BufWriter::with_capacity(BUFFER_BYTES, io::stdout());
     let mut messages = Messages::new(output, redact);
-    let outcome = act(args.engine.engine, args.action, &mut messages).await;
+    let outcome = act(args.engine, args.action, &mut messages).await;
     if let Err(error) = &outcome {
         crate::interrupt::yield_to_signal().await;
         // If this cannot be sent, the exit code still tells.

@@ -3,6 +3,7 @@
 use std::{env, io};
 
 use anyhow::Context;
+use discovery_core::Engine;
 use flow_binding::Connector;
 use outlet_files::output::{Output, for_host};
 
@@ -12,12 +13,12 @@ use crate::engines;
 pub struct Args {
     /// The kind of database to serve
     #[arg(value_parser = engines::parser())]
-    engine: &'static Connector,
+    engine: &'static Engine,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let codec = env::var("FLOW_RUNTIME_CODEC").ok().filter(|name| !name.is_empty());
     let codec = codec.map(|name| name.parse()).transpose().context("FLOW_RUNTIME_CODEC")?;
-    let mut output = Output::stdout()?;
-    for_host(flow_connector::serve(args.engine, codec, io::stdin().lock(), output.writer()).await)
+    let (connector, mut output) = (Connector::of(args.engine)?, Output::stdout()?);
+    for_host(flow_connector::serve(&connector, codec, io::stdin().lock(), output.writer()).await)
 }

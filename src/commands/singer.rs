@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Context;
-use flow_binding::Connector;
+use discovery_core::Engine;
 use outlet_files::output::{Output, for_host};
 
 use super::host_files;
@@ -14,7 +14,7 @@ use crate::engines;
 pub struct Args {
     /// The kind of database to serve
     #[arg(value_parser = engines::parser())]
-    engine: &'static Connector,
+    engine: &'static Engine,
 
     /// The endpoint configuration
     #[arg(short, long, value_name = "FILE", required_unless_present = "about")]
@@ -42,7 +42,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let (engine, mut output) = (args.engine.engine, Output::stdout()?);
+    let (engine, mut output) = (args.engine, Output::stdout()?);
     if args.about {
         writeln!(output.writer(), "{:#}", outlet_singer::about(engine))?;
         return Ok(output.finish()?);

@@ -83,7 +83,7 @@ pub struct SourceOptions {
 
     /// The kind of database, for a --config that does not say; mysql alone uses ~/.my.cnf
     #[arg(long, hide_short_help = true, value_parser = engines::parser())]
-    engine: Option<&'static Connector>,
+    engine: Option<&'static Engine>,
 
     /// A shell command that prints the password or a token; it is run for each connection
     #[arg(long, hide_short_help = true, value_name = "CMD")]
@@ -137,15 +137,14 @@ impl SourceOptions {
         caller: Caller,
         choose: impl Fn(&Coverage) -> Coverage,
     ) -> anyhow::Result<Connected> {
-        let (connector, config) = naming::resolve(source, self.config.as_deref(), self.engine)?;
-        let (mut config, caller) = (self.add_to(connector.engine, config)?, self.caller(caller));
-        let engine = connector.engine;
-        match open(connector, &config, &caller, &choose).await {
+        let (engine, config) = naming::resolve(source, self.config.as_deref(), self.engine)?;
+        let (mut config, caller) = (self.add_to(engine, config)?, self.caller(caller));
+        match open(engine, &config, &caller, &choose).await {
             Err(error) if FailureKind::of(&error) == FailureKind::NoPassword => {
                 if !password::prompt(&mut config)? {
                     bail!("{error:#}; {}", password::where_to_put_one(engine));
                 }
-                open(connector, &config, &caller, &choose).await
+                open(engine, &config, &caller, &choose).await
             }
             outcome => outcome,
         }
@@ -157,14 +156,14 @@ impl SourceOptions {
         source: Option<&str>,
         choose: impl Fn(&Coverage) -> Coverage,
     ) -> anyhow::Result<(Source, &'static SqlDialect)> {
-        let (connector, config) = naming::resolve(source, self.config.as_deref(), self.engine)?;
-        let config = self.add_to(connector.engine, config)?;
-        let (source, ..) = configure(connector, &config, &self.caller(Caller::default()), choose)?;
-        Ok((source, &connector.engine.dialect))
+        let (engine, config) = naming::resolve(source, self.config.as_deref(), self.engine)?;
+        let config = self.add_to(engine, config)?;
+        let (source, ..) = configure(engine, &config, &self.caller(Caller::default()), choose)?;
+        Ok((source, &engine.dialect))
     }
 
     /// What the flags and any file select of a baseline. Only an engine can check a file, and it wants an address.
-    pub(super) fn for_baseline(&self, connector: &'static Connector) -> anyhow::Result<Source> {
+    pub(super) fn for_baseline(&self, engine: &'static Engine) -> anyhow::Result<Source> {
         let read = |path| {
             config_file::read(path).with_context(|| format!("cannot read {}", file_name(path)))
         };
@@ -173,8 +172,8 @@ impl SourceOptions {
         for required in ["address", "user"] {
             config.insert(required.into(), "unused".into());
         }
-        let config = self.add_to(connector.engine, config)?;
-        Ok(configure(connector, &config, &self.caller(Caller::default()), Coverage::whole)?.0)
+        let config = self.add_to(engine, config)?;
+        Ok(configure(engine, &config, &self.caller(Caller::default()), Coverage::whole)?.0)
     }
 
     fn caller(&self, caller: Caller) -> Caller {
@@ -208,24 +207,24 @@ pub fn at_the_command_line(caller: &Caller, password_command: Option<String>) ->
 }
 
 async fn open(
-    connector: &'static Connector,
+    engine: &'static Engine,
     config: &RawSettings,
     caller: &Caller,
     choose: impl Fn(&Coverage) -> Coverage,
 ) -> anyhow::Result<Connected> {
-    let (source, capture, asked) = configure(connector, config, caller, choose)?;
+    let (source, capture, asked) = configure(engine, config, caller, choose)?;
     let session = Session::new(source);
     session.connect().await?;
-    Ok(Connected { engine: connector.engine, session, capture, asked })
+    Ok(Connected { engine, session, capture, asked })
 }
 
 fn configure(
-    connector: &'static Connector,
+    engine: &'static Engine,
     config: &RawSettings,
     caller: &Caller,
     choose: impl Fn(&Coverage) -> Coverage,
 ) -> anyhow::Result<(Source, CaptureSettings, Coverage)> {
-    let engine = connector.engine;
+    let connector = Connector::of(engine)?;
     let configure = |config: RawSettings| {
         connector.configure(config.into(), caller).context("invalid configuration")
     };

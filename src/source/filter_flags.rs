@@ -7,7 +7,7 @@ use discovery_core::settings::{RawSettings, section};
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::engines::CONNECTORS;
+use crate::engines::ENGINES;
 
 const SCHEMAS: &str = "Filters of databases and schemas";
 const TABLES: &str = "Filters of tables and columns";
@@ -137,8 +137,7 @@ impl FilterFlags {
         ];
         let switches = switches.into_iter().filter(|&(_, is_on)| is_on).map(|(setting, _)| setting);
         if let Some(setting) = switches.clone().find(|setting| !engine.has_filter(setting)) {
-            let engines = CONNECTORS.iter().map(|connector| connector.engine);
-            let titles = engines.filter(|it| it.has_filter(setting)).map(|it| it.title);
+            let titles = ENGINES.iter().filter(|it| it.has_filter(setting)).map(|it| it.title);
             bail!("--{} applies only to {}", setting.replace('_', "-"), titles.format(" and "));
         }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, bail};
-use flow_binding::Connector;
+use discovery_core::Engine;
 use flow_schemas::diff::Bindings;
 use flow_schemas::saved::Saved;
 use outlet_pages::folder::Folder;
@@ -31,7 +31,7 @@ fn read_folder(path: &Path) -> anyhow::Result<Box<Baseline>> {
     whole.context("it has no baseline; make one with `describe --format json --output-dir`")
 }
 
-pub fn connector_of(heading: &Heading) -> anyhow::Result<&'static Connector> {
+pub fn engine_of(heading: &Heading) -> anyhow::Result<&'static Engine> {
     engines::named(&heading.engine)
         .context("the baseline is of an engine that this program lacks; upgrade sql-discover")
 }

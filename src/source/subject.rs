@@ -59,8 +59,8 @@ impl SourceOptions {
         let Saved::Baseline(baseline) = saved::read(path.as_ref()).context(NO_DATABASE)? else {
             bail!("SOURCE is a file of bindings; save a baseline with `describe --format json`");
         };
-        let connector = saved::connector_of(&baseline.heading)?;
-        let (source, dialect) = (self.for_baseline(connector)?, &connector.engine.dialect);
+        let engine = saved::engine_of(&baseline.heading)?;
+        let (source, dialect) = (self.for_baseline(engine)?, &engine.dialect);
         Ok(Some((Subject::saved(*baseline, &source, dialect)?, dialect)))
     }
 }

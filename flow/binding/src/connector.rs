@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use anyhow::bail;
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use discovery_core::{Engine, TableName};
@@ -22,6 +23,15 @@ pub struct Connector {
 }
 
 impl Connector {
+    pub fn of(engine: &'static Engine) -> anyhow::Result<Self> {
+        match engine.name {
+            "postgres" => Ok(Self::postgres(engine)),
+            "mysql" => Ok(Self::mysql(engine)),
+            "sqlserver" => Ok(Self::sql_server(engine)),
+            name => bail!("there is no connector for {name}"),
+        }
+    }
+
     pub const fn postgres(engine: &'static Engine) -> Self {
         let row_stamp = || RowStamp {
             properties: vec![
@@ -59,7 +69,7 @@ impl Connector {
         }
     }
 
-    pub const fn sql_server(engine: &'static Engine) -> Self {
+    const fn sql_server(engine: &'static Engine) -> Self {
         let row_stamp = || RowStamp {
             properties: vec![
                 ("lsn", json!({"type": "string"})),

@@ -23,9 +23,13 @@ const ORIGIN: &str = "user.sql-discover.origin";
 const SHARD: &str = "user.sql-discover.shard";
 
 /// Takes the answer to a request for a lock. Some file systems have no locks, which is no reason to stop.
+pub fn is_held(answer: &Result<(), TryLockError>) -> bool {
+    matches!(answer, Err(TryLockError::WouldBlock))
+}
+
 pub fn check_lock(answer: &Result<(), TryLockError>, path: &Path) -> anyhow::Result<()> {
     ensure!(
-        !matches!(answer, Err(TryLockError::WouldBlock)),
+        !is_held(answer),
         "another read is writing to {}; wait for that, or stop it",
         path.display()
     );

@@ -5,6 +5,7 @@ use discovery_core::backend::Caller;
 use discovery_core::filter::{Filter, FilterSettings};
 use discovery_core::structure::Categories;
 use discovery_core::{Depth, Retries, TableName};
+use flow_binding::Connector;
 use flow_binding::{Discovery, NamedBinding, with_publication};
 use flow_schemas::diff::Bindings;
 use flow_schemas::saved::Saved;
@@ -12,7 +13,7 @@ use schema_tools::baseline::{Baseline, Coverage, Heading};
 use schema_tools::diff::{Database, Place, SchemaMap, Side, Unread};
 use tracing::warn;
 
-use crate::engines::{self, CONNECTORS};
+use crate::engines::{self, ENGINES};
 use crate::source::{Connected, SourceOptions, names_a_database, saved};
 use crate::terminal::Progress;
 
@@ -120,13 +121,14 @@ fn could_hold(Heading { engine, coverage, .. }: &Heading, table: &TableName) -> 
     let is_extensions = engine == "postgres"
         && matches!(&*table.schema, "cron" | "pglogical")
         && !coverage.filters.include_schemas.iter().any(|it| **it == *table.schema);
-    coverage.includes_bookkeeping
-        || !(is_extensions || engines::named(engine).is_some_and(|it| (it.is_bookkeeping)(table)))
+    let connector = engines::named(engine).and_then(|it| Connector::of(it).ok());
+    let is_bookkeeping = connector.is_some_and(|it| (it.is_bookkeeping)(table));
+    coverage.includes_bookkeeping || !(is_extensions || is_bookkeeping)
 }
 
 fn of_baseline(Baseline { heading, tables, objects }: Baseline) -> anyhow::Result<Database> {
-    let connector = saved::connector_of(&heading)?;
-    let (side, dialect) = (Side { tables, objects, ..Side::default() }, &connector.engine.dialect);
+    let engine = saved::engine_of(&heading)?;
+    let (side, dialect) = (Side { tables, objects, ..Side::default() }, &engine.dialect);
     Ok(Database {
         side,
         dialect,
@@ -142,7 +144,7 @@ fn of_baseline(Baseline { heading, tables, objects }: Baseline) -> anyhow::Resul
 
 fn of_bindings(bindings: Bindings, by_column: bool) -> anyhow::Result<Database> {
     let known = |dialect| bindings.types_known_to(dialect);
-    let [first, others @ ..] = CONNECTORS.map(|it| &it.engine.dialect);
+    let [first, others @ ..] = ENGINES.map(|it| &it.dialect);
     let dialect =
         others.into_iter().fold(first, |best, it| if known(it) > known(best) { it } else { best });
     let (product, coverage, covers, given, allows_unmatched, session, unread) = Default::default();

@@ -16,7 +16,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use self::report::Reporter;
 use crate::cli::local_path;
-use crate::engines::CONNECTORS;
+use crate::engines::ENGINES;
 use crate::exit::Ending;
 use crate::interrupt;
 use crate::redact::file_name;
@@ -113,7 +113,8 @@ pub async fn run(args: Args) -> anyhow::Result<Ending> {
     let options = Options { catalog, capture, dry_run, check, prune, adopt, infer, split, every };
     let configure =
         Box::new(move |engine: &_, config| configure(engine, config, password_command.clone()));
-    let mut job = match Job::start(options, Host { connectors: &CONNECTORS, configure }) {
+    let connectors = ENGINES.into_iter().map(Connector::of).collect::<Result<_, _>>()?;
+    let mut job = match Job::start(options, Host { connectors, configure }) {
         Ok(job) => job,
         Err(error) => {
             let mut report = Report::default();

@@ -3,15 +3,16 @@
 //! The driver hands over 8 KiB at a time and then waits. If each of those woke the thread that
 //! writes documents, both threads would spend much of their time waiting for each other.
 
-use std::pin::pin;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 
-use futures::future::{MaybeDone, maybe_done};
+use futures::future::{self, BoxFuture};
 use futures::{FutureExt, TryStreamExt};
+use itertools::Itertools;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio_postgres::types::{FromSql, Type};
-use tokio_postgres::{Error, Row};
+use tokio_postgres::{Error, Row, RowStream};
 
 use crate::link::{Link, Parameter};
 
@@ -23,7 +24,7 @@ const BATCH_VALUES: usize = 7000;
 
 /// Consecutive rows of one statement.
 pub(super) struct Batch {
-    /// The statement's index among those that were sent together.
+    /// The statement's index among the selects that were sent together.
     pub statement: usize,
     rows: usize,
     bytes: Vec<u8>,
@@ -90,57 +91,74 @@ impl Batch {
         Ok(())
     }
 
+    async fn fill(&mut self, mut rows: Pin<&mut RowStream>) -> Result<(), Error> {
+        while !self.is_full()
+            && let Some(row) = rows.try_next().await?
+        {
+            self.push(&row)?;
+        }
+        Ok(())
+    }
+
     fn is_full(&self) -> bool {
         // A row can have no columns.
         self.bytes.len() >= BATCH_BYTES || self.values.len().max(self.rows) >= BATCH_VALUES
     }
 }
 
-/// Sends the statements in one round trip. The task says how they ended, once the last batch has been received.
+/// Sends the selects in one round trip, between two statements that give no rows. The task says how
+/// they ended, once the last batch has been received.
 pub(super) fn gather(
     link: &Arc<Link>,
-    statements: impl Iterator<Item = String>,
+    opening: &str,
+    selects: Vec<String>,
+    ending: &str,
 ) -> (mpsc::Receiver<Batch>, JoinHandle<Result<(), Error>>) {
-    let send = |sql: String| {
-        let link = link.clone();
-        let answer = async move { link.client.query_typed_raw(&sql, [] as [Parameter; 0]).await };
-        let mut answer = Box::pin(maybe_done(answer.boxed()));
-        // The driver queues a query when it is first polled.
-        answer.as_mut().now_or_never();
-        answer
-    };
-    let answers: Vec<_> = statements.map(send).collect();
+    let opening = send(link, opening.into());
+    let answers = selects.into_iter().chain([ending.into()]).map(|it| send(link, it)).collect_vec();
     let (sender, receiver) = mpsc::channel(2);
     let task = async move {
-        for (statement, mut answer) in answers.into_iter().enumerate() {
-            answer.as_mut().await;
-            let Some(rows) = MaybeDone::take_output(answer.as_mut()) else { continue };
-            let (mut rows, mut has_more) = (pin!(rows?), true);
-            while has_more {
-                // Waiting for room before a batch is filled keeps few large rows in memory.
-                let Ok(room) = sender.reserve().await else { return Ok(()) };
-                let mut batch = Batch::new(statement);
-                let fill = async {
-                    while let Some(row) = rows.try_next().await? {
-                        batch.push(&row)?;
-                        if batch.is_full() {
-                            return Ok(true);
-                        }
-                    }
-                    Ok(false)
-                };
-                let outcome = fill.await;
-                let is_large = batch.bytes.len() > LARGE_BYTES;
-                if batch.rows > 0 {
-                    room.send(batch);
-                }
-                if is_large {
-                    drop(sender.reserve_many(sender.max_capacity()).await);
-                }
-                has_more = outcome?;
+        pin!(opening.await?).try_next().await?;
+        for (statement, answer) in answers.into_iter().enumerate() {
+            if sender.is_closed() {
+                break;
             }
+            forward(statement, answer.await?, &sender).await?;
         }
         Ok(())
     };
     (receiver, tokio::spawn(task))
+}
+
+/// The driver queues a query when it is first polled, so this polls it at once.
+fn send(link: &Arc<Link>, sql: String) -> BoxFuture<'static, Result<RowStream, Error>> {
+    let link = link.clone();
+    let query = async move { link.client.query_typed_raw(&sql, [] as [Parameter; 0]).await };
+    let mut answer = query.boxed();
+    answer.as_mut().now_or_never().map_or(answer, |ready| future::ready(ready).boxed())
+}
+
+async fn forward(
+    statement: usize,
+    rows: RowStream,
+    sender: &mpsc::Sender<Batch>,
+) -> Result<(), Error> {
+    let mut rows = pin!(rows);
+    // Waiting for room before a batch is filled keeps few large rows in memory.
+    while let Ok(room) = sender.reserve().await {
+        let mut batch = Batch::new(statement);
+        let outcome = batch.fill(rows.as_mut()).await;
+        let (is_last, is_large) = (!batch.is_full(), batch.bytes.len() > LARGE_BYTES);
+        if batch.rows > 0 {
+            room.send(batch);
+        }
+        if is_large {
+            drop(sender.reserve_many(sender.max_capacity()).await);
+        }
+        outcome?;
+        if is_last {
+            break;
+        }
+    }
+    Ok(())
 }

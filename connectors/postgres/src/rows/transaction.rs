@@ -1,7 +1,6 @@
 //! The transaction of one page, or of one page each of several tables. It locks the tables, answers
 //! questions about them, and reads the rows.
 
-use std::iter;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -74,12 +73,10 @@ impl<'r> ReadTransaction<'r> {
         selects: Vec<String>,
         mut accept: impl FnMut(Batch) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
-        let statements = iter::once("ROLLBACK TO for_rows".into()).chain(selects);
         let (mut batches, ending) =
-            batch::gather(self.link, statements.chain([self.ending().into()]));
+            batch::gather(self.link, "ROLLBACK TO for_rows", selects, self.ending());
         let exchange = async {
-            while let Some(mut batch) = batches.recv().await {
-                batch.statement -= 1;
+            while let Some(batch) = batches.recv().await {
                 accept(batch)?;
             }
             ending.await?.map_err(|error| errors::of_rows(&error))

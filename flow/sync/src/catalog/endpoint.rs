@@ -4,19 +4,18 @@ use flow_binding::Connector;
 use serde_json::Value;
 
 /// What Flow runs for a capture.
-pub(crate) enum Program {
-    Ours(&'static Connector),
+pub(crate) enum Program<'c> {
+    Ours(&'c Connector),
     /// `sql-discover connector`, with a name that no engine has.
     OursWithUnknownEngine,
     /// Estuary's connector for the same engine as this one of ours.
-    Estuarys(&'static Connector),
+    Estuarys(&'c Connector),
     Other,
 }
 
-impl Program {
-    pub fn of(endpoint: &Value, connectors: &[&'static Connector]) -> Self {
-        let find =
-            |is_it: &dyn Fn(&Connector) -> bool| connectors.iter().copied().find(|it| is_it(it));
+impl<'c> Program<'c> {
+    pub fn of(endpoint: &Value, connectors: &'c [Connector]) -> Self {
+        let find = |is_it: &dyn Fn(&Connector) -> bool| connectors.iter().find(|it| is_it(it));
         let in_our_image = image(endpoint).and_then(|(_, name)| name.strip_prefix("sql-discover-"));
         if let Some(connector) = find(&|it| Some(it.engine.name) == in_our_image) {
             return Self::Ours(connector);
@@ -114,7 +113,7 @@ mod tests {
             (image("sql-discover-oracle"), "other"),
             (local("./mine connector fake"), "other"),
         ] {
-            let found = match Program::of(&endpoint, &[&FAKE]) {
+            let found = match Program::of(&endpoint, std::slice::from_ref(&FAKE)) {
                 Program::Ours(_) => "ours",
                 Program::OursWithUnknownEngine => "unknown",
                 Program::Estuarys(_) => "theirs",

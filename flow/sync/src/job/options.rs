@@ -33,7 +33,7 @@ impl Options {
 }
 
 pub struct Host {
-    pub connectors: &'static [&'static Connector],
+    pub connectors: Vec<Connector>,
     /// Decrypts a configuration, and adds what it may take from the environment.
     pub configure: Box<Configure>,
 }

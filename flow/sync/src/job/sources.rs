@@ -35,7 +35,7 @@ impl Configured {
         host: &Host,
     ) -> Result<Self, Unusable> {
         let skip = |reason| Err(Unusable::Skipped(reason));
-        let (connector, is_adopted) = match Program::of(&capture.spec["endpoint"], host.connectors)
+        let (connector, is_adopted) = match Program::of(&capture.spec["endpoint"], &host.connectors)
         {
             _ if is_set(&capture.spec["delete"]) => return skip("it is marked for deletion"),
             Program::Other => return skip("its connector is not one of sql-discover's"),

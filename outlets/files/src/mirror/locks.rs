@@ -3,13 +3,14 @@
 //! A whole run locks the folder itself. Shards share that lock, and each has a file of its own to
 //! lock, since only locks on files hold between the machines of a network file system.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use discovery_core::filter::Shard;
 
 use super::folder::{OWN, unless_missing};
+use crate::claim::is_held;
 
 const SHARD_PREFIX: &str = "shard-";
 const LOCK: &str = "lock";
@@ -33,12 +34,16 @@ impl Locks {
         let is_alone = may_write && shard.is_none();
         let answer =
             folder.as_ref().map(|it| if is_alone { it.try_lock() } else { it.try_lock_shared() });
-        ensure!(!is_held(answer), "another run is using {name}; wait for that, or stop it");
+        ensure!(
+            !answer.as_ref().is_some_and(is_held),
+            "another run is using {name}; wait for that, or stop it"
+        );
 
-        let _turn = shard.filter(|_| may_write).map(|_| take_turn(root)).transpose()?;
+        let writing_shard = shard.filter(|_| may_write);
+        let _turn = writing_shard.map(|_| take_turn(root)).transpose()?;
         for (path, other) in shards_in(root)? {
             let is_sibling = shard.is_some_and(|own| own.count == other.count && own != other);
-            if !is_sibling && is_held(File::open(&path).ok().map(|it| it.try_lock_shared())) {
+            if !is_sibling && File::open(&path).is_ok_and(|it| is_held(&it.try_lock_shared())) {
                 bail!("shard {other} is using {name}; wait for that, or stop it");
             }
             // What it has staged is of no use under another number of shards.
@@ -47,9 +52,7 @@ impl Locks {
                 fs::remove_file(&path)?;
             }
         }
-        let own = shard
-            .filter(|_| may_write)
-            .map(|it| root.join(OWN).join(name_of(it)).with_extension(LOCK));
+        let own = writing_shard.map(|it| root.join(OWN).join(name_of(it)).with_extension(LOCK));
         Ok(Self { _folder: folder, _shard: own.map(|path| lock(&path)).transpose()? })
     }
 }
@@ -67,11 +70,6 @@ fn lock(path: &Path) -> anyhow::Result<File> {
     locked.with_context(|| {
         format!("cannot lock {}, which shards must do to share a folder", path.display())
     })
-}
-
-/// Some file systems have no locks, which is no reason to stop.
-fn is_held(answer: Option<Result<(), TryLockError>>) -> bool {
-    answer.is_some_and(|it| matches!(it, Err(TryLockError::WouldBlock)))
 }
 
 /// Those that have used the folder, each with its lock.
