@@ -7,3 +7,4 @@ SAVEPOINT for_rows;
 SET LOCAL search_path = pg_catalog, pg_temp;
 SET LOCAL client_encoding = {client_encoding};
 SET LOCAL jit = off;
+SET LOCAL plan_cache_mode = force_generic_plan;

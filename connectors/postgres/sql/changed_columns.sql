@@ -9,7 +9,7 @@ FROM (
       AND objid = ANY (ARRAY(SELECT unnest($1::oid[])
                              UNION ALL SELECT oid FROM pg_rewrite WHERE ev_class = ANY ((SELECT $1)::oid[])
                              UNION ALL SELECT oid FROM pg_policy WHERE polrelid = ANY ((SELECT $1)::oid[])))
-      AND refclassid = 'pg_class'::regclass
+      AND refclassid = 'pg_class'::regclass AND refobjsubid > 0
 ) AS used (id),
 -- Only a row that someone has updated or deleted has an xmax.
 LATERAL (SELECT attnum, attname FROM pg_attribute WHERE attrelid = id AND attnum > 0 AND NOT attisdropped AND xmax <> 0 OFFSET 0) AS touched

@@ -1,5 +1,4 @@
 -- The tables of this database that a migration has locked, or is waiting to lock.
--- It is asked for each chunk, but does not use the OIDs.
 SELECT (SELECT nspname FROM pg_namespace WHERE oid = relnamespace), relname
 FROM pg_locks, LATERAL (SELECT * FROM pg_class WHERE oid = relation AND relkind IN ('r', 'p', 'v', 'm', 'f') OFFSET 0) AS c
 WHERE mode = 'AccessExclusiveLock' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())

@@ -1,5 +1,7 @@
 //! Finds a server that suits, and logs in. Doc comments on settings are the titles and help texts of forms.
 
+use std::sync::Arc;
+
 use connector_common::{
     Address, Route, Secret, SecretKind, Server, SslMode, Stream, Watchdog, advice,
 };
@@ -13,6 +15,7 @@ use tokio_postgres::{Client, config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 use tracing::debug;
 
+use crate::brake::Brake;
 use crate::charset::Charset;
 use crate::errors;
 use crate::link::{Link, tls_for};
@@ -113,8 +116,8 @@ impl Target {
         let (route, watchdog, tls) = (server.route().await?, server.watchdog(), self.tls(server)?);
         let secret = server.fresh_secret().await?;
         let attempt = self.log_in(server, secret.as_ref(), &route, &tls, watchdog.clone());
-        let (client, charset) = server.log_in(secret.as_ref(), attempt).await?;
-        Ok(Link { client, charset, server: server.clone(), watchdog, route, tls })
+        let (client, charset, brake) = server.log_in(secret.as_ref(), attempt).await?;
+        Ok(Link { client, charset, server: server.clone(), watchdog, brake, route, tls })
     }
 
     async fn log_in(
@@ -124,9 +127,10 @@ impl Target {
         route: &Route,
         tls: &MakeRustlsConnect,
         watchdog: Watchdog,
-    ) -> anyhow::Result<(Client, Charset)> {
+    ) -> anyhow::Result<(Client, Charset, Arc<Brake>)> {
         let mut config = self.config(server);
-        let stream = route.connect(&server.address).await?;
+        let brake = Arc::<Brake>::default();
+        let stream = brake.fit(route.connect(&server.address).await?);
         let mut stream: Box<dyn Stream> = Box::new(BufReader::with_capacity(READ_BYTES, stream));
         if let Some(secret) = secret {
             config.password(secret.expose());
@@ -144,15 +148,14 @@ impl Target {
             return Err(advice::look_alike(product, "PostgreSQL"));
         }
         let charset = Charset::of(connection.parameter("server_encoding").unwrap_or_default());
+        let connection = watchdog.observe(connection);
         tokio::spawn(async move {
             // Each query that this interrupts fails with an error of its own.
-            if let Err(error) =
-                async { anyhow::Ok(panics::contain(watchdog.observe(connection)).await??) }.await
-            {
+            if let Err(error) = async { anyhow::Ok(panics::contain(connection).await??) }.await {
                 debug!("the connection ended: {error:#}");
             }
         });
-        Ok((client, charset))
+        Ok((client, charset, brake))
     }
 
     fn config(&self, server: &Server) -> config::Config {

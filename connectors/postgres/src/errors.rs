@@ -61,14 +61,15 @@ pub(crate) fn of_query(error: &Error) -> anyhow::Error {
     }
 }
 
-pub(crate) fn of_opening(error: &Error, locked: &[TableName]) -> anyhow::Error {
+pub(crate) fn of_opening(error: &Error) -> anyhow::Error {
     // The server gives this no code of its own, and does not translate it.
     if cause(error).starts_with("could not open relation with OID") {
         return dropped_meanwhile();
     }
-    if error.code() != Some(&SqlState::LOCK_NOT_AVAILABLE) {
-        return of_query(error);
-    }
+    of_query(error)
+}
+
+pub(crate) fn locked_out(locked: &[TableName]) -> anyhow::Error {
     let table = if locked.is_empty() { "a table".into() } else { locked.iter().join(" or ") };
     TimedOut.with_fix(
         format!("{table} is locked by another session, and a definition that uses it cannot be read until that ends"),

@@ -12,6 +12,7 @@
 //!
 //! This crate is internal: only the binary's commands, settings and formats are stable.
 
+mod brake;
 mod catalog;
 mod charset;
 mod client;

@@ -1,4 +1,4 @@
-//! Keeps the plans of the queries that a large catalog repeats. To plan one can take as long as to run it.
+//! Keeps the plans of the queries that a large catalog or a long read repeats. To plan one can take longer than to run it.
 //!
 //! The driver's own statements have the same names in every process, and a pooler would pass one that
 //! was left behind to the next. These have names of their own, and end with the transaction.
@@ -25,12 +25,12 @@ enum Stage {
 }
 
 impl Prepared {
-    /// Takes a query whose one parameter is a list of OIDs. Gives a statement that runs it on these,
-    /// or else `None`. `execute` runs a statement that has no result.
+    /// Takes a query, and the type and the value of its one parameter, in SQL. Gives a statement that
+    /// runs it, or else `None`. `execute` runs a statement that has no result.
     pub async fn call<F: Future<Output = anyhow::Result<()>>>(
         &self,
         sql: &str,
-        ids: &[u32],
+        (ty, value): (&str, &str),
         execute: impl FnOnce(String) -> F,
     ) -> anyhow::Result<Option<String>> {
         let uses = match self.queries().entry(sql.into()).or_insert(Stage::Used(0)) {
@@ -42,20 +42,21 @@ impl Prepared {
         };
         match uses {
             Some(USES_BEFORE_PREPARING) => {
-                execute(format!("PREPARE {} (oid[]) AS {sql}", self.name_of(sql))).await?;
+                execute(format!("PREPARE {} ({ty}) AS {sql}", self.name_of(sql))).await?;
                 self.queries().insert(sql.into(), Stage::Prepared);
             }
             Some(_) => return Ok(None),
             None => {}
         }
-        Ok(Some(format!("EXECUTE {} ('{{{}}}')", self.name_of(sql), ids.iter().format(","))))
+        Ok(Some(format!("EXECUTE {} ({value})", self.name_of(sql))))
     }
 
-    /// The statements that drop them all.
-    pub fn deallocations(&self) -> Vec<String> {
+    /// They are sent together with the statement that ends the transaction, so a pooler cannot come between.
+    pub fn drop_all_after(&self, ending: &str) -> String {
         let all = std::mem::take(&mut *self.queries());
         let prepared = all.iter().filter(|(_, stage)| matches!(stage, Stage::Prepared));
-        prepared.map(|(sql, _)| format!("DEALLOCATE {}", self.name_of(sql))).collect()
+        let drops = prepared.map(|(sql, _)| format!("DEALLOCATE {}", self.name_of(sql)));
+        [ending.into()].into_iter().chain(drops).join("; ")
     }
 
     fn name_of(&self, sql: &str) -> String {

@@ -1,10 +1,13 @@
 //! The read-only transaction in which the catalog is read, so that all queries see one state of it.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::ensure;
 use discovery_core::{Failure, TableName};
-use futures::TryFutureExt;
+use itertools::Itertools;
+use tokio::sync::OnceCell;
+use tokio_postgres::error::SqlState;
 use tokio_postgres::types::Type;
 
 use crate::errors;
@@ -33,6 +36,9 @@ pub(crate) struct Transaction {
     ending: &'static str,
     /// The explanation of the error that ended the transaction.
     failure: OnceLock<Failure>,
+    has_met_a_lock: AtomicBool,
+    /// The tables that were locked then.
+    locked: OnceCell<Vec<TableName>>,
     prepared: Prepared,
     pub major_version: i32,
     /// The roles whose grants apply to the login, or `None` if it may read everything.
@@ -91,8 +97,8 @@ impl Transaction {
         );
         let reads_everything: bool = row.try_get(1)?;
         let roles = if reads_everything { None } else { Some(row.try_get(2)?) };
-        let (failure, prepared) = Default::default();
-        Ok(Self { link, ending, failure, prepared, major_version, roles })
+        let (failure, has_met_a_lock, locked, prepared) = Default::default();
+        Ok(Self { link, ending, failure, has_met_a_lock, locked, prepared, major_version, roles })
     }
 
     pub async fn query<T, C: Default + Extend<T>>(
@@ -101,9 +107,8 @@ impl Transaction {
         parameters: &[Parameter<'_>],
         decode: impl FnMut(&Row) -> anyhow::Result<T>,
     ) -> anyhow::Result<C> {
-        self.link
-            .query(sql, parameters, decode, |error| self.explain(error, errors::of_query(error)))
-            .await
+        let explain = |error: &_| self.explain(error, errors::of_query(error));
+        self.naming_locks(self.link.query(sql, parameters, decode, explain).await).await
     }
 
     /// For a query whose one parameter is a list of OIDs.
@@ -120,7 +125,10 @@ impl Transaction {
     }
 
     async fn call(&self, sql: &str, ids: &[u32]) -> anyhow::Result<Option<String>> {
-        self.prepared.call(sql, ids, async |statement| self.execute(&statement).await).await
+        let list = format!("'{{{}}}'", ids.iter().format(","));
+        self.prepared
+            .call(sql, ("oid[]", &list), async |statement| self.execute(&statement).await)
+            .await
     }
 
     /// The same, for a query that has to open tables. Their locks are freed at once, or they would
@@ -132,17 +140,18 @@ impl Transaction {
         ids: &[u32],
         decode: impl FnMut(&Row) -> anyhow::Result<T>,
     ) -> anyhow::Result<C> {
+        if self.has_met_a_lock.load(Ordering::Relaxed) {
+            return Err(Box::pin(self.locked_out()).await);
+        }
         let (call, chunk) = (self.call(sql, ids).await?, [(&ids as _, Type::OID_ARRAY)]);
         let (sql, parameters) = call.as_deref().map_or((sql, &chunk[..]), |call| (call, &[]));
-        let locked = OnceLock::<Vec<_>>::new();
-        let name = |row: &Row| Ok(TableName::new(row.text(0)?, row.text(1)?));
-        let note_locks = self.query_chunk(include_str!("../sql/locked_tables.sql"), &[], name);
-        let explain = |error: &_| {
-            self.explain(error, errors::of_opening(error, locked.get().map_or(&[], Vec::as_slice)))
+        let explain = |error: &tokio_postgres::Error| {
+            let is_lock = error.code() == Some(&SqlState::LOCK_NOT_AVAILABLE);
+            self.has_met_a_lock.fetch_or(is_lock, Ordering::Relaxed);
+            self.explain(error, errors::of_opening(error))
         };
         // In this order, since each is sent when it is first polled.
-        let (noted, before, rows, after, changed) = futures::join!(
-            note_locks.map_ok(|tables| locked.get_or_init(|| tables)),
+        let (before, rows, after, changed) = futures::join!(
             self.execute(BEFORE_LOCKS),
             self.link.query(sql, parameters, decode, explain),
             self.execute(AFTER_LOCKS),
@@ -152,13 +161,36 @@ impl Transaction {
                 |_| Ok(())
             ),
         );
-        let rows = noted.and(before).and(rows)?;
+        let rows = self.naming_locks(before.and(rows)).await?;
         if after.and(changed)?.is_empty() { Ok(rows) } else { Err(errors::dropped_meanwhile()) }
     }
 
     async fn execute(&self, sql: &str) -> anyhow::Result<()> {
         let outcome = self.link.watchdog.guard(self.link.client.batch_execute(sql)).await?;
-        outcome.map_err(|error| self.explain(&error, errors::of_query(&error)))
+        self.naming_locks(outcome.map_err(|it| self.explain(&it, errors::of_query(&it)))).await
+    }
+
+    async fn naming_locks<T>(&self, outcome: anyhow::Result<T>) -> anyhow::Result<T> {
+        match outcome {
+            Err(_) if self.has_met_a_lock.load(Ordering::Relaxed) => {
+                Err(Box::pin(self.locked_out()).await)
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// The server does not say which table it waited for.
+    async fn locked_out(&self) -> anyhow::Error {
+        let name = |row: &Row| Ok(TableName::new(row.text(0)?, row.text(1)?));
+        let ask = async || {
+            let sql = include_str!("../sql/locked_tables.sql");
+            let (_, tables) = futures::join!(
+                self.link.watchdog.guard(self.link.client.batch_execute("ROLLBACK TO locks")),
+                self.link.query(sql, &[], name, errors::of_query),
+            );
+            tables.unwrap_or_default()
+        };
+        errors::locked_out(self.locked.get_or_init(ask).await)
     }
 
     pub fn for_this_version(&self, sql: &str) -> String {
@@ -178,7 +210,6 @@ impl Transaction {
 
     /// A pooler can reuse a connection only if its transaction has ended.
     pub async fn close(&self) {
-        let statements = [vec![self.ending.into()], self.prepared.deallocations()].concat();
-        let _ = self.link.client.batch_execute(&statements.join("; ")).await;
+        let _ = self.link.client.batch_execute(&self.prepared.drop_all_after(self.ending)).await;
     }
 }

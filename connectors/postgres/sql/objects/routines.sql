@@ -1,5 +1,5 @@
 SELECT p.oid, pg_get_userbyid(proowner) AS owner, proacl::text[] AS acl, acldefault('f', proowner)::text[] AS default_acl,
-       obj_description(p.oid, 'pg_proc') AS comment,
+       (SELECT description FROM pg_description WHERE objoid = p.oid AND classoid = p.tableoid) AS comment,
        CASE WHEN prokind <> 'a' THEN coalesce({sql_body}, prosrc) ELSE (
            SELECT concat_ws(E'\n',
                'SFUNC = ' || aggtransfn::text, 'STYPE = ' || aggtranstype::regtype, 'SSPACE = ' || nullif(aggtransspace, 0),

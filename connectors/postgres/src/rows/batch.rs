@@ -14,13 +14,15 @@ use tokio::task::JoinHandle;
 use tokio_postgres::types::{FromSql, Type};
 use tokio_postgres::{Error, Row, RowStream};
 
+use crate::brake::{Brake, Hold};
 use crate::link::{Link, Parameter};
 
 /// Small enough to stay in the processor's cache, and for the allocator to reuse.
 const BATCH_BYTES: usize = 96 << 10;
-/// Only one such batch waits at a time.
+/// No more is read until such a batch has been dealt with.
 const LARGE_BYTES: usize = 1 << 20;
 const BATCH_VALUES: usize = 7000;
+const WAITING_BATCHES: usize = 4;
 
 /// Consecutive rows of one statement.
 pub(super) struct Batch {
@@ -30,6 +32,7 @@ pub(super) struct Batch {
     bytes: Vec<u8>,
     /// Row after row, where each value is in the bytes.
     values: Vec<Span>,
+    hold: Option<Hold>,
 }
 
 /// The server sends no row of 4 GiB. Null is a range that no bytes have.
@@ -69,7 +72,13 @@ impl<'r> FromSql<'r> for Raw<'r> {
 impl Batch {
     fn new(statement: usize) -> Self {
         let values = Vec::with_capacity(BATCH_VALUES * 5 / 4);
-        Self { statement, rows: 0, bytes: Vec::with_capacity(BATCH_BYTES * 5 / 4), values }
+        Self {
+            statement,
+            rows: 0,
+            bytes: Vec::with_capacity(BATCH_BYTES * 5 / 4),
+            values,
+            hold: None,
+        }
     }
 
     pub fn rows(&self) -> impl DoubleEndedIterator<Item = RawRow<'_>> {
@@ -116,14 +125,14 @@ pub(super) fn gather(
 ) -> (mpsc::Receiver<Batch>, JoinHandle<Result<(), Error>>) {
     let opening = send(link, opening.into());
     let answers = selects.into_iter().chain([ending.into()]).map(|it| send(link, it)).collect_vec();
-    let (sender, receiver) = mpsc::channel(2);
+    let ((sender, receiver), brake) = (mpsc::channel(WAITING_BATCHES), link.brake.clone());
     let task = async move {
         pin!(opening.await?).try_next().await?;
         for (statement, answer) in answers.into_iter().enumerate() {
             if sender.is_closed() {
                 break;
             }
-            forward(statement, answer.await?, &sender).await?;
+            forward(statement, answer.await?, &sender, &brake).await?;
         }
         Ok(())
     };
@@ -142,18 +151,16 @@ async fn forward(
     statement: usize,
     rows: RowStream,
     sender: &mpsc::Sender<Batch>,
+    brake: &Arc<Brake>,
 ) -> Result<(), Error> {
     let mut rows = pin!(rows);
-    // Waiting for room before a batch is filled keeps few large rows in memory.
     while let Ok(room) = sender.reserve().await {
         let mut batch = Batch::new(statement);
         let outcome = batch.fill(rows.as_mut()).await;
-        let (is_last, is_large) = (!batch.is_full(), batch.bytes.len() > LARGE_BYTES);
+        let is_last = !batch.is_full();
+        batch.hold = (batch.bytes.len() > LARGE_BYTES).then(|| brake.hold());
         if batch.rows > 0 {
             room.send(batch);
-        }
-        if is_large {
-            drop(sender.reserve_many(sender.max_capacity()).await);
         }
         outcome?;
         if is_last {

@@ -36,6 +36,7 @@ use self::relation::{Inheritance, Relation};
 use self::selection::Selection;
 use self::transaction::ReadTransaction;
 use crate::link::{END_OF_PAGE, Link};
+use crate::prepared::Prepared;
 use crate::transaction::Transaction;
 
 pub(crate) type CatalogIn = Box<dyn Fn(Transaction) -> Arc<dyn SystemCatalog> + Send + Sync>;
@@ -44,12 +45,14 @@ pub(crate) struct PostgresReader {
     link: Arc<Link>,
     catalog_in: CatalogIn,
     is_in_snapshot: AtomicBool,
+    prepared: Prepared,
 }
 
 impl PostgresReader {
     pub async fn prepare(link: Link, catalog_in: CatalogIn) -> anyhow::Result<Self> {
         snapshot::run(&link, include_str!("../../sql/row_session.sql")).await?;
-        Ok(Self { link: link.into(), catalog_in, is_in_snapshot: AtomicBool::new(false) })
+        let (is_in_snapshot, prepared) = Default::default();
+        Ok(Self { link: link.into(), catalog_in, is_in_snapshot, prepared })
     }
 }
 
@@ -82,8 +85,11 @@ impl Reader for PostgresReader {
         &self,
         tables: &[&TableName],
     ) -> anyhow::Result<Box<dyn PageTransaction + '_>> {
-        let transaction =
-            ReadTransaction::new(&self.link, self.is_in_snapshot.load(Ordering::Relaxed));
+        let transaction = ReadTransaction::new(
+            &self.link,
+            &self.prepared,
+            self.is_in_snapshot.load(Ordering::Relaxed),
+        );
         // Joined rather than raced, so that the error is the first query's and not a knock-on.
         let (begun, relations) =
             futures::join!(transaction.begin(tables), Relation::fetch(&transaction, tables));
@@ -227,7 +233,7 @@ impl Connection for PostgresReader {
     /// A pooler can reuse a connection only if its transaction has ended.
     async fn close(&self) {
         if self.is_in_snapshot.load(Ordering::Relaxed) {
-            let _ = self.link.client.batch_execute("ROLLBACK").await;
+            let _ = self.link.client.batch_execute(&self.prepared.drop_all_after("ROLLBACK")).await;
         }
     }
 }

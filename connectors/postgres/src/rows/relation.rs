@@ -62,19 +62,15 @@ impl Relation {
         transaction: &ReadTransaction<'_>,
         tables: &[&TableName],
     ) -> anyhow::Result<Vec<Self>> {
-        let names = tables.iter().map(|name| spelling::table(name)).collect_vec();
-        let names = transaction.charset().encode_all(names.iter().map(String::as_str));
-        let names: &[Parameter] = &[(&names, Type::TEXT_ARRAY)];
         let kept = |row: &Row| Ok(row.clone());
         let definition = with_superseded(include_str!("../../sql/definition.sql"));
         let source = with_policies(include_str!("../../sql/row_source.sql"), "current_user");
-        let (sources, columns, indexes): (anyhow::Result<Vec<_>>, _, _) = futures::join!(
-            transaction.ask(&source, names, Source::decode),
-            transaction.ask(&definition, names, kept),
-            transaction.ask(include_str!("../../sql/index_orders.sql"), names, kept),
+        let (sources, columns, indexes) = futures::join!(
+            transaction.ask_about(&source, tables, Source::decode),
+            transaction.ask_about(&definition, tables, kept),
+            transaction.ask_about(include_str!("../../sql/index_orders.sql"), tables, kept),
         );
-        let (mut sources, columns, indexes): (_, Vec<Row>, Vec<Row>) =
-            (sources?, columns?, indexes?);
+        let (mut sources, columns, indexes) = (sources?, columns?, indexes?);
         if let [source @ Source { is_view: true, .. }] = &mut sources[..] {
             source.look_beneath(transaction).await?;
         }

@@ -7,6 +7,8 @@ use std::time::Duration;
 use discovery_core::TableName;
 use futures::FutureExt;
 use itertools::Itertools;
+use postgres_protocol::escape::escape_literal;
+use tokio_postgres::types::Type;
 
 use super::batch::{self, Batch};
 use super::snapshot;
@@ -14,6 +16,7 @@ use super::spelling;
 use crate::charset::Charset;
 use crate::errors;
 use crate::link::{END_OF_PAGE, Link, Parameter};
+use crate::prepared::Prepared;
 use crate::row::Row;
 
 /// Far below `deadlock_timeout`, so that the server never ends another's transaction for our sake.
@@ -22,14 +25,15 @@ const LOCK_WAIT_AMONG_SEVERAL: Duration = Duration::from_millis(10);
 /// Rolls back when it is dropped, so that a failure leaves the connection fit for the next table.
 pub(super) struct ReadTransaction<'r> {
     pub link: &'r Arc<Link>,
+    prepared: &'r Prepared,
     /// If so, it is only a part of the snapshot's transaction.
     pub is_in_snapshot: bool,
     has_ended: bool,
 }
 
 impl<'r> ReadTransaction<'r> {
-    pub fn new(link: &'r Arc<Link>, is_in_snapshot: bool) -> Self {
-        Self { link, is_in_snapshot, has_ended: false }
+    pub fn new(link: &'r Arc<Link>, prepared: &'r Prepared, is_in_snapshot: bool) -> Self {
+        Self { link, prepared, is_in_snapshot, has_ended: false }
     }
 
     /// It never commits, so nothing that a view or a condition has done can last.
@@ -66,6 +70,26 @@ impl<'r> ReadTransaction<'r> {
         decode: impl FnMut(&Row) -> anyhow::Result<T>,
     ) -> anyhow::Result<C> {
         self.link.query(sql, parameters, decode, errors::of_rows).await
+    }
+
+    /// For a query that every page repeats, and whose one parameter is the tables' quoted names.
+    pub async fn ask_about<T>(
+        &self,
+        sql: &str,
+        tables: &[&TableName],
+        decode: impl FnMut(&Row) -> anyhow::Result<T>,
+    ) -> anyhow::Result<Vec<T>> {
+        let names = tables.iter().map(|name| spelling::table(name)).collect_vec();
+        // Between transactions a pooler may swap the connection, and SQL text can only be in UTF-8.
+        if self.is_in_snapshot && !self.charset().is_decoded_here() {
+            let list = format!("ARRAY[{}]", names.iter().map(|it| escape_literal(it)).format(", "));
+            let execute = async |sql: String| snapshot::run(self.link, &sql).await.map(drop);
+            if let Some(call) = self.prepared.call(sql, ("text[]", &list), execute).await? {
+                return self.ask(&call, &[], decode).await;
+            }
+        }
+        let names = self.charset().encode_all(names.iter().map(String::as_str));
+        self.ask(sql, &[(&names, Type::TEXT_ARRAY)], decode).await
     }
 
     pub async fn finish_with(
