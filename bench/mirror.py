@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import median
 from urllib.parse import SplitResult
 
+from . import rivet
 from .catalogs import Catalog, Shape
 from .delay import delayed
 from .engines import Engine
@@ -42,6 +43,8 @@ class Mirror(Part[Engine]):
                 return outcome, sum(size for _, _, size in after - before) / sum(size for _, _, size in after)
 
             if peers := self.engine.arrow_peers(server.url, rows, folder / "peer.parquet"):
+                if shutil.which("rivet"):
+                    peers["rivet-cli"] = partial(rivet.export, server.url, self.data)
                 with_jobs = partial(afresh, "--jobs=2")
                 ours, *theirs = medians(self.runs, with_jobs, *peers.values())
                 yield "`mirror --jobs 2`", f"{ours:.1f} s, {with_jobs().peak_mib:.0f} MiB"

@@ -103,7 +103,9 @@ impl SystemCatalog for PostgresCatalog {
     }
 
     async fn list(&self, scope: Scope<'_>) -> anyhow::Result<Vec<ListedTable>> {
-        list::all(&self.transaction, &self.options, scope.schemas).await
+        let tables = list::all(&self.transaction, &self.options, scope.schemas).await?;
+        self.partner.note_listing(tables.len());
+        Ok(tables)
     }
 
     async fn find(&self, names: &[TableName]) -> anyhow::Result<Vec<ListedTable>> {

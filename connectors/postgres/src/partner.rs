@@ -6,6 +6,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use discovery_core::backend::CHUNK_SIZE;
 use tokio::sync::{Mutex, OnceCell};
 use tokio_util::task::AbortOnDropHandle;
 use tracing::debug;
@@ -15,6 +16,8 @@ use crate::transaction::Transaction;
 
 /// A smaller catalog is done before a connection would pay for itself.
 const CHUNKS_BEFORE_OPENING: usize = 20;
+/// Of a large catalog, the filters select either very little or much.
+const CHUNKS_OF_A_LARGE_CATALOG: usize = 3;
 
 pub(crate) struct Partner {
     pub target: Arc<Target>,
@@ -29,6 +32,13 @@ impl Partner {
     pub fn new(target: Arc<Target>) -> Self {
         let (chunks, requests, opening, transaction) = Default::default();
         Self { target, chunks, requests, opening, transaction }
+    }
+
+    pub fn note_listing(&self, tables: usize) {
+        if tables > CHUNKS_BEFORE_OPENING * CHUNK_SIZE {
+            self.chunks
+                .fetch_max(CHUNKS_BEFORE_OPENING - CHUNKS_OF_A_LARGE_CATALOG, Ordering::Relaxed);
+        }
     }
 
     /// Call this for each chunk that is described. Several databases already share all the connections that they may.

@@ -13,6 +13,8 @@ use crate::claim;
 
 /// The size of a pipe's buffer on Linux.
 pub const BUFFER_BYTES: usize = 1 << 16;
+/// After so many, a pipe is given a larger buffer, so that we seldom wait for its reader.
+const LONG_STREAM_BYTES: u64 = 64 << 20;
 
 pub struct Output {
     writer: BufWriter<Sink>,
@@ -155,6 +157,11 @@ impl Write for Sink {
             io::ErrorKind::BrokenPipe => io::Error::new(error.kind(), ReaderLeft),
             _ => self.explain(&error),
         })?;
+        if (self.length..self.length + written as u64).contains(&LONG_STREAM_BYTES) {
+            // It may be no pipe, or the system may allow no more.
+            #[cfg(target_os = "linux")]
+            let _ = rustix::pipe::fcntl_setpipe_size(&self.file, 16 * BUFFER_BYTES);
+        }
         self.length += written as u64;
         Ok(written)
     }
