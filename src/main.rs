@@ -34,6 +34,11 @@ use crate::cli::{Cli, Command};
 use crate::exit::{Ending, FAILURE};
 
 fn main() -> ExitCode {
+    let (variable, value) = connector_mysql::BUFFER_LIMIT;
+    #[expect(unsafe_code, reason = "there is no other thread yet")]
+    unsafe {
+        std::env::set_var(variable, value);
+    }
     let arguments = cli::arguments();
     let matches = help::grouped(Cli::command()).try_get_matches_from(&arguments);
     let cli = match matches.and_then(|it| Cli::from_arg_matches(&it)) {

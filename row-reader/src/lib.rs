@@ -44,7 +44,7 @@ pub use bookmark::Bookmark;
 pub use cursor::{Cursor, CursorChoice};
 pub use failures::TableFailures;
 pub use layout::{Cell, Content, Layout, Metadata, Packer, Property};
-pub use page_sink::{InexactKey, Step};
+pub use page_sink::{InexactKey, Step, Stretch};
 pub use ranges::KeyRange;
 pub use readable::ReadableTables;
 pub use request::{Request, Resume, Subject};

@@ -1,10 +1,14 @@
 //! Turns the rows of one page into documents, and says when it is time to save a position.
 
+use std::mem;
+
 use discovery_core::backend::{PAGE_BYTES, Position, Row, RowSink};
 
 use crate::plan::{Plan, QueryPurpose};
 use crate::template::{Alteration, Template};
 use crate::{Bookmark, KeyRange, sample};
+
+const OVERFLOW_BYTES: u64 = PAGE_BYTES * 5 / 4;
 
 /// What a scan hands to its caller.
 #[derive(Clone, Copy)]
@@ -12,6 +16,8 @@ pub enum Step<'s> {
     Row(&'s [u8], &'s [Alteration]),
     /// A page's worth of rows has gone by. The bookmark is `None` if no read could go on from here.
     Progress(Option<&'s Bookmark>),
+    /// A page has turned out far larger than was meant. A scan that keeps ranges turns this into one.
+    Overflow(&'s Stretch),
     /// The rows since the last such step are all that this range has.
     Range(&'s KeyRange),
     /// The indexes of the earlier ranges that still hold. It comes once, after all other ranges.
@@ -38,14 +44,24 @@ pub(crate) struct ProgressInterval {
     pub has_positions: bool,
 }
 
+/// Consecutive rows of one page.
+#[derive(Clone, Default)]
+pub struct Stretch {
+    pub(crate) rows: u64,
+    pub(crate) bytes: u64,
+    /// The sum of their fingerprints.
+    pub(crate) fingerprint: i128,
+    pub(crate) last: Option<Vec<String>>,
+}
+
 /// What has come of one query.
 #[derive(Default)]
 pub(crate) struct PageResult {
     pub rows: u64,
     pub bytes: u64,
-    /// The sum of the rows' fingerprints.
-    pub fingerprint: i128,
     pub last: Option<Vec<String>>,
+    /// Those since any overflow.
+    pub rest: Stretch,
     /// The checksum of each row of a sample.
     pub sampled: Vec<u32>,
 }
@@ -55,6 +71,7 @@ pub(crate) struct PageSink<'s, 't, F> {
     start: &'s Bookmark,
     purpose: QueryPurpose,
     columns: usize,
+    may_overflow: bool,
     take: F,
     document: Vec<u8>,
     alterations: Vec<Alteration>,
@@ -67,7 +84,19 @@ impl<'s, 't, F: FnMut(Step<'_>) -> anyhow::Result<()>> PageSink<'s, 't, F> {
     pub fn new(template: &'s Template<'t>, start: &'s Bookmark, plan: &Plan<'_>, take: F) -> Self {
         let (document, alterations, reported, result) = Default::default();
         let (purpose, columns) = (plan.purpose, plan.page.columns.len());
-        Self { template, start, purpose, columns, take, document, alterations, reported, result }
+        let may_overflow = plan.page.limit.is_some();
+        Self {
+            template,
+            start,
+            purpose,
+            columns,
+            may_overflow,
+            take,
+            document,
+            alterations,
+            reported,
+            result,
+        }
     }
 
     /// A page is sized by the rows before it, so it can turn out far larger than was meant.
@@ -106,16 +135,23 @@ impl<F: FnMut(Step<'_>) -> anyhow::Result<()> + Send> RowSink for PageSink<'_, '
         self.template.fill(row, number, &mut self.document, &mut self.alterations)?;
         self.result.rows += 1;
         self.result.bytes += self.document.len() as u64;
+        self.result.rest.rows += 1;
+        self.result.rest.bytes += self.document.len() as u64;
         (self.take)(Step::Row(&self.document, &self.alterations))?;
+        if self.result.rest.bytes >= OVERFLOW_BYTES && self.may_overflow && interval.has_positions {
+            self.result.rest.last = Some(position()?);
+            (self.take)(Step::Overflow(&mem::take(&mut self.result.rest)))?;
+        }
         self.report_if_due(interval, position)
     }
 
     fn add_fingerprint(&mut self, sum: i128, unsent: u64) {
-        self.result.fingerprint += sum;
+        self.result.rest.fingerprint += sum;
         self.result.rows += unsent;
     }
 
     fn end_at(&mut self, position: Vec<String>) {
+        self.result.rest.last = Some(position.clone());
         self.result.last = Some(position);
     }
 }

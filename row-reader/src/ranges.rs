@@ -16,7 +16,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::page_sink::PageResult;
+use crate::page_sink::Stretch;
 use crate::plan::{Plan, QueryPurpose};
 use crate::withholding::Withholding;
 
@@ -41,6 +41,10 @@ impl KeyRange {
     #[must_use]
     pub fn lost(self) -> Self {
         Self { fingerprint: String::new(), ..self }
+    }
+
+    pub fn policies(&self) -> &str {
+        &self.policies
     }
 
     /// How much of a full range so many rows are, in percent.
@@ -247,14 +251,21 @@ impl<'t> Refresh<'t> {
         self.open = Tally { after, ..Tally::default() };
     }
 
-    /// Takes the rows of any query, even one that failed.
-    pub fn count(&mut self, plan: &Plan<'_>, result: &PageResult) {
-        if let (QueryPurpose::Rows(_), Some(span)) = (plan.purpose, self.stale.front_mut()) {
-            self.open.rows += result.rows;
-            self.open.bytes += result.bytes;
-            self.open.fingerprint += result.fingerprint;
-            result.last.iter().for_each(|last| span.after.clone_from(last));
+    /// Takes rows that were read, even if their query then failed.
+    pub fn count(&mut self, stretch: &Stretch) {
+        if let Some(span) = self.stale.front_mut() {
+            self.open.rows += stretch.rows;
+            self.open.bytes += stretch.bytes;
+            self.open.fingerprint += stretch.fingerprint;
+            stretch.last.iter().for_each(|last| span.after.clone_from(last));
         }
+    }
+
+    /// Ends a range in the middle of a page, unless the span ends there anyway.
+    pub fn overflow(&mut self, stretch: &Stretch) -> anyhow::Result<Option<KeyRange>> {
+        self.count(stretch);
+        let is_at_end = self.stale.front().is_some_and(|span| span.after == span.until);
+        if is_at_end { Ok(None) } else { self.end_page(true) }
     }
 
     /// Returns the range that the page has completed, if any.

@@ -28,6 +28,7 @@ pub(crate) struct MysqlEndpoint {
     pub server: Server,
     pub database: Option<String>,
     pub timezone: Option<String>,
+    pub includes_views: bool,
 }
 
 #[async_trait]
@@ -39,7 +40,10 @@ impl Endpoint for MysqlEndpoint {
 
     async fn open_reader(&self, _: Option<&str>) -> anyhow::Result<Arc<dyn Reader>> {
         let zone = self.timezone.as_deref().map(parse_zone).transpose()?;
-        Ok(Arc::new(self.open(|dialer| MysqlReader::open(dialer, zone.clone())).await?))
+        Ok(Arc::new(
+            self.open(|dialer| MysqlReader::open(dialer, zone.clone(), self.includes_views))
+                .await?,
+        ))
     }
 }
 

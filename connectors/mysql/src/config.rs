@@ -33,11 +33,13 @@ pub(crate) fn read(config: Value, caller: &Caller) -> anyhow::Result<Source> {
     let tenants = config.merge_schemas.iter().filter(|_| named.is_some());
     filters.include_schema_patterns.extend(tenants.map(|rule| rule.pattern.clone()));
     filters.include_schemas.extend(named.clone());
+    let includes_views = filters.include_views;
     let implied_schema = named.filter(|_| config.merge_schemas.is_empty());
     let database = database.or(config.advanced.own.dbname.take());
     Ok(Source {
         implied_schema,
-        ..config.into_source(MysqlEndpoint { server, database, timezone }, caller)?
+        ..config
+            .into_source(MysqlEndpoint { server, database, timezone, includes_views }, caller)?
     })
 }
 

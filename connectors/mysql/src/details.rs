@@ -27,6 +27,9 @@ const BROKEN: [u16; 6] = [1033, 1286, 1356, 1812, 1877, 1932];
 const BAD_DATA: [u16; 2] = [1242, 1690];
 /// A lock, a deadlock or a `KILL`, which say nothing of the table.
 const INTERRUPTED: [u16; 4] = [LOCKED, 1213, 1317, 1927];
+/// MariaDB and MySQL 5.7 work them out as the login, although the view runs as its definer.
+const HIDDEN_COLUMNS: &str =
+    "the server hides its columns from this login; grant EXECUTE on the functions that it calls";
 
 pub(crate) async fn chunk<'t>(
     pool: &Pool,
@@ -88,6 +91,9 @@ async fn settle(
     };
     let refusal = match probe(pool, name, selected).await {
         Ok(()) if is_whole => return Ok(Reading::Whole(draft.finish(None))),
+        Ok(()) if is_view && is_last && draft.exists() && !draft.has_columns() => {
+            return Ok(Reading::Whole(draft.finish(Some(HIDDEN_COLUMNS.into()))));
+        }
         Ok(()) => return Ok(Reading::Changing),
         Err(QueryError::Refused(refusal)) => refusal,
         Err(QueryError::Fatal(error)) => return Err(error),

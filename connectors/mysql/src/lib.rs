@@ -39,3 +39,7 @@ mod type_map;
 mod worker;
 
 pub use engine::MYSQL;
+
+/// A variable that the program should set in its environment, since the driver has no other setting
+/// for this. It keeps a buffer for each column of the widest result, and lets each grow to 4 MiB.
+pub const BUFFER_LIMIT: (&str, &str) = ("MYSQL_ASYNC_BUFFER_SIZE_CAP", "131072");

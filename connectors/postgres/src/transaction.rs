@@ -30,6 +30,10 @@ const NEWER: [(&str, i32, &str, &str); 6] = [
     ("{conenforced}", 18, "conenforced", "true"),
 ];
 
+#[derive(Debug, thiserror::Error)]
+#[error("a catalog query failed, because an earlier one had; try again")]
+struct KnockOn;
+
 pub(crate) struct Transaction {
     pub link: Arc<Link>,
     /// The statement that ends it.
@@ -108,7 +112,7 @@ impl Transaction {
         decode: impl FnMut(&Row) -> anyhow::Result<T>,
     ) -> anyhow::Result<C> {
         let explain = |error: &_| self.explain(error, errors::of_query(error));
-        self.naming_locks(self.link.query(sql, parameters, decode, explain).await).await
+        self.with_cause(self.link.query(sql, parameters, decode, explain).await).await
     }
 
     /// For a query whose one parameter is a list of OIDs.
@@ -161,21 +165,32 @@ impl Transaction {
                 |_| Ok(())
             ),
         );
-        let rows = self.naming_locks(before.and(rows)).await?;
+        let rows = self.with_cause(before.and(rows)).await?;
         if after.and(changed)?.is_empty() { Ok(rows) } else { Err(errors::dropped_meanwhile()) }
     }
 
     async fn execute(&self, sql: &str) -> anyhow::Result<()> {
         let outcome = self.link.watchdog.guard(self.link.client.batch_execute(sql)).await?;
-        self.naming_locks(outcome.map_err(|it| self.explain(&it, errors::of_query(&it)))).await
+        self.with_cause(outcome.map_err(|it| self.explain(&it, errors::of_query(&it)))).await
     }
 
-    async fn naming_locks<T>(&self, outcome: anyhow::Result<T>) -> anyhow::Result<T> {
+    /// After one query fails, all later ones do too. Each of them reports the first failure.
+    async fn with_cause<T>(&self, outcome: anyhow::Result<T>) -> anyhow::Result<T> {
         match outcome {
-            Err(_) if self.has_met_a_lock.load(Ordering::Relaxed) => {
-                Err(Box::pin(self.locked_out()).await)
-            }
-            outcome => outcome,
+            Ok(value) => Ok(value),
+            Err(error) => Err(Box::pin(self.cause_of(error)).await),
+        }
+    }
+
+    async fn cause_of(&self, error: anyhow::Error) -> anyhow::Error {
+        if error.is::<KnockOn>() && self.failure.get().is_none() {
+            // The first failure has arrived, and this gives its task the time to look at it.
+            let _ = self.link.watchdog.guard(self.link.client.batch_execute("")).await;
+        }
+        match self.failure.get() {
+            _ if self.has_met_a_lock.load(Ordering::Relaxed) => self.locked_out().await,
+            Some(first) if error.is::<KnockOn>() => first.clone().into(),
+            _ => error,
         }
     }
 
@@ -199,10 +214,9 @@ impl Transaction {
         })
     }
 
-    /// After one query fails, all later ones do too. Each of them reports the first failure.
     fn explain(&self, error: &tokio_postgres::Error, explanation: anyhow::Error) -> anyhow::Error {
         if errors::is_knock_on(error) {
-            return self.failure.get().map_or(explanation, |first| first.clone().into());
+            return KnockOn.into();
         }
         self.failure.get_or_init(|| Failure::copy_of(&explanation));
         explanation

@@ -145,6 +145,7 @@ impl<'d> Delivery<'d> {
                 sink.row(entry, source, document, alterations)
             }
             Step::Progress(at) => sink.checkpoint(entry, &part.name, at.filter(|_| !is_doomed)),
+            Step::Overflow(_) => Ok(()),
             Step::Range(range) => sink.end_range(source, range),
             Step::Unchanged(indexes) => {
                 sink.keep_ranges(source, indexes);

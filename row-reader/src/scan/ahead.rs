@@ -28,6 +28,8 @@ const ROOM_BYTES: u64 = WAITING_PAGE_BYTES / 2;
 /// A whole page, and the one row more that a fingerprint asks for.
 const MOST_ROWS_ALONE: u64 = PAGE_ROWS + 1;
 
+const TOO_LARGE: &str = "their rows are too large to keep in memory";
+
 /// What is still to be tried for a scan before its turn.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Ahead {
@@ -196,13 +198,11 @@ impl Round<'_> {
     }
 
     fn keep(&self, step: Step<'_>, backlog: &mut Backlog) -> anyhow::Result<()> {
+        ensure!(!matches!(step, Step::Overflow(_)), TOO_LARGE);
         if let Step::Row(document, _) = step {
             let most = PAGE_BYTES.max((ROOM_BYTES + WAITING_PAGE_BYTES * 5 / 4) * self.jobs);
             let total = self.bytes.fetch_add(document.len() as u64, Ordering::Relaxed);
-            ensure!(
-                total + document.len() as u64 <= most,
-                "their rows are too large to keep in memory"
-            );
+            ensure!(total + document.len() as u64 <= most, TOO_LARGE);
         }
         backlog.keep(step);
         Ok(())

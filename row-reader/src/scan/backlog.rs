@@ -1,6 +1,6 @@
 //! The steps of a scan that were read ahead, and have yet to be handed on.
 
-use crate::{Alteration, Bookmark, KeyRange, Step};
+use crate::{Alteration, Bookmark, KeyRange, Step, Stretch};
 
 #[derive(Default)]
 pub(super) struct Backlog {
@@ -13,6 +13,7 @@ enum Kept {
     /// With the length of its document.
     Row(usize, Box<[Alteration]>),
     Progress(Option<Box<Bookmark>>),
+    Overflow(Box<Stretch>),
     Range(Box<KeyRange>),
     Unchanged(Box<[usize]>),
     Failure(anyhow::Error),
@@ -30,6 +31,7 @@ impl Backlog {
                 Kept::Row(document.len(), alterations.into())
             }
             Step::Progress(bookmark) => Kept::Progress(bookmark.cloned().map(Box::new)),
+            Step::Overflow(stretch) => Kept::Overflow(stretch.clone().into()),
             Step::Range(range) => Kept::Range(range.clone().into()),
             Step::Unchanged(indexes) => Kept::Unchanged(indexes.into()),
         });
@@ -60,6 +62,7 @@ impl Backlog {
                 take(Step::Row(documents.split_off(..length).unwrap_or_default(), &alterations))
             }
             Kept::Progress(bookmark) => take(Step::Progress(bookmark.as_deref())),
+            Kept::Overflow(stretch) => take(Step::Overflow(&stretch)),
             Kept::Range(range) => take(Step::Range(&range)),
             Kept::Unchanged(indexes) => take(Step::Unchanged(&indexes)),
             Kept::Failure(error) => Err(error),

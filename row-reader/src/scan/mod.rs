@@ -23,6 +23,7 @@ use self::ahead::Ahead;
 pub(crate) use self::ahead::read_ahead;
 use self::backlog::Backlog;
 use self::relay::Pattern;
+use super::page_sink::PageSink;
 use super::pass::Pass;
 use super::ranges::Refresh;
 use super::sample::Sampling;
@@ -322,14 +323,16 @@ impl<'t> Scan<'t> {
         let plan = self.plan(snapshots, &mut *transaction, 0).await?;
         let can_relay = snapshots.session.source().jobs.count() > 1 && transaction.can_skip();
         let definition = can_relay.then(|| transaction.definition(0).clone());
-        let mut sink = self.sink(&plan, &mut take);
+        let on_step = |step: Step<'_>| queries::forward(step, &mut self.refresh, &mut take);
+        let mut sink = PageSink::new(&self.template, &self.bookmark, &plan, on_step);
         let request = PageRequest { table: 0, page: &plan.page, sink: &mut sink };
         let outcome = transaction.read(vec![request]).await;
-        if outcome.is_ok() || sink.result.rows > 0 {
+        let result = sink.result;
+        if outcome.is_ok() || result.rows > 0 {
             snapshots.mark_used(self.is_covered);
         }
-        let is_filled = plan.is_filled_by(sink.result.rows);
-        self.absorb(&plan, sink.result, outcome, &mut take)?;
+        let is_filled = plan.is_filled_by(result.rows);
+        self.absorb(&plan, result, outcome, &mut take)?;
         match definition.filter(|_| is_filled) {
             Some(definition) => {
                 self.relay(snapshots, Pattern { plan, definition }, &mut take).await

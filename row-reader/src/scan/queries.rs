@@ -10,6 +10,7 @@ use super::{Restarted, Scan};
 use crate::order::Order;
 use crate::page_sink::{PageResult, PageSink, ProgressInterval};
 use crate::plan::{Plan, QueryPurpose};
+use crate::ranges::Refresh;
 use crate::selected::Selected;
 use crate::snapshots::Snapshots;
 use crate::watermark::Stage;
@@ -157,8 +158,7 @@ impl<'t> Scan<'t> {
         mut take: impl FnMut(Step<'_>) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
         let outcome = outcome.map_err(|error| self.withholding.explain(error));
-        self.refresh.iter_mut().for_each(|refresh| refresh.count(plan, &result));
-        let PageResult { rows, bytes, fingerprint, .. } = result;
+        let (rows, bytes, fingerprint) = (result.rows, result.bytes, result.rest.fingerprint);
         let interval = match plan.purpose {
             QueryPurpose::Rows(interval) => interval,
             QueryPurpose::Sample => {
@@ -189,6 +189,7 @@ impl<'t> Scan<'t> {
             }
         };
 
+        self.refresh.iter_mut().for_each(|refresh| refresh.count(&result.rest));
         let last = result.last;
         self.delivered += rows;
         self.is_in_step = rows == 0 || outcome.is_ok() || interval.has_positions && last.is_some();
@@ -246,5 +247,19 @@ impl<'t> Scan<'t> {
                 pass.end_stage(watermark, self.bookmark.rows)
             }
         };
+    }
+}
+
+/// Hands a step of a page on, with a range in place of an overflow.
+pub(super) fn forward(
+    step: Step<'_>,
+    refresh: &mut Option<Box<Refresh<'_>>>,
+    mut take: impl FnMut(Step<'_>) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    match (step, refresh) {
+        (Step::Overflow(stretch), Some(refresh)) => {
+            refresh.overflow(stretch)?.iter().try_for_each(|range| take(Step::Range(range)))
+        }
+        _ => take(step),
     }
 }

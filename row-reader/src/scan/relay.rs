@@ -21,6 +21,7 @@ use itertools::{Itertools, izip};
 
 use super::Scan;
 use super::backlog::Backlog;
+use super::queries::forward;
 use crate::page_sink::{PageResult, PageSink, ProgressInterval};
 use crate::plan::{Plan, QueryPurpose};
 use crate::snapshots::Snapshots;
@@ -56,7 +57,7 @@ struct Lane {
 
 enum Parcel {
     Steps(Backlog),
-    End { result: PageResult, outcome: anyhow::Result<()>, next: Option<Vec<String>> },
+    End { result: Box<PageResult>, outcome: anyhow::Result<()>, next: Option<Vec<String>> },
 }
 
 impl<'t> Scan<'t> {
@@ -116,10 +117,10 @@ impl<'t> Scan<'t> {
         while let Some(Ok(parcel)) = inboxes.peek().map(|inbox| inbox.recv()) {
             let (result, outcome, next) = match parcel {
                 Parcel::Steps(steps) => {
-                    steps.replay(&mut take)?;
+                    steps.replay(|step| forward(step, &mut self.refresh, &mut take))?;
                     continue;
                 }
-                Parcel::End { result, outcome, next } => (result, outcome, next),
+                Parcel::End { result, outcome, next } => (*result, outcome, next),
             };
             if outcome.is_err() && result.rows == 0 {
                 self.misses += 1;
@@ -203,7 +204,7 @@ impl Relay<'_> {
                 PageRequest { table: 0, page: &page, sink: &mut sink },
             ];
             let outcome = transaction.read(requests).await;
-            let (result, next) = (sink.result, lookout.found);
+            let (result, next) = (sink.result.into(), lookout.found);
             let (ending, is_last) =
                 (outcome.as_ref().map_err(FailureKind::of).copied(), next.is_none());
             let sent = send(&lane.parcels, steps)

@@ -28,6 +28,8 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         ),
         on_any_postgres![
             a_damaged_file_is_written_again,
+            a_policy_that_is_made_meanwhile_removes_no_row,
+            a_page_of_large_rows_is_several_ranges,
             nothing_of_anyone_elses_is_touched,
             a_full_disk_leaves_the_old_copy,
             a_run_that_was_committed_is_finished,
@@ -219,4 +221,58 @@ fn the_manifest_knows_its_source_and_its_version(db: &Database) {
         fs::write(&path, text).unwrap();
         assert_contains(&mirror.run(&[]).failure(), &[cause]);
     }
+}
+
+fn a_policy_that_is_made_meanwhile_removes_no_row(db: &Database) {
+    create_hundred(db);
+    let login = db.create_login();
+    db.run(&format!(
+        "ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY every ON t USING (true); GRANT SELECT ON t TO {login}"
+    ));
+    let mut mirror = Mirror::new(db, 10);
+    mirror.set(json!({"user": login, "password": login}));
+    mirror.update();
+    db.run("UPDATE t SET a = 'b'");
+    assert_eq!(mirror.update(), 100);
+
+    let admin = Mutex::new(Some(Admin::connect(Engine::Postgres, &db.url)));
+    let tap = Tap::new(db.port(), move |_, piece, _| {
+        let is_page = !occurrences(piece, "SAVEPOINT for_rows").is_empty();
+        if let Some(mut admin) = admin.lock().unwrap().take_if(|_| is_page) {
+            admin.run("CREATE POLICY none ON t AS RESTRICTIVE USING (false)");
+        }
+        Then::GoOn
+    });
+    mirror.set(tap.settings("1m"));
+    assert_contains(&mirror.run(&[]).failure(), &["public.t: its row-level security changed"]);
+    mirror.assert_equals(&["t"]);
+}
+
+/// The first page is asked for before the size of the rows is known, and a later one can meet larger rows.
+fn a_page_of_large_rows_is_several_ranges(db: &Database) {
+    let large = |ids| {
+        format!("INSERT INTO t SELECT n, n, repeat('x', 6 << 20) FROM generate_series({ids}) n")
+    };
+    db.run(&format!(
+        "CREATE TABLE t (id int PRIMARY KEY, v int, k_large text); {};
+         INSERT INTO t SELECT generate_series(101, 2500); {}",
+        large("1, 9"),
+        large("3001, 3007")
+    ));
+    let [alone, together] = [1, 2].map(|jobs| {
+        let mut mirror = Mirror::new(db, 1000);
+        mirror.set(json!({"advanced": {"jobs": jobs}}));
+        mirror.update();
+        mirror
+    });
+    let bytes =
+        |it: &Mirror<'_>| it.parts().keys().map(|path| fs::read(path).unwrap()).collect::<Vec<_>>();
+    assert!(bytes(&alone) == bytes(&together));
+    assert_eq!(together.update(), 0);
+    db.run("UPDATE t SET v = 0 WHERE id = 2");
+    assert_eq!(together.update(), 7);
+    db.run("INSERT INTO t VALUES (4000)");
+    together.update();
+    together.assert_equals(&["t"]);
+    assert_eq!(together.update(), 0);
 }

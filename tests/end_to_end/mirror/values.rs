@@ -57,6 +57,7 @@ fn every_value_is_exact_in_three_readers(db: &Database) {
             "CREATE TABLE t{number:03} (v {ty} NULL); INSERT INTO t{number:03} VALUES ({sql})"
         ));
     }
+    db.let_tables_age();
     let mirror = Mirror::new(db, 10);
     let plain = mirror.scratch.path().join("plain");
     db.configured(

@@ -20,6 +20,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             the_servers_and_flows_own_tables_are_left_out,
             a_few_tables_of_a_large_schema_are_looked_up_singly,
             one_connection_is_enough,
+            a_view_of_a_function_does_not_stop_the_others,
         ]
     )
 }
@@ -159,4 +160,20 @@ fn one_connection_is_enough(db: &Database) {
         db.configured(json!({"user": login, "password": login}), &["discover", "--include-views"]);
     assert_eq!(run.bindings(), db.discover(&["--include-views"]));
     assert_eq!((run.bindings().0.len(), &*run.stderr), (1000, ""));
+}
+
+fn a_view_of_a_function_does_not_stop_the_others(db: &Database) {
+    let login = db.create_login();
+    db.run(&format!(
+        "CREATE TABLE t (id int PRIMARY KEY); CREATE FUNCTION f(n int) RETURNS int DETERMINISTIC RETURN n + 1;
+         CREATE VIEW v AS SELECT f(id) AS x FROM t; INSERT INTO t VALUES (1); GRANT SELECT ON * TO {login}"
+    ));
+    let account = json!({"user": login, "password": login});
+    let run = db.configured(account, &["read", "--include-views", "--snapshot=page"]);
+    if db.server.product == "mysql" && db.server.is_at_least(&[8]) {
+        assert_eq!(run.json_lines().len(), 2);
+    } else {
+        assert_eq!(run.json_lines().len(), 1);
+        assert_contains(&run.stderr, &[".v is skipped", "grant EXECUTE"]);
+    }
 }

@@ -31,7 +31,10 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             ]
         ),
         on_servers!([Engine::Postgres], [a_cut_helper_does_not_cost_the_snapshot]),
-        on_servers!([Engine::Mysql], [a_snapshot_is_not_weakened_for_more_jobs]),
+        on_servers!(
+            [Engine::Mysql],
+            [a_snapshot_is_not_weakened_for_more_jobs, jobs_make_room_for_the_catalog]
+        ),
         on_any_postgres![a_number_out_of_range_is_refused],
     ])
 }
@@ -145,6 +148,23 @@ fn a_refused_connection_costs_only_time(db: &Database) {
         assert_eq!(alone.text(), run.text());
         assert_contains(&alone.stderr, &["cannot share a snapshot"]);
     }
+}
+
+/// The tables past the first thousand are looked up once the jobs have their connections.
+fn jobs_make_room_for_the_catalog(db: &Database) {
+    db.run(
+        &(0..1002)
+            .map(|n| format!("CREATE TABLE t{n:04} AS SELECT {n} AS n;"))
+            .collect::<Vec<_>>()
+            .concat(),
+    );
+    let login = db.create_login();
+    db.run(&format!(
+        "ALTER USER {login} WITH MAX_USER_CONNECTIONS 3; GRANT SELECT ON * TO {login}"
+    ));
+    let account = json!({"user": login, "password": login});
+    let run = db.configured(account, &["read", "--snapshot=page", "--jobs=8"]);
+    assert_eq!(run.json_lines().len(), 1002);
 }
 
 fn a_cut_helper_does_not_cost_the_snapshot(db: &Database) {

@@ -168,6 +168,7 @@ fn a_signal_stops_the_read_on_the_server(db: &Database) {
 
 fn tables_past_the_first_thousand_are_read(db: &Database) {
     db.run(&(0..1002).map(|n| format!("CREATE TABLE t{n:04} AS SELECT {n} AS n;")).join(""));
+    db.let_tables_age();
     assert!(
         db.command(&["read"]).json_lines().iter().map(|row| row["n"].as_u64().unwrap()).eq(0..1002)
     );

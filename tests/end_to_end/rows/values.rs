@@ -69,6 +69,7 @@ fn create(db: &Database, samples: &[Sample]) {
             db.run(&format!("INSERT INTO t{table:03} VALUES ({id}, {sql})"));
         }
     }
+    db.let_tables_age();
 }
 
 fn value_in(line: &str) -> &str {

@@ -67,6 +67,15 @@ impl Database {
         let create =
             |n| format!("CREATE TABLE t{n:03} (id int NOT NULL PRIMARY KEY, note varchar(9));");
         self.run(&(0..count).map(create).collect::<String>());
+        self.let_tables_age();
+    }
+
+    /// For over a hundred tables. In MySQL's catalog, one that was made in the second of a snapshot
+    /// could be the very one that another test is altering.
+    pub fn let_tables_age(&self) {
+        if self.server.engine == Engine::Mysql {
+            self.run("DO SLEEP(1.01 - MICROSECOND(NOW(6)) / 1e6)");
+        }
     }
 
     /// MySQL 8 exchanges only partitions that have files of their own. That is a setting of the

@@ -12,14 +12,15 @@ use super::relation::{COLUMNS, INDEX_PARTS, PARTITIONS, Relation, STORAGE};
 use crate::dialect::Dialect;
 use crate::row::Row;
 use crate::structure::dependencies;
-use crate::targeting::{Targeting, Template};
+use crate::targeting::{Targeting, Template, text_literal};
 
 pub(super) const VIEW_QUERIES: Template = Template::new(include_str!("../../sql/view_queries.sql"));
-const TRY_TABLESPACES: &str = "SELECT 1 FROM information_schema.innodb_tablespaces_brief LIMIT 0";
+const TABLESPACES: &str = "information_schema.innodb_tablespaces_brief";
 
 #[derive(Clone, Copy)]
 pub(super) struct Lookup {
     pub dialect: Dialect,
+    pub expects_views: bool,
     /// Whether the session computes local times in UTC.
     is_in_utc: bool,
     /// MySQL 8 keeps a table's time of creation through a rename, so only the number of its file
@@ -40,11 +41,15 @@ impl Lookup {
         connection: &mut Conn,
         dialect: Dialect,
         is_in_utc: bool,
+        expects_views: bool,
     ) -> anyhow::Result<Self> {
         // MySQL's manual says that this needs PROCESS, although no server that we tried asks for it.
         let shows_tablespaces = matches!(dialect, Dialect::Dictionary { .. })
-            && if_allowed(ask(connection, &[TRY_TABLESPACES]).await)?.is_some();
-        Ok(Self { dialect, is_in_utc, shows_tablespaces })
+            && if_allowed(
+                ask(connection, &[format!("SELECT 1 FROM {TABLESPACES} LIMIT 0")]).await,
+            )?
+            .is_some();
+        Ok(Self { dialect, expects_views, is_in_utc, shows_tablespaces })
     }
 
     pub fn query(self, template: Template, tables: &[&TableName]) -> String {
@@ -52,6 +57,20 @@ impl Lookup {
             if self.shows_tablespaces { include_str!("../../sql/tablespace.sql") } else { "NULL" };
         let targeting = Targeting { dialect: self.dialect, schema_sizes: None };
         targeting.query(template, tables).replace("{tablespace}", tablespace)
+    }
+
+    /// A query for the numbers of the files of some tables' partitions, if the server shows those.
+    pub fn partition_files(self, tables: &[&TableName]) -> Option<String> {
+        let is_own = |TableName { schema, table, .. }: &&TableName| {
+            let [first, last] =
+                ['#', '$'].map(|end| text_literal(&format!("{schema}/{table}{end}")));
+            format!(
+                "name BETWEEN CONVERT({first} USING utf8) COLLATE utf8_bin AND CONVERT({last} USING utf8) COLLATE utf8_bin"
+            )
+        };
+        let condition = tables.iter().map(is_own).join(" OR ");
+        self.shows_tablespaces
+            .then(|| format!("SELECT name, space FROM {TABLESPACES} WHERE {condition}"))
     }
 
     /// The `preliminaries` go first in the same round trip. The answer to the last of them is returned too.

@@ -14,6 +14,7 @@ mod snapshot;
 mod table_ids;
 mod text_order;
 mod transaction;
+mod view_digests;
 mod zones;
 
 use anyhow::anyhow;
@@ -39,13 +40,21 @@ pub(crate) struct MysqlReader {
 }
 
 impl MysqlReader {
-    pub async fn open(dialer: Dialer, zone: Option<TimeZone>) -> anyhow::Result<Self> {
+    pub async fn open(
+        dialer: Dialer,
+        zone: Option<TimeZone>,
+        expects_views: bool,
+    ) -> anyhow::Result<Self> {
         let (mut connection, dialect) = dialer.connect().await?;
         let sql = include_str!("../../sql/row_session.sql");
         let prepare = async {
             connection.query_drop(sql).await.map_err(errors::of_rows)?;
             let zones = Zones::ask(&mut connection, zone).await.map_err(errors::of_rows)?;
-            Ok((Lookup::new(&mut connection, dialect, zones.for_computing == UTC).await?, zones))
+            Ok((
+                Lookup::new(&mut connection, dialect, zones.for_computing == UTC, expects_views)
+                    .await?,
+                zones,
+            ))
         };
         let (lookup, zones) = dialer.server.in_time(prepare).await?;
         Ok(Self {

@@ -2,6 +2,7 @@
 
 use anyhow::{bail, ensure};
 use discovery_core::backend::{Fingerprints, Page, PageRequest, RowSink, ValueSink};
+use mysql_async::Value;
 use tracing::warn;
 
 use super::decode;
@@ -44,7 +45,7 @@ impl<'r> Receiver<'r> {
         self.last.is_some()
     }
 
-    pub fn accept(&mut self, row: Row) -> anyhow::Result<()> {
+    pub fn accept(&mut self, mut row: Row) -> anyhow::Result<()> {
         let Self { query, page, zones, .. } = self;
         let first_doubt = page.columns.len() + page.key.len();
         match page.fingerprints {
@@ -68,6 +69,10 @@ impl<'r> Receiver<'r> {
             decode::value(&page.columns[index].ty, row.bytes(index), zone, sink)
         };
         self.sink.accept(&write, &|| Ok(position(page, &row)))?;
+        // Only its position is still needed, and it may be large.
+        for index in 0..page.columns.len() {
+            row.0.place(index, Value::NULL);
+        }
         self.last = Some(row);
         Ok(())
     }

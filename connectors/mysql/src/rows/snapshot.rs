@@ -5,10 +5,11 @@
 //! it gives wrong rows instead, so each page checks for them:
 //!
 //! - an older table takes the name, as when an online migration ends;
-//! - a partition is dropped, or on MySQL emptied;
+//! - a view is replaced;
+//! - a partition is dropped or exchanged, or on MySQL emptied;
 //! - on MySQL 5.7, a table is emptied;
 //! - two columns trade names;
-//! - on MariaDB, a partition is exchanged, or a rebuild or a new index was under way when the snapshot began;
+//! - on MariaDB, a rebuild or a new index was under way when the snapshot began;
 //! - any of these happens beneath a view.
 
 use std::collections::HashSet;
@@ -24,6 +25,7 @@ use super::lookup::{Lookup, Sources, VIEW_QUERIES};
 use super::probes::Probes;
 use super::relation::{Relation, STORAGE};
 use super::table_ids::TableIds;
+use super::view_digests::ViewDigests;
 use super::zones::UTC;
 use crate::connect::Dialer;
 use crate::dialect::Dialect;
@@ -47,6 +49,7 @@ pub(super) struct Snapshot {
     is_used: bool,
     probes: Probes,
     ids: TableIds,
+    views: ViewDigests,
     /// A second connection, which is opened if the catalog has to be seen from outside the snapshot.
     pub outside: Option<Conn>,
 }
@@ -58,7 +61,12 @@ impl Snapshot {
         lookup: Lookup,
         last: Option<Self>,
     ) -> anyhow::Result<Self> {
-        let (outside, ids) = last.map(|it| (it.outside, it.ids)).unzip();
+        let (outside, known) = last.map(|it| (it.outside, (it.ids, it.views))).unzip();
+        let (ids, views) = known.unzip();
+        let views = match views.filter(|it| !it.is_stale) {
+            Some(known) => known,
+            None => ViewDigests::for_snapshot(connection, lookup).await?,
+        };
         let ids = match ids.filter(|it| !it.is_stale) {
             Some(known) => known,
             None => TableIds::for_snapshot(connection, lookup.dialect).await?,
@@ -71,6 +79,7 @@ impl Snapshot {
             is_used: false,
             probes: Probes::default(),
             ids,
+            views,
             outside: outside.flatten(),
         };
         snapshot.take(connection).await?;
@@ -89,8 +98,19 @@ impl Snapshot {
 
     /// Times are in whole seconds. So a table that was defined just now could be replaced within that
     /// second, and neither this run nor the next would notice.
-    pub fn is_too_early_for(&self, relations: &[Relation]) -> bool {
-        !self.is_used && relations.iter().any(|it| it.defined() == self.began)
+    pub async fn is_too_early_for(
+        &self,
+        connection: &mut Conn,
+        relations: &[Relation],
+    ) -> anyhow::Result<bool> {
+        let has_new = |all: &[Relation]| all.iter().any(|it| it.defined() == self.began);
+        Ok(match relations {
+            _ if self.is_used => false,
+            [view] if view.is_view() => {
+                has_new(&self.lookup.sources(connection, &view.name).await?.relations)
+            }
+            tables => has_new(tables),
+        })
     }
 
     pub async fn take_in_next_second(&mut self, connection: &mut Conn) -> anyhow::Result<()> {
@@ -160,10 +180,10 @@ impl Snapshot {
         ddl: DdlCounts,
     ) -> anyhow::Result<()> {
         let truncations = if self.lookup.dialect == Dialect::Mysql57 { ddl.truncations } else { 0 };
-        if *has_unknown && ddl.alters + ddl.renames + truncations > 0 {
+        if *has_unknown && ddl.alters + ddl.renames + ddl.views + truncations > 0 {
             return Err(FailureKind::Outdated.with_fix(
-                "some table was altered after the snapshot began, and this view may read it",
-                "try again, or use --snapshot table; unless the view calls a routine, SHOW VIEW and SELECT on its tables show which it reads",
+                "some table or view was altered after the snapshot began, and this view may depend on it",
+                "try again, or use --snapshot table; unless the view calls a routine, SHOW VIEW and SELECT on its tables show whether it does",
             ));
         }
         if !relations.is_empty() {
@@ -180,36 +200,35 @@ impl Snapshot {
         relations: &mut [Relation],
         ddl: DdlCounts,
     ) -> anyhow::Result<()> {
-        match self.lookup.dialect {
-            Dialect::MariaDb => {
-                if ddl.alters > 0 {
-                    self.ids.check_partitions(connection, relations).await?;
-                }
-                relations.iter_mut().try_for_each(|it| self.check_by_time(it, ddl))
+        let dialect = self.lookup.dialect;
+        if !matches!(dialect, Dialect::Dictionary { .. }) {
+            if ddl.alters > 0 {
+                self.ids.check_partitions(connection, relations).await?;
             }
-            Dialect::Mysql57 => {
-                if ddl.truncations > 0 {
-                    self.ids.check_emptied(connection, relations).await?;
-                }
-                relations.iter_mut().try_for_each(|it| self.check_by_time(it, ddl))?;
-                try_partitions(connection, relations).await
+            if ddl.truncations > 0 && dialect == Dialect::Mysql57 {
+                self.ids.check_emptied(connection, relations).await?;
             }
-            Dialect::Dictionary { .. } => {
-                if ddl.may_have_changed_a_table() {
-                    self.compare_catalogs(connection, dialer, relations, ddl).await?;
-                }
-                try_partitions(connection, relations).await
+            if ddl.views + ddl.renames > 0 {
+                self.views.check(connection, self.lookup, relations).await?;
             }
+            relations.iter_mut().try_for_each(|it| self.check_by_time(it, ddl))?;
+        } else if ddl.may_have_changed_a_table() {
+            self.compare_catalogs(connection, dialer, relations, ddl).await?;
         }
+        if dialect != Dialect::MariaDb {
+            try_partitions(connection, relations).await?;
+        }
+        Ok(())
     }
 
     /// For MariaDB and MySQL 5.7, whose catalog is today's, and has the time at which a table's
     /// definition was last written or renamed.
     fn check_by_time(&self, relation: &mut Relation, ddl: DdlCounts) -> anyhow::Result<()> {
-        let defined = relation.defined();
-        let may_be_replaced = self.busy.contains(&relation.name) || ddl.renames > 0;
-        ensure!(defined < self.began || !may_be_replaced, FailureKind::outdated());
-        if defined > self.began { check_altered(relation, ddl) } else { Ok(()) }
+        if relation.defined() < self.began {
+            return Ok(());
+        }
+        ensure!(!self.busy.contains(&relation.name), FailureKind::outdated());
+        check_altered(relation, ddl)
     }
 
     /// For MySQL 8 and later, where a transaction sees the catalog of its snapshot.
@@ -223,7 +242,14 @@ impl Snapshot {
         let tables = relations.iter().map(|it| &it.name).unique().collect_vec();
         let [storage, columns, views] =
             [STORAGE, COLUMN_PLACES, VIEW_QUERIES].map(|it| self.lookup.query(it, &tables));
-        let statements = [format!("SET time_zone = '{UTC}'"), storage, columns, views];
+        let mut statements = vec![format!("SET time_zone = '{UTC}'"), storage, columns, views];
+        let partitioned =
+            relations.iter().filter(|it| it.is_partitioned()).map(|it| &it.name).collect_vec();
+        if !partitioned.is_empty() {
+            let files = self.lookup.partition_files(&partitioned);
+            ensure!(files.is_some() || ddl.alters == 0, FailureKind::outdated());
+            statements.extend(files);
+        }
         let outside = match self.outside.take() {
             Some(outside) => outside,
             None => dialer.connect().await?.0,
@@ -233,7 +259,7 @@ impl Snapshot {
             ask(self.outside.insert(outside), &statements)
         );
         let (then, now) = (then?, now?);
-        // These are the engines and files, the columns with their places, and the views' queries.
+        // These are the engines and files, the columns with their places, the views' queries, and the partitions' files.
         let shape = |answers: &[Vec<Row>]| {
             answers
                 .iter()
@@ -258,7 +284,7 @@ impl Snapshot {
     }
 }
 
-/// Takes a table whose definition is newer than the snapshot. That may be only its comment.
+/// Takes a table whose definition may be newer than the snapshot. That may be only its comment.
 fn check_altered(relation: &mut Relation, ddl: DdlCounts) -> anyhow::Result<()> {
     relation.alterations = ddl.alters;
     let may_have_other_rows = relation.is_partitioned() && ddl.alters > 0 || ddl.may_have_swapped();

@@ -16,7 +16,7 @@ use super::lookup::if_allowed;
 use super::relation::Relation;
 use crate::dialect::Dialect;
 use crate::row::Row;
-use crate::targeting::{qualified, text_literal};
+use crate::targeting::qualified;
 
 const PARTITIONS: &str = include_str!("../../sql/partition_ids.sql");
 const TABLES: &str = "information_schema.innodb_sys_tables";
@@ -45,7 +45,8 @@ impl TableIds {
         match dialect {
             Dialect::MariaDb => Self::of_partitions(connection, dialect).await,
             Dialect::Mysql57 => {
-                Ok(Self { highest: if_allowed(highest(connection).await)?, ..Self::default() })
+                let highest = if_allowed(highest(connection).await)?;
+                Ok(Self { highest, ..Self::of_partitions(connection, dialect).await? })
             }
             Dialect::Dictionary { .. } => Ok(Self::default()),
         }
@@ -65,21 +66,16 @@ impl TableIds {
         Partition::new(partition.into(), &format!("{partition} {}", numbers.format(" ")))
     }
 
-    /// For MariaDB. Call this if any table on the server has been altered since the snapshot began.
+    /// For MariaDB and MySQL 5.7. Call this if any table on the server has been altered since the snapshot began.
     pub async fn check_partitions(
         &mut self,
         connection: &mut Conn,
         relations: &[Relation],
     ) -> anyhow::Result<()> {
-        let in_file_names =
-            |name: &str| format!("CAST(CONVERT({} USING filename) AS BINARY)", text_literal(name));
-        let is_own = |Relation { name, .. }: &Relation| {
-            let (schema, table) = (in_file_names(&name.schema), in_file_names(&name.table));
-            format!(
-                "CAST(SUBSTRING_INDEX(name, '#', 1) AS BINARY) = CONCAT({schema}, '/', {table})"
-            )
-        };
-        let condition = relations.iter().filter(|it| it.is_partitioned()).map(is_own).join(" OR ");
+        let stem = |it: &Relation| skeleton(&[&it.name.schema, &it.name.table]);
+        let stems = relations.iter().filter(|it| it.is_partitioned()).map(stem).collect_vec();
+        let is_like = |stem: &String| format!("name LIKE '{}%'", stem.replace('?', "%"));
+        let condition = stems.iter().map(is_like).join(" OR ");
         if condition.is_empty() {
             return Ok(());
         }
@@ -88,7 +84,11 @@ impl TableIds {
             return Err(FailureKind::Outdated.with_fix(cause, GRANT_PROCESS));
         };
         let sql = format!("{} AND ({condition})", query(Dialect::MariaDb));
+        let is_own = |key: &str| {
+            key.rsplit_once('/').is_some_and(|it| stems.iter().any(|stem| stem == it.0))
+        };
         let are_known = (numbers(connection, &sql).await?.iter())
+            .filter(|(key, _)| is_own(key))
             .all(|(key, now)| known.get(key).is_some_and(|then| now.is_subset(then)));
         self.conclude(are_known)
     }

@@ -73,7 +73,7 @@ impl<'r> MysqlPageTransaction<'r> {
         let Settings { lookup, dialer, .. } = settings;
         let (mut relations, mut counts) = lookup.relations(connection, &statements, tables).await?;
         if let Some(snapshot) = snapshot {
-            if snapshot.is_too_early_for(&relations) {
+            if snapshot.is_too_early_for(connection, &relations).await? {
                 snapshot.take_in_next_second(connection).await?;
                 (relations, counts) = lookup.relations(connection, &statements, tables).await?;
             }

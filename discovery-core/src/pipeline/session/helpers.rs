@@ -2,16 +2,20 @@
 
 use std::mem::take;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::future::join_all;
 use itertools::Itertools;
-use tracing::warn;
+use tracing::{debug, warn};
 
 use super::Session;
 use super::rows::Joining;
 use crate::backend::Reader;
 use crate::model::counted;
 use crate::pipeline::connections;
+
+/// A server counts a closed connection for a moment longer.
+const TIME_TO_NOTICE: Duration = Duration::from_millis(200);
 
 #[derive(Default)]
 pub(super) struct Helpers {
@@ -62,12 +66,30 @@ impl Session {
         helpers.ready.extend(joined);
         if let Some(error) = errors.first() {
             helpers.lost = self.source.jobs.count() - 1 - helpers.ready.len();
+            debug!("a further connection failed: {error:#}");
             warn!(
-                "the read goes on with {}, because the server gave no more: {error:#}",
+                "the read goes on with {}, because the server gave no more",
                 counted(helpers.ready.len() + 1, "connection")
             );
         }
         Ok(Some(helpers.ready.iter().take(wanted).cloned().collect()))
+    }
+
+    /// For a server that may be short of connections. Closes those for rows that no snapshot
+    /// needs, and returns whether there were any.
+    pub(super) async fn make_room(&self) -> bool {
+        let mut spare = {
+            let mut helpers = self.helpers.lock().await;
+            helpers.expire();
+            take(&mut helpers.outdated)
+        };
+        spare.extend(self.reader.lock().await.take_if(|_| !self.has_snapshot()));
+        let has_any = !spare.is_empty();
+        join_all(spare.into_iter().map(|it| connections::close(it))).await;
+        if has_any {
+            tokio::time::sleep(TIME_TO_NOTICE).await;
+        }
+        has_any
     }
 
     /// Call this after a page has failed on any connection while they were at work.

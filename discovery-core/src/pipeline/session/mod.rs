@@ -352,7 +352,11 @@ impl Session {
     }
 
     async fn open_catalog(&self) -> anyhow::Result<Arc<dyn SystemCatalog>> {
-        let catalog = self.source.endpoint.open_catalog(None).await?;
+        let open = || self.source.endpoint.open_catalog(None);
+        let catalog = match open().await {
+            Err(_) if self.make_room().await => open().await?,
+            outcome => outcome?,
+        };
         self.was_reached.store(true, Ordering::Relaxed);
         connections::track(Arc::<dyn SystemCatalog>::downgrade(&catalog)).await;
         Ok(catalog)

@@ -16,6 +16,7 @@ use super::folder::Folder;
 use super::inventory::{Inventory, Source};
 use super::manifest::{self, Changes, Kind, TableCopy};
 use super::naming::FolderNames;
+use super::policies::Secured;
 use super::update::Update;
 
 pub struct Attempt<'r> {
@@ -43,6 +44,7 @@ pub struct Results {
     pub is_provisional: bool,
     /// The tables that have lost a column, with that column.
     pub narrowed: BTreeMap<TableName, String>,
+    pub secured: Secured,
     /// The columns of updated tables that are text although their type is another.
     pub text_columns: Vec<String>,
 }
@@ -116,6 +118,11 @@ impl Sink for Attempt<'_> {
     }
 
     fn end_range(&mut self, source: &Source, range: &KeyRange) -> anyhow::Result<()> {
+        let copy = &source.inventory.copy.name;
+        if !range.policies().is_empty() && self.mirror.manifest.copy_of(copy).is_some() {
+            let tables = self.results.secured.entry(copy.clone()).or_default();
+            tables.insert((source.table.name.clone(), range.policies().into()));
+        }
         self.write(|update| update.end_piece(source.tenant(), Some(range.clone())))
     }
 

@@ -13,7 +13,7 @@ use crate::support::process::wait_until;
 use crate::support::run::{Paused, sql_discover};
 use crate::support::server::Engine;
 use crate::support::tap::Then;
-use crate::support::{assert_contains, on_servers, overlay};
+use crate::support::{assert_contains, overlay};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
@@ -25,6 +25,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
                 under_table_a_replaced_table_starts_again,
                 a_lost_partition_fails_its_table,
                 a_position_does_not_lead_into_another_table,
+                a_view_that_is_pointed_elsewhere_fails,
             ]
         ),
         on_servers!(
@@ -46,16 +47,8 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
                 a_position_does_not_lead_into_a_twin,
                 a_table_is_checked_before_its_first_page,
                 a_view_fails_with_the_tables_beneath_it,
+                a_view_fails_with_the_partitions_beneath_it,
             ]
-        ),
-        on_servers(
-            &name_of!(a_view_that_is_pointed_elsewhere_fails),
-            &[Engine::Postgres, Engine::Mysql],
-            |server| {
-                server.engine == Engine::Postgres
-                    || server.product == "mysql" && server.is_at_least(&[8])
-            },
-            a_view_that_is_pointed_elsewhere_fails,
         ),
         on_any_postgres![
             a_change_of_row_security_fails_its_table,
@@ -350,11 +343,8 @@ fn a_view_that_is_pointed_elsewhere_fails(db: &Database) {
     db.run("DELETE FROM spare; CREATE VIEW v AS SELECT * FROM z");
     let switch =
         "INSERT INTO spare SELECT * FROM z; CREATE OR REPLACE VIEW v AS SELECT * FROM spare";
-    let pause = if db.server.engine == Engine::Mysql { "DO SLEEP(1.1);" } else { "" };
-    let run = Folder::of(db).read(
-        &between_pages(db, "t", &format!("{pause} {switch}")),
-        "--include-views --table-pattern t|v",
-    );
+    let run =
+        Folder::of(db).read(&between_pages(db, "t", switch), "--include-views --table-pattern t|v");
     assert_contains(&run.failure(), &[".v: it was emptied"]);
 }
 
@@ -374,7 +364,8 @@ fn a_table_is_checked_before_its_first_page(db: &Database) {
     .cartesian_product(accounts)
     {
         create_twins(db);
-        let config = overlay(between_pages(db, "t", &format!("DO SLEEP(1); {change}")), account);
+        db.let_tables_age();
+        let config = overlay(between_pages(db, "t", change), account);
         let run = Folder::of(db).read(&config, "--exclude-table-pattern spare");
         assert_contains(&run.failure(), &[".z: ", "after the snapshot began"]);
     }
@@ -405,8 +396,35 @@ fn a_view_fails_with_the_tables_beneath_it(db: &Database) {
     }
     let login = db.create_login();
     db.run(&format!("GRANT SELECT ON {}.* TO {login}", db.name));
-    let config = overlay(between_pages(db, "t", swap), json!({"user": login, "password": login}));
-    assert_contains(&Folder::of(db).read(&config, flags).failure(), &["v_z: ", "SHOW VIEW"]);
+    for change in [swap, "ALTER VIEW inner_z AS SELECT * FROM spare"] {
+        let account = json!({"user": login, "password": login});
+        let run = Folder::of(db).read(&overlay(between_pages(db, "t", change), account), flags);
+        assert_contains(&run.failure(), &["v_z: ", "SHOW VIEW"]);
+    }
+}
+
+fn a_view_fails_with_the_partitions_beneath_it(db: &Database) {
+    create(db, "t", 1);
+    for change in [
+        "ALTER TABLE z EXCHANGE PARTITION high WITH TABLE spare",
+        "ALTER TABLE z DROP PARTITION high",
+        "ALTER TABLE z TRUNCATE PARTITION high",
+    ] {
+        db.run_with_file_per_table(&format!(
+            "DROP TABLE IF EXISTS z, spare; CREATE TABLE spare (id int PRIMARY KEY, v int); INSERT INTO spare VALUES (11, 2);
+             CREATE TABLE z (id int PRIMARY KEY, v int) PARTITION BY RANGE (id)
+             (PARTITION low VALUES LESS THAN (11), PARTITION high VALUES LESS THAN (99)); {};
+             CREATE OR REPLACE VIEW v AS SELECT * FROM z",
+            fill("z", 1)
+        ));
+        db.let_tables_age();
+        let read = |change| {
+            Folder::of(db)
+                .read(&between_pages(db, "t", change), "--include-views --table-pattern t|v")
+        };
+        read("ALTER TABLE spare COMMENT 'another table'").succeeded();
+        assert_contains(&read(change).failure(), &[".v: it was emptied"]);
+    }
 }
 
 fn a_new_heir_fails_a_view_of_its_parent(db: &Database) {
