@@ -138,7 +138,7 @@ pub struct Advanced<Own> {
 
     /// # Jobs
     /// How many connections read rows at once, from 1 to 64. The default is 1.
-    #[schemars(range(min = 1, max = 64))]
+    #[schemars(range(min = 1))]
     jobs: Option<u64>,
 
     /// # Cursors

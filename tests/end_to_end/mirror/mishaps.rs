@@ -29,6 +29,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         on_any_postgres![
             a_damaged_file_is_written_again,
             a_policy_that_is_made_meanwhile_removes_no_row,
+            a_view_that_comes_under_a_policy_meanwhile_loses_no_row,
             a_page_of_large_rows_is_several_ranges,
             nothing_of_anyone_elses_is_touched,
             a_full_disk_leaves_the_old_copy,
@@ -235,17 +236,35 @@ fn a_policy_that_is_made_meanwhile_removes_no_row(db: &Database) {
     db.run("UPDATE t SET a = 'b'");
     assert_eq!(mirror.update(), 100);
 
-    let admin = Mutex::new(Some(Admin::connect(Engine::Postgres, &db.url)));
-    let tap = Tap::new(db.port(), move |_, piece, _| {
+    before_first_page(&mut mirror, "CREATE POLICY none ON t AS RESTRICTIVE USING (false)");
+    assert_contains(&mirror.run(&[]).failure(), &["public.t: its row-level security changed"]);
+    mirror.assert_equals(&["t"]);
+}
+
+fn a_view_that_comes_under_a_policy_meanwhile_loses_no_row(db: &Database) {
+    create_hundred(db);
+    let owner = db.create_login();
+    db.run(&format!(
+        "CREATE VIEW v AS TABLE t; ALTER TABLE t ENABLE ROW LEVEL SECURITY, OWNER TO {owner}; ALTER VIEW v OWNER TO {owner}"
+    ));
+    let mut mirror = Mirror::new(db, 10);
+    mirror.set(json!({"discoveryFilters": {"include_views": true, "tables": ["v"]}}));
+    mirror.update();
+    before_first_page(&mut mirror, "ALTER TABLE t FORCE ROW LEVEL SECURITY");
+    assert_contains(&mirror.run(&[]).failure(), &["public.v: its row-level security changed"]);
+    assert_eq!(mirror.rows()["public.v"].len(), 100);
+}
+
+fn before_first_page(mirror: &mut Mirror<'_>, sql: &'static str) {
+    let admin = Mutex::new(Some(Admin::connect(Engine::Postgres, &mirror.db.url)));
+    let tap = Tap::new(mirror.db.port(), move |_, piece, _| {
         let is_page = !occurrences(piece, "SAVEPOINT for_rows").is_empty();
         if let Some(mut admin) = admin.lock().unwrap().take_if(|_| is_page) {
-            admin.run("CREATE POLICY none ON t AS RESTRICTIVE USING (false)");
+            admin.run(sql);
         }
         Then::GoOn
     });
     mirror.set(tap.settings("1m"));
-    assert_contains(&mirror.run(&[]).failure(), &["public.t: its row-level security changed"]);
-    mirror.assert_equals(&["t"]);
 }
 
 /// The first page is asked for before the size of the rows is known, and a later one can meet larger rows.

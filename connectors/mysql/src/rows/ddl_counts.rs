@@ -3,12 +3,13 @@
 
 use crate::row::Row;
 
-pub(super) const DDL_COUNTS: &str = "SHOW GLOBAL STATUS WHERE variable_name IN \
-    ('Com_alter_table', 'Com_create_view', 'Com_drop_table', 'Com_rename_table', 'Com_truncate')";
+pub(super) const DDL_COUNTS: &str = "SHOW GLOBAL STATUS WHERE variable_name IN ('Com_alter_table', \
+    'Com_create_function', 'Com_create_view', 'Com_drop_table', 'Com_rename_table', 'Com_truncate')";
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct DdlCounts {
     pub alters: u64,
+    /// Also the functions that they may call.
     pub views: u64,
     pub drops: u64,
     pub renames: u64,
@@ -24,7 +25,7 @@ impl DdlCounts {
         };
         Self {
             alters: count("Com_alter_table"),
-            views: count("Com_create_view"),
+            views: count("Com_create_view") + count("Com_create_function"),
             drops: count("Com_drop_table"),
             renames: count("Com_rename_table"),
             truncations: count("Com_truncate"),

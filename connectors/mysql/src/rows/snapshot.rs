@@ -7,7 +7,7 @@
 //! - an older table takes the name, as when an online migration ends;
 //! - a view is replaced;
 //! - a partition is dropped or exchanged, or on MySQL emptied;
-//! - on MySQL 5.7, a table is emptied;
+//! - on MySQL 5.7 and at times on MariaDB, a table is emptied;
 //! - two columns trade names;
 //! - on MariaDB, a rebuild or a new index was under way when the snapshot began;
 //! - any of these happens beneath a view.
@@ -179,10 +179,9 @@ impl Snapshot {
         Sources { relations, has_unknown }: &mut Sources,
         ddl: DdlCounts,
     ) -> anyhow::Result<()> {
-        let truncations = if self.lookup.dialect == Dialect::Mysql57 { ddl.truncations } else { 0 };
-        if *has_unknown && ddl.alters + ddl.renames + ddl.views + truncations > 0 {
+        if *has_unknown && ddl.may_have_changed_a_table() {
             return Err(FailureKind::Outdated.with_fix(
-                "some table or view was altered after the snapshot began, and this view may depend on it",
+                "some table, view or function was altered after the snapshot began, and this view may depend on it",
                 "try again, or use --snapshot table; unless the view calls a routine, SHOW VIEW and SELECT on its tables show whether it does",
             ));
         }
@@ -205,13 +204,15 @@ impl Snapshot {
             if ddl.alters > 0 {
                 self.ids.check_partitions(connection, relations).await?;
             }
-            if ddl.truncations > 0 && dialect == Dialect::Mysql57 {
+            if ddl.truncations > 0 {
                 self.ids.check_emptied(connection, relations).await?;
             }
             if ddl.views + ddl.renames > 0 {
                 self.views.check(connection, self.lookup, relations).await?;
             }
             relations.iter_mut().try_for_each(|it| self.check_by_time(it, ddl))?;
+            let altered = relations.iter().filter(|it| it.alterations > 0).collect_vec();
+            self.ids.check_rebuilt(connection, &altered).await?;
         } else if ddl.may_have_changed_a_table() {
             self.compare_catalogs(connection, dialer, relations, ddl).await?;
         }

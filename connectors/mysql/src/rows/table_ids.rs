@@ -1,5 +1,7 @@
-//! Notices what leaves no trace in the catalog: `EXCHANGE PARTITION`, and on MySQL 5.7 a `TRUNCATE`.
-//! Only InnoDB's own numbers for its tables show those, and a login needs `PROCESS` to see them.
+//! Notices what leaves no trace in the catalog: `EXCHANGE PARTITION`, `TRUNCATE` and a rebuild. Only
+//! InnoDB's own numbers for its tables show those, and a login needs `PROCESS` to see them.
+//!
+//! MariaDB refuses an emptied or rebuilt table by itself, but only until that leaves its cache.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
@@ -31,7 +33,7 @@ static ESCAPE: LazyLock<Regex> =
 pub(super) struct TableIds {
     /// The numbers of each partition, by its [`skeleton`]. `None` if the server does not tell.
     known: Option<Numbers>,
-    /// A table gets a higher number than all others when it is emptied.
+    /// A table gets a higher number than all others when it is emptied or rebuilt.
     highest: Option<u64>,
     /// Whether the next snapshot needs a new answer.
     pub is_stale: bool,
@@ -42,14 +44,13 @@ type Numbers = HashMap<String, BTreeSet<String>>;
 impl TableIds {
     /// As much as the checks of a snapshot need.
     pub async fn for_snapshot(connection: &mut Conn, dialect: Dialect) -> anyhow::Result<Self> {
-        match dialect {
-            Dialect::MariaDb => Self::of_partitions(connection, dialect).await,
-            Dialect::Mysql57 => {
-                let highest = if_allowed(highest(connection).await)?;
-                Ok(Self { highest, ..Self::of_partitions(connection, dialect).await? })
-            }
-            Dialect::Dictionary { .. } => Ok(Self::default()),
+        if matches!(dialect, Dialect::Dictionary { .. }) {
+            return Ok(Self::default());
         }
+        let Some(highest) = if_allowed(highest(connection).await)? else {
+            return Ok(Self::default());
+        };
+        Ok(Self { highest: Some(highest), ..Self::of_partitions(connection, dialect).await? })
     }
 
     pub async fn of_partitions(connection: &mut Conn, dialect: Dialect) -> anyhow::Result<Self> {
@@ -66,13 +67,12 @@ impl TableIds {
         Partition::new(partition.into(), &format!("{partition} {}", numbers.format(" ")))
     }
 
-    /// For MariaDB and MySQL 5.7. Call this if any table on the server has been altered since the snapshot began.
+    /// Call this if any table on the server has been altered since the snapshot began.
     pub async fn check_partitions(
         &mut self,
         connection: &mut Conn,
         relations: &[Relation],
     ) -> anyhow::Result<()> {
-        let stem = |it: &Relation| skeleton(&[&it.name.schema, &it.name.table]);
         let stems = relations.iter().filter(|it| it.is_partitioned()).map(stem).collect_vec();
         let is_like = |stem: &String| format!("name LIKE '{}%'", stem.replace('?', "%"));
         let condition = stems.iter().map(is_like).join(" OR ");
@@ -93,8 +93,8 @@ impl TableIds {
         self.conclude(are_known)
     }
 
-    /// For MySQL 5.7, where an emptied table shows no rows, even if it has been filled since. Call
-    /// this if any table on the server has been emptied since the snapshot began.
+    /// An emptied table shows no rows, even if it has been filled since. Call this if any table on
+    /// the server has been emptied since the snapshot began.
     pub async fn check_emptied(
         &mut self,
         connection: &mut Conn,
@@ -103,25 +103,32 @@ impl TableIds {
         let first_row = |it: &Relation| format!("SELECT NULL FROM {} LIMIT 1", qualified(&it.name));
         let stored = relations.iter().filter(|it| !it.is_view()).collect_vec();
         let answers = ask(connection, &stored.iter().copied().map(first_row).collect_vec()).await?;
-        let empty = stored.iter().zip(answers).filter(|(_, rows)| rows.is_empty());
-        let empty = empty.map(|(it, _)| skeleton(&[&it.name.schema, &it.name.table])).collect_vec();
-        if empty.is_empty() {
-            return Ok(());
-        }
-        let Some(then) = self.highest else {
+        let empty = stored.into_iter().zip(answers).filter(|(_, rows)| rows.is_empty());
+        let empty = empty.map(|(relation, _)| relation).collect_vec();
+        if !empty.is_empty() && self.highest.is_none() {
             let cause = "it shows no rows, and some table was emptied after the snapshot began";
             return Err(FailureKind::Outdated.with_fix(cause, GRANT_PROCESS));
+        }
+        self.check_rebuilt(connection, &empty).await
+    }
+
+    /// It passes if the server does not tell.
+    pub async fn check_rebuilt(
+        &mut self,
+        connection: &mut Conn,
+        relations: &[&Relation],
+    ) -> anyhow::Result<()> {
+        let Some(then) = self.highest.filter(|_| !relations.is_empty()) else { return Ok(()) };
+        let stems = relations.iter().copied().map(stem).collect_vec();
+        let is_own = |file: &Row| {
+            let name = unescape(&file.text(0));
+            name.split(['/', '#'])
+                .next_array::<2>()
+                .is_some_and(|it| stems.contains(&skeleton(&it)))
         };
         let sql = format!("SELECT name FROM {TABLES} WHERE table_id > {then}");
         let newer = ask(connection, &[sql]).await?.concat();
-        let is_empty = |file: &Row| {
-            let table = unescape(&file.text(0))
-                .split(['/', '#'])
-                .next_array()
-                .map(|it: [_; 2]| skeleton(&it));
-            table.is_some_and(|it| empty.contains(&it))
-        };
-        self.conclude(!newer.iter().any(is_empty))
+        self.conclude(!newer.iter().any(is_own))
     }
 
     fn conclude(&mut self, is_unchanged: bool) -> anyhow::Result<()> {
@@ -153,6 +160,10 @@ fn of_file(name: &str) -> Option<String> {
     let name = unescape(name);
     let (schema, table, _, partition) = name.split(['/', '#']).next_tuple()?;
     Some(skeleton(&[schema, table, partition]))
+}
+
+fn stem(Relation { name, .. }: &Relation) -> String {
+    skeleton(&[&name.schema, &name.table])
 }
 
 fn unescape(name: &str) -> String {

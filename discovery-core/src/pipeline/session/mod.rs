@@ -25,6 +25,8 @@ use crate::backend::{Connection, ObjectScope, Reader, Scope, Source, SystemCatal
 use crate::model::structure::{Categories, Size};
 use crate::model::{AppliedRules, DatabaseId, ListedTable, Table, TableName};
 
+const SECOND_CONNECTION: &str = "the snapshot needs a second connection to look up more tables, unless snapshot is set to table";
+
 /// Connects when it is first used. If it is dropped without [`Self::close`], as after an error,
 /// it closes its connections in the background.
 pub struct Session {
@@ -355,6 +357,7 @@ impl Session {
         let open = || self.source.endpoint.open_catalog(None);
         let catalog = match open().await {
             Err(_) if self.make_room().await => open().await?,
+            Err(error) if self.has_snapshot() => return Err(error.context(SECOND_CONNECTION)),
             outcome => outcome?,
         };
         self.was_reached.store(true, Ordering::Relaxed);

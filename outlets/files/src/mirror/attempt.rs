@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use discovery_core::backend::{PageSize, Snapshot};
-use discovery_core::{Table, TableName};
+use discovery_core::{Table, TableKind, TableName};
 use itertools::Itertools;
 use row_reader::{Alteration, Bookmark, KeyRange, Outcome, Recovery, Sink, Start};
 use tracing::warn;
@@ -119,7 +119,9 @@ impl Sink for Attempt<'_> {
 
     fn end_range(&mut self, source: &Source, range: &KeyRange) -> anyhow::Result<()> {
         let copy = &source.inventory.copy.name;
-        if !range.policies().is_empty() && self.mirror.manifest.copy_of(copy).is_some() {
+        // A view can come under a policy that was there all along.
+        let may_be_secured = !range.policies().is_empty() || source.table.kind == TableKind::View;
+        if may_be_secured && self.mirror.manifest.copy_of(copy).is_some() {
             let tables = self.results.secured.entry(copy.clone()).or_default();
             tables.insert((source.table.name.clone(), range.policies().into()));
         }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Context;
 use discovery_core::{FailureKind, Retries, Session, TableName};
 
-/// By copy, its tables whose rows were read under row-level security, each with its policies.
+/// By copy, its tables whose rows row-level security may have chosen, each with its policies.
 pub type Secured = BTreeMap<TableName, BTreeSet<(TableName, String)>>;
 
 /// Call this once the snapshot has ended.

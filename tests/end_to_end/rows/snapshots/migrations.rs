@@ -26,6 +26,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
                 a_lost_partition_fails_its_table,
                 a_position_does_not_lead_into_another_table,
                 a_view_that_is_pointed_elsewhere_fails,
+                a_view_fails_with_its_function,
             ]
         ),
         on_servers!(
@@ -52,6 +53,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         ),
         on_any_postgres![
             a_change_of_row_security_fails_its_table,
+            a_view_that_takes_other_rights_fails,
             printed_rows_are_never_mixed,
             a_capture_starts_a_replaced_table_again
         ],
@@ -348,6 +350,35 @@ fn a_view_that_is_pointed_elsewhere_fails(db: &Database) {
     assert_contains(&run.failure(), &[".v: it was emptied"]);
 }
 
+fn a_view_fails_with_its_function(db: &Database) {
+    let function = |n| match db.server.engine {
+        Engine::Postgres => {
+            format!("CREATE OR REPLACE FUNCTION f() RETURNS int LANGUAGE sql AS 'SELECT {n}'")
+        }
+        _ => format!(
+            "DROP FUNCTION IF EXISTS f; CREATE FUNCTION f() RETURNS int DETERMINISTIC RETURN {n}"
+        ),
+    };
+    create(db, "t", 1);
+    db.run(&format!("{}; CREATE VIEW v AS SELECT f() AS n", function(1)));
+    let run = Folder::of(db).read(&between_pages(db, "t", &function(2)), "--include-views");
+    assert_contains(&run.failure(), &[".v: ", "after the snapshot began"]);
+}
+
+fn a_view_that_takes_other_rights_fails(db: &Database) {
+    create_all(db);
+    let login = db.create_login();
+    db.run(&format!(
+        "ALTER TABLE z ENABLE ROW LEVEL SECURITY; GRANT SELECT ON z TO {login}; CREATE VIEW v AS TABLE z; CREATE VIEW w AS TABLE a"
+    ));
+    let (folder, change) =
+        (Folder::of(db), format!("ALTER VIEW v OWNER TO {login}; GRANT SELECT ON w TO {login}"));
+    let run =
+        folder.read(&between_pages(db, "t", &change), "--include-views --table-pattern t|v|w");
+    assert_contains(&run.failure(), &["public.v: it was emptied"]);
+    assert_eq!(folder.column("w", "v").as_deref(), OLD);
+}
+
 /// Only the first hundred tables have a page read at the start.
 fn a_table_is_checked_before_its_first_page(db: &Database) {
     create(db, "t", 1);
@@ -367,7 +398,11 @@ fn a_table_is_checked_before_its_first_page(db: &Database) {
         db.let_tables_age();
         let config = overlay(between_pages(db, "t", change), account);
         let run = Folder::of(db).read(&config, "--exclude-table-pattern spare");
-        assert_contains(&run.failure(), &[".z: ", "after the snapshot began"]);
+        assert_contains(
+            &format!("{change}: {}", run.stderr),
+            &[".z: ", "after the snapshot began"],
+        );
+        run.failure();
     }
 }
 
