@@ -108,7 +108,7 @@ impl Lookup {
             sources.has_unknown |=
                 queries.len() < views.len() || queries.iter().any(|it| it.text(2).is_empty());
             let mut names = Vec::new();
-            for dependency in queries.iter().flat_map(|it| dependencies(&it.text(2))) {
+            for dependency in queries.iter().flat_map(|it| dependencies(&it.text(0), &it.text(2))) {
                 match dependency {
                     Dependency::Table(name) if seen.insert(name.clone()) => names.push(name),
                     Dependency::Table(_) => {}

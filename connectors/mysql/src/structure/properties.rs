@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use discovery_core::TableName;
 use discovery_core::sql::{Token, TokenKind};
 use discovery_core::structure::{Categories, Category, Dependency, HIDDEN, ObjectKind, Structure};
+use itertools::Itertools;
 
 use super::Statement;
 use crate::dialect::Dialect;
@@ -80,13 +81,14 @@ fn view(structure: &mut Structure, row: &Row, _: Dialect) {
         &mut structure.properties,
     );
     structure.hides_definitions |= own.definition.is_none();
-    properties.depends_on = own.definition.as_deref().map(dependencies);
+    properties.depends_on =
+        own.definition.as_deref().map(|query| dependencies(&row.text(0), query));
     properties.definition = own.definition.or(Some(HIDDEN.into()));
     (properties.owner, properties.options) = (own.owner, own.options);
 }
 
 /// MariaDB and MySQL 5.7 do not record them, but every server prints a table with its database.
-pub(crate) fn dependencies(query: &str) -> Vec<Dependency> {
+pub(crate) fn dependencies(own_schema: &str, query: &str) -> Vec<Dependency> {
     let is_name = |token: &Token<'_>| token.kind == TokenKind::Name;
     let mut tokens = QUOTING.read(query);
     tokens.push(Token::new(TokenKind::Symbol, ";"));
@@ -111,18 +113,26 @@ pub(crate) fn dependencies(query: &str) -> Vec<Dependency> {
             || before.is("from") && !(aliases.contains(&schema.text) && next.is(")"));
         is_source.then(|| Dependency::Table(TableName::new(&*schema.text, &*name.text)))
     };
-    tokens.windows(4).enumerate().filter_map(dependency).collect()
+    let own_routines = own_routines(query)
+        .map(|routine| Dependency::Routine { schema: own_schema.into(), routine });
+    tokens.windows(4).enumerate().filter_map(dependency).chain(own_routines).collect()
+}
+
+/// A call of a function in the view's own database may be printed without that.
+fn own_routines(query: &str) -> impl Iterator<Item = String> {
+    let calls = QUOTING.split(query).tuple_windows().filter(|(before, name, after)| {
+        !before.is(".") && name.kind == TokenKind::Name && after.is("(")
+    });
+    calls.filter_map(|(_, name, _)| QUOTING.read(&name.text).pop().map(|it| it.text.into_owned()))
 }
 
 #[cfg(test)]
 mod tests {
-    use itertools::Itertools;
-
     use super::*;
 
     #[test]
     fn a_query_names_its_tables() {
-        let query = "select extract(year from `o`.`at`),`s`.`f`(`s`.`b`.`x`) from (`s`.`a` `o` join `s`.`b`)";
-        assert_eq!(dependencies(query).iter().join(" "), "s.f() s.a s.b");
+        let query = "select extract(year from `o`.`at`),`g`(1),`s`.`f`(`s`.`b`.`x`) from (`s`.`a` `o` join `s`.`b`)";
+        assert_eq!(dependencies("own", query).iter().join(" "), "s.f() s.a s.b own.g()");
     }
 }
