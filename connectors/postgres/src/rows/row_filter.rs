@@ -9,7 +9,6 @@ use discovery_core::TableName;
 use futures::future::try_join_all;
 use itertools::Itertools;
 use serde_json::Value;
-use tokio_postgres::types::{FromSql, Type};
 
 use super::transaction::ReadTransaction;
 use super::{snapshot, spelling};
@@ -29,8 +28,8 @@ pub(super) async fn fetch(
             "EXPLAIN (COSTS OFF, FORMAT JSON) SELECT FROM {only}{}",
             spelling::table(table)
         );
-        let plans: Vec<_> = transaction.ask(&sql, &[], |row: &Row| row.get::<Json>(0)).await?;
-        anyhow::Ok(plans.iter().flat_map(|Json(it)| filters(&it[0]["Plan"])).join("\n"))
+        let plans: Vec<_> = transaction.ask(&sql, &[], |row: &Row| row.get::<Value>(0)).await?;
+        anyhow::Ok(plans.iter().flat_map(|it| filters(&it[0]["Plan"])).join("\n"))
     };
     let (before, filters, after) = futures::join!(
         snapshot::run(transaction.link, include_str!("../../sql/begin_plans.sql")),
@@ -61,16 +60,4 @@ fn words(filter: &str) -> String {
         .map(|it| it.1)
         .sorted()
         .join(" ")
-}
-
-struct Json(Value);
-
-impl FromSql<'_> for Json {
-    fn from_sql(_: &Type, bytes: &[u8]) -> Result<Self, Box<dyn std::error::Error + Sync + Send>> {
-        Ok(Self(serde_json::from_slice(bytes)?))
-    }
-
-    fn accepts(ty: &Type) -> bool {
-        *ty == Type::JSON
-    }
 }

@@ -30,6 +30,10 @@ pub(super) struct Helpers {
 }
 
 impl Helpers {
+    fn is_empty(&self) -> bool {
+        self.ready.is_empty() && self.outdated.is_empty()
+    }
+
     pub fn expire(&mut self) {
         self.outdated.append(&mut self.ready);
         self.joining = None;
@@ -78,14 +82,13 @@ impl Session {
     /// For a server that may be short of connections. Closes those for rows that no snapshot
     /// needs, and returns whether there were any.
     pub(super) async fn make_room(&self) -> bool {
-        let mut spare = {
-            let mut helpers = self.helpers.lock().await;
-            helpers.expire();
-            take(&mut helpers.outdated)
-        };
-        spare.extend(self.reader.lock().await.take_if(|_| !self.has_snapshot()));
-        let has_any = !spare.is_empty();
-        join_all(spare.into_iter().map(|it| connections::close(it))).await;
+        let has_helpers = !self.helpers.lock().await.is_empty();
+        self.dismiss_helpers(false).await;
+        let reader = self.reader.lock().await.take_if(|_| !self.has_snapshot());
+        let has_any = has_helpers || reader.is_some();
+        if let Some(reader) = reader {
+            connections::close(reader).await;
+        }
         if has_any {
             tokio::time::sleep(TIME_TO_NOTICE).await;
         }

@@ -5,7 +5,9 @@ use std::thread;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::{Folder, between_pages, create, fill, when_reading};
+use super::{
+    Folder, NEW, OLD, between_pages, create, create_all, create_twins, fill, when_reading,
+};
 use crate::support::admin::Admin;
 use crate::support::capture::Capture;
 use crate::support::database::Database;
@@ -25,19 +27,11 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
                 under_table_a_replaced_table_starts_again,
                 a_lost_partition_fails_its_table,
                 a_position_does_not_lead_into_another_table,
-                a_view_that_is_pointed_elsewhere_fails,
-                a_view_fails_with_its_function,
             ]
         ),
         on_servers!(
             [Engine::Postgres],
-            [
-                harmless_migrations_leave_the_old_rows,
-                a_change_without_a_rewrite_is_noticed,
-                a_view_depends_on_its_tables,
-                a_new_policy_fails_its_table,
-                a_new_heir_fails_a_view_of_its_parent,
-            ]
+            [harmless_migrations_leave_the_old_rows, a_change_without_a_rewrite_is_noticed,]
         ),
         on_servers!(
             [Engine::Mysql],
@@ -47,27 +41,10 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
                 rolling_partitions_are_no_replacement,
                 a_position_does_not_lead_into_a_twin,
                 a_table_is_checked_before_its_first_page,
-                a_view_fails_with_the_tables_beneath_it,
-                a_view_fails_with_the_partitions_beneath_it,
             ]
         ),
-        on_any_postgres![
-            a_change_of_row_security_fails_its_table,
-            a_view_that_takes_other_rights_fails,
-            printed_rows_are_never_mixed,
-            a_capture_starts_a_replaced_table_again
-        ],
+        on_any_postgres![printed_rows_are_never_mixed, a_capture_starts_a_replaced_table_again],
     ])
-}
-
-const OLD: Option<&[i64]> = Some(&[1; 12]);
-const NEW: Option<&[i64]> = Some(&[2; 12]);
-
-fn create_all(db: &Database) {
-    db.run("DROP TABLE IF EXISTS a, t, z, old, spare");
-    for (table, v) in [("a", 1), ("t", 1), ("z", 1), ("spare", 2)] {
-        create(db, table, v);
-    }
 }
 
 /// Each leaves a `t` in which `v` is 2.
@@ -324,61 +301,6 @@ fn a_change_without_a_rewrite_is_noticed(db: &Database) {
     }
 }
 
-fn a_view_depends_on_its_tables(db: &Database) {
-    create_all(db);
-    db.run(
-        "CREATE FUNCTION rows() RETURNS SETOF z LANGUAGE plpgsql AS 'BEGIN RETURN QUERY TABLE z; END';
-         CREATE VIEW v_direct AS TABLE z; CREATE VIEW v_function AS SELECT * FROM rows(); CREATE VIEW v_other AS TABLE a",
-    );
-    let folder = Folder::of(db);
-    let run = folder
-        .read(&between_pages(db, "t", "TRUNCATE z"), "--include-views --table-pattern t|v_.*");
-    assert_contains(
-        &run.failure(),
-        &["2 tables failed", "v_direct: it was emptied", "v_function: it was emptied"],
-    );
-    assert_eq!(folder.column("v_other", "v").as_deref(), OLD);
-}
-
-fn a_view_that_is_pointed_elsewhere_fails(db: &Database) {
-    create_all(db);
-    db.run("DELETE FROM spare; CREATE VIEW v AS SELECT * FROM z");
-    let switch =
-        "INSERT INTO spare SELECT * FROM z; CREATE OR REPLACE VIEW v AS SELECT * FROM spare";
-    let run =
-        Folder::of(db).read(&between_pages(db, "t", switch), "--include-views --table-pattern t|v");
-    assert_contains(&run.failure(), &[".v: it was emptied"]);
-}
-
-fn a_view_fails_with_its_function(db: &Database) {
-    let function = |n| match db.server.engine {
-        Engine::Postgres => {
-            format!("CREATE OR REPLACE FUNCTION f() RETURNS int LANGUAGE sql AS 'SELECT {n}'")
-        }
-        _ => format!(
-            "DROP FUNCTION IF EXISTS f; CREATE FUNCTION f() RETURNS int DETERMINISTIC RETURN {n}"
-        ),
-    };
-    create(db, "t", 1);
-    db.run(&format!("{}; CREATE VIEW v AS SELECT f() AS n", function(1)));
-    let run = Folder::of(db).read(&between_pages(db, "t", &function(2)), "--include-views");
-    assert_contains(&run.failure(), &[".v: ", "after the snapshot began"]);
-}
-
-fn a_view_that_takes_other_rights_fails(db: &Database) {
-    create_all(db);
-    let login = db.create_login();
-    db.run(&format!(
-        "ALTER TABLE z ENABLE ROW LEVEL SECURITY; GRANT SELECT ON z TO {login}; CREATE VIEW v AS TABLE z; CREATE VIEW w AS TABLE a"
-    ));
-    let (folder, change) =
-        (Folder::of(db), format!("ALTER VIEW v OWNER TO {login}; GRANT SELECT ON w TO {login}"));
-    let run =
-        folder.read(&between_pages(db, "t", &change), "--include-views --table-pattern t|v|w");
-    assert_contains(&run.failure(), &["public.v: it was emptied"]);
-    assert_eq!(folder.column("w", "v").as_deref(), OLD);
-}
-
 /// Only the first hundred tables have a page read at the start.
 fn a_table_is_checked_before_its_first_page(db: &Database) {
     create(db, "t", 1);
@@ -403,122 +325,6 @@ fn a_table_is_checked_before_its_first_page(db: &Database) {
             &[".z: ", "after the snapshot began"],
         );
         run.failure();
-    }
-}
-
-/// `z` and `spare` are made in the same second, each in a file of its own as by default.
-fn create_twins(db: &Database) {
-    db.run_with_file_per_table(&format!(
-        "DROP TABLE IF EXISTS z, spare; DO SLEEP(1 - MICROSECOND(NOW(6)) / 1e6);
-         CREATE TABLE z (id int PRIMARY KEY, v int); CREATE TABLE spare LIKE z; {}; {}",
-        fill("z", 1),
-        fill("spare", 2)
-    ));
-}
-
-fn a_view_fails_with_the_tables_beneath_it(db: &Database) {
-    create(db, "a", 1);
-    create_twins(db);
-    create(db, "t", 1);
-    db.run("CREATE VIEW inner_z AS SELECT * FROM z; CREATE VIEW v_z AS SELECT * FROM inner_z; CREATE VIEW v_a AS SELECT * FROM a");
-    let flags = "--include-views --table-pattern t|v_.*";
-    let swap = "RENAME TABLE z TO old, spare TO z, old TO spare";
-    for change in [swap, "TRUNCATE z"] {
-        let folder = Folder::of(db);
-        let run = folder.read(&between_pages(db, "t", change), flags);
-        assert_contains(&run.failure(), &["v_z: it was emptied"]);
-        assert_eq!(folder.column("v_a", "v").as_deref(), OLD);
-    }
-    let login = db.create_login();
-    db.run(&format!("GRANT SELECT ON {}.* TO {login}", db.name));
-    for change in [swap, "ALTER VIEW inner_z AS SELECT * FROM spare"] {
-        let account = json!({"user": login, "password": login});
-        let run = Folder::of(db).read(&overlay(between_pages(db, "t", change), account), flags);
-        assert_contains(&run.failure(), &["v_z: ", "SHOW VIEW"]);
-    }
-}
-
-fn a_view_fails_with_the_partitions_beneath_it(db: &Database) {
-    create(db, "t", 1);
-    for change in [
-        "ALTER TABLE z EXCHANGE PARTITION high WITH TABLE spare",
-        "ALTER TABLE z DROP PARTITION high",
-        "ALTER TABLE z TRUNCATE PARTITION high",
-    ] {
-        db.run_with_file_per_table(&format!(
-            "DROP TABLE IF EXISTS z, spare; CREATE TABLE spare (id int PRIMARY KEY, v int); INSERT INTO spare VALUES (11, 2);
-             CREATE TABLE z (id int PRIMARY KEY, v int) PARTITION BY RANGE (id)
-             (PARTITION low VALUES LESS THAN (11), PARTITION high VALUES LESS THAN (99)); {};
-             CREATE OR REPLACE VIEW v AS SELECT * FROM z",
-            fill("z", 1)
-        ));
-        db.let_tables_age();
-        let read = |change| {
-            Folder::of(db)
-                .read(&between_pages(db, "t", change), "--include-views --table-pattern t|v")
-        };
-        read("ALTER TABLE spare COMMENT 'another table'").succeeded();
-        assert_contains(&read(change).failure(), &[".v: it was emptied"]);
-    }
-}
-
-fn a_new_heir_fails_a_view_of_its_parent(db: &Database) {
-    create_all(db);
-    db.run("CREATE VIEW v_z AS TABLE z; CREATE VIEW v_other AS SELECT a.* FROM a JOIN spare USING (id)");
-    let folder = Folder::of(db);
-    let change =
-        "CREATE INDEX ON a (v); ALTER TABLE a ALTER v SET DEFAULT 1; ALTER TABLE t INHERIT z";
-    let run =
-        folder.read(&between_pages(db, "t", change), "--include-views --table-pattern t|v_.*");
-    assert_contains(&run.failure(), &["v_z: it was emptied"]);
-    assert_eq!(folder.column("v_other", "v").as_deref(), OLD);
-}
-
-fn a_new_policy_fails_its_table(db: &Database) {
-    let login = db.create_login();
-    db.run(&format!(
-        "CREATE TABLE allowed (id int PRIMARY KEY); INSERT INTO allowed SELECT generate_series(1, 10);
-         CREATE FUNCTION least_id() RETURNS int STABLE LANGUAGE plpgsql AS 'BEGIN RETURN min(id) FROM allowed; END';
-         GRANT SELECT ON allowed TO {login}"
-    ));
-    let partitioned =
-        "PARTITION BY RANGE (id); CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (99)";
-    for (kind, growth) in
-        [("", ""), (partitioned, "CREATE TABLE high PARTITION OF t FOR VALUES FROM (99) TO (999)")]
-    {
-        db.run(&format!(
-            "DROP TABLE IF EXISTS t; CREATE TABLE t (id int PRIMARY KEY, v int) {kind}; {}; GRANT SELECT ON t TO {login};
-             ALTER TABLE t ENABLE ROW LEVEL SECURITY;
-             CREATE POLICY own ON t USING (id >= least_id() AND id IN (SELECT id FROM allowed))",
-            fill("t", 1)
-        ));
-        let read = |change: &str| {
-            let account = json!({"user": login, "password": login});
-            Folder::of(db).read(&overlay(between_pages(db, "t", change), account), "--table t")
-        };
-        read(&format!(
-            "CREATE POLICY adding ON t FOR INSERT WITH CHECK (false); ANALYZE; {growth}"
-        ))
-        .succeeded();
-        for policy in ["fewer ON t AS RESTRICTIVE USING (id <> 7)", "more ON t USING (id = 12)"] {
-            let run = read(&format!("CREATE POLICY {policy}"));
-            assert_contains(&run.failure(), &["public.t: it was emptied"]);
-        }
-    }
-}
-
-fn a_change_of_row_security_fails_its_table(db: &Database) {
-    create(db, "t", 1);
-    let login = db.create_login();
-    db.run(&format!("GRANT SELECT ON t TO {login}; CREATE POLICY own ON t USING (id < 11)"));
-    for change in [
-        "ALTER TABLE t ENABLE ROW LEVEL SECURITY",
-        "ALTER POLICY own ON t USING (id < 8)",
-        "ALTER TABLE t DISABLE ROW LEVEL SECURITY",
-    ] {
-        let config =
-            overlay(between_pages(db, "t", change), json!({"user": login, "password": login}));
-        assert_contains(&Folder::of(db).read(&config, "").failure(), &["public.t: it was emptied"]);
     }
 }
 

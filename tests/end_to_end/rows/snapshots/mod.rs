@@ -3,6 +3,8 @@
 mod bank;
 mod migrations;
 mod places;
+mod row_security;
+mod views;
 
 use std::fs;
 use std::sync::Mutex;
@@ -17,8 +19,17 @@ use crate::support::server::Engine;
 use crate::support::tap::{Direction, Tap, Then, occurrences};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    itertools::concat([bank::trials(), migrations::trials(), places::trials()])
+    itertools::concat([
+        bank::trials(),
+        migrations::trials(),
+        places::trials(),
+        row_security::trials(),
+        views::trials(),
+    ])
 }
+
+const OLD: Option<&[i64]> = Some(&[1; 12]);
+const NEW: Option<&[i64]> = Some(&[2; 12]);
 
 /// Another session runs `sql`, and fails the test if it has to wait for a lock.
 pub fn between_pages(db: &Database, table: &str, sql: &str) -> Value {
@@ -63,6 +74,23 @@ pub fn create(db: &Database, table: &str, v: u32) {
 pub fn fill(table: &str, v: u32) -> String {
     let rows: Vec<_> = (1..=12).map(|id| format!("({id}, {v})")).collect();
     format!("INSERT INTO {table} (id, v) VALUES {}", rows.join(", "))
+}
+
+fn create_all(db: &Database) {
+    db.run("DROP TABLE IF EXISTS a, t, z, old, spare");
+    for (table, v) in [("a", 1), ("t", 1), ("z", 1), ("spare", 2)] {
+        create(db, table, v);
+    }
+}
+
+/// `z` and `spare` are made in the same second, each in a file of its own as by default.
+fn create_twins(db: &Database) {
+    db.run_with_file_per_table(&format!(
+        "DROP TABLE IF EXISTS z, spare; DO SLEEP(1 - MICROSECOND(NOW(6)) / 1e6);
+         CREATE TABLE z (id int PRIMARY KEY, v int); CREATE TABLE spare LIKE z; {}; {}",
+        fill("z", 1),
+        fill("spare", 2)
+    ));
 }
 
 /// A folder for `read --plain --output-dir`.

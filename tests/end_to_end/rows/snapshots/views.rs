@@ -1,0 +1,124 @@
+//! What a migration of a view, or of what is beneath it, does to a read.
+
+use serde_json::json;
+
+use super::{Folder, OLD, between_pages, create, create_all, create_twins, fill};
+use crate::support::database::Database;
+use crate::support::server::Engine;
+use crate::support::{assert_contains, overlay};
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    itertools::concat([
+        on_servers!(
+            [Engine::Postgres, Engine::Mysql],
+            [a_view_that_is_pointed_elsewhere_fails, a_view_fails_with_its_function]
+        ),
+        on_servers!(
+            [Engine::Postgres],
+            [a_view_depends_on_its_tables, a_new_heir_fails_a_view_of_its_parent]
+        ),
+        on_servers!(
+            [Engine::Mysql],
+            [a_view_fails_with_the_tables_beneath_it, a_view_fails_with_the_partitions_beneath_it]
+        ),
+    ])
+}
+
+fn a_view_that_is_pointed_elsewhere_fails(db: &Database) {
+    create_all(db);
+    db.run("DELETE FROM spare; CREATE VIEW v AS SELECT * FROM z");
+    let switch =
+        "INSERT INTO spare SELECT * FROM z; CREATE OR REPLACE VIEW v AS SELECT * FROM spare";
+    let run =
+        Folder::of(db).read(&between_pages(db, "t", switch), "--include-views --table-pattern t|v");
+    assert_contains(&run.failure(), &[".v: it was emptied"]);
+}
+
+fn a_view_fails_with_its_function(db: &Database) {
+    let function = |n| match db.server.engine {
+        Engine::Postgres => {
+            format!("CREATE OR REPLACE FUNCTION f() RETURNS int LANGUAGE sql AS 'SELECT {n}'")
+        }
+        _ => format!(
+            "DROP FUNCTION IF EXISTS f; CREATE FUNCTION f() RETURNS int DETERMINISTIC RETURN {n}"
+        ),
+    };
+    create(db, "t", 1);
+    db.run(&format!("{}; CREATE VIEW v AS SELECT f() AS n", function(1)));
+    let run = Folder::of(db).read(&between_pages(db, "t", &function(2)), "--include-views");
+    assert_contains(&run.failure(), &[".v: ", "after the snapshot began"]);
+}
+
+fn a_view_depends_on_its_tables(db: &Database) {
+    create_all(db);
+    db.run(
+        "CREATE FUNCTION rows() RETURNS SETOF z LANGUAGE plpgsql AS 'BEGIN RETURN QUERY TABLE z; END';
+         CREATE VIEW v_direct AS TABLE z; CREATE VIEW v_function AS SELECT * FROM rows(); CREATE VIEW v_other AS TABLE a",
+    );
+    let folder = Folder::of(db);
+    let run = folder
+        .read(&between_pages(db, "t", "TRUNCATE z"), "--include-views --table-pattern t|v_.*");
+    assert_contains(
+        &run.failure(),
+        &["2 tables failed", "v_direct: it was emptied", "v_function: it was emptied"],
+    );
+    assert_eq!(folder.column("v_other", "v").as_deref(), OLD);
+}
+
+fn a_new_heir_fails_a_view_of_its_parent(db: &Database) {
+    create_all(db);
+    db.run("CREATE VIEW v_z AS TABLE z; CREATE VIEW v_other AS SELECT a.* FROM a JOIN spare USING (id)");
+    let folder = Folder::of(db);
+    let change =
+        "CREATE INDEX ON a (v); ALTER TABLE a ALTER v SET DEFAULT 1; ALTER TABLE t INHERIT z";
+    let run =
+        folder.read(&between_pages(db, "t", change), "--include-views --table-pattern t|v_.*");
+    assert_contains(&run.failure(), &["v_z: it was emptied"]);
+    assert_eq!(folder.column("v_other", "v").as_deref(), OLD);
+}
+
+fn a_view_fails_with_the_tables_beneath_it(db: &Database) {
+    create(db, "a", 1);
+    create_twins(db);
+    create(db, "t", 1);
+    db.run("CREATE VIEW inner_z AS SELECT * FROM z; CREATE VIEW v_z AS SELECT * FROM inner_z; CREATE VIEW v_a AS SELECT * FROM a");
+    let flags = "--include-views --table-pattern t|v_.*";
+    let swap = "RENAME TABLE z TO old, spare TO z, old TO spare";
+    for change in [swap, "TRUNCATE z"] {
+        let folder = Folder::of(db);
+        let run = folder.read(&between_pages(db, "t", change), flags);
+        assert_contains(&run.failure(), &["v_z: it was emptied"]);
+        assert_eq!(folder.column("v_a", "v").as_deref(), OLD);
+    }
+    let login = db.create_login();
+    db.run(&format!("GRANT SELECT ON {}.* TO {login}", db.name));
+    for change in [swap, "ALTER VIEW inner_z AS SELECT * FROM spare"] {
+        let account = json!({"user": login, "password": login});
+        let run = Folder::of(db).read(&overlay(between_pages(db, "t", change), account), flags);
+        assert_contains(&run.failure(), &["v_z: ", "SHOW VIEW"]);
+    }
+}
+
+fn a_view_fails_with_the_partitions_beneath_it(db: &Database) {
+    create(db, "t", 1);
+    for change in [
+        "ALTER TABLE z EXCHANGE PARTITION high WITH TABLE spare",
+        "ALTER TABLE z DROP PARTITION high",
+        "ALTER TABLE z TRUNCATE PARTITION high",
+    ] {
+        db.run_with_file_per_table(&format!(
+            "DROP TABLE IF EXISTS z, spare; CREATE TABLE spare (id int PRIMARY KEY, v int); INSERT INTO spare VALUES (11, 2);
+             CREATE TABLE z (id int PRIMARY KEY, v int) PARTITION BY RANGE (id)
+             (PARTITION low VALUES LESS THAN (11), PARTITION high VALUES LESS THAN (99)); {};
+             CREATE OR REPLACE VIEW v AS SELECT * FROM z",
+            fill("z", 1)
+        ));
+        db.let_tables_age();
+        let read = |change| {
+            Folder::of(db)
+                .read(&between_pages(db, "t", change), "--include-views --table-pattern t|v")
+        };
+        read("ALTER TABLE spare COMMENT 'another table'").succeeded();
+        assert_contains(&read(change).failure(), &[".v: it was emptied"]);
+    }
+}
