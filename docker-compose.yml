@@ -22,7 +22,7 @@ services:
 
   mysql:
     image: ${MYSQL_IMAGE:-mysql:${MYSQL_VERSION:-8.4}}
-    command: [mysqld, --innodb-flush-log-at-trx-commit=2, --innodb-file-per-table=0, --sync-binlog=0]
+    command: [mysqld, --innodb-flush-log-at-trx-commit=2, --sync-binlog=0]
     environment:
       MYSQL_ROOT_PASSWORD: throwaway
     ports: ["127.0.0.1:${MYSQL_PORT:-13306}:3306"]

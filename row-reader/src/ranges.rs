@@ -43,10 +43,6 @@ impl KeyRange {
         Self { fingerprint: String::new(), ..self }
     }
 
-    pub fn policies(&self) -> &str {
-        &self.policies
-    }
-
     /// How much of a full range so many rows are, in percent.
     pub fn fullness(rows: u64, bytes: u64, page_size: PageSize) -> u64 {
         (rows.saturating_mul(100) / page_size.most_rows()).max(bytes / (PAGE_BYTES / 100))

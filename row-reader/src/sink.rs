@@ -130,6 +130,9 @@ pub trait Sink: Send {
         Ok(())
     }
 
+    /// The rows of a table cannot be trusted after all, although its request may have ended.
+    fn withdraw(&mut self, _requested: &TableName, _table: &TableName) {}
+
     /// A table has failed, perhaps after rows that no checkpoint covers.
     fn recover(&mut self, _: &Self::Entry, _: &anyhow::Error) -> anyhow::Result<Recovery> {
         Ok(Recovery::Continue)

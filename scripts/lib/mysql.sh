@@ -57,6 +57,7 @@ start_mysql() {
 
     if [[ -e $programs/mariadb ]]; then
         daemon=${programs%/bin}/sbin/mariadbd client=$programs/mariadb
+        options+=(--innodb-file-per-table=0)
         
     else
         daemon=$programs/mysqld client=$programs/mysql
@@ -75,8 +76,7 @@ SQL
     url=mysql://admin:throwaway@127.0.0.1:$port
     server=("${run[@]}" "$daemon" "${options[@]}" --init-file="$folder/init.sql"
         --bind-address=127.0.0.1 --port="$port" --socket="$folder/socket" --pid-file="$folder/pid"
-        --skip-name-resolve --secure-file-priv="$folder" --innodb-flush-log-at-trx-commit=2
-        --innodb-file-per-table=0 "$@")
+        --skip-name-resolve --secure-file-priv="$folder" --innodb-flush-log-at-trx-commit=2 "$@")
     is_ready=(env MYSQL_PWD=throwaway "$(library_path "$programs")" "$client" --no-defaults
         --host=127.0.0.1 --port="$port" --user=admin --execute 'DO 1')
     launch KILL "$folder"

@@ -8,12 +8,8 @@ WHERE pid = pg_backend_pid() AND locktype = 'relation' AND relation >= 16384 AND
     WHEN oid IS NULL THEN pg_partition_root(relation) IS NULL AND EXISTS (
         SELECT FROM pg_identify_object('pg_class'::regclass, relation, 0)
         WHERE type IN ('table', 'materialized view') AND NOT starts_with(schema, '_timescaledb_'))
-    -- It has been replaced, or a function that it calls has.
+    -- It has been replaced.
     WHEN relkind = 'v' THEN EXISTS (SELECT FROM pg_rewrite WHERE ev_class = relation AND {is_superseded})
-        OR EXISTS (SELECT FROM pg_proc WHERE {is_superseded} AND oid = ANY (ARRAY(
-               SELECT refobjid FROM pg_depend
-               WHERE classid = 'pg_rewrite'::regclass AND refclassid = 'pg_proc'::regclass
-                 AND objid = (SELECT oid FROM pg_rewrite WHERE ev_class = relation AND rulename = '_RETURN'))))
         -- It may read a table that has row-level security with the rights of another role.
         OR EXISTS (SELECT FROM pg_class v WHERE v.oid = relation AND {is_superseded}) AND EXISTS (
                SELECT FROM pg_locks used JOIN pg_class t ON t.oid = used.relation

@@ -278,6 +278,10 @@ impl<S: Selection, F: Fn(Table) -> anyhow::Result<S> + Send> Sink for Lines<'_, 
         Ok(())
     }
 
+    fn withdraw(&mut self, _: &TableName, table: &TableName) {
+        self.destination.forget(table);
+    }
+
     fn recover(&mut self, _: &TableName, _: &anyhow::Error) -> anyhow::Result<Recovery> {
         self.destination.recover()
     }

@@ -7,6 +7,7 @@ use discovery_core::{Failure, FailureKind, Retries, Table, TableName, Tenancy};
 use tracing::warn;
 
 use super::prepared::Prepared;
+use super::secured::Secured;
 use crate::scan::Restarted;
 use crate::snapshots::Snapshots;
 use crate::{
@@ -23,6 +24,8 @@ pub(super) struct Delivery<'d> {
     takes_turns: bool,
     current: Record,
     paused: HashMap<TableName, Record>,
+    /// They have been read, and are yet to be checked.
+    pub secured: Vec<Secured>,
 }
 
 /// How one request has fared so far.
@@ -37,7 +40,8 @@ impl<'d> Delivery<'d> {
     pub fn new(snapshots: &'d Snapshots<'d>, goes_by_database: bool) -> Self {
         let takes_turns =
             goes_by_database && snapshots.session.source().merges.tenancy == Tenancy::Databases;
-        Self { snapshots, takes_turns, current: Record::default(), paused: HashMap::new() }
+        let (current, paused, secured) = Default::default();
+        Self { snapshots, takes_turns, current, paused, secured }
     }
 
     /// Fails only if the run cannot go on. `has_more` says whether another table follows.
@@ -90,6 +94,14 @@ impl<'d> Delivery<'d> {
         sink.begin_table();
         let outcome = self.read_whole(part, &mut scan, sink).await;
         self.current.rows += scan.delivered();
+        if let Some(row_security) = scan.row_security.take().filter(|_| outcome.is_ok()) {
+            self.secured.push(Secured {
+                table: part.name.clone(),
+                kind: part.selection()?.table().kind,
+                requested: part.request.subject.name().clone(),
+                row_security,
+            });
+        }
         outcome
     }
 
@@ -199,7 +211,9 @@ impl<'d> Delivery<'d> {
             }
             Recovery::Stop => return Err(error),
             // By itself, the error says all that a count of failures would.
-            Recovery::Continue if !has_more && failures.is_empty() => return Err(error),
+            Recovery::Continue if !has_more && failures.is_empty() && self.secured.is_empty() => {
+                return Err(error);
+            }
             Recovery::Continue => {}
         }
         self.current.failure.get_or_insert_with(|| Failure::copy_of(&error).into());

@@ -6,6 +6,7 @@
 mod delivery;
 mod parts;
 mod prepared;
+mod secured;
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
@@ -59,14 +60,32 @@ impl<'r> Run<'r> {
         let parts = try_conditions(session, requests).await?.flat_map(Part::all_of);
         // Each database has only one snapshot, so all its tables are read before those of the next.
         let goes_by_database = snapshots.scope == Snapshot::Run && source.filter.databases.is_set();
-        let mut parts = if goes_by_database {
+        let parts = if goes_by_database {
             Either::Left(parts.sorted_by_key(|part| part.name.database.clone()))
         } else {
             Either::Right(parts)
-        }
-        .peekable();
+        };
 
         let mut state = Progress::<S>::new(Delivery::new(&snapshots, goes_by_database));
+        let outcome = Box::pin(self.read_all(parts, goes_by_database, &mut state, sink)).await;
+        if !snapshots.survives_cuts {
+            state.delivery.secured.iter().for_each(|it| sink.withdraw(&it.requested, &it.table));
+        }
+        outcome?;
+        session.close().await;
+        state.summary.warn_of_missing_cursors(self.cursors);
+        self.failures.finish().and(session.check_databases()).map(|()| state.summary)
+    }
+
+    async fn read_all<S: Sink>(
+        &mut self,
+        parts: impl Iterator<Item = Part<S::Entry>>,
+        goes_by_database: bool,
+        state: &mut Progress<'_, S>,
+        sink: &mut S,
+    ) -> anyhow::Result<()> {
+        let (session, snapshots) = (self.session, state.delivery.snapshots);
+        let mut parts = parts.peekable();
         while let Some(first) = parts.peek().map(|part| part.name.clone()) {
             snapshots.enter(&first).await;
             let may_join =
@@ -79,13 +98,15 @@ impl<'r> Run<'r> {
                 let few = batch.peeking_take_while(|part| part.name.database == first.database);
                 let few = few.take(state.at_once).collect();
                 let has_more = batch.len() > 0 || parts.peek().is_some();
-                self.read_few(few, has_more, &mut state, sink).await?;
+                self.read_few(few, has_more, state, sink).await?;
+                if snapshots.scope != Snapshot::Run || !has_more {
+                    let tables = &mut state.delivery.secured;
+                    secured::check(session, tables, &mut self.failures, sink).await?;
+                }
             }
             snapshots.end_table().await;
         }
-        session.close().await;
-        state.summary.warn_of_missing_cursors(self.cursors);
-        self.failures.finish().and(session.check_databases()).map(|()| state.summary)
+        Ok(())
     }
 
     /// They are all of one database. `has_more` says whether other tables follow.

@@ -73,6 +73,8 @@ pub struct Scan<'t> {
     may_restart: bool,
     /// As the definition had it for the first row.
     row_filter: String,
+    /// The same, if a later change could make its rows wrong.
+    pub(crate) row_security: Option<String>,
     /// The warnings that have been given, so that none is repeated.
     caveats: HashSet<&'static str>,
 }
@@ -124,6 +126,7 @@ impl<'t> Scan<'t> {
             has_restarted: false,
             may_restart: true,
             row_filter: String::new(),
+            row_security: None,
             caveats: HashSet::new(),
         }
     }

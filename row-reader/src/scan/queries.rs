@@ -67,6 +67,10 @@ impl<'t> Scan<'t> {
             self.bookmark.columns = selected;
             self.bookmark.policies.clone_from(&definition.policies);
             self.row_filter.clone_from(&definition.row_filter);
+            // Among ranges, the rows that a policy hides would look deleted, even with a snapshot for each page.
+            if snapshots.scope != Snapshot::Page || self.refresh.is_some() {
+                self.row_security.clone_from(&definition.row_security);
+            }
             if self.pass.is_none() {
                 self.bookmark.storage.clone_from(&definition.storage);
             }

@@ -123,7 +123,7 @@ fn a_partition_with_old_rows_arrives(db: &Database) {
                  CREATE TABLE p3 PARTITION OF té FOR VALUES FROM (20) TO (30); CREATE TABLE loaded {columns}"
             ));
         } else {
-            db.run_with_file_per_table(&format!(
+            db.run(&format!(
                 "CREATE TABLE té {columns} PARTITION BY RANGE (id) (PARTITION p1 VALUES LESS THAN (10),
                  PARTITION `P-é` VALUES LESS THAN (20), PARTITION p3 VALUES LESS THAN (30)); CREATE TABLE loaded {columns}"
             ));

@@ -78,15 +78,6 @@ impl Database {
         }
     }
 
-    /// MySQL 8 exchanges only partitions that have files of their own. That is a setting of the
-    /// whole server, so tests take turns.
-    pub fn run_with_file_per_table(&self, ddl: &str) {
-        self.run(&format!(
-            "DO GET_LOCK('file_per_table', 3600); SET @before = @@innodb_file_per_table; SET GLOBAL innodb_file_per_table = 1;
-             {ddl}; SET GLOBAL innodb_file_per_table = @before; DO RELEASE_LOCK('file_per_table')"
-        ));
-    }
-
     /// Creates the table `numbers`, whose key `n` counts from 1.
     pub fn create_numbers(&self, count: u64) {
         self.run("CREATE TABLE numbers (n int NOT NULL PRIMARY KEY)");

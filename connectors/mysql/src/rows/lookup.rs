@@ -14,6 +14,8 @@ use crate::row::Row;
 use crate::structure::dependencies;
 use crate::targeting::{Targeting, Template, text_literal};
 
+pub(super) const COLUMN_PLACES: Template =
+    Template::new(include_str!("../../sql/column_places.sql"));
 pub(super) const VIEW_QUERIES: Template = Template::new(include_str!("../../sql/view_queries.sql"));
 const TABLESPACES: &str = "information_schema.innodb_tablespaces_brief";
 

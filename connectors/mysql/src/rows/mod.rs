@@ -2,6 +2,7 @@
 
 mod ddl_counts;
 mod decode;
+mod engines;
 mod exchange;
 mod expressions;
 mod lookup;
@@ -14,6 +15,7 @@ mod snapshot;
 mod table_ids;
 mod text_order;
 mod transaction;
+mod twins;
 mod view_digests;
 mod zones;
 

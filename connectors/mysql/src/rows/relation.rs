@@ -6,6 +6,8 @@ use discovery_core::{Column, FailureKind, TableName};
 use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
+use super::ddl_counts::DdlCounts;
+use super::engines::has_snapshots;
 use crate::row::Row;
 use crate::targeting::Template;
 use crate::type_map::sql_type;
@@ -17,8 +19,6 @@ pub(super) const STORAGE: Template = Template::new(include_str!("../../sql/stora
 pub(super) const PARTITIONS: Template = Template::new(include_str!("../../sql/partitions.sql"));
 /// If one of so many is still there, the partitions have only rolled. Their names tend to sort by age.
 const RECENT_PARTITIONS: usize = 4;
-/// A view has no engine.
-const WITH_SNAPSHOTS: [&str; 4] = ["InnoDB", "ROCKSDB", "SEQUENCE", ""];
 
 pub(super) struct Relation {
     pub name: TableName,
@@ -29,8 +29,8 @@ pub(super) struct Relation {
     /// Its answer to [`STORAGE`].
     pub storage: Option<Row>,
     pub partitions: Vec<String>,
-    /// If it has been altered since the snapshot began, by how many statements at most.
-    pub alterations: u64,
+    /// If it has been altered since the snapshot began, the statements that may have done that.
+    pub alterations: DdlCounts,
     columns: Vec<Row>,
 }
 
@@ -61,7 +61,7 @@ impl Relation {
             is_local,
             storage,
             partitions: Vec::new(),
-            alterations: 0,
+            alterations: DdlCounts::default(),
             columns,
         }
     }
@@ -86,21 +86,28 @@ impl Relation {
     }
 
     pub fn lacks_snapshots(&self) -> bool {
-        self.storage.as_ref().is_some_and(|row| !WITH_SNAPSHOTS.contains(&&*row.text(3)))
+        self.storage.as_ref().is_some_and(|row| !has_snapshots(&row.text(3)))
     }
 
     pub fn is_partitioned(&self) -> bool {
         self.storage.as_ref().is_some_and(|row| row.flag(5))
     }
 
+    /// Whether it has a file whose number tells it from any other table.
+    pub fn has_own_file(&self) -> bool {
+        self.storage.as_ref().is_some_and(|row| row.optional_text(6).is_some())
+    }
+
     /// A column that is out of its order may be another one under the same name. Two statements can
-    /// swap the whole table, so only a new last column explains those.
+    /// swap the whole table, and one can drop a column and add it again. Only a new last column explains those.
     pub fn check_places(&self, page: &Page<'_>) -> anyhow::Result<()> {
         let place = |column: &&Column| self.columns.iter().position(|it| it.text(2) == column.name);
         let places = page.columns.iter().map(place).collect_vec();
         let has_new_column = places.last() != Some(&self.columns.len().checked_sub(1));
-        let is_explained = places.is_sorted() && (self.alterations == 1 || has_new_column);
-        ensure!(self.alterations == 0 || is_explained, FailureKind::outdated());
+        let DdlCounts { alters, instant_alters, .. } = self.alterations;
+        let is_explained =
+            places.is_sorted() && (has_new_column || (alters, instant_alters) == (1, 0));
+        ensure!(alters == 0 || is_explained, FailureKind::outdated());
         Ok(())
     }
 }

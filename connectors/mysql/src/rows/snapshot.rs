@@ -20,23 +20,22 @@ use itertools::Itertools;
 use mysql_async::Conn;
 
 use super::ddl_counts::{DDL_COUNTS, DdlCounts};
+use super::engines::{Engines, WITHOUT_SNAPSHOTS};
 use super::exchange::ask;
-use super::lookup::{Lookup, Sources, VIEW_QUERIES};
+use super::lookup::{COLUMN_PLACES, Lookup, Sources, VIEW_QUERIES};
 use super::probes::Probes;
 use super::relation::{Relation, STORAGE};
 use super::table_ids::TableIds;
+use super::twins::Twins;
 use super::view_digests::ViewDigests;
 use super::zones::UTC;
 use crate::connect::Dialer;
 use crate::dialect::Dialect;
 use crate::row::Row;
-use crate::targeting::{Template, identifier, qualified};
+use crate::targeting::{identifier, qualified};
 
 pub(super) const END_OF_PAGE: &str = "ROLLBACK TO SAVEPOINT page";
 const TABLES_IN_USE: &str = "SHOW OPEN TABLES WHERE In_use > 0";
-const COLUMN_PLACES: Template = Template::new(include_str!("../../sql/column_places.sql"));
-const WITHOUT_SNAPSHOTS: &str =
-    "has a storage engine without snapshots, such as MyISAM; convert such tables to InnoDB";
 
 pub(super) struct Snapshot {
     lookup: Lookup,
@@ -50,6 +49,8 @@ pub(super) struct Snapshot {
     probes: Probes,
     ids: TableIds,
     views: ViewDigests,
+    twins: Twins,
+    engines: Engines,
     /// A second connection, which is opened if the catalog has to be seen from outside the snapshot.
     pub outside: Option<Conn>,
 }
@@ -61,8 +62,10 @@ impl Snapshot {
         lookup: Lookup,
         last: Option<Self>,
     ) -> anyhow::Result<Self> {
-        let (outside, known) = last.map(|it| (it.outside, (it.ids, it.views))).unzip();
-        let (ids, views) = known.unzip();
+        let (outside, ids, views, engines) = match last {
+            Some(last) => (last.outside, Some(last.ids), Some(last.views), last.engines),
+            None => Default::default(),
+        };
         let views = match views.filter(|it| !it.is_stale) {
             Some(known) => known,
             None => ViewDigests::for_snapshot(connection, lookup).await?,
@@ -80,7 +83,9 @@ impl Snapshot {
             probes: Probes::default(),
             ids,
             views,
-            outside: outside.flatten(),
+            twins: Twins::default(),
+            engines,
+            outside,
         };
         snapshot.take(connection).await?;
         let busy = snapshot.busy.iter().sorted().collect_vec();
@@ -161,13 +166,13 @@ impl Snapshot {
         }
         self.check_tables(connection, dialer, relations, ddl).await?;
         for relation in relations {
-            let mut lacks_snapshots = relation.lacks_snapshots();
-            if relation.is_view() {
+            relation.definition.without_snapshot = if relation.is_view() {
                 let mut sources = self.lookup.sources(connection, &relation.name).await?;
                 self.check_sources(connection, dialer, &mut sources, ddl).await?;
-                lacks_snapshots = sources.relations.iter().any(Relation::lacks_snapshots);
-            }
-            relation.definition.without_snapshot = lacks_snapshots.then_some(WITHOUT_SNAPSHOTS);
+                self.engines.caveat(connection, relation, &sources).await?
+            } else {
+                relation.lacks_snapshots().then_some(WITHOUT_SNAPSHOTS)
+            };
         }
         Ok(())
     }
@@ -188,7 +193,7 @@ impl Snapshot {
         if !relations.is_empty() {
             self.check_tables(connection, dialer, relations, ddl).await?;
         }
-        ensure!(relations.iter().all(|it| it.alterations == 0), FailureKind::outdated());
+        ensure!(relations.iter().all(|it| it.alterations.alters == 0), FailureKind::outdated());
         Ok(())
     }
 
@@ -211,8 +216,10 @@ impl Snapshot {
                 self.views.check(connection, self.lookup, relations).await?;
             }
             relations.iter_mut().try_for_each(|it| self.check_by_time(it, ddl))?;
-            let altered = relations.iter().filter(|it| it.alterations > 0).collect_vec();
-            self.ids.check_rebuilt(connection, &altered).await?;
+            let is_suspect =
+                |it: &&Relation| it.alterations.may_have_rebuilt() && !it.lacks_snapshots();
+            let suspects = relations.iter().filter(is_suspect).collect_vec();
+            self.ids.check_rebuilt(connection, &suspects).await?;
         } else if ddl.may_have_changed_a_table() {
             self.compare_catalogs(connection, dialer, relations, ddl).await?;
         }
@@ -270,6 +277,17 @@ impl Snapshot {
                 .collect_vec()
         };
         ensure!(shape(&then) == shape(&now), FailureKind::outdated());
+        if ddl.may_have_swapped() {
+            let has_files = |it: &Relation| {
+                let stem = format!("{}/{}#", it.name.schema, it.name.table);
+                it.has_own_file()
+                    || then.iter().skip(4).flatten().any(|file| file.text(0).starts_with(&stem))
+            };
+            let is_doubtful =
+                |it: &&Relation| !it.is_view() && !it.lacks_snapshots() && !has_files(it);
+            let doubtful = relations.iter().filter(is_doubtful).collect_vec();
+            self.twins.check(connection, self.lookup, &doubtful).await?;
+        }
         for relation in relations {
             let is_unchanged = |today: &Row| {
                 relation
@@ -287,7 +305,7 @@ impl Snapshot {
 
 /// Takes a table whose definition may be newer than the snapshot. That may be only its comment.
 fn check_altered(relation: &mut Relation, ddl: DdlCounts) -> anyhow::Result<()> {
-    relation.alterations = ddl.alters;
+    relation.alterations = ddl;
     let may_have_other_rows = relation.is_partitioned() && ddl.alters > 0 || ddl.may_have_swapped();
     ensure!(!may_have_other_rows, FailureKind::outdated());
     Ok(())

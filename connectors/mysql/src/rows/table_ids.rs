@@ -3,7 +3,7 @@
 //!
 //! MariaDB refuses an emptied or rebuilt table by itself, but only until that leaves its cache.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::LazyLock;
 
 use anyhow::ensure;
@@ -23,6 +23,8 @@ use crate::targeting::qualified;
 const PARTITIONS: &str = include_str!("../../sql/partition_ids.sql");
 const TABLES: &str = "information_schema.innodb_sys_tables";
 const GRANT_PROCESS: &str = "grant PROCESS, which shows whether it was this one, or try again";
+/// A table leaves the cache only once hundreds of others have been used after it.
+const SECONDS_IN_CACHE: u32 = 5;
 
 /// A file's name has an escape for each character that is not plain, by a table that only the server has.
 static ESCAPE: LazyLock<Regex> =
@@ -35,6 +37,8 @@ pub(super) struct TableIds {
     known: Option<Numbers>,
     /// A table gets a higher number than all others when it is emptied or rebuilt.
     highest: Option<u64>,
+    /// The tables that the server was left to judge, each with the time of its definition.
+    judged: HashSet<(TableName, String)>,
     /// Whether the next snapshot needs a new answer.
     pub is_stale: bool,
 }
@@ -105,20 +109,44 @@ impl TableIds {
         let answers = ask(connection, &stored.iter().copied().map(first_row).collect_vec()).await?;
         let empty = stored.into_iter().zip(answers).filter(|(_, rows)| rows.is_empty());
         let empty = empty.map(|(relation, _)| relation).collect_vec();
-        if !empty.is_empty() && self.highest.is_none() {
-            let cause = "it shows no rows, and some table was emptied after the snapshot began";
-            return Err(FailureKind::Outdated.with_fix(cause, GRANT_PROCESS));
-        }
-        self.check_rebuilt(connection, &empty).await
+        let doubt = "it shows no rows, and some table was emptied after the snapshot began";
+        self.check_numbers(connection, &empty, doubt).await
     }
 
-    /// It passes if the server does not tell.
+    /// Takes tables that have been altered since the snapshot began.
     pub async fn check_rebuilt(
         &mut self,
         connection: &mut Conn,
         relations: &[&Relation],
     ) -> anyhow::Result<()> {
-        let Some(then) = self.highest.filter(|_| !relations.is_empty()) else { return Ok(()) };
+        let mut doubtful = relations.to_vec();
+        if self.highest.is_none() && !doubtful.is_empty() {
+            let sql = format!("SELECT UTC_TIMESTAMP() - INTERVAL {SECONDS_IN_CACHE} SECOND");
+            let recently: String =
+                ask(connection, &[sql]).await?.concat().iter().map(|it| it.text(0)).collect();
+            let version = |it: &Relation| (it.name.clone(), it.defined());
+            self.judged.extend(
+                relations.iter().filter(|it| it.defined() >= recently).map(|it| version(it)),
+            );
+            doubtful.retain(|it| !self.judged.contains(&version(it)));
+        }
+        let doubt =
+            "it was altered after the snapshot began, and some table may have been rewritten";
+        self.check_numbers(connection, &doubtful, doubt).await
+    }
+
+    /// `doubt` is the cause of the failure if the server does not tell.
+    async fn check_numbers(
+        &mut self,
+        connection: &mut Conn,
+        relations: &[&Relation],
+        doubt: &str,
+    ) -> anyhow::Result<()> {
+        if relations.is_empty() {
+            return Ok(());
+        }
+        let then =
+            self.highest.ok_or_else(|| FailureKind::Outdated.with_fix(doubt, GRANT_PROCESS))?;
         let stems = relations.iter().copied().map(stem).collect_vec();
         let is_own = |file: &Row| {
             let name = unescape(&file.text(0));

@@ -29,6 +29,7 @@ use discovery_core::backend::{
 };
 use discovery_core::{FailureKind, TableName};
 use futures::future::try_join_all;
+use itertools::Itertools;
 
 use self::batch::Batch;
 use self::composites::Composites;
@@ -139,21 +140,17 @@ impl PageTransaction for NextPages<'_> {
 
     async fn read(self: Box<Self>, requests: Vec<PageRequest<'_>>) -> anyhow::Result<()> {
         let Self { transaction, relations, .. } = *self;
-        // Any row from one of these two says that the snapshot cannot show a table.
-        let mut statements: Vec<_> =
-            requests.iter().filter_map(|it| relations[it.table].retyped_query(it.page)).collect();
-        let reads_others =
-            |it: &PageRequest<'_>| relations[it.table].has_parts || it.page.filter.is_some();
-        let has_parts = transaction.is_in_snapshot && requests.iter().any(reads_others);
-        let outdated =
-            has_parts.then(|| snapshot::with_superseded(include_str!("../../sql/outdated.sql")));
+        let pages = requests.iter().map(|it| (&relations[it.table], it.page)).collect_vec();
+        // Any row from one of these says that the snapshot cannot show a table.
+        let mut statements =
+            pages.iter().filter_map(|(it, page)| it.retyped_query(page)).collect_vec();
+        let checks = if transaction.is_in_snapshot { snapshot::checks(&pages) } else { Vec::new() };
 
         let prepare = |request| Receiver::new(request, &relations, &transaction);
         let mut receivers = try_join_all(requests.into_iter().map(prepare)).await?;
         let first_page = statements.len();
         statements.extend(receivers.iter().map(|receiver| receiver.select.clone()));
-        statements
-            .extend(outdated.into_iter().flat_map(|sql| [snapshot::SEARCH_CATALOG.into(), sql]));
+        statements.extend(checks);
         let accept = |batch: Batch| {
             let page = batch.statement.checked_sub(first_page);
             page.and_then(|index| receivers.get_mut(index))

@@ -9,7 +9,7 @@ use futures::future::try_join_all;
 use itertools::{Itertools, izip};
 use tokio_postgres::types::Type;
 
-use super::snapshot::with_superseded;
+use super::snapshot::{with_superseded, with_uses};
 use super::transaction::ReadTransaction;
 use super::{row_filter, spelling};
 use crate::link::Parameter;
@@ -22,6 +22,7 @@ const OVERLOOKED_CHILDREN: &str =
 const FOREIGN: &str = "is or reads a foreign table, which no snapshot of this server covers; read \
     such tables from their own server";
 
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub(super) struct Relation {
     pub id: u32,
     pub inheritance: Inheritance,
@@ -30,6 +31,8 @@ pub(super) struct Relation {
     pub without_operators: HashSet<String>,
     /// Whether a query on it can read other tables too.
     pub has_parts: bool,
+    /// Whether it can call the user's functions.
+    pub has_functions: bool,
     /// Whether a row's system columns tell when it was written.
     pub has_versions: bool,
     /// Whether the session shows instants in UTC.
@@ -177,6 +180,8 @@ impl Relation {
             extent: if inheritance == Inheritance::Parts { Extent::Derived } else { source.extent },
             storage: source.storage.clone(),
             policies: source.policies.clone(),
+            row_security: (has_row_security || source.rights.is_some())
+                .then(|| source.rights.iter().chain([&source.policies]).join("")),
             ..Definition::default()
         };
         let has_parts = definition.extent == Extent::Derived || has_row_security;
@@ -187,6 +192,7 @@ impl Relation {
             definition,
             without_operators,
             has_parts,
+            has_functions: source.is_view || has_row_security,
             has_versions: source.has_versions && !source.may_be_foreign,
             is_in_utc: source.is_in_utc,
             altered,
@@ -226,6 +232,8 @@ struct Source {
     /// `None` if that takes more queries.
     inheritance: Option<Inheritance>,
     policies: String,
+    /// `None` if no policy could apply to the reader.
+    rights: Option<String>,
     extent: Extent,
     storage: String,
     is_outdated: bool,
@@ -252,6 +260,7 @@ impl Source {
             id: row.get(0)?,
             inheritance,
             policies: row.text(3)?.into(),
+            rights: row.get(12)?,
             extent,
             storage: row.text(6)?.into(),
             is_outdated: row.get(7)?,
@@ -265,9 +274,9 @@ impl Source {
     /// A view is always read by itself, so the locks are its own and those of what it reads.
     async fn look_beneath(&mut self, transaction: &ReadTransaction<'_>) -> anyhow::Result<()> {
         let sql = with_policies(include_str!("../../sql/beneath_view.sql"), "readers.oid");
-        let digests = |row: &Row| Ok((row.text(0)?.into(), row.text(1)?.into()));
-        let mut found: Vec<_> = transaction.ask(&sql, &[], digests).await?;
-        (self.storage, self.policies) = found.pop().unwrap_or_default();
+        let digests = |row: &Row| Ok((row.text(0)?.into(), row.text(1)?.into(), row.get(2)?));
+        let mut found: Vec<_> = transaction.ask(&with_superseded(&sql), &[], digests).await?;
+        (self.storage, self.policies, self.rights) = found.pop().unwrap_or_default();
         Ok(())
     }
 
@@ -281,7 +290,9 @@ impl Source {
 
 /// `reader` is the role whose policies count, in SQL.
 fn with_policies(sql: &str, reader: &str) -> String {
-    sql.replace("{policies}", include_str!("../../sql/policies.sql")).replace("{reader}", reader)
+    sql.replace("{policies}", &with_uses(include_str!("../../sql/policies.sql"), "secured.oid"))
+        .replace("{rights}", include_str!("../../sql/rights.sql"))
+        .replace("{reader}", reader)
 }
 
 fn column_definition(row: &Row) -> anyhow::Result<ColumnDefinition> {

@@ -6,13 +6,18 @@
 
 use anyhow::Context;
 use discovery_core::FailureKind;
-use discovery_core::backend::SettledTime;
+use discovery_core::backend::{Page, SettledTime};
+use discovery_core::filter::names_in;
+use itertools::Itertools;
+use postgres_protocol::escape::escape_literal;
 use tokio_postgres::SimpleQueryMessage;
 
+use super::relation::Relation;
 use crate::errors;
 use crate::link::{Link, MAY_EXPORT, begin_snapshot};
+use crate::sql_dialect::QUOTING;
 
-pub(super) const SEARCH_CATALOG: &str = "SET LOCAL search_path = pg_catalog, pg_temp";
+const SEARCH_CATALOG: &str = "SET LOCAL search_path = pg_catalog, pg_temp";
 
 /// Whether a transaction that the snapshot does not see has touched the catalog's row.
 /// A row keeps only the low 32 bits of that transaction's number.
@@ -21,6 +26,29 @@ const IS_SUPERSEDED: &str = "(xmax::text <> '0' AND ((xmax::text::int8 - \
 
 pub(super) fn with_superseded(sql: &str) -> String {
     sql.replace("{is_superseded}", IS_SUPERSEDED)
+}
+
+/// `own` is the OID of a table that the search is not to enter, in SQL.
+pub(super) fn with_uses(sql: &str, own: &str) -> String {
+    sql.replace("{uses}", include_str!("../../sql/uses.sql")).replace("{own}", own)
+}
+
+/// The statements to follow some pages. Any row from one of them says that the snapshot cannot show those.
+pub(super) fn checks(pages: &[(&Relation, &Page<'_>)]) -> Vec<String> {
+    let conditions = pages.iter().filter_map(|(_, page)| page.filter.as_deref()).collect_vec();
+    let mut statements = Vec::new();
+    if !conditions.is_empty() || pages.iter().any(|(it, _)| it.has_parts) {
+        statements.push(SEARCH_CATALOG.into());
+        statements.push(with_superseded(include_str!("../../sql/outdated.sql")));
+    }
+    if !conditions.is_empty() || pages.iter().any(|(it, _)| it.has_functions) {
+        let names = conditions.iter().flat_map(|it| names_in(it, QUOTING));
+        let words = names.flat_map(|it| [it.to_lowercase(), it]).unique();
+        let sql = with_uses(include_str!("../../sql/replaced_functions.sql"), "0");
+        let words = words.map(|it| escape_literal(&it)).join(", ");
+        statements.push(with_superseded(&sql).replace("{words_of_conditions}", &words));
+    }
+    statements
 }
 
 /// The statements that begin a transaction for rows.

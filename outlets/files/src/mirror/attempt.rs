@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use discovery_core::backend::{PageSize, Snapshot};
-use discovery_core::{Table, TableKind, TableName};
+use discovery_core::{Table, TableName};
 use itertools::Itertools;
 use row_reader::{Alteration, Bookmark, KeyRange, Outcome, Recovery, Sink, Start};
 use tracing::warn;
@@ -16,7 +16,6 @@ use super::folder::Folder;
 use super::inventory::{Inventory, Source};
 use super::manifest::{self, Changes, Kind, TableCopy};
 use super::naming::FolderNames;
-use super::policies::Secured;
 use super::update::Update;
 
 pub struct Attempt<'r> {
@@ -44,9 +43,17 @@ pub struct Results {
     pub is_provisional: bool,
     /// The tables that have lost a column, with that column.
     pub narrowed: BTreeMap<TableName, String>,
-    pub secured: Secured,
     /// The columns of updated tables that are text although their type is another.
     pub text_columns: Vec<String>,
+}
+
+impl Results {
+    /// The copy stays as it was.
+    pub fn hold_back(&mut self, copy: &TableName, totals: &mut Totals) {
+        self.changes.remove(copy);
+        self.failed.insert(copy.clone());
+        totals.updated.retain(|(name, _)| name != copy);
+    }
 }
 
 impl Sink for Attempt<'_> {
@@ -118,13 +125,6 @@ impl Sink for Attempt<'_> {
     }
 
     fn end_range(&mut self, source: &Source, range: &KeyRange) -> anyhow::Result<()> {
-        let copy = &source.inventory.copy.name;
-        // A view can come under a policy that was there all along.
-        let may_be_secured = !range.policies().is_empty() || source.table.kind == TableKind::View;
-        if may_be_secured && self.mirror.manifest.copy_of(copy).is_some() {
-            let tables = self.results.secured.entry(copy.clone()).or_default();
-            tables.insert((source.table.name.clone(), range.policies().into()));
-        }
         self.write(|update| update.end_piece(source.tenant(), Some(range.clone())))
     }
 
@@ -141,6 +141,10 @@ impl Sink for Attempt<'_> {
         self.write(|update| update.retract(table)).map(|()| true)
     }
 
+    fn withdraw(&mut self, copy: &TableName, _: &TableName) {
+        self.results.hold_back(copy, self.totals);
+    }
+
     /// Nothing more is staged, or the rows that a failed member has left over would pass for the next member's.
     fn recover(&mut self, _: &Self::Entry, _: &anyhow::Error) -> anyhow::Result<Recovery> {
         self.current = None;
@@ -148,7 +152,8 @@ impl Sink for Attempt<'_> {
     }
 
     fn end(&mut self, (name, _): &Self::Entry, outcome: Outcome<'_>) -> anyhow::Result<()> {
-        if let Some(update) = self.current.take().filter(|_| outcome.failure.is_none()) {
+        self.results.failed.extend(outcome.failure.map(|_| name.clone()));
+        if let Some(update) = self.current.take().filter(|_| !self.results.failed.contains(name)) {
             match update.unfit().cloned().collect_vec() {
                 unfit if unfit.is_empty() => {
                     self.accept(update).with_context(|| self.mirror.cannot_write())?
@@ -159,7 +164,6 @@ impl Sink for Attempt<'_> {
                 }
             }
         }
-        self.results.failed.extend(outcome.failure.map(|_| name.clone()));
         self.results.ended += 1;
         Ok(())
     }

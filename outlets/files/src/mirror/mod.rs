@@ -15,7 +15,6 @@ mod locks;
 mod manifest;
 mod naming;
 mod parquet;
-mod policies;
 mod update;
 
 use std::collections::{HashMap, HashSet};
@@ -93,13 +92,6 @@ impl Mirror {
         let mut totals = Totals::default();
         let mut results = self.read(session, subjects, &absences, &mut totals, on_progress).await?;
         hold_back_obscured(session, subjects, &mut results, &mut totals).await?;
-        for (copy, tables) in take(&mut results.secured) {
-            if !results.failed.contains(&copy)
-                && let Err(error) = policies::check(session, &tables).await
-            {
-                hold_back(&copy, error, &mut results, &mut totals);
-            }
-        }
         let has_folder = |name: &&TableName| {
             self.folder.manifest.copy_of(name).is_some_and(|it| self.folder.has(&it.folder))
         };
@@ -202,17 +194,14 @@ async fn hold_back_obscured(
     for (subject, column) in
         narrowed.into_iter().filter(|it| it.0.tables().iter().any(|it| obscured.contains(it)))
     {
-        hold_back(subject.name(), inventory::lost_column(subject.name(), column), results, totals);
+        results.hold_back(subject.name(), totals);
+        if let Some(earlier) =
+            totals.failure.replace(inventory::lost_column(subject.name(), column))
+        {
+            error!("{earlier:#}");
+        }
     }
     Ok(())
-}
-
-fn hold_back(copy: &TableName, cause: anyhow::Error, results: &mut Results, totals: &mut Totals) {
-    results.changes.remove(copy);
-    totals.updated.retain(|(name, _)| name != copy);
-    if let Some(earlier) = totals.failure.replace(cause) {
-        error!("{earlier:#}");
-    }
 }
 
 fn examples(all: &[impl ToString]) -> String {

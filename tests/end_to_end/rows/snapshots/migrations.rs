@@ -6,11 +6,13 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::{
-    Folder, NEW, OLD, between_pages, create, create_all, create_twins, fill, when_reading,
+    Folder, NEW, OLD, between_pages, create, create_all, create_filler, create_twins, fill,
+    when_reading,
 };
 use crate::support::admin::Admin;
 use crate::support::capture::Capture;
 use crate::support::database::Database;
+use crate::support::own_server::{OwnServer, Programs};
 use crate::support::process::wait_until;
 use crate::support::run::{Paused, sql_discover};
 use crate::support::server::Engine;
@@ -41,7 +43,13 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
                 rolling_partitions_are_no_replacement,
                 a_position_does_not_lead_into_a_twin,
                 a_table_is_checked_before_its_first_page,
+                twins_in_one_tablespace_are_not_swapped_unnoticed,
+                a_column_that_is_dropped_and_added_again_is_noticed,
             ]
+        ),
+        on_own_servers!(
+            [Engine::Mysql],
+            [a_rewrite_is_noticed_once_the_server_may_have_forgotten_it]
         ),
         on_any_postgres![printed_rows_are_never_mixed, a_capture_starts_a_replaced_table_again],
     ])
@@ -163,7 +171,7 @@ fn an_exchanged_partition_fails_its_table(db: &Database) {
              (PARTITION low VALUES LESS THAN (11), PARTITION high VALUES LESS THAN (99)); {}",
             fill("`t-é`", 1)
         );
-        db.run_with_file_per_table(&ddl);
+        db.run(&ddl);
         let exchange = "ALTER TABLE `t-é` EXCHANGE PARTITION high WITH TABLE spare";
         let config = overlay(between_pages(db, "t-é", exchange), account);
         let run = Folder::of(db).read(&config, "--table-pattern t-é");
@@ -192,7 +200,7 @@ fn a_position_does_not_lead_into_another_table(db: &Database) {
 }
 
 fn a_position_does_not_lead_into_a_twin(db: &Database) {
-    create_twins(db);
+    create_twins(db, "");
     let (folder, config) = (Folder::of(db), db.config(json!({})));
     folder.read(&config, "--table z --state STATE --limit 5").succeeded();
     db.run("RENAME TABLE z TO old, spare TO z, old TO spare");
@@ -301,10 +309,9 @@ fn a_change_without_a_rewrite_is_noticed(db: &Database) {
     }
 }
 
-/// Only the first hundred tables have a page read at the start.
 fn a_table_is_checked_before_its_first_page(db: &Database) {
     create(db, "t", 1);
-    db.run(&(0..100).map(|n| format!("CREATE TABLE u{n} (id int)")).join("; "));
+    create_filler(db);
     let login = db.create_login();
     db.run(&format!("GRANT SELECT ON {}.* TO {login}", db.name));
     let accounts = [json!({}), json!({"user": login, "password": login})];
@@ -316,7 +323,7 @@ fn a_table_is_checked_before_its_first_page(db: &Database) {
     .into_iter()
     .cartesian_product(accounts)
     {
-        create_twins(db);
+        create_twins(db, "");
         db.let_tables_age();
         let config = overlay(between_pages(db, "t", change), account);
         let run = Folder::of(db).read(&config, "--exclude-table-pattern spare");
@@ -325,6 +332,47 @@ fn a_table_is_checked_before_its_first_page(db: &Database) {
             &[".z: ", "after the snapshot began"],
         );
         run.failure();
+    }
+}
+
+/// It takes a server on which no other table is altered.
+fn a_rewrite_is_noticed_once_the_server_may_have_forgotten_it(programs: &Programs) {
+    let own = OwnServer::start(programs, &[]);
+    let db = &Database::create(&own.server, "rewrites");
+    create_all(db);
+    let login = db.create_login();
+    db.run(&format!("GRANT SELECT ON {}.* TO {login}", db.name));
+    let read = |change| {
+        let account = json!({"user": login, "password": login});
+        Folder::of(db).read(&overlay(between_pages(db, "t", change), account), "--table t")
+    };
+    let has_dictionary = db.server.product == "mysql" && db.server.is_at_least(&[8]);
+    if has_dictionary {
+        return assert_contains(&read("OPTIMIZE TABLE t").failure(), &[".t: it was emptied"]);
+    }
+    read("CREATE INDEX by_v ON t (v)").succeeded();
+    let run = read("OPTIMIZE TABLE t; DO SLEEP(6)");
+    assert_contains(&run.failure(), &[".t: it was altered", "grant PROCESS"]);
+}
+
+fn twins_in_one_tablespace_are_not_swapped_unnoticed(db: &Database) {
+    create(db, "t", 1);
+    create_filler(db);
+    create_twins(db, "TABLESPACE innodb_system");
+    db.run("CREATE TABLE y (only_here int) TABLESPACE innodb_system");
+    db.let_tables_age();
+    let (folder, swap) = (Folder::of(db), "RENAME TABLE z TO old, spare TO z, old TO spare");
+    let run = folder.read(&between_pages(db, "t", swap), "--exclude-table-pattern spare");
+    assert_contains(&run.failure(), &[".z: ", "after the snapshot began"]);
+    assert_eq!(folder.column("y", "only_here"), Some(Vec::new()));
+}
+
+fn a_column_that_is_dropped_and_added_again_is_noticed(db: &Database) {
+    for change in ["DROP w, ADD w int DEFAULT 2", "DROP v, ADD v int DEFAULT 2 AFTER id"] {
+        create_all(db);
+        let config = between_pages(db, "t", &format!("ALTER TABLE t {change}"));
+        let run = Folder::of(db).read(&config, "--table t");
+        assert_contains(&run.failure(), &[".t: it was emptied, altered or replaced"]);
     }
 }
 

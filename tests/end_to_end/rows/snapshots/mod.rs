@@ -83,14 +83,19 @@ fn create_all(db: &Database) {
     }
 }
 
-/// `z` and `spare` are made in the same second, each in a file of its own as by default.
-fn create_twins(db: &Database) {
-    db.run_with_file_per_table(&format!(
+/// `z` and `spare` are made in the same second.
+fn create_twins(db: &Database, options: &str) {
+    db.run(&format!(
         "DROP TABLE IF EXISTS z, spare; DO SLEEP(1 - MICROSECOND(NOW(6)) / 1e6);
-         CREATE TABLE z (id int PRIMARY KEY, v int); CREATE TABLE spare LIKE z; {}; {}",
+         CREATE TABLE z (id int PRIMARY KEY, v int) {options}; CREATE TABLE spare LIKE z; {}; {}",
         fill("z", 1),
         fill("spare", 2)
     ));
+}
+
+/// Only the first hundred tables have a page read at the start, so `z` then has none when `t` is read.
+fn create_filler(db: &Database) {
+    db.run(&(0..100).map(|n| format!("CREATE TABLE u{n} (id int)")).collect::<Vec<_>>().join("; "));
 }
 
 /// A folder for `read --plain --output-dir`.

@@ -23,6 +23,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
                 a_table_without_snapshots_is_named_once
             ]
         ),
+        on_servers!([Engine::Mysql], [a_view_of_hidden_tables_may_have_no_snapshot]),
         on_any_postgres![a_snapshot_outlasts_its_connection],
         on_stand_in![sql_server_needs_snapshot_isolation],
     ])
@@ -94,6 +95,21 @@ fn a_table_without_snapshots_is_named_once(db: &Database) {
             &["snapshot is set to run", cause],
         );
     }
+}
+
+fn a_view_of_hidden_tables_may_have_no_snapshot(db: &Database) {
+    let login = db.create_login();
+    db.run(&format!(
+        "CREATE TABLE a (id int); CREATE VIEW b AS SELECT * FROM a; GRANT SELECT ON {}.* TO {login}",
+        db.name
+    ));
+    let config = db.config(json!({"user": login, "password": login}));
+    let read =
+        |flags: &str| Folder::of(db).read(&config, &format!("--include-views --table b {flags}"));
+    assert_eq!(read("--snapshot run").succeeded().stderr, "");
+    db.run("ALTER TABLE a ENGINE = MyISAM");
+    assert_contains(&read("").succeeded().stderr, &[".b may read a table without snapshots"]);
+    assert_contains(read("--snapshot run").error(), &["snapshot is set to run", "SHOW VIEW"]);
 }
 
 /// The connection is renewed after 2,000 tables, and those past the first 1,000 are looked up late.

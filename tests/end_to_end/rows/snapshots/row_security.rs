@@ -2,14 +2,17 @@
 
 use serde_json::json;
 
-use super::{Folder, OLD, between_pages, create, create_all, fill};
+use super::{Folder, OLD, between_pages, create, create_all, create_filler, fill};
 use crate::support::database::Database;
 use crate::support::server::Engine;
 use crate::support::{assert_contains, overlay};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
-        on_servers!([Engine::Postgres], [a_new_policy_fails_its_table]),
+        on_servers!(
+            [Engine::Postgres],
+            [a_new_policy_fails_its_table, a_change_before_the_first_page_fails_its_table]
+        ),
         on_any_postgres![
             a_change_of_row_security_fails_its_table,
             a_view_that_takes_other_rights_fails
@@ -48,6 +51,41 @@ fn a_new_policy_fails_its_table(db: &Database) {
             assert_contains(&run.failure(), &["public.t: it was emptied"]);
         }
     }
+}
+
+fn a_change_before_the_first_page_fails_its_table(db: &Database) {
+    create(db, "t", 1);
+    create_filler(db);
+    let (login, team) = (db.create_login(), format!("{}_team", db.name));
+    db.run(&format!("DROP ROLE IF EXISTS {team}; CREATE ROLE {team}"));
+    let owning = format!("ALTER TABLE z OWNER TO {login}");
+    let bypassing = format!("ALTER ROLE {login} BYPASSRLS");
+    for (before, change) in [
+        ("", "CREATE POLICY fewer ON z AS RESTRICTIVE USING (id < 3)"),
+        ("", "ALTER TABLE z DISABLE ROW LEVEL SECURITY"),
+        ("", &owning),
+        ("", &bypassing),
+        ("", &format!("GRANT {team} TO {login}")),
+        (&owning, "ALTER TABLE z FORCE ROW LEVEL SECURITY"),
+        (&bypassing, &format!("ALTER ROLE {login} NOBYPASSRLS")),
+    ] {
+        db.run(&format!(
+            "DROP TABLE IF EXISTS z; ALTER ROLE {login} NOBYPASSRLS; REVOKE {team} FROM {login};
+             CREATE TABLE z (id int PRIMARY KEY, v int); {}; ALTER TABLE z ENABLE ROW LEVEL SECURITY;
+             CREATE POLICY own ON z USING (id < 7); CREATE POLICY shared ON z TO {team} USING (true);
+             GRANT SELECT ON ALL TABLES IN SCHEMA public TO {login}; {before}",
+            fill("z", 1)
+        ));
+        let (folder, account) = (Folder::of(db), json!({"user": login, "password": login}));
+        let run =
+            folder.read(&overlay(between_pages(db, "t", change), account.clone()), "--state STATE");
+        assert_contains(&format!("{change}: {}", run.stderr), &["1 table failed", "public.z: "]);
+        run.failure();
+        let earlier = folder.column("z", "id").unwrap_or_default().len();
+        folder.read(&db.config(account), "--state STATE").succeeded();
+        assert_eq!(folder.column("z", "id").unwrap().get(earlier), Some(&1), "{change}");
+    }
+    db.run(&format!("DROP TABLE z; DROP ROLE {team}"));
 }
 
 fn a_change_of_row_security_fails_its_table(db: &Database) {

@@ -15,7 +15,11 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         ),
         on_servers!(
             [Engine::Postgres],
-            [a_view_depends_on_its_tables, a_new_heir_fails_a_view_of_its_parent]
+            [
+                a_view_depends_on_its_tables,
+                a_function_counts_at_any_depth,
+                a_new_heir_fails_a_view_of_its_parent
+            ]
         ),
         on_servers!(
             [Engine::Mysql],
@@ -49,6 +53,34 @@ fn a_view_fails_with_its_function(db: &Database) {
     assert_contains(&run.failure(), &[".v: ", "after the snapshot began"]);
 }
 
+fn a_function_counts_at_any_depth(db: &Database) {
+    create_all(db);
+    let login = db.create_login();
+    let innermost = |name: &str, n| {
+        format!("CREATE OR REPLACE FUNCTION lib.{name}() RETURNS int LANGUAGE sql AS 'SELECT {n}'")
+    };
+    db.run(&format!(
+        r#"CREATE SCHEMA lib; {}; {};
+           CREATE FUNCTION middle() RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN lib."Most"(); END';
+           CREATE FUNCTION most() RETURNS int LANGUAGE sql AS 'SELECT MIDDLE()';
+           CREATE VIEW v AS SELECT most() AS n; CREATE VIEW w AS TABLE a;
+           ALTER TABLE z ENABLE ROW LEVEL SECURITY; CREATE POLICY few ON z USING (id <= most());
+           GRANT USAGE ON SCHEMA lib TO {login}; GRANT SELECT ON t, v, w, z TO {login}"#,
+        innermost(r#""Most""#, 12),
+        innermost("unused", 1)
+    ));
+    let read = |change: &str| {
+        let settings = json!({"user": login, "password": login, "tableRules": [{"tables": "t", "where": "id <= Most()"}]});
+        let (folder, config) = (Folder::of(db), overlay(between_pages(db, "t", change), settings));
+        let run = folder.read(&config, "--include-views --table-pattern t|v|w|z");
+        assert_eq!(folder.column("w", "v").as_deref(), OLD);
+        run
+    };
+    read(&innermost("unused", 2)).succeeded();
+    let run = read(&innermost(r#""Most""#, 8));
+    assert_contains(&run.failure(), &["public.t: it was", "public.v: it was", "public.z: it was"]);
+}
+
 fn a_view_depends_on_its_tables(db: &Database) {
     create_all(db);
     db.run(
@@ -79,7 +111,7 @@ fn a_new_heir_fails_a_view_of_its_parent(db: &Database) {
 
 fn a_view_fails_with_the_tables_beneath_it(db: &Database) {
     create(db, "a", 1);
-    create_twins(db);
+    create_twins(db, "");
     create(db, "t", 1);
     db.run("CREATE VIEW inner_z AS SELECT * FROM z; CREATE VIEW v_z AS SELECT * FROM inner_z; CREATE VIEW v_a AS SELECT * FROM a");
     let flags = "--include-views --table-pattern t|v_.*";
@@ -106,7 +138,7 @@ fn a_view_fails_with_the_partitions_beneath_it(db: &Database) {
         "ALTER TABLE z DROP PARTITION high",
         "ALTER TABLE z TRUNCATE PARTITION high",
     ] {
-        db.run_with_file_per_table(&format!(
+        db.run(&format!(
             "DROP TABLE IF EXISTS z, spare; CREATE TABLE spare (id int PRIMARY KEY, v int); INSERT INTO spare VALUES (11, 2);
              CREATE TABLE z (id int PRIMARY KEY, v int) PARTITION BY RANGE (id)
              (PARTITION low VALUES LESS THAN (11), PARTITION high VALUES LESS THAN (99)); {};
