@@ -1,8 +1,10 @@
 //! `sql-discover mcp`
 
-use outlet_mcp::{Cache, Origin};
+use std::path::PathBuf;
 
-use crate::source::SubjectArgs;
+use outlet_mcp::Origin;
+
+use crate::source::{SubjectArgs, check_baseline};
 
 const EXAMPLES: &str =
     "Its tools are overview, search, describe and joins. They read no rows, run none of the
@@ -20,12 +22,14 @@ pub struct Args {
 }
 
 pub async fn run(Args { subject }: Args) -> anyhow::Result<()> {
-    let (origin, dialect) = if let Some((saved, dialect)) = subject.baseline()? {
-        (Origin::Baseline(saved), dialect)
+    let origin = if let Some(path) = subject.baseline_path().map(PathBuf::from) {
+        // The client is greeted before a baseline is read, which can take seconds.
+        check_baseline(&path)?;
+        Origin::Baseline(path.clone(), Box::new(move || subject.open_baseline(&path)))
     } else {
         // The database may be away now, and back by the first call.
         let (source, dialect) = subject.configure()?;
-        (Origin::Database(source.into()), dialect)
+        Origin::Database(source.into(), dialect)
     };
-    outlet_mcp::serve(Cache::new(origin, dialect)).await
+    outlet_mcp::serve(origin).await
 }

@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 
 use super::filter_flags::FilterFlags;
 use super::rule_flags::RuleFlags;
+use super::subject::baseline_path;
 use super::{config_file, coverage, naming, password};
 use crate::engines;
 use crate::redact::file_name;
@@ -48,7 +49,8 @@ impl SourceArgs {
 
     /// `None` if SOURCE is a database.
     pub fn baseline(&self) -> anyhow::Result<Option<(Subject, &'static SqlDialect)>> {
-        self.options.baseline(self.source.as_deref().filter(|it| Path::new(it).exists()))
+        let path = baseline_path(self.source.as_deref()).filter(|it| it.exists());
+        path.map(|it| self.options.open_baseline(it)).transpose()
     }
 
     pub async fn connect(&self, caller: Caller) -> anyhow::Result<Connected> {

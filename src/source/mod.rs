@@ -16,4 +16,4 @@ mod subject;
 pub use args::{Connected, SourceArgs, SourceOptions, at_the_command_line};
 pub use naming::names_a_database;
 pub use row_flags::RowFlags;
-pub use subject::SubjectArgs;
+pub use subject::{SubjectArgs, check_baseline};

@@ -1,5 +1,7 @@
 //! The arguments of a command that asks about a live database or a baseline.
 
+use std::path::Path;
+
 use anyhow::{Context, bail};
 use discovery_core::Source;
 use discovery_core::backend::{Caller, SqlDialect};
@@ -8,6 +10,7 @@ use schema_tools::baseline::Coverage;
 use schema_tools::explore::Subject;
 
 use super::{Connected, SourceOptions, names_a_database, saved};
+use crate::redact::file_name;
 
 const NO_DATABASE: &str =
     "SOURCE is neither a URL nor a baseline (for a configuration, use --config)";
@@ -27,8 +30,8 @@ pub struct SubjectArgs {
 
 impl SubjectArgs {
     pub async fn open(&self) -> anyhow::Result<WithDialect<Subject>> {
-        if let Some(saved) = self.baseline()? {
-            return Ok(saved);
+        if let Some(path) = self.baseline_path() {
+            return self.open_baseline(path);
         }
         let source = self.source.as_deref();
         let Connected { engine, session, .. } =
@@ -38,8 +41,12 @@ impl SubjectArgs {
     }
 
     /// `None` if SOURCE is a database.
-    pub fn baseline(&self) -> anyhow::Result<Option<WithDialect<Subject>>> {
-        self.options.baseline(self.source.as_deref())
+    pub fn baseline_path(&self) -> Option<&Path> {
+        baseline_path(self.source.as_deref())
+    }
+
+    pub fn open_baseline(&self, path: &Path) -> anyhow::Result<WithDialect<Subject>> {
+        self.options.open_baseline(path)
     }
 
     /// It does not connect.
@@ -49,18 +56,24 @@ impl SubjectArgs {
 }
 
 impl SourceOptions {
-    pub(super) fn baseline(
-        &self,
-        source: Option<&str>,
-    ) -> anyhow::Result<Option<WithDialect<Subject>>> {
-        let Some(path) = source.filter(|it| !it.trim().is_empty() && !names_a_database(it)) else {
-            return Ok(None);
-        };
-        let Saved::Baseline(baseline) = saved::read(path.as_ref()).context(NO_DATABASE)? else {
+    pub(super) fn open_baseline(&self, path: &Path) -> anyhow::Result<WithDialect<Subject>> {
+        let Saved::Baseline(baseline) = saved::read(path).context(NO_DATABASE)? else {
             bail!("SOURCE is a file of bindings; save a baseline with `describe --format json`");
         };
         let engine = saved::engine_of(&baseline.heading)?;
         let (source, dialect) = (self.for_baseline(engine)?, &engine.dialect);
-        Ok(Some((Subject::saved(*baseline, &source, dialect)?, dialect)))
+        Ok((Subject::saved(*baseline, &source, dialect)?, dialect))
     }
+}
+
+/// Fails if there is no such file or folder.
+pub fn check_baseline(path: &Path) -> anyhow::Result<()> {
+    path.metadata()
+        .with_context(|| format!("cannot read {}", file_name(path)))
+        .context(NO_DATABASE)?;
+    Ok(())
+}
+
+pub(super) fn baseline_path(source: Option<&str>) -> Option<&Path> {
+    source.filter(|it| !it.trim().is_empty() && !names_a_database(it)).map(Path::new)
 }

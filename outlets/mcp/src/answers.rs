@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use anyhow::{bail, ensure};
+use anyhow::{anyhow, ensure};
 use discovery_core::structure::{Kind, ObjectName, SchemaObject};
 use discovery_core::{Quoted, TableName, counted};
 use itertools::Itertools;
@@ -20,28 +20,34 @@ use crate::tools::Question;
 const FEW_TABLES: usize = 200;
 const CENTRAL_TABLES: usize = 10;
 
+pub(crate) enum Answer {
+    Found(String),
+    /// It says that there is no match, or no path.
+    Nothing(String),
+}
+
 impl Knowledge {
-    pub fn answer(&mut self, question: &Question) -> anyhow::Result<String> {
+    pub fn answer(&mut self, question: &Question) -> anyhow::Result<Answer> {
         ensure!(
             !self.summaries.is_empty(),
             "no table is selected; the database is empty, or this server's filters or login are wrong"
         );
         let answer = match question {
-            Question::Overview { schema, offset } => self.overview(schema.as_deref(), *offset),
+            Question::Overview { schema, offset } => {
+                self.overview(schema.as_deref(), *offset).map(Answer::Found)
+            }
             Question::Search { word, schema, offset } => {
                 self.search(word, schema.as_deref(), *offset)
             }
             Question::Describe { table, offset } => {
-                Ok(page::of_text(&self.describe(table)?, *offset))
+                Ok(Answer::Found(page::of_text(&self.describe(table)?, *offset)))
             }
-            Question::Joins { from, to, offset } => {
-                Ok(page::of_text(&self.joins(from, to)?, *offset))
-            }
+            Question::Joins { from, to, offset } => Ok(self.joins(from, to, *offset)?),
         };
-        match answer {
-            Ok(text) => Ok(format!("{}\n{}", text.trim_end(), self.gaps)),
-            Err(error) => bail!("{error:#}\n{}", self.gaps),
-        }
+        let mut answer = answer.map_err(|error| anyhow!("{error:#}\n{}", self.gaps))?;
+        let (Answer::Found(text) | Answer::Nothing(text)) = &mut answer;
+        *text = format!("{}\n{}", text.trim_end(), self.gaps);
+        Ok(answer)
     }
 
     fn overview(&self, schema: Option<&str>, offset: Option<usize>) -> anyhow::Result<String> {
@@ -84,7 +90,7 @@ impl Knowledge {
         word: &str,
         schema: Option<&str>,
         offset: Option<usize>,
-    ) -> anyhow::Result<String> {
+    ) -> anyhow::Result<Answer> {
         self.check_schema(schema)?;
         let query = Query::new(word)?;
         self.last_search.take_if(|(last, _)| last != word);
@@ -93,10 +99,11 @@ impl Knowledge {
         let hits =
             hits.iter().filter(|&&hit| is_in(self.index.table_of(hit), schema)).collect_vec();
         if hits.is_empty() {
-            return Ok(format!("Nothing matches {word:?}. Try a shorter word, or a synonym."));
+            let text = format!("Nothing matches {word:?}. Try a shorter word, or a synonym.");
+            return Ok(Answer::Nothing(text));
         }
         let line = |&&hit: &&Hit| search::line(&self.index.show(hit, &query), 0);
-        Ok(page::of(&hits, line, offset, Some("give a schema or a rarer word")))
+        Ok(Answer::Found(page::of(&hits, line, offset, Some("give a schema or a rarer word"))))
     }
 
     fn describe(&mut self, text: &str) -> anyhow::Result<String> {
@@ -120,13 +127,14 @@ impl Knowledge {
         Ok(String::from_utf8(output)?.split("\n\n").map(unpadded).join("\n\n"))
     }
 
-    fn joins(&self, from: &str, to: &str) -> anyhow::Result<String> {
+    fn joins(&self, from: &str, to: &str, offset: Option<usize>) -> anyhow::Result<Answer> {
         let (paths, mut output) = (self.graph.paths(from, to)?, Vec::new());
         if paths.is_empty() {
-            return Ok("No foreign keys, declared or guessed, lead from one to the other.".into());
+            let text = "No foreign keys, declared or guessed, lead from one to the other.";
+            return Ok(Answer::Nothing(text.into()));
         }
         joins::write(&paths, self.dialect.quoting, joins::Format::Text, &mut output)?;
-        Ok(String::from_utf8(output)?)
+        Ok(Answer::Found(page::of_text(&String::from_utf8(output)?, offset)))
     }
 
     fn check_schema(&self, schema: Option<&str>) -> anyhow::Result<()> {

@@ -13,28 +13,31 @@ mod answers;
 mod bounds;
 mod cache;
 mod knowledge;
+mod origin;
 mod page;
 mod protocol;
 mod tools;
 
 use tokio::sync::mpsc;
-use tracing::warn;
 
-pub use self::cache::{Cache, Origin};
+use self::cache::Cache;
+pub use self::origin::Origin;
 
 /// Returns when the client closes standard input.
-pub async fn serve(mut cache: Cache) -> anyhow::Result<()> {
+pub async fn serve(origin: Origin) -> anyhow::Result<()> {
     let (sender, mut calls) = mpsc::unbounded_channel::<protocol::Call>();
     let service = tokio::spawn(protocol::serve(sender));
     let answer_all = async {
-        if let Err(error) = cache.refresh().await {
-            warn!("{error:#}");
+        let mut cache = Cache::new(origin);
+        loop {
+            tokio::select! {
+                Some((question, reply)) = calls.recv() => {
+                    // The client may have cancelled the call.
+                    let _ = reply.send(cache.answer(&question).await);
+                }
+                check = cache.checked() => cache.absorb_unasked(check).await,
+            }
         }
-        while let Some((question, reply)) = calls.recv().await {
-            // The client may have cancelled the call.
-            let _ = reply.send(cache.answer(&question).await);
-        }
-        std::future::pending().await
     };
     tokio::select! {
         outcome = service => outcome?,

@@ -8,10 +8,11 @@ use discovery_core::filter::{Filter, FilterError, FilterSettings};
 use itertools::Itertools;
 use regex::Regex;
 
+use super::table_positions::plain_tables;
+
 /// A name, whether or not it is in quotes or within a string, and any dot or parenthesis after it.
 static NAME: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"([\w$]+)["`\]]?\s*([.(]?)"#).expect("the pattern is valid"));
-const BEFORE_A_TABLE: [&str; 6] = ["from", "into", "join", "only", "table", "update"];
 /// These stand before a dot without being a user's schema, or being declared anywhere.
 const BUILT_IN: [&str; 8] =
     ["deleted", "excluded", "information_schema", "inserted", "new", "old", "pg_catalog", "sys"];
@@ -99,17 +100,26 @@ impl Selection {
                 && !BUILT_IN.contains(&name)
                 && !name.starts_with(char::is_numeric)
         };
-        [["", ""]].iter().chain(&names).tuple_windows().any(|(&[before, mark], &[name, after])| {
-            let is_qualified = mark == "." && is_schema(before);
-            match after {
-                "." => is_schema(name) && self.leaves_out_schema(name),
-                _ if self.selected.tables.contains(name) => false,
-                _ if is_qualified => {
-                    self.left_out.tables.contains(name) || self.has_unknown_tables && after != "("
+        let is_left_out = |name: &str| {
+            let may_be_unknown =
+                self.has_unknown && !BUILT_IN.contains(&name) && !name.starts_with("pg_");
+            !self.selected.tables.contains(name)
+                && (may_be_unknown || self.left_out.tables.contains(name))
+        };
+        let mut pairs = [["", ""]].iter().chain(&names).tuple_windows();
+        plain_tables(&sql).into_iter().any(is_left_out)
+            || pairs.any(|(&[before, mark], &[name, after])| {
+                let is_qualified = mark == "." && is_schema(before);
+                match after {
+                    "." => is_schema(name) && self.leaves_out_schema(name),
+                    _ if self.selected.tables.contains(name) => false,
+                    _ if is_qualified => {
+                        self.left_out.tables.contains(name)
+                            || self.has_unknown_tables && after != "("
+                    }
+                    _ => false,
                 }
-                _ => BEFORE_A_TABLE.contains(&before) && self.left_out.tables.contains(name),
-            }
-        })
+            })
     }
 }
 
@@ -131,7 +141,9 @@ mod tests {
             ("SELECT e.status, users.id FROM shop.users e WHERE new.n > 1.5", [false, false]),
             ("SELECT 1 FROM shop.users, `HR` . `pay`", [true, true]),
             ("nextval('hr.numbers'::regclass)", [true, true]),
-            ("SELECT 1 FROM (status JOIN users)", [true, false]),
+            ("SELECT 1 FROM (status JOIN users)", [true, true]),
+            ("SELECT 1 FROM users, status", [true, true]),
+            ("SELECT status FROM users, pg_class", [false, false]),
             ("email LIKE '%@example.com'", [false, true]),
         ] {
             assert_eq!([&live, &saved].map(|it| it.is_exceeded_by(sql)), expected, "{sql}");

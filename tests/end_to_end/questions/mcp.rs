@@ -2,10 +2,10 @@
 
 use std::io::{BufRead, BufReader, Lines, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
+use std::{fs, thread};
 
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -26,6 +26,8 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             each_tool_answers_each_client,
             a_long_answer_comes_in_pages,
             the_filters_bound_what_it_sees,
+            a_large_catalog_is_checked_after_the_answer,
+            a_new_baseline_is_picked_up,
             a_gap_is_told_to_the_assistant,
             a_database_that_is_away_is_a_tools_error,
         ],
@@ -145,6 +147,45 @@ fn a_migration_is_picked_up(db: &Database) {
     assistant.search_until("voucher", has("comment: Or a voucher"));
 }
 
+fn a_large_catalog_is_checked_after_the_answer(db: &Database) {
+    db.run(SHOP);
+    for hundred in 0..51 {
+        db.run(&(0..100).map(|n| format!("CREATE TABLE u{hundred}_{n} ()")).join("; "));
+    }
+    let gate = Arc::new(Mutex::new(()));
+    let passage = gate.clone();
+    let tap = Tap::new(db.port(), move |_, _, _| {
+        drop(passage.lock());
+        Then::GoOn
+    });
+    let mut url = db.url.clone();
+    url.set_port(Some(tap.port)).unwrap();
+    let mut assistant = Assistant::start(&[url.as_str()]);
+    let has = |text| move |it: &Result<String, _>| it.as_ref().is_ok_and(|it| it.contains(text));
+    assistant.search_until("refund", has("public.refunds"));
+
+    let closed = gate.lock().unwrap();
+    db.run("ALTER TABLE orders ADD refund_code int, ADD voucher int");
+    assistant.search_until("refund", has("ask again for any changes"));
+    drop(closed);
+    let found = assistant.call("search", json!({"word": "voucher"}));
+    assert_contains(&found.unwrap(), &["orders.voucher"]);
+    assistant.search_until("refund", has("orders.refund_code"));
+}
+
+fn a_new_baseline_is_picked_up(db: &Database) {
+    db.run(SHOP);
+    let baseline = Baseline::of(db);
+    let mut assistant = Assistant::start(&[&baseline.path]);
+    let mut search = || assistant.call("search", json!({"word": "voucher"}));
+    assert_contains(&search().unwrap(), &["Nothing matches"]);
+    fs::write(&baseline.path, "{").unwrap();
+    assert_contains(&search().unwrap_err(), &["cannot read"]);
+    db.run("ALTER TABLE orders ADD voucher int");
+    db.command(&["describe", "--format=json", "-o", &baseline.path]).succeeded();
+    assert_contains(&search().unwrap(), &["orders.voucher"]);
+}
+
 fn a_long_answer_comes_in_pages(db: &Database) {
     let columns = (0..1200).map(|it| format!("a_rather_long_column_{it} int")).join(", ");
     db.run(&format!(
@@ -209,6 +250,13 @@ fn the_filters_bound_what_it_sees(db: &Database) {
         let found = assistant.call("search", json!({"word": "hush"}));
         assert_contains(&found.unwrap(), &["Nothing matches"]);
         assistant.call("joins", json!({"from": "staff", "to": "hush_pay"})).unwrap_err();
+    }
+    db.run("CREATE FUNCTION pair() RETURNS int LANGUAGE sql AS 'SELECT 1 FROM staff, hush_pay'");
+    db.command(&["describe", "--format=json", "-o", &included.path, "--table-pattern=staff"])
+        .succeeded();
+    for args in [&[&*included.path][..], &[db.url.as_str(), "--table-pattern=staff"]] {
+        let found = Assistant::start(args).call("search", json!({"word": "hush_pay"}));
+        assert_contains(&found.unwrap(), &["Nothing matches"]);
     }
     for source in [db.url.as_str(), &whole.path] {
         for slip in [
