@@ -69,10 +69,10 @@ class Mirror(Part[Engine]):
 
     def wide_rows(self, folder: Path) -> Figures:
         with self.engine.serve(Catalog(Shape.NORMAL, 0), self.data) as server:
-            fill = f"INSERT INTO k SELECT n, repeat(concat(n + 1000, 'wide'), 1000000) FROM {self.engine.numbers(50)}"
+            fill = f"INSERT INTO k SELECT n, repeat(concat(n + 1000, 'wide'), 2000000) FROM {self.engine.numbers(25)}"
             table = f"CREATE TABLE k (n int PRIMARY KEY, v {self.engine.long_text})"
             self.engine.run(server.url, [self.engine.empty_schema, table, fill])
-            yield "Peak memory on rows of 8 MB", f"{self.update(server.url, folder).peak_mib:.0f} MiB"
+            yield "Peak memory on rows of 16 MB", f"{self.update(server.url, folder).peak_mib:.0f} MiB"
 
     def many_small_tables(self, folder: Path) -> Figures:
         catalog = Catalog(Shape.ONE_ROW_EACH, int(10_000 * self.scale))

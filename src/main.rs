@@ -18,6 +18,7 @@ mod help;
 mod ignore;
 mod interrupt;
 mod logging;
+mod memory;
 mod redact;
 mod source;
 mod terminal;
@@ -34,11 +35,7 @@ use crate::cli::{Cli, Command};
 use crate::exit::{Ending, FAILURE};
 
 fn main() -> ExitCode {
-    let (variable, value) = connector_mysql::BUFFER_LIMIT;
-    #[expect(unsafe_code, reason = "there is no other thread yet")]
-    unsafe {
-        std::env::set_var(variable, value);
-    }
+    memory::limit_buffers();
     let arguments = cli::arguments();
     let matches = help::grouped(Cli::command()).try_get_matches_from(&arguments);
     let cli = match matches.and_then(|it| Cli::from_arg_matches(&it)) {

@@ -19,7 +19,7 @@ use crate::link::{Link, Parameter};
 
 /// Small enough to stay in the processor's cache, and for the allocator to reuse.
 const BATCH_BYTES: usize = 96 << 10;
-/// No more is read until such a batch has been dealt with.
+/// Such a row is not copied, and no more is read until it has been dealt with.
 const LARGE_BYTES: usize = 1 << 20;
 const BATCH_VALUES: usize = 7000;
 const WAITING_BATCHES: usize = 4;
@@ -32,24 +32,31 @@ pub(super) struct Batch {
     bytes: Vec<u8>,
     /// Row after row, where each value is in the bytes.
     values: Vec<Span>,
-    hold: Option<Hold>,
+    /// It comes after the other rows.
+    large: Option<(Row, Hold)>,
 }
 
-/// The server sends no row of 4 GiB. Null is a range that no bytes have.
+/// Null is a range that no bytes have.
 type Span = (u32, u32);
 const NULL: Span = (1, 0);
 
 /// Its values are in their binary forms.
 #[derive(Clone, Copy)]
-pub(super) struct RawRow<'b> {
-    bytes: &'b [u8],
-    values: &'b [Span],
+pub(super) enum RawRow<'b> {
+    Copied { bytes: &'b [u8], values: &'b [Span] },
+    Large(&'b Row),
 }
 
 impl<'b> RawRow<'b> {
+    #[inline]
     pub fn get(self, index: usize) -> Option<&'b [u8]> {
-        let &(start, end) = self.values.get(index)?;
-        self.bytes.get(start as usize..end as usize)
+        match self {
+            Self::Copied { bytes, values } => {
+                let &(start, end) = values.get(index)?;
+                bytes.get(start as usize..end as usize)
+            }
+            Self::Large(row) => row.try_get(index).ok().map(|Raw(bytes)| bytes),
+        }
     }
 }
 
@@ -77,17 +84,18 @@ impl Batch {
             rows: 0,
             bytes: Vec::with_capacity(BATCH_BYTES * 5 / 4),
             values,
-            hold: None,
+            large: None,
         }
     }
 
     pub fn rows(&self) -> impl DoubleEndedIterator<Item = RawRow<'_>> {
         let width = self.values.len().checked_div(self.rows).unwrap_or_default();
         let values = move |row| &self.values[row * width..][..width];
-        (0..self.rows).map(move |row| RawRow { bytes: &self.bytes, values: values(row) })
+        let copied = move |row| RawRow::Copied { bytes: &self.bytes, values: values(row) };
+        (0..self.rows).map(copied).chain(self.large.iter().map(|(row, _)| RawRow::Large(row)))
     }
 
-    #[expect(clippy::cast_possible_truncation, reason = "see `Span`")]
+    #[expect(clippy::cast_possible_truncation, reason = "a batch is small")]
     fn push(&mut self, row: &Row) -> Result<(), Error> {
         // A large row would otherwise double the buffer.
         self.bytes.reserve_exact(row.raw_size_bytes());
@@ -100,18 +108,28 @@ impl Batch {
         Ok(())
     }
 
-    async fn fill(&mut self, mut rows: Pin<&mut RowStream>) -> Result<(), Error> {
+    async fn fill(
+        &mut self,
+        mut rows: Pin<&mut RowStream>,
+        brake: &Arc<Brake>,
+    ) -> Result<(), Error> {
         while !self.is_full()
             && let Some(row) = rows.try_next().await?
         {
-            self.push(&row)?;
+            if row.raw_size_bytes() > LARGE_BYTES {
+                self.large = Some((row, brake.hold()));
+            } else {
+                self.push(&row)?;
+            }
         }
         Ok(())
     }
 
     fn is_full(&self) -> bool {
         // A row can have no columns.
-        self.bytes.len() >= BATCH_BYTES || self.values.len().max(self.rows) >= BATCH_VALUES
+        self.large.is_some()
+            || self.bytes.len() >= BATCH_BYTES
+            || self.values.len().max(self.rows) >= BATCH_VALUES
     }
 }
 
@@ -156,10 +174,9 @@ async fn forward(
     let mut rows = pin!(rows);
     while let Ok(room) = sender.reserve().await {
         let mut batch = Batch::new(statement);
-        let outcome = batch.fill(rows.as_mut()).await;
+        let outcome = batch.fill(rows.as_mut(), brake).await;
         let is_last = !batch.is_full();
-        batch.hold = (batch.bytes.len() > LARGE_BYTES).then(|| brake.hold());
-        if batch.rows > 0 {
+        if batch.rows().next().is_some() {
             room.send(batch);
         }
         outcome?;
