@@ -63,8 +63,8 @@ pub trait PageTransaction: Send {
     }
 
     /// Whether a page may ask for [`Fingerprints`](super::Fingerprints).
-    fn has_fingerprints(&self) -> bool {
-        false
+    fn has_fingerprints(&self, _table: usize, _: &Page<'_>) -> bool {
+        true
     }
 
     /// For a table with a hidden cursor, or with a column that

@@ -97,7 +97,8 @@ impl<'t> Scan<'t> {
         self.keep_beyond_frontier(&mut plan.page, transaction, slot).await?;
         match &mut self.refresh {
             Some(refresh) => {
-                refresh.plan(plan, transaction.definition(slot), transaction.has_fingerprints())
+                let has_fingerprints = transaction.has_fingerprints(slot, &plan.page);
+                refresh.plan(plan, transaction.definition(slot), has_fingerprints)
             }
             None => Ok(plan),
         }

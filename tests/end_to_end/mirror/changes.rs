@@ -3,8 +3,7 @@
 use itertools::Itertools;
 use serde_json::json;
 
-use super::{Mirror, consume, create_hundred};
-use crate::sqlserver::stand_in::StandIn;
+use super::{Mirror, create_hundred};
 use crate::support::assert_contains;
 use crate::support::database::Database;
 use crate::support::own_server::{OwnServer, Programs};
@@ -32,7 +31,6 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         ),
         on_servers!([Engine::Mysql], [the_checksum_tells_close_values_apart]),
         on_own_servers!([Engine::Postgres], [a_restarted_server_is_read_again]),
-        on_stand_in![sql_server_is_read_whole_and_only_changes_are_written],
     ])
 }
 
@@ -221,23 +219,4 @@ fn a_restarted_server_is_read_again(programs: &Programs) {
     own.restart();
     assert_eq!([mirror.update(), mirror.update()], [100, 0]);
     assert_eq!(mirror.parts(), parts);
-}
-
-fn sql_server_is_read_whole_and_only_changes_are_written() {
-    let columns = json!([{"name": "id", "type": "int", "nullable": false}]);
-    let server =
-        StandIn::with_objects([json!({"name": "t", "columns": columns, "primary_key": ["id"]})]);
-    let (mut admin, folder) = (server.connect(), tempfile::tempdir().unwrap());
-    admin.run("CREATE TABLE dbo.t (id int); INSERT INTO t VALUES (1), (2), (3)");
-    let update = || {
-        server.configured(json!({}), &["mirror", "--output-dir", folder.path().to_str().unwrap()])
-    };
-    update().succeeded();
-    assert_contains(&update().succeeded().stderr, &["1 table unchanged", "3 rows"]);
-    admin.run("DELETE FROM t WHERE id = 2");
-    assert_contains(&update().succeeded().stderr, &["1 updated"]);
-    assert_eq!(
-        consume::<serde_json::Value>("rows", &[folder.path()]),
-        json!({"dbo.t": ["1", "3"]})
-    );
 }

@@ -5,6 +5,7 @@ mod mishaps;
 mod seeded;
 mod selection;
 mod sharing;
+mod sql_server;
 mod values;
 
 use std::collections::BTreeMap;
@@ -23,7 +24,13 @@ use crate::support::run::{Run, sql_discover};
 use crate::support::{on_one_version, on_three_versions, on_two_versions, overlay, tools};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    let others = [changes::trials(), mishaps::trials(), selection::trials(), sharing::trials()];
+    let others = [
+        changes::trials(),
+        mishaps::trials(),
+        selection::trials(),
+        sharing::trials(),
+        sql_server::trials(),
+    ];
     let all = [
         on_two_versions(seeded::trials()),
         on_three_versions(values::trials()),
@@ -42,6 +49,12 @@ fn consume<T: DeserializeOwned>(mode: &str, folders: &[&Path]) -> T {
 /// The rows of each table in a mirror, by folder.
 pub fn rows_in(mirror: &Path) -> BTreeMap<String, Vec<String>> {
     consume("rows", &[mirror])
+}
+
+#[track_caller]
+fn rows_read(run: &Run) -> u64 {
+    let (_, amount) = run.succeeded().stderr.rsplit_once("; ").unwrap();
+    amount.split(' ').next().unwrap().replace(',', "").parse().unwrap()
 }
 
 struct Mirror<'d> {
@@ -86,9 +99,7 @@ impl<'d> Mirror<'d> {
     /// Returns how many rows it read.
     #[track_caller]
     fn update(&self) -> u64 {
-        let run = self.run(&[]);
-        let (_, amount) = run.succeeded().stderr.rsplit_once("; ").unwrap();
-        amount.split(' ').next().unwrap().replace(',', "").parse().unwrap()
+        rows_read(&self.run(&[]))
     }
 
     fn rows(&self) -> BTreeMap<String, Vec<String>> {

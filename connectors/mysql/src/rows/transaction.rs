@@ -151,10 +151,6 @@ impl PageTransaction for MysqlPageTransaction<'_> {
             && Expressions::of_key(page, *is_local, false).iter().all(Expressions::sorts_as_indexed)
     }
 
-    fn has_fingerprints(&self) -> bool {
-        true
-    }
-
     async fn partitions(&mut self, table: usize) -> anyhow::Result<Vec<Partition>> {
         let Relation { name, partitions, .. } = &self.relations[table];
         let Link { connection, partition_ids, .. } = &mut *self.link;

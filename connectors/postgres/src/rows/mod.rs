@@ -116,10 +116,6 @@ impl PageTransaction for NextPages<'_> {
         page.key_columns().all(|column| !without_operators.contains(&column.name))
     }
 
-    fn has_fingerprints(&self) -> bool {
-        true
-    }
-
     async fn clock(&mut self, table: usize) -> anyhow::Result<Clock> {
         let Clock { lineage, fork, horizon } = match &self.clock {
             Some(clock) => clock,

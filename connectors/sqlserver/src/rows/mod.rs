@@ -1,6 +1,7 @@
 //! Reads rows, a page at a time.
 
 mod decode;
+mod fingerprint;
 mod query;
 mod receiver;
 mod relation;
@@ -11,7 +12,7 @@ mod temporal;
 use anyhow::{Context, ensure};
 use async_trait::async_trait;
 use discovery_core::backend::{
-    Clock, Connection, Definition, PageRequest, PageTransaction, Reader, SettledTime,
+    Clock, Connection, Definition, Page, PageRequest, PageTransaction, Reader, SettledTime,
 };
 use discovery_core::{FailureKind, TableName};
 use itertools::Itertools;
@@ -99,6 +100,10 @@ impl PageTransaction for NextPages<'_> {
     /// The rows after a key take several queries.
     fn can_skip(&self) -> bool {
         false
+    }
+
+    fn has_fingerprints(&self, table: usize, page: &Page<'_>) -> bool {
+        fingerprint::is_possible(page, &self.relations[table])
     }
 
     async fn clock(&mut self, table: usize) -> anyhow::Result<Clock> {

@@ -5,7 +5,7 @@
 //! can each be sought: first `a = x AND b > y`, and then, if the page is not yet full, `a > x`.
 
 use anyhow::{Context, bail};
-use discovery_core::backend::{Condition, Page, Threshold, after_key};
+use discovery_core::backend::{Condition, Fingerprints, Page, Threshold, after_key};
 use discovery_core::{Column, SqlType};
 use itertools::Itertools;
 use tiberius::Query;
@@ -46,10 +46,15 @@ impl Selects {
         // As a parameter, since each new text would cost the server a plan.
         let count = limit.map(i64::try_from).transpose()?.map(|it| self.bind(Value::Count(it)));
         let top = count.as_ref().filter(|_| page.skip == 0).map(|count| format!("TOP ({count}) "));
+        let is_sum = page.fingerprints == Fingerprints::InPlaceOfRows;
+        let selected = match selection.expressions.last() {
+            Some(fingerprint) if is_sum => format!("CAST({fingerprint} AS decimal(38,0)) AS f"),
+            Some(_) => selection.expressions.join(", "),
+            None => "1".into(),
+        };
         let mut clauses = vec![format!(
-            "SELECT {}{} FROM {} AS t",
+            "SELECT {}{selected} FROM {} AS t",
             top.unwrap_or_default(),
-            selection.expressions.iter().map(String::as_str).pad_using(1, |_| "1").format(", "),
             page.source(
                 quote::table(page.table),
                 page.columns.iter().map(|it| quote::identifier(&it.name))
@@ -65,7 +70,12 @@ impl Selects {
             clauses.push(format!("ORDER BY (SELECT NULL) OFFSET {} ROWS", page.skip));
             clauses.extend(count.map(|count| format!("FETCH NEXT {count} ROWS ONLY")));
         }
-        self.statements.push(clauses.join(" "));
+        let rows = clauses.join(" ");
+        self.statements.push(if is_sum {
+            format!("SELECT SUM(f), SUM(CAST(1 AS bigint)) FROM ({rows}) AS t")
+        } else {
+            rows
+        });
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! Takes the rows of one page, a range at a time.
 
-use discovery_core::backend::{Page, PageRequest, RowSink, ValueSink};
+use discovery_core::backend::{Fingerprints, Page, PageRequest, RowSink, ValueSink};
 use itertools::Itertools;
 use jiff::tz::TimeZone;
 use tiberius::ColumnData;
@@ -44,9 +44,21 @@ impl<'r> Receiver<'r> {
     }
 
     pub fn accept(&mut self, row: tiberius::Row) -> anyhow::Result<()> {
-        self.room = self.room.map(|rows| rows.saturating_sub(1));
-        let Self { page, selection, zone, sink, last, .. } = self;
-        let row = &*last.insert(row.into_iter().collect_vec());
+        let Self { page, selection, zone, sink, room, last, .. } = self;
+        let row = row.into_iter().collect_vec();
+        if let (Fingerprints::InPlaceOfRows, [sum, count]) = (page.fingerprints, &row[..]) {
+            if !decode::is_null(count) {
+                let count = decode::exact(count)?.parse()?;
+                *room = room.map(|rows| rows.saturating_sub(count));
+                sink.add_fingerprint(decode::exact(sum)?.parse()?, count);
+            }
+            return Ok(());
+        }
+        if let (Fingerprints::WithRows, Some(fingerprint)) = (page.fingerprints, row.last()) {
+            sink.add_fingerprint(decode::exact(fingerprint)?.parse()?, 0);
+        }
+        *room = room.map(|rows| rows.saturating_sub(1));
+        let row = &*last.insert(row);
         let write = |index: usize, sink: &mut dyn ValueSink| {
             if sink.is_key() {
                 selection.check_key(row, index, sink)?;

@@ -60,7 +60,7 @@ pub(super) struct Relation {
     pub modified: String,
     /// By name. Empty if the table is gone.
     columns: HashMap<String, Entry>,
-    is_view: bool,
+    pub is_view: bool,
 }
 
 impl Relation {

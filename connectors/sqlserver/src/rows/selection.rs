@@ -2,12 +2,12 @@
 
 use anyhow::ensure;
 use connector_common::advice;
-use discovery_core::backend::{Page, ValueSink};
+use discovery_core::backend::{Fingerprints, Page, ValueSink};
 use discovery_core::{Column, Length, SqlType};
 use tiberius::ColumnData;
 
-use super::decode;
 use super::relation::Relation;
+use super::{decode, fingerprint};
 use crate::quote;
 use crate::type_map::{USERS_CLR_TYPE, family};
 
@@ -17,7 +17,7 @@ const TEXT_TYPES: &str = "N'char', N'varchar', N'nchar', N'nvarchar'";
 
 pub(super) struct Selection<'p> {
     page: &'p Page<'p>,
-    /// One for each of the page's columns, and then the extras.
+    /// One for each of the page's columns, then the extras, and then any fingerprint.
     pub expressions: Vec<String>,
     /// For each column, where to find its extra, if it has one.
     extras: Vec<Option<Extra>>,
@@ -53,6 +53,9 @@ impl<'p> Selection<'p> {
             .unzip();
             extras.push(extra);
             expressions.extend(expression);
+        }
+        if page.fingerprints != Fingerprints::None {
+            expressions.push(fingerprint::of_row(&page.columns));
         }
         Self { page, expressions, extras }
     }
@@ -116,7 +119,7 @@ pub(super) fn reference(column: &Column) -> String {
 }
 
 /// A column's value, in a type that the driver decodes without loss.
-fn converted(column: &Column) -> String {
+pub(super) fn converted(column: &Column) -> String {
     let value = reference(column);
     let target = match (family(&column.ty), &column.ty.sql) {
         ("geometry" | "geography", _) => return spatial_text(&value),

@@ -1,0 +1,39 @@
+//! A row's fingerprint: the start of a SHA-256 of its values.
+
+use discovery_core::backend::Page;
+use discovery_core::{Column, Exposure, SqlType};
+use itertools::Itertools;
+
+use super::relation::Relation;
+use super::selection::converted;
+use crate::type_map::family;
+
+/// An expression on a masked column gives the same for every row, and the catalog does not show the
+/// masks beneath a view. The bytes of a `sql_variant` do not tell its type.
+pub(super) fn is_possible(page: &Page<'_>, relation: &Relation) -> bool {
+    let is_plain =
+        |it: &&Column| it.exposure == Exposure::Readable && family(&it.ty) != "sql_variant";
+    !relation.is_view && page.columns.iter().all(is_plain)
+}
+
+/// A `bigint`.
+pub(super) fn of_row(columns: &[&Column]) -> String {
+    let values = columns.iter().map(|column| format!("ISNULL({}, 'null')", text(column)));
+    let row = ["CAST('' AS varchar(max))".into()].into_iter().chain(values).join(" + ',' + ");
+    format!("CAST(CAST(HASHBYTES('SHA2_256', {row}) AS binary(8)) AS bigint)")
+}
+
+/// It has no comma.
+fn text(column: &Column) -> String {
+    let value = converted(column);
+    match &column.ty.sql {
+        SqlType::Boolean | SqlType::Integer { .. } | SqlType::Decimal(_) | SqlType::Uuid => {
+            format!("CAST({value} AS varchar(50))")
+        }
+        // This style has every digit, and any offset.
+        SqlType::Date | SqlType::NaiveTime { .. } | SqlType::Timestamp { .. } => {
+            format!("CONVERT(varchar(50), {value}, 121)")
+        }
+        _ => format!("CONVERT(varchar(max), CAST({value} AS varbinary(max)), 1)"),
+    }
+}
