@@ -88,7 +88,7 @@ async fn dispatch(command: Command) -> anyhow::Result<Ending> {
         Command::Search(args) => commands::search::run(args).await?,
         Command::Joins(args) => return commands::joins::run(args).await,
         Command::Mcp(args) => commands::mcp::run(args).await?,
-        Command::Diff(args) => return commands::diff::run(args).await,
+        Command::Diff(args) => return Box::pin(commands::diff::run(args)).await,
         Command::Tenants(args) => return commands::tenants::run(args).await,
         Command::Read(args) => Box::pin(commands::read::run(args)).await?,
         Command::Mirror(args) => return Box::pin(commands::mirror::run(args)).await,

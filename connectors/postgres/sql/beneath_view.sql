@@ -22,5 +22,5 @@ SELECT (SELECT md5(concat(string_agg(ev_action::text, ' ' ORDER BY ev_class)))
        coalesce(
            (SELECT string_agg(digest, ' ' ORDER BY digest)
             FROM locked secured, readers reader, LATERAL ({rights}) AS rights (digest) WHERE relrowsecurity),
-           -- A table may have got row-level security since the snapshot began.
-           (SELECT '' FROM locked WHERE is_altered LIMIT 1))
+           -- A policy may have come to apply since the snapshot began.
+           (SELECT '' FROM locked WHERE relrowsecurity OR is_altered LIMIT 1))

@@ -1,7 +1,7 @@
 -- A table that the last query has read, and whose rows the snapshot cannot show. Locks tell which it
 -- read, through whatever partitions, views, functions and policies.
 -- The catalog's rows are those of the snapshot, while its functions give today's answers.
-SELECT relation
+SELECT
 FROM pg_locks LEFT JOIN pg_class ON oid = relation
 WHERE pid = pg_backend_pid() AND locktype = 'relation' AND relation >= 16384 AND CASE
     -- It is new. A new partition or chunk only has rows that the snapshot does not see.

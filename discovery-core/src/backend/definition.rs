@@ -22,7 +22,7 @@ pub struct Definition {
     /// Changes with the condition that those policies make, where a snapshot hides a new one.
     pub row_filter: String,
     /// Changes with all that decides which policies apply, as the snapshot's catalog has it. The server
-    /// applies those of today, so this has to be compared once the snapshot is over. `None` if none could apply.
+    /// applies those of today, so this has to be compared from outside. `None` if none could apply.
     pub row_security: Option<String>,
     /// Why no snapshot covers its rows, and how to get one. These words follow the table's name too.
     pub without_snapshot: Option<&'static str>,

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use anyhow::{anyhow, ensure};
-use discovery_core::structure::{Kind, ObjectName, SchemaObject};
+use discovery_core::structure::{HIDDEN, Kind, ObjectName, SchemaObject};
 use discovery_core::{Quoted, TableName, counted};
 use itertools::Itertools;
 use outlet_pages::describe::{self, Report};
@@ -26,8 +26,15 @@ pub(crate) enum Answer {
     Nothing(String),
 }
 
+impl From<Answer> for String {
+    fn from((Answer::Found(text) | Answer::Nothing(text)): Answer) -> Self {
+        text
+    }
+}
+
 impl Knowledge {
-    pub fn answer(&mut self, question: &Question) -> anyhow::Result<Answer> {
+    /// The `remark` ends the answer, or the error.
+    pub fn answer(&mut self, question: &Question, remark: &str) -> anyhow::Result<Answer> {
         ensure!(
             !self.summaries.is_empty(),
             "no table is selected; the database is empty, or this server's filters or login are wrong"
@@ -40,13 +47,13 @@ impl Knowledge {
                 self.search(word, schema.as_deref(), *offset)
             }
             Question::Describe { table, offset } => {
-                Ok(Answer::Found(page::of_text(&self.describe(table)?, *offset)))
+                self.describe(table).map(|it| Answer::Found(page::of_text(&it, *offset)))
             }
-            Question::Joins { from, to, offset } => Ok(self.joins(from, to, *offset)?),
+            Question::Joins { from, to, offset } => self.joins(from, to, *offset),
         };
-        let mut answer = answer.map_err(|error| anyhow!("{error:#}\n{}", self.gaps))?;
+        let mut answer = answer.map_err(|error| anyhow!("{error:#}\n{}{remark}", self.gaps))?;
         let (Answer::Found(text) | Answer::Nothing(text)) = &mut answer;
-        *text = format!("{}\n{}", text.trim_end(), self.gaps);
+        *text = format!("{}\n{}{remark}", text.trim_end(), self.gaps);
         Ok(answer)
     }
 
@@ -124,7 +131,12 @@ impl Knowledge {
                 describe::write_text(&report, None, &mut output)?;
             }
         }
-        Ok(String::from_utf8(output)?.split("\n\n").map(unpadded).join("\n\n"))
+        let text = String::from_utf8(output)?.split("\n\n").map(unpadded).join("\n\n");
+        Ok(if text.contains(HIDDEN) {
+            format!("{text}[{HIDDEN} stands for what may not be shown here.]")
+        } else {
+            text
+        })
     }
 
     fn joins(&self, from: &str, to: &str, offset: Option<usize>) -> anyhow::Result<Answer> {

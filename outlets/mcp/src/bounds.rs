@@ -1,30 +1,46 @@
 //! Keeps all that the filters leave out from an assistant, even a name that a selected table mentions.
 
+use std::collections::HashSet;
+
 use discovery_core::TableName;
 use discovery_core::backend::SqlDialect;
-use discovery_core::filter::{Concealer, Filter, names_in};
+use discovery_core::filter::{Concealer, names_in};
 use discovery_core::structure::{Constraints, Dependency, HIDDEN, Properties};
 use itertools::Itertools;
 use schema_tools::description::Description;
 use schema_tools::explore::{Entry, Selection};
 
 pub(crate) struct Bounds<'b> {
-    pub selection: &'b Selection,
-    pub dialect: &'b SqlDialect,
+    selection: &'b Selection,
+    dialect: &'b SqlDialect,
+    /// The selected columns so far that share their names with something that is left out.
+    namesakes: HashSet<String>,
 }
 
-impl Bounds<'_> {
+impl<'b> Bounds<'b> {
+    pub fn new(selection: &'b Selection, dialect: &'b SqlDialect) -> Self {
+        Self { selection, dialect, namesakes: HashSet::new() }
+    }
+
     /// `None` if its very name tells too much, by its schema or by the types of its arguments.
-    pub fn confine(&self, mut entry: Entry) -> Option<Entry> {
+    pub fn confine(&mut self, mut entry: Entry) -> Option<Entry> {
         match &mut entry {
-            Entry::Table(table) => self.confine_table(table),
+            Entry::Table(table) => {
+                let columns = table.columns.iter().map(|it| it.name.to_lowercase());
+                self.namesakes.extend(columns.filter(|it| self.selection.leaves_out_name(it)));
+                self.confine_table(table);
+            }
             Entry::Object(it) => {
                 let place = it.place();
                 let arguments = it.object.name.split_once('(').map_or("", |it| it.1);
                 if self.selection.leaves_out_schema(&it.schema) || self.tells(&place, arguments) {
                     return None;
                 }
-                self.confine_properties(&place, &mut it.object.properties);
+                let properties = &mut it.object.properties;
+                self.confine_properties(&place, properties);
+                if self.selection.has_unknown_tables() {
+                    properties.definition.iter_mut().for_each(|text| *text = HIDDEN.into());
+                }
             }
         }
         Some(entry)
@@ -115,10 +131,28 @@ impl Bounds<'_> {
 
     /// Whether some SQL may name a schema or a table that is left out.
     fn tells(&self, place: &TableName, sql: &str) -> bool {
-        let has_exclusions = self.selection.filters.iter().any(Filter::excludes_any_table);
-        let names = || names_in(sql, self.dialect.quoting);
-        self.selection.is_exceeded_by(sql)
-            || has_exclusions && names().iter().any(|it| self.selection.excludes(place, it))
+        let is_left_out = |word: &str| {
+            let lower = word.to_lowercase();
+            self.selection.leaves_out_name(&lower) && !self.namesakes.contains(&lower)
+                || self.selection.excludes(place, word)
+        };
+        // A sequence is named after its table and its column.
+        let is_of_left_out = |word: &str| {
+            let mut starts = word.match_indices('_').map(|(end, _)| &word[..end]);
+            word.ends_with("_seq")
+                && !starts
+                    .clone()
+                    .any(|it| *it == *place.table || self.selection.has_table(&it.to_lowercase()))
+                && (self.selection.has_unknown_tables() || starts.any(is_left_out))
+        };
+        // Within a string, a name in quotes is no token.
+        let has_such_name = || {
+            names_in(sql, self.dialect.quoting)
+                .iter()
+                .any(|it| is_left_out(it) || is_of_left_out(it))
+                || sql.split(['"', '`', '[', ']']).any(is_left_out)
+        };
+        self.selection.leaves_out_any() && (self.selection.is_exceeded_by(sql) || has_such_name())
     }
 
     /// As `users_ssn_key` has `ssn`.

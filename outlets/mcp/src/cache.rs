@@ -17,6 +17,8 @@ use crate::tools::Question;
 const QUICK: Duration = Duration::from_millis(60);
 /// After a slower one, calls go unchecked for this many times as long.
 const REST: u32 = 5;
+/// A longer check has more likely met a stall than so large a catalog.
+const SLOW: Duration = Duration::from_secs(1);
 /// Otherwise each call would wait for the same lock.
 const REST_WHEN_LOCKED: Duration = Duration::from_secs(10);
 /// With more, a check takes long after any write to the server, so a call waits only for a moment.
@@ -24,6 +26,9 @@ const TABLES_TO_WAIT_FOR: usize = 5000;
 const MOMENT: Duration = Duration::from_millis(40);
 /// What is known of more is dropped before it is read again, so that two never take memory at once.
 const TABLES_TO_KEEP: usize = 30_000;
+
+const UNCHECKED: &str = "; ask again for any changes since then";
+const LOCKED: &str = ", since the catalog is locked or slow just now";
 
 pub(crate) struct Cache {
     origin: Origin,
@@ -38,6 +43,8 @@ struct Known {
     /// When it was last found to be right.
     as_of: Instant,
     next_check: Instant,
+    /// Whether a call that finds nothing is checked even before then.
+    checks_misses: bool,
     /// How long a call waits for a check.
     patience: Duration,
 }
@@ -49,36 +56,38 @@ impl Cache {
     }
 
     pub async fn answer(&mut self, question: &Question) -> anyhow::Result<String> {
-        let (asked, known) = (Instant::now(), self.known.as_ref());
-        if self.pending.is_none() && known.is_none_or(|it| it.next_check <= asked) {
-            let earlier = known.map(|it| it.version.clone());
-            self.pending = Some(self.origin.check(earlier).boxed_local());
+        let asked = Instant::now();
+        if self.pending.is_none()
+            && let Some(known) = self.known.as_mut().filter(|it| asked < it.next_check)
+        {
+            match known.answer(question, asked, "") {
+                // A migration may just have made the very thing.
+                Ok(Answer::Nothing(_)) | Err(_) if known.checks_misses => {}
+                answer => return answer.map(String::from),
+            }
         }
-        let mut outcome = Ok(());
-        if let Some(pending) = &mut self.pending {
-            let patience = known.map_or(Duration::MAX, |it| it.patience);
-            let check = match timeout(patience, &mut *pending).await {
-                Ok(check) => check,
-                Err(_) => match self.known.as_mut().and_then(|it| it.answer_unchecked(question)) {
-                    Some(text) => return Ok(text),
-                    None => pending.await,
-                },
-            };
-            self.pending = None;
-            outcome = self.absorb(check).await;
-        }
-        let (known, remark) = match (outcome, self.known.as_mut()) {
-            (Ok(()), Some(known)) => (known, ""),
+        let known = self.known.as_ref();
+        let patience = known.map_or(Duration::MAX, |it| it.patience);
+        let begin = || self.origin.check(known.map(|it| it.version.clone())).boxed_local();
+        let pending = self.pending.get_or_insert_with(begin);
+        let check = match timeout(patience, &mut *pending).await {
+            Ok(check) => check,
+            Err(_) => match self.known.as_mut().map(|it| it.answer(question, asked, UNCHECKED)) {
+                Some(Ok(Answer::Found(text))) => return Ok(text),
+                _ => pending.await,
+            },
+        };
+        self.pending = None;
+        match (self.absorb(check).await, self.known.as_mut()) {
+            (Ok(()), Some(known)) => known.answer(question, asked, "").map(String::from),
             // A migration holds its locks until it is done.
             (Err(error), Some(known)) if FailureKind::of(&error) == FailureKind::TimedOut => {
-                known.next_check = Instant::now() + REST_WHEN_LOCKED;
-                (known, ", since the catalog is locked or slow just now")
+                (known.next_check, known.checks_misses) =
+                    (Instant::now() + REST_WHEN_LOCKED, false);
+                known.answer(question, asked, LOCKED).map(String::from)
             }
-            (outcome, _) => return outcome.map(|()| String::new()),
-        };
-        let (Answer::Found(text) | Answer::Nothing(text)) = known.knowledge.answer(question)?;
-        let is_old = known.as_of + Duration::from_secs(1) <= asked || !remark.is_empty();
-        Ok(if is_old { text + &known.remark(remark) } else { text })
+            (outcome, _) => outcome.map(|()| String::new()),
+        }
     }
 
     /// Waits for the pending check, or for ever if there is none. It is safe to cancel.
@@ -106,23 +115,34 @@ impl Cache {
             self.known.take_if(|it| it.knowledge.summaries.len() > TABLES_TO_KEEP);
             self.origin.learn(session).await?
         };
-        let cost = checking.unwrap_or_else(|| began.elapsed());
+        let cost = checking.map_or_else(|| began.elapsed(), |it| it.min(SLOW));
         let next_check = Instant::now() + if cost > QUICK { cost * REST } else { Duration::ZERO };
         let patience =
             if knowledge.summaries.len() > TABLES_TO_WAIT_FOR { MOMENT } else { Duration::MAX };
-        self.known = Some(Known { knowledge, version, as_of: began, next_check, patience });
+        self.known = Some(Known {
+            knowledge,
+            version,
+            as_of: began,
+            next_check,
+            checks_misses: checking.is_some(),
+            patience,
+        });
         Ok(())
     }
 }
 
 impl Known {
-    /// `None` if it finds nothing, since a migration may just have made the very thing.
-    fn answer_unchecked(&mut self, question: &Question) -> Option<String> {
-        let Ok(Answer::Found(text)) = self.knowledge.answer(question) else { return None };
-        Some(text + &self.remark("; ask again for any changes since then"))
-    }
-
-    fn remark(&self, more: &str) -> String {
-        format!("[As of {} s ago{more}.]\n", self.as_of.elapsed().as_secs())
+    /// Unless it is fresh, the answer ends with its age, and any `reason` for that.
+    fn answer(
+        &mut self,
+        question: &Question,
+        asked: Instant,
+        reason: &str,
+    ) -> anyhow::Result<Answer> {
+        let age = asked.saturating_duration_since(self.as_of).as_secs();
+        let is_fresh = age == 0 && reason.is_empty();
+        let remark =
+            if is_fresh { String::new() } else { format!("[As of {age} s ago{reason}.]\n") };
+        self.knowledge.answer(question, &remark)
     }
 }

@@ -52,15 +52,19 @@ struct Gathered {
 
 impl Knowledge {
     pub async fn of(subject: &mut Subject, dialect: &'static SqlDialect) -> anyhow::Result<Self> {
+        let selection = &subject.selection(dialect).await?;
         let start = || {
             let (tables, objects, summaries, index) = Default::default();
-            Gathered { tables, objects, summaries, outlines: Outlines::new(dialect), index }
+            let outlines = Outlines::new(dialect);
+            (
+                Bounds::new(selection, dialect),
+                Gathered { tables, objects, summaries, outlines, index },
+            )
         };
-        let selection = &subject.selection(dialect).await?;
-        let bounds = Bounds { selection, dialect };
-        let add =
-            |it: &mut Gathered, entry| bounds.confine(entry).map_or(Ok(()), |entry| it.add(entry));
-        let Gathered { tables, objects, summaries, outlines, index } =
+        let add = |(bounds, gathered): &mut (Bounds<'_>, Gathered), entry| {
+            bounds.confine(entry).map_or(Ok(()), |entry| gathered.add(entry))
+        };
+        let (_, Gathered { tables, objects, summaries, outlines, index }) =
             subject.fold(search::categories(), start, add).await?;
         Ok(Self {
             product: subject.product().await?,

@@ -1,11 +1,13 @@
 //! Where the schema comes from, and how to tell whether it has changed there.
 
-use std::fs;
-use std::path::PathBuf;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Instant, SystemTime};
+use std::time::Instant;
+use std::{io, iter};
 
-use anyhow::{Context, bail};
+use anyhow::anyhow;
 use discovery_core::backend::SqlDialect;
 use discovery_core::{CatalogVersion, FailureKind, Session, Source};
 use futures::future::{self, Either};
@@ -25,8 +27,8 @@ pub enum Origin {
 #[derive(Clone)]
 pub(crate) enum Version {
     Catalog(CatalogVersion),
-    /// When a baseline was written.
-    File(SystemTime),
+    /// A digest of what the file system knows of a baseline's files.
+    Files(u64),
     /// Only reading it all again can tell of a change.
     Unknown,
 }
@@ -42,7 +44,7 @@ impl Version {
     pub fn is_same(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Catalog(a), Self::Catalog(b)) => a.is_same(b),
-            (Self::File(a), Self::File(b)) => a == b,
+            (Self::Files(a), Self::Files(b)) => a == b,
             _ => false,
         }
     }
@@ -68,10 +70,9 @@ impl Origin {
                 })
             }
             Self::Baseline(path, _) => {
-                let written = fs::metadata(path).and_then(|it| it.modified());
-                let check =
-                    written.map(|it| Check { began, version: Version::File(it), session: None });
-                Either::Right(future::ready(check.context("cannot read the baseline")))
+                // If that fails, so will the reading, which knows how to say why.
+                let version = stamp(path).map_or(Version::Unknown, Version::Files);
+                Either::Right(future::ok(Check { began, version, session: None }))
             }
         }
     }
@@ -84,19 +85,36 @@ impl Origin {
                     let session = session.unwrap_or_else(|| Session::new(source.clone()).into());
                     (Subject::Live(session), *dialect)
                 }
-                Self::Baseline(_, open) => open()?,
+                Self::Baseline(_, open) => {
+                    open().map_err(|it| conceal(&it, "cannot read its baseline"))?
+                }
             };
             subject.refuse_slips().await?;
             let knowledge = Knowledge::of(&mut subject, dialect).await?;
             subject.close().await.map(|()| knowledge)
         };
         match outcome.await {
-            // The message may name what a filter was meant to withhold.
             Err(error) if FailureKind::of(&error) == FailureKind::Configuration => {
-                error!("{error:#}");
-                bail!("this server's filters need to be corrected; its log says how")
+                Err(conceal(&error, "has filters that need to be corrected"))
             }
             outcome => outcome,
         }
     }
+}
+
+/// The message may name what a filter was meant to withhold.
+fn conceal(error: &anyhow::Error, summary: &str) -> anyhow::Error {
+    error!("{error:#}");
+    anyhow!("this server {summary}; its log says more")
+}
+
+fn stamp(baseline: &Path) -> io::Result<u64> {
+    let mut hasher = DefaultHasher::new();
+    let own = baseline.metadata()?;
+    let files = own.is_dir().then(|| baseline.read_dir()).transpose()?.into_iter().flatten();
+    for file in iter::once(Ok(own)).chain(files.map(|it| it?.metadata())) {
+        let file = file?;
+        (file.ino(), file.len(), file.ctime(), file.ctime_nsec()).hash(&mut hasher);
+    }
+    Ok(hasher.finish())
 }

@@ -17,7 +17,7 @@ pub(crate) enum Question {
 impl Question {
     pub fn parse(tool: &str, arguments: JsonObject) -> anyhow::Result<Self> {
         let call = JsonObject::from_iter([(tool.into(), arguments.into())]);
-        serde_json::from_value(call.into()).context("no tool takes this call")
+        serde_json::from_value(call.into()).context("the call does not fit the list of tools")
     }
 }
 

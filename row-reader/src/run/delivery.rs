@@ -1,13 +1,14 @@
 //! Hands the rows of one request after another to a sink, and deals with their failures.
 
 use std::collections::{HashMap, HashSet};
+use std::iter;
 use std::mem::take;
 
 use discovery_core::{Failure, FailureKind, Retries, Table, TableName, Tenancy};
 use tracing::warn;
 
 use super::prepared::Prepared;
-use super::secured::Secured;
+use super::secured::{self, Unconfirmed};
 use crate::scan::Restarted;
 use crate::snapshots::Snapshots;
 use crate::{
@@ -24,8 +25,7 @@ pub(super) struct Delivery<'d> {
     takes_turns: bool,
     current: Record,
     paused: HashMap<TableName, Record>,
-    /// They have been read, and are yet to be checked.
-    pub secured: Vec<Secured>,
+    pub unconfirmed: Vec<Unconfirmed>,
 }
 
 /// How one request has fared so far.
@@ -40,8 +40,8 @@ impl<'d> Delivery<'d> {
     pub fn new(snapshots: &'d Snapshots<'d>, goes_by_database: bool) -> Self {
         let takes_turns =
             goes_by_database && snapshots.session.source().merges.tenancy == Tenancy::Databases;
-        let (current, paused, secured) = Default::default();
-        Self { snapshots, takes_turns, current, paused, secured }
+        let (current, paused, unconfirmed) = Default::default();
+        Self { snapshots, takes_turns, current, paused, unconfirmed }
     }
 
     /// Fails only if the run cannot go on. `has_more` says whether another table follows.
@@ -95,7 +95,7 @@ impl<'d> Delivery<'d> {
         let outcome = self.read_whole(part, &mut scan, sink).await;
         self.current.rows += scan.delivered();
         if let Some(row_security) = scan.row_security.take().filter(|_| outcome.is_ok()) {
-            self.secured.push(Secured {
+            self.unconfirmed.push(Unconfirmed {
                 table: part.name.clone(),
                 kind: part.selection()?.table().kind,
                 requested: part.request.subject.name().clone(),
@@ -114,12 +114,17 @@ impl<'d> Delivery<'d> {
     ) -> anyhow::Result<()> {
         let (mut retries, mut restarts) = (Retries::new(self.snapshots.session), 0);
         loop {
-            let Err(error) = self.follow(part, scan, sink).await else { return Ok(()) };
+            let mut outcome = self.follow(part, scan, sink).await;
+            let is_read = outcome.is_ok();
+            if is_read {
+                outcome = secured::confirm(self.snapshots.session, iter::once(&mut *scan)).await;
+            }
+            let Err(error) = outcome else { return Ok(()) };
             let is_outdated = FailureKind::of(&error) == FailureKind::Outdated;
             if !is_outdated && !error.is::<SnapshotLost>() {
                 return Err(error);
             }
-            if scan.has_begun() {
+            if is_read || scan.has_begun() {
                 scan.rewind();
                 if !sink.retract(&part.request.entry, &part.name, &scan.bookmark()?)? {
                     if part.replaces() {
@@ -211,7 +216,9 @@ impl<'d> Delivery<'d> {
             }
             Recovery::Stop => return Err(error),
             // By itself, the error says all that a count of failures would.
-            Recovery::Continue if !has_more && failures.is_empty() && self.secured.is_empty() => {
+            Recovery::Continue
+                if !has_more && failures.is_empty() && self.unconfirmed.is_empty() =>
+            {
                 return Err(error);
             }
             Recovery::Continue => {}

@@ -69,7 +69,11 @@ impl<'r> Run<'r> {
         let mut state = Progress::<S>::new(Delivery::new(&snapshots, goes_by_database));
         let outcome = Box::pin(self.read_all(parts, goes_by_database, &mut state, sink)).await;
         if !snapshots.survives_cuts {
-            state.delivery.secured.iter().for_each(|it| sink.withdraw(&it.requested, &it.table));
+            state
+                .delivery
+                .unconfirmed
+                .iter()
+                .for_each(|it| sink.withdraw(&it.requested, &it.table));
         }
         outcome?;
         session.close().await;
@@ -100,8 +104,8 @@ impl<'r> Run<'r> {
                 let has_more = batch.len() > 0 || parts.peek().is_some();
                 self.read_few(few, has_more, state, sink).await?;
                 if snapshots.scope != Snapshot::Run || !has_more {
-                    let tables = &mut state.delivery.secured;
-                    secured::check(session, tables, &mut self.failures, sink).await?;
+                    let tables = &mut state.delivery.unconfirmed;
+                    secured::confirm_late(session, tables, &mut self.failures, sink).await?;
                 }
             }
             snapshots.end_table().await;
@@ -146,7 +150,11 @@ impl<'r> Run<'r> {
                     *scan = Err(error);
                 }
             }
-            *at_once = read_ahead(snapshots, scans.iter_mut().flatten()).await.unwrap_or(*at_once);
+            if let Some(fitting) = read_ahead(snapshots, scans.iter_mut().flatten()).await {
+                *at_once = fitting;
+                // A table that has changed meets that again in its turn.
+                let _ = secured::confirm(session, scans.iter_mut().flatten()).await;
+            }
             let Some(scan) = scans.pop_front() else { break };
             if let Ok(scan) = &scan {
                 summary.count(scan, &prepared.request.cursor, self.cursors);

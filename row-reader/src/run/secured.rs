@@ -1,14 +1,17 @@
 //! A snapshot does not show a change of row-level security that is newer than it, although the server
-//! applies that change. So the tables concerned are looked at once more when the snapshot is over.
+//! applies that change. So once such a table has been read, it is looked at from outside the snapshot.
+//! If the server gives no second connection, that has to wait until the snapshot is over.
 
-use discovery_core::backend::TABLES_READ_TOGETHER;
+use discovery_core::backend::{Definition, TABLES_READ_TOGETHER};
 use discovery_core::{FailureKind, Retries, Session, TableKind, TableName};
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 
-use crate::{Sink, TableFailures};
+use crate::{Scan, Sink, TableFailures};
 
-/// A table whose rows row-level security may have chosen.
-pub(super) struct Secured {
+const CHANGED: &str = "its row-level security changed after the snapshot began";
+
+/// A table whose check has had to wait.
+pub(super) struct Unconfirmed {
     pub table: TableName,
     pub kind: TableKind,
     /// The table itself, or its logical table.
@@ -17,10 +20,29 @@ pub(super) struct Secured {
     pub row_security: String,
 }
 
-/// Ends the snapshot, and withdraws the tables that have changed. If it fails, those that it has not come to are left.
-pub(super) async fn check(
+/// Clears the `row_security` of the finished scans for which that still holds, and fails if it does not for one.
+/// No page may be open, or a migration that waits for its lock would keep the second connection waiting too.
+pub(super) async fn confirm<'s, 't: 's>(
     session: &Session,
-    tables: &mut Vec<Secured>,
+    scans: impl Iterator<Item = &'s mut Scan<'t>>,
+) -> anyhow::Result<()> {
+    let scans = scans.filter(|it| it.row_security.is_some() && !it.wants_rows()).collect_vec();
+    let tables = scans.iter().map(|it| it.table()).collect_vec();
+    let mut outcome = Ok(());
+    for (scan, now) in izip!(scans, session.definitions_outside(&tables).await.unwrap_or_default())
+    {
+        if scan.row_security.take_if(|then| still_holds(then, &now)).is_none() {
+            let error = FailureKind::Outdated.with_fix(CHANGED, "try again");
+            outcome = Err(error.context(format!("cannot read the rows of {}", scan.table())));
+        }
+    }
+    outcome
+}
+
+/// Ends the snapshot, and withdraws the tables that have changed. If it fails, those that it has not come to are left.
+pub(super) async fn confirm_late(
+    session: &Session,
+    tables: &mut Vec<Unconfirmed>,
     failures: &mut TableFailures,
     sink: &mut impl Sink,
 ) -> anyhow::Result<()> {
@@ -29,18 +51,19 @@ pub(super) async fn check(
     }
     while let Some(last) = tables.last() {
         session.enter(&last.table).await;
-        let may_join =
-            |it: &&Secured| it.kind != TableKind::View && it.table.database == last.table.database;
+        let may_join = |it: &&Unconfirmed| {
+            it.kind != TableKind::View && it.table.database == last.table.database
+        };
         let count = tables.iter().rev().take(TABLES_READ_TOGETHER).take_while(may_join).count();
         let start = tables.len() - count.max(1);
         let are_unchanged = count > 1 && compare(session, &tables[start..]).await.is_ok();
-        while let Some(secured) = tables[start..].last() {
+        while let Some(it) = tables[start..].last() {
             session.begin_table().await;
-            let alone = async || compare(session, std::slice::from_ref(secured)).await;
+            let alone = async || compare(session, std::slice::from_ref(it)).await;
             if !are_unchanged && let Err(error) = Retries::retry(session, alone).await {
-                let context = format!("cannot vouch for the rows of {}", secured.table);
+                let context = format!("the rows that were given of {} may be wrong", it.table);
                 failures.record_and_continue(error.context(context))?;
-                sink.withdraw(&secured.requested, &secured.table);
+                sink.withdraw(&it.requested, &it.table);
             }
             tables.pop();
         }
@@ -48,13 +71,18 @@ pub(super) async fn check(
     Ok(())
 }
 
-async fn compare(session: &Session, tables: &[Secured]) -> anyhow::Result<()> {
+async fn compare(session: &Session, tables: &[Unconfirmed]) -> anyhow::Result<()> {
     let reader = session.reader().await?;
     let transaction = reader.begin_page(&tables.iter().map(|it| &it.table).collect_vec()).await?;
-    let now = |slot| transaction.definition(slot).row_security.as_deref().unwrap_or_default();
-    if tables.iter().enumerate().all(|(slot, it)| it.row_security == now(slot)) {
+    let holds = |(slot, it): (usize, &Unconfirmed)| {
+        still_holds(&it.row_security, transaction.definition(slot))
+    };
+    if tables.iter().enumerate().all(holds) {
         return Ok(());
     }
-    Err(FailureKind::ChangedMeanwhile
-        .with_fix("its row-level security changed during the run", "try again"))
+    Err(FailureKind::ChangedMeanwhile.with_fix(CHANGED, "the next run reads it from its beginning"))
+}
+
+fn still_holds(then: &str, now: &Definition) -> bool {
+    then == now.row_security.as_deref().unwrap_or_default()
 }

@@ -73,7 +73,7 @@ pub struct Scan<'t> {
     may_restart: bool,
     /// As the definition had it for the first row.
     row_filter: String,
-    /// The same, if a later change could make its rows wrong.
+    /// The same, until that is known to hold for all its rows.
     pub(crate) row_security: Option<String>,
     /// The warnings that have been given, so that none is repeated.
     caveats: HashSet<&'static str>,
@@ -311,7 +311,7 @@ impl<'t> Scan<'t> {
         Ok(())
     }
 
-    fn wants_rows(&self) -> bool {
+    pub(crate) fn wants_rows(&self) -> bool {
         !self.bookmark.done && self.limit.is_none_or(|limit| self.delivered < limit)
     }
 

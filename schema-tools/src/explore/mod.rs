@@ -64,7 +64,7 @@ impl Subject {
             warn!("{slip}");
         }
 
-        let own = Some(&heading.coverage.filters);
+        let own = Some(&heading.coverage);
         let selection =
             Selection::new(filter.settings(), own, tables.keys(), dialect.shared_schema)?.into();
         let mut side = Side { tables, objects, ..Side::default() };

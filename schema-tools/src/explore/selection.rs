@@ -9,6 +9,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::table_positions::plain_tables;
+use crate::baseline::Coverage;
 
 /// A name, whether or not it is in quotes or within a string, and any dot or parenthesis after it.
 static NAME: LazyLock<Regex> =
@@ -22,10 +23,11 @@ pub struct Selection {
     pub filters: Vec<Filter>,
     selected: Names,
     left_out: Names,
-    /// Whether `left_out` is short, as it is for a baseline that was saved with inclusions.
-    has_unknown: bool,
-    /// The same, even within the selected schemas.
-    has_unknown_tables: bool,
+    /// The names that are left out, and that SQL could use without a schema.
+    plain: HashSet<String>,
+    /// Where extensions live, on an engine that has a search path.
+    shared_schema: Option<&'static str>,
+    unknown: Unknown,
 }
 
 /// In lower case.
@@ -35,45 +37,109 @@ struct Names {
     tables: HashSet<String>,
 }
 
+/// What a baseline's own filters have left out, without its knowing their names.
+#[derive(PartialEq)]
+enum Unknown {
+    Nothing,
+    TablesOfExcludedSchemas,
+    Schemas,
+    /// All tables but these.
+    Tables(HashSet<TableName>),
+}
+
 impl Selection {
-    /// Takes all of the user's tables that are known, selected or not. The `shared_schema` is where extensions live.
+    /// Takes all of the user's tables that are known, selected or not.
     pub(super) fn new<'t>(
         settings: FilterSettings,
-        of_baseline: Option<&FilterSettings>,
+        of_baseline: Option<&Coverage>,
         tables: impl Iterator<Item = &'t TableName> + Clone,
-        shared_schema: Option<&str>,
+        shared_schema: Option<&'static str>,
     ) -> Result<Self, FilterError> {
-        let all = [settings].into_iter().chain(of_baseline.cloned());
-        let mut selection = Self {
-            filters: all.map(|it| Filter::new(it, Vec::new())).try_collect()?,
-            selected: Names::default(),
-            left_out: Names::default(),
-            has_unknown: of_baseline.is_some_and(|it| it.picks_schemas() || it.picks_tables()),
-            has_unknown_tables: of_baseline.is_some_and(FilterSettings::picks_tables),
-        };
-        if selection.has_unknown || tables.clone().any(|it| !selection.includes(it)) {
-            selection.selected.schemas.extend(shared_schema.map(String::from));
-            for name in tables {
-                let is_selected = selection.includes(name);
-                let names =
-                    if is_selected { &mut selection.selected } else { &mut selection.left_out };
-                names.schemas.insert(name.schema.to_lowercase());
-                names.tables.insert(name.table.to_lowercase());
+        let all = [settings].into_iter().chain(of_baseline.map(|it| it.filters.clone()));
+        let unknown = match of_baseline {
+            Some(it) if it.filters.picks_tables() || !it.focus.is_empty() => {
+                Unknown::Tables(tables.clone().cloned().collect())
             }
+            Some(it) if it.filters.picks_schemas() => Unknown::Schemas,
+            Some(Coverage { filters, .. })
+                if !(filters.exclude_schemas.is_empty()
+                    && filters.exclude_schema_patterns.is_empty()) =>
+            {
+                Unknown::TablesOfExcludedSchemas
+            }
+            _ => Unknown::Nothing,
+        };
+        let filters = all.map(|it| Filter::new(it, Vec::new())).try_collect()?;
+        let (selected, left_out, plain) = Default::default();
+        let mut selection = Self { filters, selected, left_out, plain, shared_schema, unknown };
+        if selection.leaves_out_any() || tables.clone().any(|it| !selection.includes(it)) {
+            selection.learn(tables);
         }
         Ok(selection)
     }
 
+    fn learn<'t>(&mut self, tables: impl Iterator<Item = &'t TableName> + Clone) {
+        for name in tables.clone() {
+            let names = if self.includes(name) { &mut self.selected } else { &mut self.left_out };
+            names.schemas.insert(name.schema.to_lowercase());
+            names.tables.insert(name.table.to_lowercase());
+        }
+        let Self { selected, left_out, plain, shared_schema, .. } = self;
+        let is_in_reach = |it: &&TableName| {
+            shared_schema.is_some() || selected.schemas.contains(&it.schema.to_lowercase())
+        };
+        plain.extend(tables.filter(is_in_reach).map(|it| it.table.to_lowercase()));
+        plain.extend(left_out.schemas.iter().filter(|_| shared_schema.is_some()).cloned());
+        plain.retain(|name| {
+            !selected.tables.contains(name)
+                && !selected.schemas.contains(name)
+                && Some(&**name) != *shared_schema
+        });
+    }
+
     pub fn includes(&self, table: &TableName) -> bool {
-        self.filters.iter().all(|filter| filter.includes_name(table))
+        !matches!(&self.unknown, Unknown::Tables(known) if !known.contains(table))
+            && self.filters.iter().all(|filter| filter.includes_name(table))
+    }
+
+    pub fn leaves_out_any(&self) -> bool {
+        !self.left_out.tables.is_empty()
+            || self.unknown != Unknown::Nothing
+            || self.filters.iter().any(Filter::excludes_any_table)
+    }
+
+    /// Takes a word in lower case.
+    pub fn leaves_out_name(&self, word: &str) -> bool {
+        self.plain.contains(word)
+    }
+
+    /// Takes a word in lower case.
+    pub fn has_table(&self, word: &str) -> bool {
+        self.selected.tables.contains(word)
+    }
+
+    /// If so, any word in a routine could be one of them.
+    pub fn has_unknown_tables(&self) -> bool {
+        matches!(self.unknown, Unknown::Tables(_))
+    }
+
+    /// Takes its name in lower case.
+    fn may_have_unknown_tables(&self, schema: &str) -> bool {
+        let is_whole = || {
+            self.selected.schemas.contains(schema)
+                || self.filters.iter().any(|it| it.picks_schema(schema))
+        };
+        self.has_unknown_tables() || self.unknown == Unknown::Schemas && !is_whole()
     }
 
     /// Whether it has tables, and none of them is selected.
     pub fn leaves_out_schema(&self, schema: &str) -> bool {
         let is_named = self.filters.iter().any(|it| it.picks_schema(schema));
-        let schema = &schema.to_lowercase();
-        let may_have_tables = self.has_unknown && !is_named && !schema.is_empty();
+        let schema = &*schema.to_lowercase();
+        let may_have_tables =
+            !is_named && !schema.is_empty() && self.may_have_unknown_tables(schema);
         !self.selected.schemas.contains(schema)
+            && Some(schema) != self.shared_schema
             && (self.left_out.schemas.contains(schema) || may_have_tables)
     }
 
@@ -89,9 +155,6 @@ impl Selection {
     /// Whether some SQL may refer to a schema or a table that is not selected. A column or an alias
     /// may well have such a name, so only where it stands tells.
     pub fn is_exceeded_by(&self, sql: &str) -> bool {
-        if self.left_out.tables.is_empty() && !self.has_unknown {
-            return false;
-        }
         let sql = sql.to_lowercase();
         let names = NAME.captures_iter(&sql).map(|it| it.extract().1).collect_vec();
         let declared: HashSet<_> = names.iter().filter(|it| it[1] != ".").map(|it| it[0]).collect();
@@ -101,8 +164,10 @@ impl Selection {
                 && !name.starts_with(char::is_numeric)
         };
         let is_left_out = |name: &str| {
-            let may_be_unknown =
-                self.has_unknown && !BUILT_IN.contains(&name) && !name.starts_with("pg_");
+            let may_be_unknown = self.unknown != Unknown::Nothing
+                && self.shared_schema.is_some()
+                && !BUILT_IN.contains(&name)
+                && !name.starts_with("pg_");
             !self.selected.tables.contains(name)
                 && (may_be_unknown || self.left_out.tables.contains(name))
         };
@@ -115,7 +180,7 @@ impl Selection {
                     _ if self.selected.tables.contains(name) => false,
                     _ if is_qualified => {
                         self.left_out.tables.contains(name)
-                            || self.has_unknown_tables && after != "("
+                            || self.may_have_unknown_tables(before) && after != "("
                     }
                     _ => false,
                 }
@@ -134,9 +199,10 @@ mod tests {
         let settings = || serde_json::from_value(json!({"include_schemas": ["shop"]})).unwrap();
         let tables =
             [("hr", "e"), ("hr", "status"), ("shop", "users")].map(|it| TableName::new(it.0, it.1));
-        let live = Selection::new(settings(), None, tables.iter(), None).unwrap();
-        let saved =
-            Selection::new(settings(), Some(&settings()), tables[2..].iter(), None).unwrap();
+        let live = Selection::new(settings(), None, tables.iter(), Some("public")).unwrap();
+        let coverage = Coverage { filters: settings(), ..Coverage::default() };
+        let saved = Selection::new(settings(), Some(&coverage), tables[2..].iter(), Some("public"))
+            .unwrap();
         for (sql, expected) in [
             ("SELECT e.status, users.id FROM shop.users e WHERE new.n > 1.5", [false, false]),
             ("SELECT 1 FROM shop.users, `HR` . `pay`", [true, true]),

@@ -77,7 +77,7 @@ pub(super) fn plain_tables(sql: &str) -> Vec<&str> {
         };
     }
     let subqueries = tokens.iter().tuple_windows().filter_map(|it| match it {
-        (name, &"as", &"(") | (&("with" | "recursive"), name, _) => Some(name),
+        (name, &"as", &("(" | "materialized")) | (&("with" | "recursive"), name, _) => Some(name),
         _ => None,
     });
     let subqueries = subqueries.collect_vec();

@@ -28,6 +28,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             the_filters_bound_what_it_sees,
             a_large_catalog_is_checked_after_the_answer,
             a_new_baseline_is_picked_up,
+            no_routine_names_what_is_left_out,
             a_gap_is_told_to_the_assistant,
             a_database_that_is_away_is_a_tools_error,
         ],
@@ -251,13 +252,6 @@ fn the_filters_bound_what_it_sees(db: &Database) {
         assert_contains(&found.unwrap(), &["Nothing matches"]);
         assistant.call("joins", json!({"from": "staff", "to": "hush_pay"})).unwrap_err();
     }
-    db.run("CREATE FUNCTION pair() RETURNS int LANGUAGE sql AS 'SELECT 1 FROM staff, hush_pay'");
-    db.command(&["describe", "--format=json", "-o", &included.path, "--table-pattern=staff"])
-        .succeeded();
-    for args in [&[&*included.path][..], &[db.url.as_str(), "--table-pattern=staff"]] {
-        let found = Assistant::start(args).call("search", json!({"word": "hush_pay"}));
-        assert_contains(&found.unwrap(), &["Nothing matches"]);
-    }
     for source in [db.url.as_str(), &whole.path] {
         for slip in [
             "--exclude-column-pattern=hush_sn",
@@ -267,6 +261,44 @@ fn the_filters_bound_what_it_sees(db: &Database) {
             let error = Assistant::start(&[source, slip]).call("overview", json!({})).unwrap_err();
             assert!(!error.contains("hush"), "{error}");
         }
+    }
+}
+
+fn no_routine_names_what_is_left_out(db: &Database) {
+    db.run(r#"CREATE SCHEMA hr; CREATE TABLE hr.hush (id serial); CREATE TABLE hr."hush pay" (); CREATE TABLE hr.status ();
+        CREATE TABLE orders (id serial, status int, n int DEFAULT nextval('hr.hush_id_seq')); SET check_function_bodies = off"#);
+    let routine = |name: &str, body: &str| {
+        db.run(&format!("CREATE FUNCTION {name}() RETURNS int LANGUAGE plpgsql AS $${body}$$"));
+    };
+    routine("plain", "SELECT status FROM orders");
+    routine("listed", "SELECT 1 FROM orders, hush");
+    let excluded = Baseline::of(db);
+    db.command(&["describe", "--format=json", "-o", &excluded.path, "--exclude-schema=hr"])
+        .succeeded();
+    let bodies = [
+        "DECLARE r hush%rowtype",
+        "LOCK HUSH",
+        r#"EXECUTE 'TABLE "hush pay"'"#,
+        "nextval('hush_id_seq')",
+    ];
+    bodies.iter().enumerate().for_each(|(n, body)| routine(&format!("f{n}"), body));
+    let picked = Baseline::of(db);
+    db.command(&["describe", "--format=json", "-o", &picked.path, "--table=orders"]).succeeded();
+    for (args, shows_routines) in [
+        (&[db.url.as_str(), "--table=orders"][..], true),
+        (&[db.url.as_str(), "--include-schema=public"], true),
+        (&[&excluded.path], true),
+        (&[&picked.path], false),
+    ] {
+        let mut assistant = Assistant::start(args);
+        assert_contains(
+            &assistant.call("search", json!({"word": "hush"})).unwrap(),
+            &["Nothing matches"],
+        );
+        let mut describe = |name| assistant.call("describe", json!({"table": name})).unwrap();
+        let orders = describe("orders");
+        assert!(orders.contains("stands for") && !orders.contains("hush"), "{orders}");
+        assert_eq!(describe("plain").contains("SELECT status"), shows_routines, "{args:?}");
     }
 }
 

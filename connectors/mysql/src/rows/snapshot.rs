@@ -277,7 +277,7 @@ impl Snapshot {
                 .collect_vec()
         };
         ensure!(shape(&then) == shape(&now), FailureKind::outdated());
-        if ddl.may_have_swapped() {
+        if ddl.may_have_swapped() || ddl.alters > 1 {
             let has_files = |it: &Relation| {
                 let stem = format!("{}/{}#", it.name.schema, it.name.table);
                 it.has_own_file()

@@ -49,7 +49,7 @@ impl Twins {
             ensure!(
                 own.iter().filter_map(|it| columns.get(&it.name)).all(|it| alike[it] == 1),
                 FailureKind::Outdated.with_fix(
-                    "some table was renamed after the snapshot began, and this one cannot be told from another that was made with it in a shared tablespace",
+                    "some table may have been renamed after the snapshot began, and this one cannot be told from another that was made with it in a shared tablespace",
                     "try again, or use --snapshot table",
                 )
             );

@@ -23,11 +23,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Context;
 use async_trait::async_trait;
+use discovery_core::TableName;
 use discovery_core::backend::{
     Clock, Connection, Definition, Fingerprints, Page, PageRequest, PageTransaction, Partition,
     Reader, RowSink, SettledTime, SystemCatalog, ValueSink,
 };
-use discovery_core::{FailureKind, TableName};
 use futures::future::try_join_all;
 use itertools::Itertools;
 
@@ -150,7 +150,7 @@ impl PageTransaction for NextPages<'_> {
         let accept = |batch: Batch| {
             let page = batch.statement.checked_sub(first_page);
             page.and_then(|index| receivers.get_mut(index))
-                .ok_or_else(FailureKind::outdated)?
+                .ok_or_else(|| snapshot::failure(batch.rows().next()))?
                 .accept(&batch)
         };
         let outcome = transaction.finish_with(statements, accept).await;

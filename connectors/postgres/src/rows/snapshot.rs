@@ -12,6 +12,7 @@ use itertools::Itertools;
 use postgres_protocol::escape::escape_literal;
 use tokio_postgres::SimpleQueryMessage;
 
+use super::batch::RawRow;
 use super::relation::Relation;
 use crate::errors;
 use crate::link::{Link, MAY_EXPORT, begin_snapshot};
@@ -44,11 +45,22 @@ pub(super) fn checks(pages: &[(&Relation, &Page<'_>)]) -> Vec<String> {
     if !conditions.is_empty() || pages.iter().any(|(it, _)| it.has_functions) {
         let names = conditions.iter().flat_map(|it| names_in(it, QUOTING));
         let words = names.flat_map(|it| [it.to_lowercase(), it]).unique();
-        let sql = with_uses(include_str!("../../sql/replaced_functions.sql"), "0");
-        let words = words.map(|it| escape_literal(&it)).join(", ");
-        statements.push(with_superseded(&sql).replace("{words_of_conditions}", &words));
+        let words = format!("ARRAY[{}]::name[]", words.map(|it| escape_literal(&it)).format(", "));
+        let tables = format!("'{{{}}}'::oid[]", pages.iter().map(|(it, _)| it.id).format(","));
+        let sql = with_superseded(&with_uses(include_str!("../../sql/changed_beneath.sql"), "0"));
+        statements.push(sql.replace("{tables}", &tables).replace("{words}", &words));
     }
     statements
+}
+
+/// Takes a row from one of the [`checks`], which may name what has changed.
+pub(super) fn failure(row: Option<RawRow<'_>>) -> anyhow::Error {
+    let Some(name) = row.and_then(|it| it.get(0)) else { return FailureKind::outdated() };
+    let name = String::from_utf8_lossy(name);
+    FailureKind::Outdated.with_fix(
+        format!("it depends on {name}, which was altered or replaced after the snapshot began"),
+        "try again when the migration has ended",
+    )
 }
 
 /// The statements that begin a transaction for rows.

@@ -1,4 +1,4 @@
-//! A session's further connections for rows. They only save time, so no failure of theirs ends a run.
+//! A session's further connections for rows. A run can do without them, so no failure of theirs ends it.
 
 use std::mem::take;
 use std::sync::Arc;
@@ -6,12 +6,13 @@ use std::time::Duration;
 
 use futures::future::join_all;
 use itertools::Itertools;
+use tokio::time::timeout;
 use tracing::{debug, warn};
 
 use super::Session;
-use super::rows::Joining;
-use crate::backend::Reader;
-use crate::model::counted;
+use super::rows::{Joining, TIME_FOR_A_SECOND_CONNECTION};
+use crate::backend::{Definition, Reader};
+use crate::model::{TableName, counted};
 use crate::pipeline::connections;
 
 /// A server counts a closed connection for a moment longer.
@@ -27,11 +28,14 @@ pub(super) struct Helpers {
     joining: Option<Joining>,
     /// How many of the jobs are given up.
     lost: usize,
+    /// It is in no snapshot.
+    outside: Option<Arc<dyn Reader>>,
+    is_outside_refused: bool,
 }
 
 impl Helpers {
     fn is_empty(&self) -> bool {
-        self.ready.is_empty() && self.outdated.is_empty()
+        self.ready.is_empty() && self.outdated.is_empty() && self.outside.is_none()
     }
 
     pub fn expire(&mut self) {
@@ -79,6 +83,26 @@ impl Session {
         Ok(Some(helpers.ready.iter().take(wanted).cloned().collect()))
     }
 
+    /// The tables as they are today, seen from outside any snapshot. `None` if that is not to be had at once.
+    pub async fn definitions_outside(&self, tables: &[&TableName]) -> Option<Vec<Definition>> {
+        let mut helpers = self.helpers.lock().await;
+        if tables.is_empty() || helpers.is_outside_refused {
+            return None;
+        }
+        let opened = self.further_reader(helpers.outside.take(), None).await;
+        let reader = opened.inspect_err(|_| helpers.is_outside_refused = true).ok()?;
+        let fetch = async {
+            let transaction = reader.begin_page(tables).await.ok()?;
+            Some((0..tables.len()).map(|slot| transaction.definition(slot).clone()).collect())
+        };
+        let fetched = timeout(TIME_FOR_A_SECOND_CONNECTION, fetch).await;
+        match fetched {
+            Ok(_) => helpers.outside = Some(reader),
+            Err(_) => connections::close(reader).await,
+        }
+        fetched.ok()?
+    }
+
     /// For a server that may be short of connections. Closes those for rows that no snapshot
     /// needs, and returns whether there were any.
     pub(super) async fn make_room(&self) -> bool {
@@ -101,6 +125,7 @@ impl Session {
         let mut helpers = self.helpers.lock().await;
         helpers.expire();
         helpers.lost += usize::from(gives_one_up);
-        join_all(take(&mut helpers.outdated).into_iter().map(|it| connections::close(it))).await;
+        let readers = take(&mut helpers.outdated).into_iter().chain(helpers.outside.take());
+        join_all(readers.map(|it| connections::close(it))).await;
     }
 }

@@ -15,7 +15,7 @@ use crate::pipeline::databases::Qualified;
 /// A server keeps what it has learnt of each table for as long as the connection lasts.
 pub(super) const TABLES_A_CONNECTION: usize = 2000;
 /// A pooler that has none to spare keeps us waiting.
-const TIME_FOR_A_SECOND_CONNECTION: Duration = Duration::from_secs(4);
+pub(super) const TIME_FOR_A_SECOND_CONNECTION: Duration = Duration::from_secs(4);
 
 /// The snapshot that a further reader is to be in.
 #[derive(Clone)]

@@ -358,13 +358,18 @@ fn a_rewrite_is_noticed_once_the_server_may_have_forgotten_it(programs: &Program
 fn twins_in_one_tablespace_are_not_swapped_unnoticed(db: &Database) {
     create(db, "t", 1);
     create_filler(db);
-    create_twins(db, "TABLESPACE innodb_system");
     db.run("CREATE TABLE y (only_here int) TABLESPACE innodb_system");
-    db.let_tables_age();
-    let (folder, swap) = (Folder::of(db), "RENAME TABLE z TO old, spare TO z, old TO spare");
-    let run = folder.read(&between_pages(db, "t", swap), "--exclude-table-pattern spare");
-    assert_contains(&run.failure(), &[".z: ", "after the snapshot began"]);
-    assert_eq!(folder.column("y", "only_here"), Some(Vec::new()));
+    for swap in [
+        "RENAME TABLE z TO old, spare TO z, old TO spare",
+        "ALTER TABLE z RENAME old; ALTER TABLE spare RENAME z; ALTER TABLE old RENAME spare",
+    ] {
+        create_twins(db, "TABLESPACE innodb_system");
+        db.let_tables_age();
+        let folder = Folder::of(db);
+        let run = folder.read(&between_pages(db, "t", swap), "--exclude-table-pattern spare");
+        assert_contains(&run.failure(), &[".z: ", "after the snapshot began"]);
+        assert_eq!(folder.column("y", "only_here"), Some(Vec::new()));
+    }
 }
 
 fn a_column_that_is_dropped_and_added_again_is_noticed(db: &Database) {

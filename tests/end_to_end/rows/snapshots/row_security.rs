@@ -1,10 +1,14 @@
 //! What a change of row-level security does to a read.
 
+use std::sync::Mutex;
+
 use serde_json::json;
 
-use super::{Folder, OLD, between_pages, create, create_all, create_filler, fill};
+use super::{Folder, NEW, OLD, between_pages, create, create_all, create_filler, fill};
+use crate::support::admin::Admin;
 use crate::support::database::Database;
 use crate::support::server::Engine;
+use crate::support::tap::{Tap, Then, occurrences};
 use crate::support::{assert_contains, overlay};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
@@ -15,7 +19,9 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         ),
         on_any_postgres![
             a_change_of_row_security_fails_its_table,
-            a_view_that_takes_other_rights_fails
+            a_view_that_takes_other_rights_fails,
+            under_table_a_new_policy_starts_its_table_again,
+            a_change_is_noticed_without_a_second_connection,
         ],
     ])
 }
@@ -70,22 +76,68 @@ fn a_change_before_the_first_page_fails_its_table(db: &Database) {
         (&bypassing, &format!("ALTER ROLE {login} NOBYPASSRLS")),
     ] {
         db.run(&format!(
-            "DROP TABLE IF EXISTS z; ALTER ROLE {login} NOBYPASSRLS; REVOKE {team} FROM {login};
+            "DROP TABLE IF EXISTS z CASCADE; ALTER ROLE {login} NOBYPASSRLS; REVOKE {team} FROM {login};
              CREATE TABLE z (id int PRIMARY KEY, v int); {}; ALTER TABLE z ENABLE ROW LEVEL SECURITY;
              CREATE POLICY own ON z USING (id < 7); CREATE POLICY shared ON z TO {team} USING (true);
-             GRANT SELECT ON ALL TABLES IN SCHEMA public TO {login}; {before}",
+             CREATE VIEW y AS TABLE z; GRANT SELECT ON ALL TABLES IN SCHEMA public TO {login};
+             ALTER VIEW y OWNER TO {login}; {before}",
             fill("z", 1)
         ));
         let (folder, account) = (Folder::of(db), json!({"user": login, "password": login}));
-        let run =
-            folder.read(&overlay(between_pages(db, "t", change), account.clone()), "--state STATE");
-        assert_contains(&format!("{change}: {}", run.stderr), &["1 table failed", "public.z: "]);
+        let config = overlay(between_pages(db, "t", change), account);
+        let run = folder.read(&config, "--include-views");
+        assert_contains(
+            &format!("{change}: {}", run.stderr),
+            &["2 tables failed", "public.y: ", "public.z: "],
+        );
         run.failure();
-        let earlier = folder.column("z", "id").unwrap_or_default().len();
-        folder.read(&db.config(account), "--state STATE").succeeded();
-        assert_eq!(folder.column("z", "id").unwrap().get(earlier), Some(&1), "{change}");
+        assert_eq!([folder.column("y", "id"), folder.column("z", "id")], [None, None]);
     }
-    db.run(&format!("DROP TABLE z; DROP ROLE {team}"));
+    db.run(&format!("DROP TABLE z CASCADE; DROP ROLE {team}"));
+}
+
+fn under_table_a_new_policy_starts_its_table_again(db: &Database) {
+    let login = db.create_login();
+    for flags in ["", "--state STATE", "--state STATE --cursor id"] {
+        db.run("DROP TABLE IF EXISTS t");
+        create(db, "t", 1);
+        db.run(&format!("ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY every ON t USING (true); GRANT SELECT ON t TO {login}"));
+        let admin = Mutex::new(Some(Admin::connect(Engine::Postgres, &db.url)));
+        let tap = Tap::new(db.port(), move |_, piece, _| {
+            let is_first_page = |_: &mut Admin| !occurrences(piece, r#""t" LIMIT 0"#).is_empty();
+            if let Some(mut admin) = admin.lock().unwrap().take_if(is_first_page) {
+                admin
+                    .run("UPDATE t SET v = 2; CREATE POLICY new ON t AS RESTRICTIVE USING (v = 2)");
+            }
+            Then::GoOn
+        });
+        let config =
+            overlay(db.config(tap.settings("1m")), json!({"user": login, "password": login}));
+        let folder = Folder::of(db);
+        let run = folder.read(&config, &format!("--snapshot table {flags}"));
+        assert_contains(&run.succeeded().stderr, &["public.t is read again"]);
+        assert_eq!(folder.column("t", "v").as_deref(), NEW, "{flags}");
+    }
+}
+
+fn a_change_is_noticed_without_a_second_connection(db: &Database) {
+    create(db, "t", 1);
+    create_filler(db);
+    create(db, "z", 1);
+    let login = db.create_login();
+    db.run(&format!(
+        "ALTER TABLE z ENABLE ROW LEVEL SECURITY; CREATE POLICY every ON z USING (true); GRANT SELECT ON ALL TABLES IN SCHEMA public TO {login}"
+    ));
+    let (folder, account) = (Folder::of(db), json!({"user": login, "password": login}));
+    let change = format!(
+        "ALTER ROLE {login} CONNECTION LIMIT 1; CREATE POLICY few ON z AS RESTRICTIVE USING (id > 9)"
+    );
+    let run =
+        folder.read(&overlay(between_pages(db, "t", &change), account.clone()), "--state STATE");
+    db.run(&format!("ALTER ROLE {login} CONNECTION LIMIT -1; DROP POLICY few ON z"));
+    assert_contains(&run.failure(), &["public.z may be wrong"]);
+    folder.read(&db.config(account), "--state STATE").succeeded();
+    assert!(folder.column("z", "id").unwrap().ends_with(&Vec::from_iter(1..=12)));
 }
 
 fn a_change_of_row_security_fails_its_table(db: &Database) {

@@ -18,6 +18,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             [
                 a_view_depends_on_its_tables,
                 a_function_counts_at_any_depth,
+                what_a_view_has_by_name_counts,
                 a_new_heir_fails_a_view_of_its_parent
             ]
         ),
@@ -78,7 +79,55 @@ fn a_function_counts_at_any_depth(db: &Database) {
     };
     read(&innermost("unused", 2)).succeeded();
     let run = read(&innermost(r#""Most""#, 8));
-    assert_contains(&run.failure(), &["public.t: it was", "public.v: it was", "public.z: it was"]);
+    assert_contains(
+        &run.failure(),
+        &["t", "v", "z"]
+            .map(|it| format!(r#"public.{it}: it depends on the function "Most""#))
+            .each_ref()
+            .map(String::as_str),
+    );
+}
+
+fn what_a_view_has_by_name_counts(db: &Database) {
+    let function = |name: &str, body: &str| {
+        format!(
+            "CREATE OR REPLACE FUNCTION {name} RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN {body}; END'"
+        )
+    };
+    let (reading, calling) = (function("f()", "max(v) FROM z"), function("g(bigint)", "1"));
+    let operator = format!("{calling}; CREATE OPERATOR !!! (RIGHTARG = bigint, FUNCTION = g)");
+    for (setup, query, change) in [
+        (&*reading, "SELECT f()", "ALTER TABLE z RENAME TO old; ALTER TABLE spare RENAME TO z"),
+        (&reading, "SELECT f()", "ALTER TABLE z DROP v, ADD v int"),
+        ("", "SELECT to_json(z)::text FROM z", "ALTER TABLE z ADD x int"),
+        ("", "SELECT to_json(z)::text FROM z", "ALTER TABLE z RENAME w TO x"),
+        (
+            "CREATE TYPE e AS ENUM ('x'); ALTER TABLE z ADD k e",
+            "SELECT k::text FROM z",
+            "ALTER TYPE e RENAME VALUE 'x' TO 'y'",
+        ),
+        (
+            &format!("{calling}; {}", function("f()", "g(1)")),
+            "SELECT f()",
+            &function("g(int)", "2"),
+        ),
+        (
+            &format!("{operator}; {}", function("f()", "!!! 1")),
+            "SELECT f()",
+            &function("g(bigint)", "2"),
+        ),
+    ] {
+        db.run("DROP SCHEMA public CASCADE; CREATE SCHEMA public");
+        create_all(db);
+        db.run(&format!("{setup}; CREATE VIEW v AS {query}; CREATE VIEW w AS SELECT id, v FROM a"));
+        let change = format!("{change}; ALTER TABLE a ADD x int; ALTER TABLE a RENAME TO b");
+        let folder = Folder::of(db);
+        let run =
+            folder.read(&between_pages(db, "t", &change), "--include-views --table-pattern t|v|w");
+        assert_contains(&format!("{change}: {}", run.stderr), &["public.v: it depends on the "]);
+        run.failure();
+        assert_eq!(folder.column("w", "v").as_deref(), OLD);
+    }
 }
 
 fn a_view_depends_on_its_tables(db: &Database) {
