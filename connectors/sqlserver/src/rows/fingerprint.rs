@@ -18,22 +18,28 @@ pub(super) fn is_possible(page: &Page<'_>, relation: &Relation) -> bool {
 
 /// A `bigint`.
 pub(super) fn of_row(columns: &[&Column]) -> String {
-    let values = columns.iter().map(|column| format!("ISNULL({}, 'null')", text(column)));
-    let row = ["CAST('' AS varchar(max))".into()].into_iter().chain(values).join(" + ',' + ");
-    format!("CAST(CAST(HASHBYTES('SHA2_256', {row}) AS binary(8)) AS bigint)")
+    let values = columns.iter().map(|column| format!("ISNULL({}, '')", text(column)));
+    // Without the first, the text would be cut at 8,000 bytes.
+    hash(&["CAST('' AS varchar(max))".into()].into_iter().chain(values).join(" + ',' + "))
 }
 
-/// It has no comma.
+/// It is never empty, and has no comma.
 fn text(column: &Column) -> String {
     let value = converted(column);
-    match &column.ty.sql {
-        SqlType::Boolean | SqlType::Integer { .. } | SqlType::Decimal(_) | SqlType::Uuid => {
-            format!("CAST({value} AS varchar(50))")
-        }
+    let short = match &column.ty.sql {
+        SqlType::Boolean | SqlType::Integer { .. } | SqlType::Decimal(_) | SqlType::Uuid => value,
         // This style has every digit, and any offset.
         SqlType::Date | SqlType::NaiveTime { .. } | SqlType::Timestamp { .. } => {
-            format!("CONVERT(varchar(50), {value}, 121)")
+            return format!("CONVERT(varchar(50), {value}, 121)");
         }
-        _ => format!("CONVERT(varchar(max), CAST({value} AS varbinary(max)), 1)"),
-    }
+        SqlType::Float { .. } | SqlType::Binary { .. } => {
+            hash(&format!("CAST({value} AS varbinary(max))"))
+        }
+        _ => hash(&value),
+    };
+    format!("CAST({short} AS varchar(50))")
+}
+
+fn hash(value: &str) -> String {
+    format!("CAST(CAST(HASHBYTES('SHA2_256', {value}) AS binary(8)) AS bigint)")
 }

@@ -137,7 +137,7 @@ fn a_change_is_noticed_without_a_second_connection(db: &Database) {
     db.run(&format!("ALTER ROLE {login} CONNECTION LIMIT -1; DROP POLICY few ON z"));
     assert_contains(&run.failure(), &["public.z may be wrong"]);
     folder.read(&db.config(account), "--state STATE").succeeded();
-    assert!(folder.column("z", "id").unwrap().ends_with(&Vec::from_iter(1..=12)));
+    assert!(folder.column("z", "id").unwrap().ends_with(&(1..=12).collect::<Vec<_>>()));
 }
 
 fn a_change_of_row_security_fails_its_table(db: &Database) {
