@@ -1,8 +1,10 @@
 //! What a table's copy is to look like, and which of the files on the disk can serve for it.
 
 use std::collections::{BTreeMap, HashMap};
+use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::thread;
 
 use anyhow::ensure;
 use discovery_core::{Column, Exposure, FailureKind, Table, TableName};
@@ -116,18 +118,19 @@ impl Inventory {
             known: HashMap::new(),
         };
         let copies = staged.iter().map(|it| (it, false)).chain(old.map(|it| (it, true)));
-        for (copy, is_published) in copies {
-            if copy.fields != inventory.copy.fields {
-                continue;
-            }
+        let mut stored = Vec::new();
+        for (copy, is_published) in copies.filter(|it| it.0.fields == inventory.copy.fields) {
             for file in copy.files.iter().cloned() {
                 let path = if is_published {
                     mirror.published(&copy.folder, file.number)
                 } else {
                     mirror.staged(name, &file.sha256)
                 };
-                inventory.add(StoredFile { path, file, is_published });
+                stored.push(StoredFile { path, file, is_published });
             }
+        }
+        for (is_intact, file) in are_intact(&stored).into_iter().zip(stored) {
+            inventory.add(file, is_intact);
         }
         Ok(inventory)
     }
@@ -136,8 +139,7 @@ impl Inventory {
         self.copy.kind.tenancy().tenant(table)
     }
 
-    fn add(&mut self, stored: StoredFile) {
-        let is_intact = sha256(&stored.path).is_ok_and(|it| it == stored.file.sha256);
+    fn add(&mut self, stored: StoredFile, is_intact: bool) {
         if !is_intact && !stored.is_published {
             return;
         }
@@ -150,6 +152,22 @@ impl Inventory {
         }
         if is_intact { self.files.push(stored) } else { self.damaged.push(stored.path) }
     }
+}
+
+/// The server waits meanwhile, so a large table has two threads for this.
+fn are_intact(files: &[StoredFile]) -> Vec<bool> {
+    let check = |files: &[StoredFile]| {
+        let is_intact = |it: &StoredFile| sha256(&it.path).is_ok_and(|sum| sum == it.file.sha256);
+        files.iter().map(is_intact).collect_vec()
+    };
+    let (first, second) = files.split_at(files.len() / 2);
+    if first.is_empty() {
+        return check(second);
+    }
+    thread::scope(|scope| {
+        let other = scope.spawn(|| check(second));
+        [check(first), other.join().unwrap_or_else(|panic| resume_unwind(panic))].concat()
+    })
 }
 
 pub fn lost_column(table: &TableName, column: &str) -> anyhow::Error {
