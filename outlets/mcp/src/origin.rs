@@ -86,7 +86,7 @@ impl Origin {
                     (Subject::Live(session), *dialect)
                 }
                 Self::Baseline(_, open) => {
-                    open().map_err(|it| conceal(&it, "cannot read its baseline"))?
+                    open().map_err(|it| conceal(&it, "cannot use its baseline"))?
                 }
             };
             subject.refuse_slips().await?;

@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-static TOKEN: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"[\w$]+|[.(),;]").expect("the pattern is valid"));
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"%rowtype|[\w$]+|"[^"\n]+"|\[[^\]\n]+\]|[.(),;]"#).expect("the pattern is valid")
+});
 /// Their arguments have a `FROM` of another meaning.
 const FUNCTIONS_WITH_FROM: [&str; 4] = ["extract", "overlay", "substring", "trim"];
 const AFTER_A_LIST: [&str; 13] = [
@@ -63,7 +64,7 @@ pub(super) fn plain_tables(sql: &str) -> Vec<&str> {
                 true
             }
             "into" if matches!(before, "ignore" | "insert" | "merge" | "replace") => true,
-            "join" | "table" => true,
+            "join" | "lock" | "table" => true,
             _ if AFTER_A_LIST.contains(&token) => {
                 clause = Clause::Other;
                 false
@@ -71,7 +72,8 @@ pub(super) fn plain_tables(sql: &str) -> Vec<&str> {
             _ if NO_TABLES.contains(&token) => is_expected && token != "on" && token != "of",
             name => {
                 let is_call = after == "(" && !matches!(before, "into" | "table");
-                found.extend((is_expected && after != "." && !is_call).then_some(name));
+                let is_table = is_expected && after != "." && !is_call || after == "%rowtype";
+                found.extend(is_table.then(|| name.trim_matches(['"', '[', ']'])));
                 false
             }
         };
@@ -101,6 +103,7 @@ mod tests {
                 "a",
             ),
             ("with r as (table a), q as (select 1) select * from r, q, lateral f(x, y)", "a"),
+            (r#"declare r a%rowtype; lock b; select 1 from "order c", [d]"#, "a b order c d"),
             ("returns table(x int, y int) as 'execute ''drop table if exists a'''", "a"),
         ] {
             assert_eq!(plain_tables(sql).join(" "), expected, "{sql}");

@@ -181,7 +181,7 @@ fn a_new_baseline_is_picked_up(db: &Database) {
     let mut search = || assistant.call("search", json!({"word": "voucher"}));
     assert_contains(&search().unwrap(), &["Nothing matches"]);
     fs::write(&baseline.path, "{").unwrap();
-    assert_contains(&search().unwrap_err(), &["cannot read"]);
+    assert_contains(&search().unwrap_err(), &["cannot use its baseline"]);
     db.run("ALTER TABLE orders ADD voucher int");
     db.command(&["describe", "--format=json", "-o", &baseline.path]).succeeded();
     assert_contains(&search().unwrap(), &["orders.voucher"]);

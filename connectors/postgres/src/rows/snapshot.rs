@@ -18,7 +18,9 @@ use crate::errors;
 use crate::link::{Link, MAY_EXPORT, begin_snapshot};
 use crate::sql_dialect::QUOTING;
 
-const SEARCH_CATALOG: &str = "SET LOCAL search_path = pg_catalog, pg_temp";
+/// The server would take longer to compile a query on the catalog than to run it.
+const FOR_CATALOG: [&str; 2] =
+    ["SET LOCAL search_path = pg_catalog, pg_temp", "SET LOCAL jit = off"];
 
 /// Whether a transaction that the snapshot does not see has touched the catalog's row.
 /// A row keeps only the low 32 bits of that transaction's number.
@@ -36,19 +38,24 @@ pub(super) fn with_uses(sql: &str, own: &str) -> String {
 
 /// The statements to follow some pages. Any row from one of them says that the snapshot cannot show those.
 pub(super) fn checks(pages: &[(&Relation, &Page<'_>)]) -> Vec<String> {
-    let conditions = pages.iter().filter_map(|(_, page)| page.filter.as_deref()).collect_vec();
+    let conditions =
+        pages.iter().filter_map(|(_, page)| page.filter.as_deref()).unique().collect_vec();
     let mut statements = Vec::new();
     if !conditions.is_empty() || pages.iter().any(|(it, _)| it.has_parts) {
-        statements.push(SEARCH_CATALOG.into());
+        statements.extend(FOR_CATALOG.map(String::from));
         statements.push(with_superseded(include_str!("../../sql/outdated.sql")));
     }
     if !conditions.is_empty() || pages.iter().any(|(it, _)| it.has_functions) {
         let names = conditions.iter().flat_map(|it| names_in(it, QUOTING));
         let words = names.flat_map(|it| [it.to_lowercase(), it]).unique();
-        let words = format!("ARRAY[{}]::name[]", words.map(|it| escape_literal(&it)).format(", "));
-        let tables = format!("'{{{}}}'::oid[]", pages.iter().map(|(it, _)| it.id).format(","));
+        let given = format!(
+            "'{{{}}}'::oid[], {}, ARRAY[{}]::name[]",
+            pages.iter().map(|(it, _)| it.id).format(","),
+            escape_literal(&conditions.join(" ")),
+            words.map(|it| escape_literal(&it)).format(", ")
+        );
         let sql = with_superseded(&with_uses(include_str!("../../sql/changed_beneath.sql"), "0"));
-        statements.push(sql.replace("{tables}", &tables).replace("{words}", &words));
+        statements.push(sql.replace("{given}", &given));
     }
     statements
 }

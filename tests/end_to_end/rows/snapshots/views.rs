@@ -19,6 +19,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
                 a_view_depends_on_its_tables,
                 a_function_counts_at_any_depth,
                 what_a_view_has_by_name_counts,
+                a_new_column_is_harmless_beneath_functions_and_conditions,
                 a_new_heir_fails_a_view_of_its_parent
             ]
         ),
@@ -88,6 +89,23 @@ fn a_function_counts_at_any_depth(db: &Database) {
     );
 }
 
+fn a_new_column_is_harmless_beneath_functions_and_conditions(db: &Database) {
+    create_all(db);
+    db.run(
+        "CREATE FUNCTION is_known(int) RETURNS bool LANGUAGE sql AS 'SELECT EXISTS (SELECT * FROM spare WHERE id = $1)';
+         CREATE VIEW v AS SELECT id, v FROM z WHERE is_known(id)",
+    );
+    let change = "ALTER TABLE z ADD x int; ALTER TABLE z RENAME TO y; ALTER TABLE spare ADD x int";
+    let rules = [
+        json!({"tables": "v", "where": "1 = 1"}),
+        json!({"tables": "t", "where": "id IN (SELECT id FROM spare)"}),
+    ];
+    let (folder, config) =
+        (Folder::of(db), overlay(between_pages(db, "t", change), json!({"tableRules": rules})));
+    folder.read(&config, "--include-views --table-pattern t|v").succeeded();
+    assert_eq!([folder.column("t", "v").as_deref(), folder.column("v", "v").as_deref()], [OLD; 2]);
+}
+
 fn what_a_view_has_by_name_counts(db: &Database) {
     let function = |name: &str, body: &str| {
         format!(
@@ -99,6 +117,7 @@ fn what_a_view_has_by_name_counts(db: &Database) {
     for (setup, query, change) in [
         (&*reading, "SELECT f()", "ALTER TABLE z RENAME TO old; ALTER TABLE spare RENAME TO z"),
         (&reading, "SELECT f()", "ALTER TABLE z DROP v, ADD v int"),
+        (&function("f()", "max(length(z::text)) FROM z"), "SELECT f()", "ALTER TABLE z ADD x int"),
         ("", "SELECT to_json(z)::text FROM z", "ALTER TABLE z ADD x int"),
         ("", "SELECT to_json(z)::text FROM z", "ALTER TABLE z RENAME w TO x"),
         (
