@@ -1,7 +1,7 @@
 //! The selected tables and objects of a live database or a baseline, for questions about them.
 
+mod mentions;
 mod selection;
-mod table_positions;
 
 use std::collections::HashSet;
 use std::io;

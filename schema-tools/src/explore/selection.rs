@@ -1,22 +1,13 @@
 //! What the filters leave out, for a caller that must not even mention it.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
 
 use discovery_core::TableName;
 use discovery_core::filter::{Filter, FilterError, FilterSettings};
 use itertools::Itertools;
-use regex::Regex;
 
-use super::table_positions::plain_tables;
+use super::mentions::{Qualified, plain_tables, qualified_names};
 use crate::baseline::Coverage;
-
-/// A name, whether or not it is in quotes or within a string, and any dot or parenthesis after it.
-static NAME: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"([\w$]+)["`\]]?\s*([.(]?)"#).expect("the pattern is valid"));
-/// These stand before a dot without being a user's schema, or being declared anywhere.
-const BUILT_IN: [&str; 8] =
-    ["deleted", "excluded", "information_schema", "inserted", "new", "old", "pg_catalog", "sys"];
 
 pub struct Selection {
     /// A baseline has its own, besides those that it is read with.
@@ -156,35 +147,18 @@ impl Selection {
     /// may well have such a name, so only where it stands tells.
     pub fn is_exceeded_by(&self, sql: &str) -> bool {
         let sql = sql.to_lowercase();
-        let names = NAME.captures_iter(&sql).map(|it| it.extract().1).collect_vec();
-        let declared: HashSet<_> = names.iter().filter(|it| it[1] != ".").map(|it| it[0]).collect();
-        let is_schema = |name: &str| {
-            !declared.contains(name)
-                && !BUILT_IN.contains(&name)
-                && !name.starts_with(char::is_numeric)
+        let is_left_out = |table: &str, may_be_unknown: bool| {
+            !self.has_table(table) && (may_be_unknown || self.left_out.tables.contains(table))
         };
-        let is_left_out = |name: &str| {
-            let may_be_unknown = self.unknown != Unknown::Nothing
-                && self.shared_schema.is_some()
-                && !BUILT_IN.contains(&name)
-                && !name.starts_with("pg_");
-            !self.selected.tables.contains(name)
-                && (may_be_unknown || self.left_out.tables.contains(name))
+        let has_search_path = self.shared_schema.is_some();
+        let is_plainly_beyond =
+            |table| is_left_out(table, has_search_path && self.unknown != Unknown::Nothing);
+        let is_beyond = |Qualified { schema, name, is_call }| {
+            self.leaves_out_schema(schema)
+                || is_left_out(name, !is_call && self.may_have_unknown_tables(schema))
         };
-        let mut pairs = [["", ""]].iter().chain(&names).tuple_windows();
-        plain_tables(&sql).into_iter().any(is_left_out)
-            || pairs.any(|(&[before, mark], &[name, after])| {
-                let is_qualified = mark == "." && is_schema(before);
-                match after {
-                    "." => is_schema(name) && self.leaves_out_schema(name),
-                    _ if self.selected.tables.contains(name) => false,
-                    _ if is_qualified => {
-                        self.left_out.tables.contains(name)
-                            || self.may_have_unknown_tables(before) && after != "("
-                    }
-                    _ => false,
-                }
-            })
+        plain_tables(&sql).into_iter().any(is_plainly_beyond)
+            || qualified_names(&sql).into_iter().any(is_beyond)
     }
 }
 

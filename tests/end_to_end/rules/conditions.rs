@@ -45,6 +45,7 @@ fn conditions_choose_rows_in_pages(db: &Database) {
     db.run(
         "CREATE TABLE paid (order_id int); INSERT INTO paid VALUES (2), (3), (5), (6), (8), (9)",
     );
+    db.let_tables_age();
     let rules = json!([
         {"tables": "orders", "where": "id = 2 OR total > 30 OR note = 'it''s; -- (odd'"},
         {"tables": "*.ord*", "where": "EXISTS (SELECT 1 FROM paid t WHERE t.order_id = orders.id)"},

@@ -70,7 +70,7 @@ impl Database {
         self.let_tables_age();
     }
 
-    /// For over a hundred tables. In MySQL's catalog, one that was made in the second of a snapshot
+    /// For over a hundred tables, or those of a condition. In MySQL's catalog, one that was made in the second of a snapshot
     /// could be the very one that another test is altering.
     pub fn let_tables_age(&self) {
         if self.server.engine == Engine::Mysql {

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use discovery_core::filter::names_in;
 use discovery_core::structure::Dependency;
 use discovery_core::{FailureKind, TableName};
 use itertools::Itertools;
@@ -11,6 +12,7 @@ use super::exchange::ask;
 use super::relation::{COLUMNS, INDEX_PARTS, PARTITIONS, Relation, STORAGE};
 use crate::dialect::Dialect;
 use crate::row::Row;
+use crate::sql_dialect::QUOTING;
 use crate::structure::dependencies;
 use crate::targeting::{Targeting, Template, text_literal};
 
@@ -98,6 +100,53 @@ impl Lookup {
             }
         }
         Ok((relations, earlier.pop().unwrap_or_default()))
+    }
+
+    /// The server does not say what a condition reads, so each of its words is taken for a name.
+    pub async fn sources_of_conditions(
+        self,
+        connection: &mut Conn,
+        conditions: impl Iterator<Item = &str>,
+    ) -> anyhow::Result<Sources> {
+        // The catalog refuses to be compared with a character that no name can have.
+        let may_be_name = |word: &String| {
+            word.contains(char::is_alphabetic) && word.chars().all(|it| it.len_utf8() < 4)
+        };
+        let words = conditions.flat_map(|it| names_in(it, QUOTING)).filter(may_be_name);
+        let words = words.unique().collect_vec();
+        if words.is_empty() {
+            return Ok(Sources::default());
+        }
+        let list = words.iter().map(|it| text_literal(it)).join(", ");
+        let is_in_reach = |column| format!("({column} = DATABASE() OR {column} IN ({list}))");
+        let statements = [
+            format!(
+                "SELECT schema_name FROM information_schema.schemata WHERE {}",
+                is_in_reach("schema_name")
+            ),
+            format!(
+                "SELECT 1 FROM information_schema.routines WHERE routine_name IN ({list}) AND {}",
+                is_in_reach("routine_schema")
+            ),
+        ];
+        let answers = ask(connection, &statements).await?;
+        let mut sources = Sources { relations: Vec::new(), has_unknown: !answers[1].is_empty() };
+        let starts_query = |it: &String| ["select", "table"].contains(&&*it.to_lowercase());
+        if answers[0].is_empty() || !words.iter().any(starts_query) {
+            return Ok(sources);
+        }
+        let pairs = answers[0].iter().cartesian_product(&words);
+        let names = pairs.map(|(row, word)| TableName::new(row.text(0), &**word)).collect_vec();
+        let (found, _) = self.relations(connection, &[], &names.iter().collect_vec()).await?;
+        for relation in found.into_iter().filter(|it| it.storage.is_some()) {
+            if relation.is_view() {
+                let beneath = self.sources(connection, &relation.name).await?;
+                sources.relations.extend(beneath.relations);
+                sources.has_unknown |= beneath.has_unknown;
+            }
+            sources.relations.push(relation);
+        }
+        Ok(sources)
     }
 
     /// The lock on a view covers its sources.

@@ -2,6 +2,7 @@
 
 mod ddl_counts;
 mod decode;
+mod dictionary;
 mod engines;
 mod exchange;
 mod expressions;
@@ -116,7 +117,9 @@ impl Connection for MysqlReader {
 
     async fn close(&self) {
         let Some(Link { connection, snapshot, .. }) = self.link.lock().await.take() else { return };
-        for connection in snapshot.and_then(|it| it.outside).into_iter().chain([connection]) {
+        for connection in
+            snapshot.and_then(|it| it.dictionary.outside).into_iter().chain([connection])
+        {
             let _ = connection.disconnect().await;
         }
     }

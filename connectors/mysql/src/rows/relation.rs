@@ -93,9 +93,19 @@ impl Relation {
         self.storage.as_ref().is_some_and(|row| row.flag(5))
     }
 
-    /// Whether it has a file whose number tells it from any other table.
-    pub fn has_own_file(&self) -> bool {
+    /// Whether it or a partition has a file, whose number tells it from any other table.
+    pub fn has_own_file(&self, files_of_partitions: &[Row]) -> bool {
+        let stem = format!("{}/{}#", self.name.schema, self.name.table);
         self.storage.as_ref().is_some_and(|row| row.optional_text(6).is_some())
+            || files_of_partitions.iter().any(|file| file.text(0).starts_with(&stem))
+    }
+
+    /// For a table whose definition may be newer than the snapshot. That may be only its comment.
+    pub fn mark_altered(&mut self, ddl: DdlCounts) -> anyhow::Result<()> {
+        self.alterations = ddl;
+        let may_have_other_rows = self.is_partitioned() && ddl.alters > 0 || ddl.may_have_swapped();
+        ensure!(!may_have_other_rows, FailureKind::outdated());
+        Ok(())
     }
 
     /// A column that is out of its order may be another one under the same name. Two statements can

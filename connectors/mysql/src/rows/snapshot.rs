@@ -10,23 +10,24 @@
 //! - on MySQL 5.7 and at times on MariaDB, a table is emptied;
 //! - two columns trade names;
 //! - on MariaDB, a rebuild or a new index was under way when the snapshot began;
-//! - any of these happens beneath a view.
+//! - any of these happens beneath a view or a condition.
 
 use std::collections::HashSet;
 
 use anyhow::ensure;
+use discovery_core::backend::Page;
 use discovery_core::{FailureKind, TableName};
 use itertools::Itertools;
 use mysql_async::Conn;
 
 use super::ddl_counts::{DDL_COUNTS, DdlCounts};
+use super::dictionary::Dictionary;
 use super::engines::{Engines, WITHOUT_SNAPSHOTS};
 use super::exchange::ask;
-use super::lookup::{COLUMN_PLACES, Lookup, Sources, VIEW_QUERIES};
+use super::lookup::{Lookup, Sources};
 use super::probes::Probes;
 use super::relation::{Relation, STORAGE};
 use super::table_ids::TableIds;
-use super::twins::Twins;
 use super::view_digests::ViewDigests;
 use super::zones::UTC;
 use crate::connect::Dialer;
@@ -49,10 +50,8 @@ pub(super) struct Snapshot {
     probes: Probes,
     ids: TableIds,
     views: ViewDigests,
-    twins: Twins,
     engines: Engines,
-    /// A second connection, which is opened if the catalog has to be seen from outside the snapshot.
-    pub outside: Option<Conn>,
+    pub dictionary: Dictionary,
 }
 
 impl Snapshot {
@@ -63,7 +62,7 @@ impl Snapshot {
         last: Option<Self>,
     ) -> anyhow::Result<Self> {
         let (outside, ids, views, engines) = match last {
-            Some(last) => (last.outside, Some(last.ids), Some(last.views), last.engines),
+            Some(last) => (last.dictionary.outside, Some(last.ids), Some(last.views), last.engines),
             None => Default::default(),
         };
         let views = match views.filter(|it| !it.is_stale) {
@@ -83,9 +82,8 @@ impl Snapshot {
             probes: Probes::default(),
             ids,
             views,
-            twins: Twins::default(),
             engines,
-            outside,
+            dictionary: Dictionary::new(outside),
         };
         snapshot.take(connection).await?;
         let busy = snapshot.busy.iter().sorted().collect_vec();
@@ -162,7 +160,7 @@ impl Snapshot {
         if self.probes.is_redefined(connection, relations).await? {
             let may_be_emptied = self.lookup.dialect == Dialect::Mysql57 && ddl.truncations > 0;
             ensure!(!may_be_emptied, FailureKind::outdated());
-            relations.iter_mut().try_for_each(|it| check_altered(it, ddl))?;
+            relations.iter_mut().try_for_each(|it| it.mark_altered(ddl))?;
         }
         self.check_tables(connection, dialer, relations, ddl).await?;
         for relation in relations {
@@ -177,6 +175,36 @@ impl Snapshot {
         Ok(())
     }
 
+    /// The same for the tables that the pages' conditions read.
+    pub async fn check_conditions(
+        &mut self,
+        connection: &mut Conn,
+        dialer: &Dialer,
+        pages: &[&Page<'_>],
+    ) -> anyhow::Result<()> {
+        // A subquery needs a parenthesis of its own, and so does a call.
+        let has_sources = |it: &&str| it.trim_start_matches('(').contains('(');
+        let conditions = pages
+            .iter()
+            .filter_map(|it| Some((it.table, it.filter.as_deref().filter(has_sources)?)))
+            .collect_vec();
+        if conditions.is_empty() {
+            return Ok(());
+        }
+        let lock = |(table, sql): &(&TableName, &str)| {
+            format!("SELECT NULL FROM {} WHERE {sql} LIMIT 0", qualified(table))
+        };
+        let statements = conditions.iter().map(lock).chain([DDL_COUNTS.into()]).collect_vec();
+        let ddl = DdlCounts::of(&ask(connection, &statements).await?.concat()).since(self.counts);
+        if !ddl.may_have_changed_a_table() {
+            return Ok(());
+        }
+        let mut sources =
+            self.lookup.sources_of_conditions(connection, conditions.iter().map(|it| it.1)).await?;
+        sources.relations.retain(|it| pages.iter().all(|page| *page.table != it.name));
+        self.check_sources(connection, dialer, &mut sources, ddl).await
+    }
+
     async fn check_sources(
         &mut self,
         connection: &mut Conn,
@@ -186,8 +214,8 @@ impl Snapshot {
     ) -> anyhow::Result<()> {
         if *has_unknown && ddl.may_have_changed_a_table() {
             return Err(FailureKind::Outdated.with_fix(
-                "some table, view or function was altered after the snapshot began, and this view may depend on it",
-                "try again, or use --snapshot table; unless the view calls a routine, SHOW VIEW and SELECT on its tables show whether it does",
+                "some table, view or function was altered after the snapshot began, and this one may depend on it",
+                "try again, or use --snapshot table; for a view that calls no routine, SHOW VIEW and SELECT on its tables show whether it does",
             ));
         }
         if !relations.is_empty() {
@@ -221,7 +249,7 @@ impl Snapshot {
             let suspects = relations.iter().filter(is_suspect).collect_vec();
             self.ids.check_rebuilt(connection, &suspects).await?;
         } else if ddl.may_have_changed_a_table() {
-            self.compare_catalogs(connection, dialer, relations, ddl).await?;
+            self.dictionary.check(connection, dialer, self.lookup, relations, ddl).await?;
         }
         if dialect != Dialect::MariaDb {
             try_partitions(connection, relations).await?;
@@ -236,79 +264,8 @@ impl Snapshot {
             return Ok(());
         }
         ensure!(!self.busy.contains(&relation.name), FailureKind::outdated());
-        check_altered(relation, ddl)
+        relation.mark_altered(ddl)
     }
-
-    /// For MySQL 8 and later, where a transaction sees the catalog of its snapshot.
-    async fn compare_catalogs(
-        &mut self,
-        connection: &mut Conn,
-        dialer: &Dialer,
-        relations: &mut [Relation],
-        ddl: DdlCounts,
-    ) -> anyhow::Result<()> {
-        let tables = relations.iter().map(|it| &it.name).unique().collect_vec();
-        let [storage, columns, views] =
-            [STORAGE, COLUMN_PLACES, VIEW_QUERIES].map(|it| self.lookup.query(it, &tables));
-        let mut statements = vec![format!("SET time_zone = '{UTC}'"), storage, columns, views];
-        let partitioned =
-            relations.iter().filter(|it| it.is_partitioned()).map(|it| &it.name).collect_vec();
-        if !partitioned.is_empty() {
-            let files = self.lookup.partition_files(&partitioned);
-            ensure!(files.is_some() || ddl.alters == 0, FailureKind::outdated());
-            statements.extend(files);
-        }
-        let outside = match self.outside.take() {
-            Some(outside) => outside,
-            None => dialer.connect().await?.0,
-        };
-        let (then, now) = futures::join!(
-            ask(connection, &statements),
-            ask(self.outside.insert(outside), &statements)
-        );
-        let (then, now) = (then?, now?);
-        // These are the engines and files, the columns with their places, the views' queries, and the partitions' files.
-        let shape = |answers: &[Vec<Row>]| {
-            answers
-                .iter()
-                .flatten()
-                .map(|row| [0, 1, 2, 3, 6].map(|at| row.text(at).into_owned()))
-                .sorted()
-                .collect_vec()
-        };
-        ensure!(shape(&then) == shape(&now), FailureKind::outdated());
-        if ddl.may_have_swapped() || ddl.alters > 1 {
-            let has_files = |it: &Relation| {
-                let stem = format!("{}/{}#", it.name.schema, it.name.table);
-                it.has_own_file()
-                    || then.iter().skip(4).flatten().any(|file| file.text(0).starts_with(&stem))
-            };
-            let is_doubtful =
-                |it: &&Relation| !it.is_view() && !it.lacks_snapshots() && !has_files(it);
-            let doubtful = relations.iter().filter(is_doubtful).collect_vec();
-            self.twins.check(connection, self.lookup, &doubtful).await?;
-        }
-        for relation in relations {
-            let is_unchanged = |today: &Row| {
-                relation
-                    .storage
-                    .iter()
-                    .any(|then| [0, 1, 4].iter().all(|&at| then.text(at) == today.text(at)))
-            };
-            if !now[1].iter().any(is_unchanged) {
-                check_altered(relation, ddl)?;
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Takes a table whose definition may be newer than the snapshot. That may be only its comment.
-fn check_altered(relation: &mut Relation, ddl: DdlCounts) -> anyhow::Result<()> {
-    relation.alterations = ddl;
-    let may_have_other_rows = relation.is_partitioned() && ddl.alters > 0 || ddl.may_have_swapped();
-    ensure!(!may_have_other_rows, FailureKind::outdated());
-    Ok(())
 }
 
 /// A query for a range of keys passes over a partition that the server would refuse by itself.

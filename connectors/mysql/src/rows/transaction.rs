@@ -163,7 +163,11 @@ impl PageTransaction for MysqlPageTransaction<'_> {
     }
 
     async fn read(mut self: Box<Self>, requests: Vec<PageRequest<'_>>) -> anyhow::Result<()> {
-        let Settings { zones, watchdog, .. } = self.settings;
+        let Settings { zones, watchdog, dialer, .. } = self.settings;
+        if let Link { connection, snapshot: Some(snapshot), .. } = &mut *self.link {
+            let pages = requests.iter().map(|it| it.page).collect_vec();
+            watchdog.guard(snapshot.check_conditions(connection, dialer, &pages)).await??;
+        }
         let is_local = requests.iter().any(|request| self.relations[request.table].is_local);
         let mut receivers = Vec::new();
         for request in requests {

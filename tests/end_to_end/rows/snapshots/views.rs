@@ -11,7 +11,11 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
         on_servers!(
             [Engine::Postgres, Engine::Mysql],
-            [a_view_that_is_pointed_elsewhere_fails, a_view_fails_with_its_function]
+            [
+                a_view_that_is_pointed_elsewhere_fails,
+                a_view_fails_with_its_function,
+                a_table_fails_with_what_its_condition_reads
+            ]
         ),
         on_servers!(
             [Engine::Postgres],
@@ -38,6 +42,25 @@ fn a_view_that_is_pointed_elsewhere_fails(db: &Database) {
     let run =
         Folder::of(db).read(&between_pages(db, "t", switch), "--include-views --table-pattern t|v");
     assert_contains(&run.failure(), &[".v: it was emptied"]);
+}
+
+fn a_table_fails_with_what_its_condition_reads(db: &Database) {
+    let swap = match db.server.engine {
+        Engine::Postgres => "ALTER TABLE z RENAME TO old; ALTER TABLE spare RENAME TO z",
+        _ => "RENAME TABLE z TO old, spare TO z",
+    };
+    let read = |change| {
+        create_all(db);
+        db.let_tables_age();
+        let rule =
+            json!({"tables": "t", "where": "v IN (SELECT v FROM z) AND LENGTH('é 表 𠀀') > 0"});
+        let config = overlay(between_pages(db, "t", change), json!({"tableRules": [rule]}));
+        Folder::of(db).read(&config, "--table t")
+    };
+    read("ALTER TABLE a ADD x int").succeeded();
+    for change in [swap, "TRUNCATE z"] {
+        assert_contains(&read(change).failure(), &[".t: ", "after the snapshot began"]);
+    }
 }
 
 fn a_view_fails_with_its_function(db: &Database) {

@@ -1,13 +1,21 @@
-//! Finds where some SQL reads or writes a table by its plain name. It need not be valid, and may be within a string.
+//! Finds the names that stand in some SQL as a schema or a table would. The SQL is in lower case. It need
+//! not be valid, and may be within a string.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::Regex;
 
+/// A name, whether or not it is in quotes or within a string, and any dot or parenthesis after it.
+static NAME: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"([\w$]+)["`\]]?\s*([.(]?)"#).expect("the pattern is valid"));
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"%rowtype|[\w$]+|"[^"\n]+"|\[[^\]\n]+\]|[.(),;]"#).expect("the pattern is valid")
 });
+/// These stand before a dot without being a user's schema, or being declared anywhere.
+const BUILT_IN: [&str; 8] =
+    ["deleted", "excluded", "information_schema", "inserted", "new", "old", "pg_catalog", "sys"];
 /// Their arguments have a `FROM` of another meaning.
 const FUNCTIONS_WITH_FROM: [&str; 4] = ["extract", "overlay", "substring", "trim"];
 const AFTER_A_LIST: [&str; 13] = [
@@ -36,7 +44,27 @@ enum Clause {
     Other,
 }
 
-/// Takes SQL in lower case. The names that it gives to its own subqueries are left out.
+pub(super) struct Qualified<'s> {
+    pub schema: &'s str,
+    pub name: &'s str,
+    pub is_call: bool,
+}
+
+/// A word that also stands without a dot after it is taken for an alias, and not for a schema.
+pub(super) fn qualified_names(sql: &str) -> Vec<Qualified<'_>> {
+    let names = NAME.captures_iter(sql).map(|it| it.extract().1).collect_vec();
+    let aliases: HashSet<_> = names.iter().filter(|it| it[1] != ".").map(|it| it[0]).collect();
+    let is_schema = |name: &str| {
+        !aliases.contains(name) && !BUILT_IN.contains(&name) && !name.starts_with(char::is_numeric)
+    };
+    let pairs = names.iter().chain(&[["", ""]]).tuple_windows();
+    let pairs = pairs.filter(|&(&[first, mark], _)| mark == "." && is_schema(first));
+    pairs
+        .map(|(&[schema, _], &[name, after])| Qualified { schema, name, is_call: after == "(" })
+        .collect()
+}
+
+/// The server's own tables are left out, and so are the names that the SQL gives to its subqueries.
 pub(super) fn plain_tables(sql: &str) -> Vec<&str> {
     let tokens = TOKEN.find_iter(sql).map(|it| it.as_str()).collect_vec();
     let (mut found, mut outer) = (Vec::new(), Vec::new());
@@ -83,7 +111,9 @@ pub(super) fn plain_tables(sql: &str) -> Vec<&str> {
         _ => None,
     });
     let subqueries = subqueries.collect_vec();
-    found.retain(|name| !subqueries.contains(&name));
+    found.retain(|name| {
+        !(subqueries.contains(&name) || BUILT_IN.contains(name) || name.starts_with("pg_"))
+    });
     found
 }
 
