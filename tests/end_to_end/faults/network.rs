@@ -94,7 +94,8 @@ fn check_faults(engine: Engine, port: u16, config: &dyn Fn(Value) -> Value) {
     }
     assert!(failures > 10, "only {failures} faults had any effect");
 
-    let tap = failing_after(port, total * 5 / 6, || Then::Cut);
+    // MySQL's tables are listed again while other tests run DDL, so a later run can be far shorter.
+    let tap = failing_after(port, total / 2, || Then::Cut);
     let run = Codec::Json.converse(engine, &[Request::Discover(config(tap.settings("1m")))]);
     assert_contains(&run.succeeded().stderr, &["connection to the server was lost"]);
     let bindings = &run.json_lines()[0]["discovered"]["bindings"];
@@ -108,7 +109,7 @@ fn check_faults(engine: Engine, port: u16, config: &dyn Fn(Value) -> Value) {
     assert!(std::fs::read(&file).unwrap() == whole.stdout);
 
     let tap = Tap::new(port, move |_, piece, traffic| {
-        if traffic.lock().unwrap().replies.len() + piece.len() < total * 5 / 6 {
+        if traffic.lock().unwrap().replies.len() + piece.len() < total / 2 {
             return Then::GoOn;
         }
         piece.clear();
