@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 use std::io;
+use std::path::Path;
 
-use discovery_core::backend::ValueSink;
+use discovery_core::backend::{Cell, ScratchFile, Slices};
 use discovery_core::{ColumnType, Table, TableName, Tenancy};
 use serde_json::Value;
 
@@ -29,10 +30,18 @@ pub trait Packer: Send + Sync {
         value: &Cell<'_>,
         document: &mut Vec<u8>,
     ) -> anyhow::Result<bool>;
-}
 
-/// Hands one value to a sink.
-pub type Cell<'c> = dyn Fn(&mut dyn ValueSink) -> anyhow::Result<()> + 'c;
+    /// Appends the same bytes, for a row that is too large for memory.
+    fn pack_slices(
+        &self,
+        property: usize,
+        value: &Slices<'_>,
+        document: &mut ScratchFile,
+    ) -> anyhow::Result<bool>;
+
+    /// Where such a row waits.
+    fn scratch_folder(&self) -> &Path;
+}
 
 impl<'a> Layout<'a> {
     /// Each readable column under its own name, and nothing else.

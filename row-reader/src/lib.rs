@@ -43,7 +43,7 @@ mod withholding;
 pub use bookmark::Bookmark;
 pub use cursor::{Cursor, CursorChoice};
 pub use failures::TableFailures;
-pub use layout::{Cell, Content, Layout, Metadata, Packer, Property};
+pub use layout::{Content, Layout, Metadata, Packer, Property};
 pub use page_sink::{InexactKey, Step, Stretch};
 pub use ranges::KeyRange;
 pub use readable::ReadableTables;

@@ -1,8 +1,12 @@
 //! Turns the rows of one page into documents, and says when it is time to save a position.
 
 use std::mem;
+use std::path::Path;
+use std::sync::Arc;
 
-use discovery_core::backend::{PAGE_BYTES, Position, Row, RowSink};
+use discovery_core::backend::{
+    LARGE_ROW_BYTES, LargeRow, PAGE_BYTES, Position, Row, RowSink, ScratchFile,
+};
 
 use crate::plan::{Plan, QueryPurpose};
 use crate::template::{Alteration, Template};
@@ -14,6 +18,8 @@ const OVERFLOW_BYTES: u64 = PAGE_BYTES * 5 / 4;
 #[derive(Clone, Copy)]
 pub enum Step<'s> {
     Row(&'s [u8], &'s [Alteration]),
+    /// A packed document that is too large for memory.
+    LargeRow(&'s Arc<ScratchFile>),
     /// A page's worth of rows has gone by. The bookmark is `None` if no read could go on from here.
     Progress(Option<&'s Bookmark>),
     /// A page has turned out far larger than was meant. A scan that keeps ranges turns this into one.
@@ -99,6 +105,29 @@ impl<'s, 't, F: FnMut(Step<'_>) -> anyhow::Result<()>> PageSink<'s, 't, F> {
         }
     }
 
+    fn take_large(&mut self, document: ScratchFile, position: &Position<'_>) -> anyhow::Result<()> {
+        self.count(document.size());
+        let document = Arc::new(document);
+        (self.take)(Step::LargeRow(&document))?;
+        self.after_row(position)
+    }
+
+    fn count(&mut self, bytes: u64) {
+        self.result.rows += 1;
+        self.result.bytes += bytes;
+        self.result.rest.rows += 1;
+        self.result.rest.bytes += bytes;
+    }
+
+    fn after_row(&mut self, position: &Position<'_>) -> anyhow::Result<()> {
+        let QueryPurpose::Rows(interval) = self.purpose else { return Ok(()) };
+        if self.result.rest.bytes >= OVERFLOW_BYTES && self.may_overflow && interval.has_positions {
+            self.result.rest.last = Some(position()?);
+            (self.take)(Step::Overflow(&mem::take(&mut self.result.rest)))?;
+        }
+        self.report_if_due(interval, position)
+    }
+
     /// A page is sized by the rows before it, so it can turn out far larger than was meant.
     fn report_if_due(
         &mut self,
@@ -128,21 +157,31 @@ impl<F: FnMut(Step<'_>) -> anyhow::Result<()> + Send> RowSink for PageSink<'_, '
         if matches!(self.purpose, QueryPurpose::Sample) {
             self.result.sampled.push(sample::checksum(row, self.columns)?);
         }
-        let QueryPurpose::Rows(interval) = self.purpose else { return Ok(()) };
+        let QueryPurpose::Rows(_) = self.purpose else { return Ok(()) };
         self.document.clear();
         self.alterations.clear();
         let number = self.start.rows + self.result.rows;
         self.template.fill(row, number, &mut self.document, &mut self.alterations)?;
-        self.result.rows += 1;
-        self.result.bytes += self.document.len() as u64;
-        self.result.rest.rows += 1;
-        self.result.rest.bytes += self.document.len() as u64;
-        (self.take)(Step::Row(&self.document, &self.alterations))?;
-        if self.result.rest.bytes >= OVERFLOW_BYTES && self.may_overflow && interval.has_positions {
-            self.result.rest.last = Some(position()?);
-            (self.take)(Step::Overflow(&mem::take(&mut self.result.rest)))?;
+        let bytes = self.document.len() as u64;
+        // It is in memory already, but the sink would make several more copies.
+        if bytes > LARGE_ROW_BYTES
+            && let Some(folder) = self.template.scratch_folder()
+        {
+            let mut document = ScratchFile::new(folder)?;
+            document.append(&mem::take(&mut self.document))?;
+            return self.take_large(document, position);
         }
-        self.report_if_due(interval, position)
+        self.count(bytes);
+        (self.take)(Step::Row(&self.document, &self.alterations))?;
+        self.after_row(position)
+    }
+
+    fn scratch_folder(&self) -> Option<&Path> {
+        self.template.scratch_folder().filter(|_| matches!(self.purpose, QueryPurpose::Rows(_)))
+    }
+
+    fn accept_large(&mut self, row: &dyn LargeRow, position: &Position<'_>) -> anyhow::Result<()> {
+        self.take_large(self.template.fill_large(row)?, position)
     }
 
     fn add_fingerprint(&mut self, sum: i128, unsent: u64) {

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use discovery_core::backend::Snapshot;
+use discovery_core::backend::{ScratchFile, Snapshot};
 use discovery_core::{Depth, FailureKind, Table, TableName};
 
 use crate::{Alteration, Bookmark, Cursor, KeyRange, Layout};
@@ -95,6 +95,15 @@ pub trait Sink: Send {
         document: &[u8],
         alterations: &[Alteration],
     ) -> anyhow::Result<()>;
+
+    /// A sink with a [`Packer`](crate::Packer) gets this in place of a row that is too large for memory.
+    fn large_row(
+        &mut self,
+        _source: &Self::Selection,
+        _document: &ScratchFile,
+    ) -> anyhow::Result<()> {
+        anyhow::bail!("this output takes no packed rows")
+    }
 
     /// A page's worth of rows has gone by. Without a bookmark, no read could go on from here.
     fn checkpoint(

@@ -1,10 +1,11 @@
 //! A table's document, as fixed text with a gap for each value.
 
 use std::mem::take;
+use std::path::Path;
 
 use anyhow::{Context, ensure};
-use discovery_core::backend::{Row, Value, ValueSink};
-use discovery_core::{Column, Table};
+use discovery_core::backend::{LargeRow, Row, ScratchFile, TakeSlice, Value, ValueSink};
+use discovery_core::{Column, SqlType, Table};
 
 use crate::hashing::Hasher;
 use crate::json::{Fidelity, JsonWriter, Style};
@@ -30,6 +31,25 @@ struct Gap<'t> {
     is_key: bool,
     style: Style,
     hasher: Option<Box<Hasher>>,
+    /// Whether its hash is the same if its value comes in slices. That of JSON leaves out white space.
+    hashes_slices: bool,
+}
+
+impl Gap<'_> {
+    fn allow_inexact(&self) -> anyhow::Result<()> {
+        ensure!(!self.is_key, InexactKey { column: self.column.name.clone() });
+        ensure!(
+            self.style.fidelity != Fidelity::Lossless,
+            "a value in the column {:?} has characters with no form in Unicode, so it cannot be written \
+             exactly; correct the value, or exclude the column, or read without --plain",
+            self.column.name
+        );
+        Ok(())
+    }
+
+    fn context(&self) -> String {
+        format!("column {:?}", self.column.name)
+    }
 }
 
 /// A value that a document cannot hold as the server does, such as a date of `infinity`.
@@ -50,7 +70,20 @@ impl<'t> Template<'t> {
             let column = &table.details.columns[index];
             let selected = selected.partition_point(|&other| other < index);
             let (is_key, style) = (key.contains(&index), style(&column.ty));
-            let gap = Gap { lead, property, selected, index, column, is_key, style, hasher: None };
+            let stored = &table.as_stored().details.columns[index].ty.sql;
+            let hashes_slices =
+                stored.is_text() || matches!(stored, SqlType::Binary { .. } | SqlType::Array(_));
+            let gap = Gap {
+                lead,
+                property,
+                selected,
+                index,
+                column,
+                is_key,
+                style,
+                hasher: None,
+                hashes_slices,
+            };
             match table.rules.hashing.as_ref().filter(|it| it.columns.contains(&index)) {
                 None => gap,
                 // Every outlet hashes the value as `read --plain` spells it.
@@ -113,25 +146,14 @@ impl<'t> Template<'t> {
         document: &mut Vec<u8>,
         alterations: &mut Vec<Alteration>,
     ) -> anyhow::Result<()> {
-        for gap @ Gap { lead, index, column, is_key, style, .. } in &self.gaps {
-            document.extend_from_slice(lead);
+        for gap in &self.gaps {
+            document.extend_from_slice(&gap.lead);
             let start = document.len();
-            if self
-                .fill_gap(gap, row, document)
-                .with_context(|| format!("column {:?}", column.name))?
-            {
-                continue;
+            if !self.fill_gap(gap, row, document).with_context(|| gap.context())? {
+                gap.allow_inexact()?;
+                let is_null = document[start..] == *b"null";
+                alterations.push(Alteration { column: gap.index, is_null });
             }
-            if *is_key {
-                return Err(InexactKey { column: column.name.clone() }.into());
-            }
-            ensure!(
-                style.fidelity != Fidelity::Lossless,
-                "a value in the column {:?} has characters with no form in Unicode, so it cannot be written \
-                 exactly; correct the value, or exclude the column, or read without --plain",
-                column.name
-            );
-            alterations.push(Alteration { column: *index, is_null: document[start..] == *b"null" });
         }
         document.extend_from_slice(&self.ending);
         if let Some(metadata) = &self.metadata {
@@ -165,6 +187,49 @@ impl<'t> Template<'t> {
                 None => push_text(digits, &mut JsonWriter::new(document, false, gap.style))?,
             }
         }
+        Ok(is_exact)
+    }
+
+    /// Only a packed document can wait on the disk.
+    pub fn scratch_folder(&self) -> Option<&'t Path> {
+        self.packer.map(Packer::scratch_folder)
+    }
+
+    /// Gives the same document as [`Self::fill`], in a file.
+    pub fn fill_large(&self, row: &dyn LargeRow) -> anyhow::Result<ScratchFile> {
+        let packer = self.packer.context("a large row needs a packer")?;
+        let mut document = ScratchFile::new(packer.scratch_folder())?;
+        for gap in &self.gaps {
+            document.append(&gap.lead)?;
+            let is_exact = self.fill_large_gap(gap, row, packer, &mut document);
+            if !is_exact.with_context(|| gap.context())? {
+                gap.allow_inexact()?;
+            }
+        }
+        document.append(&self.ending)?;
+        Ok(document)
+    }
+
+    fn fill_large_gap(
+        &self,
+        gap: &Gap<'_>,
+        row: &dyn LargeRow,
+        packer: &dyn Packer,
+        document: &mut ScratchFile,
+    ) -> anyhow::Result<bool> {
+        let slices = |take: &mut TakeSlice<'_>| row.slice(gap.selected, take);
+        let Some(hasher) = &gap.hasher else {
+            return packer.pack_slices(gap.property, &slices, document);
+        };
+        let mut hash = Vec::new();
+        let is_exact = if gap.hashes_slices && !gap.is_key {
+            let (digits, is_exact) = hasher.hash_slices(&slices)?;
+            pack_text(packer, gap.property, digits.as_ref().map(hex::Buffer::as_str), &mut hash);
+            is_exact
+        } else {
+            self.fill_gap(gap, &|column, sink| row.write(column, sink), &mut hash)?
+        };
+        document.append(&hash)?;
         Ok(is_exact)
     }
 }

@@ -1,6 +1,7 @@
 """Reads a mirror with other people's readers, and prints JSON.
 
 rows MIRROR          each table's rows as text, without the columns whose names start with k
+distinct MIRROR      how many distinct rows each reader finds in each table, without the column k
 values MIRROR PLAIN  each table's column v in each reader: its type, and how it differs from `read --plain`
 """
 
@@ -22,6 +23,18 @@ database = duckdb.connect(config={"threads": 1})
 def rows(files):
     sql = "SELECT concat_ws('|', *COLUMNS('^[^k]')) FROM read_parquet(?, hive_partitioning = false)"
     return sorted(row for (row,) in database.execute(sql, [files]).fetchall())
+
+
+def distinct(files):
+    import polars
+    import pyarrow.parquet
+
+    tables = [
+        database.sql("SELECT * FROM read_parquet(?)", params=[files]).to_arrow_table(),
+        pyarrow.parquet.read_table(files),
+        polars.read_parquet(files).to_arrow(),
+    ]
+    return [len({repr(row) for row in table.drop_columns("k").to_pylist()}) for table in tables]
 
 
 def instant(text):
@@ -92,6 +105,8 @@ def main(mode, mirror, plain=None):
     if mode == "rows":
         return {name: rows(files) for name, files in tables.items() if files}
     database.execute("SET TimeZone = 'UTC'")
+    if mode == "distinct":
+        return {name: distinct(files) for name, files in tables.items()}
     return {name: values(files, Path(plain, f"{name}.jsonl")) for name, files in tables.items()}
 
 

@@ -25,6 +25,7 @@ mod race;
 mod route;
 mod server;
 mod settings;
+pub mod slices;
 mod socket;
 pub mod stray_bytes;
 mod tls;

@@ -1,28 +1,20 @@
 //! Finds a server that suits, and logs in. Doc comments on settings are the titles and help texts of forms.
 
-use std::sync::Arc;
-
-use connector_common::{
-    Address, Route, Secret, SecretKind, Server, SslMode, Stream, Watchdog, advice,
-};
+use connector_common::{Address, Route, Secret, SecretKind, Server, SslMode, Watchdog, advice};
 use discovery_core::FailureKind;
 use discovery_core::backend::panics;
 use futures::FutureExt;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tokio::io::BufReader;
 use tokio_postgres::{Client, config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 use tracing::debug;
 
-use crate::brake::Brake;
 use crate::charset::Charset;
 use crate::errors;
 use crate::link::{Link, tls_for};
 use crate::plain_text::Withholding;
-
-/// The driver would ask the system for only 8 KiB at a time.
-const READ_BYTES: usize = 256 << 10;
+use crate::wire::{Sliced, SlicedTls};
 
 /// Each announces itself with a parameter of its own.
 const LOOK_ALIKES: [(&str, &str); 2] =
@@ -116,8 +108,8 @@ impl Target {
         let (route, watchdog, tls) = (server.route().await?, server.watchdog(), self.tls(server)?);
         let secret = server.fresh_secret().await?;
         let attempt = self.log_in(server, secret.as_ref(), &route, &tls, watchdog.clone());
-        let (client, charset, brake) = server.log_in(secret.as_ref(), attempt).await?;
-        Ok(Link { client, charset, server: server.clone(), watchdog, brake, route, tls })
+        let (client, charset) = server.log_in(secret.as_ref(), attempt).await?;
+        Ok(Link { client, charset, server: server.clone(), watchdog, route, tls })
     }
 
     async fn log_in(
@@ -127,19 +119,18 @@ impl Target {
         route: &Route,
         tls: &MakeRustlsConnect,
         watchdog: Watchdog,
-    ) -> anyhow::Result<(Client, Charset, Arc<Brake>)> {
+    ) -> anyhow::Result<(Client, Charset)> {
         let mut config = self.config(server);
-        let brake = Arc::<Brake>::default();
-        let stream = brake.fit(route.connect(&server.address).await?);
-        let mut stream: Box<dyn Stream> = Box::new(BufReader::with_capacity(READ_BYTES, stream));
+        let mut stream = route.connect(&server.address).await?;
         if let Some(secret) = secret {
             config.password(secret.expose());
             if secret.kind != SecretKind::Password {
                 stream = Box::new(Withholding::new(stream, secret)?);
             }
         }
+        let stream = Sliced::new(stream, config.get_ssl_mode() != config::SslMode::Disable);
         // Boxing lets the compiler prove that the future is `Send`.
-        let connecting = config.connect_raw(stream, tls_for(server, tls)?).boxed();
+        let connecting = config.connect_raw(stream, SlicedTls(tls_for(server, tls)?)).boxed();
         let (client, connection) =
             connecting.await.map_err(|it| errors::of_login(&it, server, self.is_sibling))?;
         if let Some((_, product)) =
@@ -155,7 +146,7 @@ impl Target {
                 debug!("the connection ended: {error:#}");
             }
         });
-        Ok((client, charset, brake))
+        Ok((client, charset))
     }
 
     fn config(&self, server: &Server) -> config::Config {

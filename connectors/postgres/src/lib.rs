@@ -12,7 +12,6 @@
 //!
 //! This crate is internal: only the binary's commands, settings and formats are stable.
 
-mod brake;
 mod catalog;
 mod charset;
 mod client;
@@ -38,5 +37,6 @@ mod transaction;
 mod trial;
 mod type_cache;
 mod type_map;
+mod wire;
 
 pub use engine::POSTGRES;

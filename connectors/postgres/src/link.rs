@@ -1,7 +1,6 @@
 //! One connection, and the way to interrupt it.
 
 use std::pin::pin;
-use std::sync::Arc;
 
 use connector_common::{Route, Server, Stream, Watchdog};
 use futures::{FutureExt, TryStreamExt};
@@ -11,7 +10,6 @@ use tokio_postgres::tls::MakeTlsConnect;
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use crate::brake::Brake;
 use crate::charset::Charset;
 use crate::row::Row;
 
@@ -36,7 +34,6 @@ pub(crate) struct Link {
     pub charset: Charset,
     pub server: Server,
     pub watchdog: Watchdog,
-    pub brake: Arc<Brake>,
     pub route: Route,
     pub tls: MakeRustlsConnect,
 }

@@ -21,6 +21,7 @@ mod page_size;
 pub mod panics;
 mod reader;
 pub mod reread;
+mod scratch_file;
 mod snapshot;
 mod source;
 mod sql_dialect;
@@ -36,13 +37,16 @@ pub use definition::{ColumnDefinition, Definition, Extent, IndexOrder, LateBindi
 pub use engine::Engine;
 pub use jobs::Jobs;
 pub use page::{Condition, Fingerprints, Page, Threshold, after_key};
-pub use page_size::{FIRST_PAGE_ROWS, PAGE_BYTES, PAGE_ROWS, PageSize, WAITING_PAGE_BYTES};
-pub use reader::{
-    Clock, Filtered, PageRequest, PageTransaction, Partition, Position, Reader, Row, RowSink,
-    SettledTime, TABLES_READ_TOGETHER,
+pub use page_size::{
+    FIRST_PAGE_ROWS, LARGE_ROW_BYTES, PAGE_BYTES, PAGE_ROWS, PageSize, WAITING_PAGE_BYTES,
 };
+pub use reader::{
+    Clock, Filtered, LargeRow, PageRequest, PageTransaction, Partition, Position, Reader, Row,
+    RowSink, SettledTime, TABLES_READ_TOGETHER,
+};
+pub use scratch_file::{Excerpt, ScratchFile};
 pub use snapshot::Snapshot;
 pub use source::{CursorSettings, Endpoint, Source};
 pub use sql_dialect::SqlDialect;
-pub use value::{Limit, Moment, RangePart, Unfit, Value, ValueSink};
+pub use value::{Cell, Limit, Moment, RangePart, Slices, TakeSlice, Unfit, Value, ValueSink};
 pub use zone::parse_zone;

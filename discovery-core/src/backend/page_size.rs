@@ -10,6 +10,8 @@ const STRIDE_ROWS: u64 = 10_000;
 pub const PAGE_BYTES: u64 = 32 << 20;
 /// Or to this, where several connections read ahead.
 pub const WAITING_PAGE_BYTES: u64 = 16 << 20;
+/// A row that is larger waits on the disk, if its sink has room there.
+pub const LARGE_ROW_BYTES: u64 = 4 << 20;
 /// Small, because the size of the rows is not yet known.
 pub const FIRST_PAGE_ROWS: u64 = 1_000;
 

@@ -1,5 +1,6 @@
 //! Runs the queries for rows: one page of a table, or one page each of several small ones.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -8,7 +9,7 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Connection, Definition, LateBinding, Page, SystemCatalog, ValueSink};
+use super::{Connection, Definition, LateBinding, Page, SystemCatalog, TakeSlice, ValueSink};
 use crate::model::TableName;
 
 /// All are locked against changes of their definitions while any is read, so they are few.
@@ -176,8 +177,26 @@ pub type Row<'r> = dyn Fn(usize, &mut dyn ValueSink) -> anyhow::Result<()> + 'r;
 /// Gives a row's key in a form that [`Page::after`] takes. Few rows are asked for it.
 pub type Position<'r> = dyn Fn() -> anyhow::Result<Vec<String>> + 'r;
 
+/// A row that waits in a [`ScratchFile`](super::ScratchFile). Its columns are given as for a [`Row`].
+pub trait LargeRow {
+    /// This holds the value in memory.
+    fn write(&self, column: usize, sink: &mut dyn ValueSink) -> anyhow::Result<()>;
+
+    /// Gives the value's [`Slices`](super::Slices).
+    fn slice(&self, column: usize, take: &mut TakeSlice<'_>) -> anyhow::Result<()>;
+}
+
 pub trait RowSink: Send {
     fn accept(&mut self, row: &Row<'_>, position: &Position<'_>) -> anyhow::Result<()>;
+
+    /// Where a row of more than [`LARGE_ROW_BYTES`](super::LARGE_ROW_BYTES) may wait, if it has such a place.
+    fn scratch_folder(&self) -> Option<&Path> {
+        None
+    }
+
+    fn accept_large(&mut self, row: &dyn LargeRow, position: &Position<'_>) -> anyhow::Result<()> {
+        self.accept(&|column, sink| row.write(column, sink), position)
+    }
 
     /// Takes the fingerprint of the next row, or the sum for so many `unsent` ones.
     fn add_fingerprint(&mut self, sum: i128, unsent: u64);

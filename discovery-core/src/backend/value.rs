@@ -63,6 +63,15 @@ pub enum RangePart<'v> {
     Infinity(Limit),
 }
 
+/// Hands one value to a sink.
+pub type Cell<'c> = dyn Fn(&mut dyn ValueSink) -> anyhow::Result<()> + 'c;
+
+/// Hands on one value in one or more slices, for a [lossless](ValueSink::is_lossless) sink. A slice is a
+/// stretch of its text or its bytes, or a list of some of its elements. JSON may come as text.
+pub type Slices<'s> = dyn Fn(&mut TakeSlice<'_>) -> anyhow::Result<()> + 's;
+
+pub type TakeSlice<'t> = dyn FnMut(&Cell<'_>) -> anyhow::Result<()> + 't;
+
 /// Takes one column's value.
 pub trait ValueSink {
     fn push(&mut self, value: Value<'_>) -> Result<(), Unfit>;

@@ -163,6 +163,7 @@ impl<'d> Delivery<'d> {
                 alterations.iter().filter(is_new).for_each(|it| warn_of(source.table(), *it));
                 sink.row(entry, source, document, alterations)
             }
+            Step::LargeRow(document) => sink.large_row(source, document),
             Step::Progress(at) => sink.checkpoint(entry, &part.name, at.filter(|_| !is_doomed)),
             Step::Overflow(_) => Ok(()),
             Step::Range(range) => sink.end_range(source, range),

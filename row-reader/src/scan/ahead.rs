@@ -7,7 +7,7 @@
 use std::mem::replace;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use anyhow::ensure;
+use anyhow::{bail, ensure};
 use discovery_core::backend::{
     Extent, FIRST_PAGE_ROWS, PAGE_BYTES, PAGE_ROWS, PageRequest, PageTransaction, Reader, Snapshot,
     TABLES_READ_TOGETHER, WAITING_PAGE_BYTES,
@@ -198,11 +198,15 @@ impl Round<'_> {
     }
 
     fn keep(&self, step: Step<'_>, backlog: &mut Backlog) -> anyhow::Result<()> {
-        ensure!(!matches!(step, Step::Overflow(_)), TOO_LARGE);
-        if let Step::Row(document, _) = step {
+        let bytes = match step {
+            Step::Row(document, _) => Some(document.len() as u64),
+            Step::LargeRow(document) => Some(document.size()),
+            Step::Overflow(_) => bail!(TOO_LARGE),
+            _ => None,
+        };
+        if let Some(bytes) = bytes {
             let most = PAGE_BYTES.max((ROOM_BYTES + WAITING_PAGE_BYTES * 5 / 4) * self.jobs);
-            let total = self.bytes.fetch_add(document.len() as u64, Ordering::Relaxed);
-            ensure!(total + document.len() as u64 <= most, TOO_LARGE);
+            ensure!(self.bytes.fetch_add(bytes, Ordering::Relaxed) + bytes <= most, TOO_LARGE);
         }
         backlog.keep(step);
         Ok(())

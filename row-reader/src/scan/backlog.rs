@@ -1,5 +1,9 @@
 //! The steps of a scan that were read ahead, and have yet to be handed on.
 
+use std::sync::Arc;
+
+use discovery_core::backend::ScratchFile;
+
 use crate::{Alteration, Bookmark, KeyRange, Step, Stretch};
 
 #[derive(Default)]
@@ -7,11 +11,14 @@ pub(super) struct Backlog {
     steps: Vec<Kept>,
     /// Those of the rows, one after another.
     documents: Vec<u8>,
+    /// Large rows count as if they were in memory, since each keeps a file open.
+    bytes_on_disk: u64,
 }
 
 enum Kept {
     /// With the length of its document.
     Row(usize, Box<[Alteration]>),
+    LargeRow(Arc<ScratchFile>),
     Progress(Option<Box<Bookmark>>),
     Overflow(Box<Stretch>),
     Range(Box<KeyRange>),
@@ -21,7 +28,7 @@ enum Kept {
 
 impl Backlog {
     pub fn with_capacity(bytes: u64) -> Self {
-        Self { steps: Vec::new(), documents: Vec::with_capacity(bytes.try_into().unwrap_or(0)) }
+        Self { documents: Vec::with_capacity(bytes.try_into().unwrap_or(0)), ..Self::default() }
     }
 
     pub fn keep(&mut self, step: Step<'_>) {
@@ -29,6 +36,10 @@ impl Backlog {
             Step::Row(document, alterations) => {
                 self.documents.extend_from_slice(document);
                 Kept::Row(document.len(), alterations.into())
+            }
+            Step::LargeRow(document) => {
+                self.bytes_on_disk += document.size();
+                Kept::LargeRow(document.clone())
             }
             Step::Progress(bookmark) => Kept::Progress(bookmark.cloned().map(Box::new)),
             Step::Overflow(stretch) => Kept::Overflow(stretch.clone().into()),
@@ -38,11 +49,12 @@ impl Backlog {
     }
 
     pub fn bytes(&self) -> u64 {
-        (self.documents.len() + self.steps.len() * size_of::<Kept>()) as u64
+        (self.documents.len() + self.steps.len() * size_of::<Kept>()) as u64 + self.bytes_on_disk
     }
 
     pub fn append(&mut self, mut later: Self) {
         self.steps.append(&mut later.steps);
+        self.bytes_on_disk += later.bytes_on_disk;
         // The later one is often far longer, and so is not the one to copy.
         later.documents.splice(..0, self.documents.drain(..));
         self.documents = later.documents;
@@ -61,6 +73,7 @@ impl Backlog {
             Kept::Row(length, alterations) => {
                 take(Step::Row(documents.split_off(..length).unwrap_or_default(), &alterations))
             }
+            Kept::LargeRow(document) => take(Step::LargeRow(&document)),
             Kept::Progress(bookmark) => take(Step::Progress(bookmark.as_deref())),
             Kept::Overflow(stretch) => take(Step::Overflow(&stretch)),
             Kept::Range(range) => take(Step::Range(&range)),

@@ -1,6 +1,7 @@
 //! `mirror`. DuckDB reads each copy, and a plain `SELECT` says what it should find.
 
 mod changes;
+mod large;
 mod mishaps;
 mod seeded;
 mod selection;
@@ -33,7 +34,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
     ];
     let all = [
         on_two_versions(seeded::trials()),
-        on_three_versions(values::trials()),
+        on_three_versions(itertools::concat([values::trials(), large::trials()])),
         on_one_version(itertools::concat(others)),
     ];
     tools::needing(&["parquet-python"], itertools::concat(all))

@@ -41,37 +41,49 @@ const TYPES: &str = "\
     mysql | datetime | '1000-01-01' | TIMESTAMP
     mysql | timestamp | '2024-01-01' | TIMESTAMP WITH TIME ZONE";
 
-fn every_value_is_exact_in_three_readers(db: &Database) {
-    // Each value has a table of its own, since one that does not fit would turn the others into text.
-    let samples = samples::prepare(db, Spelling::Plain);
-    let values =
-        samples.iter().flat_map(|(ty, values)| values.iter().map(move |(sql, _)| (*ty, *sql)));
-    let values = values
-        .filter(|(ty, sql)| *sql != "NULL" || ty.ends_with("[]"))
-        .map(|(ty, sql)| (ty, sql, None));
+/// A type, a value of it in SQL, and perhaps the type that DuckDB is to see.
+type Sample = (&'static str, &'static str, Option<&'static str>);
+
+pub(super) fn typed_values(db: &Database) -> impl Iterator<Item = Sample> {
     let typed = TYPES.lines().filter_map(|line| line.trim().split(" | ").collect_array::<4>());
     let typed = typed.filter(|[engine, ..]| ["both", db.server.engine.name()].contains(engine));
-    let values = values.chain(typed.map(|[_, ty, sql, seen]| (ty, sql, Some(seen)))).collect_vec();
+    typed.map(|[_, ty, sql, seen]| (ty, sql, Some(seen)))
+}
+
+/// Each value has a table of its own, since one that does not fit would turn the others into text.
+pub(super) fn create_tables(db: &Database, values: &[Sample]) {
     for (number, (ty, sql, _)) in values.iter().enumerate() {
         db.run(&format!(
             "CREATE TABLE t{number:03} (v {ty} NULL); INSERT INTO t{number:03} VALUES ({sql})"
         ));
     }
     db.let_tables_age();
-    let mirror = Mirror::new(db, 10);
-    let plain = mirror.scratch.path().join("plain");
-    db.configured(
-        mirror.settings.clone(),
-        &["read", "--plain", "--output-dir", plain.to_str().unwrap()],
-    )
-    .succeeded();
+}
+
+/// Updates the mirror of those tables, and compares it with what `read --plain` gives.
+pub(super) fn assert_exact(mirror: &Mirror<'_>, values: &[Sample]) {
+    let plain = tempfile::tempdir().unwrap();
+    let read = ["read", "--plain", "--output-dir", plain.path().to_str().unwrap()];
+    mirror.db.configured(mirror.settings.clone(), &read).succeeded();
     mirror.update();
     assert_eq!(mirror.update(), 0);
 
-    let found: BTreeMap<String, Vec<String>> = consume("values", &[&mirror.path(), &plain]);
+    let found: BTreeMap<String, Vec<String>> = consume("values", &[&mirror.path(), plain.path()]);
     for ((ty, sql, expected), found) in values.iter().zip_eq(found.values()) {
         assert_eq!(*found, [expected.unwrap_or(&found[0])], "{ty}: {sql}");
     }
+}
+
+fn every_value_is_exact_in_three_readers(db: &Database) {
+    let samples = samples::prepare(db, Spelling::Plain);
+    let values =
+        samples.iter().flat_map(|(ty, values)| values.iter().map(move |(sql, _)| (*ty, *sql)));
+    let values = values
+        .filter(|(ty, sql)| *sql != "NULL" || ty.ends_with("[]"))
+        .map(|(ty, sql)| (ty, sql, None));
+    let values = values.chain(typed_values(db)).collect_vec();
+    create_tables(db, &values);
+    assert_exact(&Mirror::new(db, 10), &values);
 }
 
 fn one_value_makes_its_column_text_in_all_files(db: &Database) {

@@ -1,5 +1,6 @@
 //! The query for one page. After the columns, it selects each part of the key once more, in a
-//! form that the server reads back exactly, then the doubts about the values, and last any fingerprint.
+//! form that the server reads back exactly, then the doubts about the values, and any fingerprint.
+//! A [slice](super::slicing) ends with its number, and with whether another follows.
 
 use anyhow::bail;
 use discovery_core::backend::{Condition, Fingerprints, Page, after_key};
@@ -8,6 +9,7 @@ use itertools::Itertools;
 
 use super::expressions::Expressions;
 use super::relation::Relation;
+use super::slicing::{NUMBER, Slicing, Survey};
 use super::text_order::TextOrder;
 use crate::targeting::{identifier, qualified};
 
@@ -56,8 +58,17 @@ fn fingerprint(page: &Page<'_>, is_local: bool) -> String {
 }
 
 pub(super) struct Query {
-    /// All that follows `SELECT`.
-    body: String,
+    /// The page's columns, and then the parts of its key.
+    values: Vec<String>,
+    /// The doubts, and then any fingerprint.
+    verdicts: Vec<String>,
+    source: String,
+    conditions: Vec<String>,
+    order: Vec<String>,
+    skip: u64,
+    limit: Option<u64>,
+    is_sum: bool,
+    is_view: bool,
     /// The columns that have a doubt, as indexes into the page's.
     pub doubted: Vec<usize>,
 }
@@ -74,14 +85,11 @@ impl Query {
         });
         let (doubted, doubts): (Vec<usize>, Vec<String>) = doubts.chain(losses).unzip();
 
-        let selected =
+        let values =
             page.columns.iter().map(|column| Expressions::of_column(column, is_local).value());
-        let selected = selected.chain(key.iter().map(Expressions::position)).chain(doubts);
-        let selected = match page.fingerprints {
-            Fingerprints::None => selected.pad_using(1, |_| "NULL".into()).join(", "),
-            Fingerprints::WithRows => selected.chain([fingerprint(page, is_local)]).join(", "),
-            Fingerprints::InPlaceOfRows => format!("{} AS f", fingerprint(page, is_local)),
-        };
+        let values = values.chain(key.iter().map(Expressions::position)).collect();
+        let fingerprint =
+            (page.fingerprints != Fingerprints::None).then(|| fingerprint(page, is_local));
         let hint = match &order {
             TextOrder::Index(name) => format!(" FORCE INDEX ({})", identifier(name)),
             _ => String::new(),
@@ -94,8 +102,6 @@ impl Query {
             let partitions = page.partitions.iter().map(|it| identifier(it));
             table = format!("{table} PARTITION ({})", partitions.format(", "));
         }
-        let mut clauses =
-            vec![format!("{selected} FROM {} AS t{outer}", page.source(table + inner, names))];
         let mut conditions = Vec::new();
         for (negation, bound) in [("", &page.after), ("NOT ", &page.until)] {
             if !bound.is_empty() {
@@ -109,24 +115,80 @@ impl Query {
         for wanted in &page.conditions {
             conditions.push(condition(wanted, is_local)?);
         }
-        if !conditions.is_empty() {
-            clauses.push(format!("WHERE {}", conditions.join(" AND ")));
-        }
-        if !key.is_empty() {
-            clauses.push(format!("ORDER BY {}", key.iter().map(Expressions::sorted).format(", ")));
-            clauses.extend(page.is_descending.then(|| "DESC".into()));
-        }
-        clauses.push(format!("LIMIT {}, {}", page.skip, page.limit.unwrap_or(u64::MAX >> 2)));
-        let mut body = clauses.join(" ");
-        if page.fingerprints == Fingerprints::InPlaceOfRows {
-            body = format!("COALESCE(SUM(f), 0), COUNT(*) FROM (SELECT {body}) AS t");
-        }
-        Ok(Self { body, doubted })
+        let direction = if page.is_descending { " DESC" } else { "" };
+        Ok(Self {
+            values,
+            verdicts: doubts.into_iter().chain(fingerprint).collect(),
+            source: format!("{} AS t{outer}", page.source(table + inner, names)),
+            conditions,
+            order: key.iter().map(|part| part.sorted() + direction).collect(),
+            skip: page.skip,
+            limit: page.limit,
+            is_sum: page.fingerprints == Fingerprints::InPlaceOfRows,
+            is_view: relation.is_view(),
+            doubted,
+        })
     }
 
-    /// Two statements: one for the rows, and one for their warnings.
-    pub fn text(&self, sort_buffer: Option<u64>) -> String {
-        let hint = sort_buffer.map(|bytes| format!("/*+ SET_VAR(sort_buffer_size = {bytes}) */ "));
-        format!("SELECT {}{}; SHOW WARNINGS", hint.unwrap_or_default(), self.body)
+    pub fn rows(&self, sort_buffer: Option<u64>) -> String {
+        let selected = match self.verdicts.last() {
+            Some(fingerprint) if self.is_sum => {
+                let each = self.clauses("", &self.order, 1);
+                format!(
+                    "COALESCE(SUM(f), 0), COUNT(*) FROM (SELECT {fingerprint} AS f {each}) AS t"
+                )
+            }
+            _ => {
+                let selected = self.values.iter().chain(&self.verdicts).map(String::as_str);
+                let selected = selected.pad_using(1, |_| "NULL").format(", ");
+                format!("{selected} {}", self.clauses("", &self.order, 1))
+            }
+        };
+        format!("SELECT {}{selected}", hint(sort_buffer))
     }
+
+    pub fn lengths(&self, survey: &Survey, sort_buffer: Option<u64>) -> String {
+        let order = if self.limit.is_some() { &self.order[..] } else { &[] };
+        let (lengths, clauses) = (survey.lengths(&self.values), self.clauses("", order, 1));
+        format!("SELECT {}{lengths} {clauses}", hint(sort_buffer))
+    }
+
+    pub fn slices(&self, slicing: &Slicing, sort_buffer: Option<u64>) -> String {
+        let mut join = format!(" STRAIGHT_JOIN {}", slicing.numbers());
+        let mut has_more = format!("{NUMBER} + 1 < {}", slicing.count);
+        // The server counts slices, so rows can be counted only if each has all of them.
+        if self.limit.is_none() && self.skip == 0 {
+            join = format!("{join} ON {NUMBER} = 0 OR {}", slicing.reaches(NUMBER, &self.values));
+            let next = format!("({NUMBER} + 1)");
+            has_more = format!("{has_more} AND {}", slicing.reaches(&next, &self.values));
+        }
+        let mut selected = self.values.clone();
+        slicing.cut(&mut selected);
+        selected.extend(self.verdicts.iter().map(|it| format!("IF({NUMBER} = 0, {it}, NULL)")));
+        selected.extend([NUMBER.into(), has_more]);
+        // A table is sorted before the join, but a view may be sorted after it.
+        let mut order = self.order.clone();
+        order.extend((self.is_view && !order.is_empty()).then(|| NUMBER.into()));
+        let clauses = self.clauses(&join, &order, slicing.count);
+        format!("SELECT {}{} {clauses}", hint(sort_buffer), selected.join(", "))
+    }
+
+    /// From `FROM` on. Each row comes so many `times`.
+    fn clauses(&self, join: &str, order: &[String], times: u64) -> String {
+        let mut clauses = vec![format!("FROM {}{join}", self.source)];
+        if !self.conditions.is_empty() {
+            clauses.push(format!("WHERE {}", self.conditions.join(" AND ")));
+        }
+        if !order.is_empty() {
+            clauses.push(format!("ORDER BY {}", order.join(", ")));
+        }
+        let limit = self.limit.map_or(u64::MAX >> 2, |rows| rows * times);
+        clauses.push(format!("LIMIT {}, {limit}", self.skip * times));
+        clauses.join(" ")
+    }
+}
+
+fn hint(sort_buffer: Option<u64>) -> String {
+    let hint = |bytes| format!("/*+ SET_VAR(sort_buffer_size = {bytes}) */ ");
+    sort_buffer.map(hint).unwrap_or_default()
 }

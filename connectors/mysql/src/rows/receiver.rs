@@ -1,19 +1,23 @@
 //! Takes the rows and the warnings of one page.
 
-use anyhow::{bail, ensure};
+use anyhow::{Context, bail, ensure};
 use discovery_core::backend::{Fingerprints, Page, PageRequest, RowSink, ValueSink};
 use mysql_async::Value;
 use tracing::warn;
 
 use super::decode;
+use super::large::{Assembly, Decoding, LargeValues};
 use super::query::Query;
 use super::relation::Relation;
+use super::slicing::{Slicing, Survey};
 use super::zones::Zones;
 use crate::row::Row;
 use crate::trial;
 
 /// `GROUP_CONCAT` has cut a value, or a function has given null in place of a large one.
 const LOSSES: [u32; 2] = [1260, 1301];
+const MIXED_SLICES: &str = "the server has mixed the slices of large rows, as it does if a view repeats \
+    a key or gives other values each time; exclude the column that has the large values";
 
 pub(super) struct Receiver<'r> {
     pub query: Query,
@@ -21,6 +25,9 @@ pub(super) struct Receiver<'r> {
     zones: &'r Zones,
     sink: &'r mut dyn RowSink,
     last: Option<Row>,
+    pub slicing: Option<Slicing>,
+    /// The row whose slices are arriving.
+    assembly: Option<Assembly>,
 }
 
 impl<'r> Receiver<'r> {
@@ -38,37 +45,76 @@ impl<'r> Receiver<'r> {
             );
         }
         let query = Query::new(page, relation)?;
-        Ok(Self { query, page, zones, sink, last: None })
+        Ok(Self { query, page, zones, sink, last: None, slicing: None, assembly: None })
     }
 
     pub fn has_rows(&self) -> bool {
-        self.last.is_some()
+        self.last.is_some() || self.assembly.is_some()
     }
 
-    pub fn accept(&mut self, mut row: Row) -> anyhow::Result<()> {
+    /// `None` if its rows are taken whole, however large they are.
+    pub fn survey(&self) -> Option<Survey> {
+        self.sink.scratch_folder().and_then(|_| Survey::of(self.page))
+    }
+
+    /// Two statements: one for the rows, and one for their warnings.
+    pub fn statements(&self, sort_buffer: Option<u64>) -> String {
+        let rows = match &self.slicing {
+            Some(slicing) => self.query.slices(slicing, sort_buffer),
+            None => self.query.rows(sort_buffer),
+        };
+        format!("{rows}; SHOW WARNINGS")
+    }
+
+    pub fn accept(&mut self, row: Row) -> anyhow::Result<()> {
+        if self.page.fingerprints == Fingerprints::InPlaceOfRows {
+            self.sink.add_fingerprint(row.text(0).parse()?, row.text(1).parse()?);
+            return Ok(());
+        }
+        let Some((slicing, folder)) = self.slicing.as_ref().zip(self.sink.scratch_folder()) else {
+            return self.accept_row(row, None);
+        };
+        let place = row.0.len().checked_sub(2).context("a slice has no number")?;
+        let (number, has_more) = (row.number(place)?, row.flag(place + 1));
+        ensure!(
+            u64::from(number) == self.assembly.as_ref().map_or(0, |it| it.slices),
+            MIXED_SLICES
+        );
+        match &mut self.assembly {
+            Some(assembly) => assembly.add(&row, folder)?,
+            None => self.assembly = Some(Assembly::new(row, slicing.columns())),
+        }
+        match self.assembly.take_if(|_| !has_more).map(Assembly::finish) {
+            Some((row, large)) => self.accept_row(row, large.as_ref()),
+            None => Ok(()),
+        }
+    }
+
+    /// Any `large` values take the place of the row's own.
+    fn accept_row(&mut self, mut row: Row, large: Option<&LargeValues>) -> anyhow::Result<()> {
         let Self { query, page, zones, .. } = self;
         let first_doubt = page.columns.len() + page.key.len();
-        match page.fingerprints {
-            Fingerprints::None => {}
+        if page.fingerprints == Fingerprints::WithRows {
             // It is null if the row is too large for the server, which then says so in a warning.
-            Fingerprints::WithRows => {
-                let text = row.text(first_doubt + query.doubted.len());
-                self.sink.add_fingerprint(text.parse().unwrap_or(0), 0);
-            }
-            Fingerprints::InPlaceOfRows => {
-                self.sink.add_fingerprint(row.text(0).parse()?, row.text(1).parse()?);
-                return Ok(());
-            }
+            let text = row.text(first_doubt + query.doubted.len());
+            self.sink.add_fingerprint(text.parse().unwrap_or(0), 0);
         }
-        let write = |index: usize, sink: &mut dyn ValueSink| {
+        let decode = |index: usize, bytes: Option<&[u8]>, sink: &mut dyn ValueSink| {
             let doubt = query.doubted.iter().position(|&doubted| doubted == index);
             if doubt.is_some_and(|doubt| row.flag(first_doubt + doubt)) {
                 sink.mark_inexact();
             }
-            let zone = zones.of_values.as_ref();
-            decode::value(&page.columns[index].ty, row.bytes(index), zone, sink)
+            decode::value(&page.columns[index].ty, bytes, zones.of_values.as_ref(), sink)
         };
-        self.sink.accept(&write, &|| Ok(position(page, &row)))?;
+        let position = || Ok(position(page, &row));
+        match large {
+            Some(large) => self
+                .sink
+                .accept_large(&Decoding { row: &row, large, page, decode: &decode }, &position)?,
+            None => {
+                self.sink.accept(&|index, sink| decode(index, row.bytes(index), sink), &position)?
+            }
+        }
         // Only its position is still needed, and it may be large.
         for index in 0..page.columns.len() {
             row.0.place(index, Value::NULL);
@@ -77,7 +123,9 @@ impl<'r> Receiver<'r> {
         Ok(())
     }
 
-    pub fn check_warnings(&self, warnings: &[Row]) -> anyhow::Result<()> {
+    /// Call it after the page's last row.
+    pub fn check(&self, warnings: &[Row]) -> anyhow::Result<()> {
+        ensure!(self.assembly.is_none(), MIXED_SLICES);
         // A trial misses the part of a condition that its one row did not need.
         let quotes_the_filter = |warning: &Row| {
             let (filter, message) = (self.page.filter.as_deref(), warning.text(2));

@@ -1,5 +1,7 @@
 //! The transaction in which the definitions of some tables, and a page of each, are read.
 
+use std::mem::take;
+
 use async_trait::async_trait;
 use connector_common::Watchdog;
 use discovery_core::TableName;
@@ -16,6 +18,7 @@ use super::lookup::Lookup;
 use super::query;
 use super::receiver::Receiver;
 use super::relation::Relation;
+use super::slicing::join_buffer_switch;
 use super::snapshot::{END_OF_PAGE, Snapshot};
 use super::table_ids::TableIds;
 use super::text_order::TextOrder;
@@ -45,11 +48,14 @@ pub(super) struct Link {
     /// For cursors, once one has asked.
     partition_ids: Option<TableIds>,
     caveats: Caveats,
+    /// Whether the last page has turned off the join buffer.
+    has_sliced: bool,
 }
 
 impl Link {
     pub fn new(connection: Conn) -> Self {
-        Self { connection, snapshot: None, partition_ids: None, caveats: Caveats::default() }
+        let (snapshot, partition_ids, caveats, has_sliced) = Default::default();
+        Self { connection, snapshot, partition_ids, caveats, has_sliced }
     }
 }
 
@@ -69,9 +75,12 @@ impl<'r> MysqlPageTransaction<'r> {
         let timeout = settings.dialer.server.statement_timeout.as_millis().div_ceil(1000);
         // One second is the least that MySQL takes.
         let lock_wait = if tables.len() > 1 { 1 } else { timeout };
-        let Link { connection, snapshot, .. } = &mut *link;
+        let Link { connection, snapshot, has_sliced, .. } = &mut *link;
+        let (join_buffer, _) = join_buffer_switch(settings.lookup.dialect);
+        let reset =
+            take(has_sliced).then(|| format!(", {join_buffer} = DEFAULT")).unwrap_or_default();
         let mut statements = vec![
-            format!("SET time_zone = '{UTC}', lock_wait_timeout = {lock_wait}"),
+            format!("SET time_zone = '{UTC}', lock_wait_timeout = {lock_wait}{reset}"),
             // This fails if the server has ended the snapshot's transaction, as after a deadlock.
             if snapshot.is_some() { END_OF_PAGE } else { "START TRANSACTION" }.into(),
         ];
@@ -121,7 +130,8 @@ impl<'r> MysqlPageTransaction<'r> {
         receivers: &mut [Receiver<'_>],
         sort_buffer: Option<u64>,
     ) -> Result<(), PageError> {
-        let selects = receivers.iter().map(|receiver| receiver.query.text(sort_buffer));
+        self.survey(receivers, sort_buffer).await?;
+        let selects = receivers.iter().map(|receiver| receiver.statements(sort_buffer));
         let ending = if self.link.snapshot.is_some() { END_OF_PAGE } else { COMMIT };
         let statements = selects.chain([ending.into()]).join("; ");
         let mut results = self.link.connection.query_iter(statements).await?;
@@ -130,9 +140,38 @@ impl<'r> MysqlPageTransaction<'r> {
                 receiver.accept(Row(row)).map_err(PageError::Sink)?;
             }
             let warnings = results.map(Row).await?;
-            receiver.check_warnings(&warnings).map_err(PageError::Sink)?;
+            receiver.check(&warnings).map_err(PageError::Sink)?;
         }
         Ok(results.drop_result().await?)
+    }
+
+    /// Finds out which pages must come in slices. Each row gives its lengths, since an aggregate
+    /// would keep the server silent for as long as it scans.
+    async fn survey(
+        &mut self,
+        receivers: &mut [Receiver<'_>],
+        sort_buffer: Option<u64>,
+    ) -> mysql_async::Result<()> {
+        let surveys = receivers.iter_mut().filter_map(|it| Some((it.survey()?, it))).collect_vec();
+        if surveys.is_empty() {
+            return Ok(());
+        }
+        let selects = surveys.iter().map(|(survey, it)| it.query.lengths(survey, sort_buffer));
+        let statements = selects.collect_vec().join("; ");
+        let mut results = self.link.connection.query_iter(statements).await?;
+        for (mut survey, receiver) in surveys {
+            while let Some(row) = results.next().await? {
+                survey.add(&Row(row));
+            }
+            receiver.slicing = survey.slicing();
+        }
+        results.drop_result().await?;
+        if receivers.iter().any(|receiver| receiver.slicing.is_some()) {
+            let (join_buffer, off) = join_buffer_switch(self.settings.lookup.dialect);
+            self.link.has_sliced = true;
+            self.link.connection.query_drop(format!("SET {join_buffer} = {off}")).await?;
+        }
+        Ok(())
     }
 }
 

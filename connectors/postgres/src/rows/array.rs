@@ -39,3 +39,37 @@ fn unquote(text: &str) -> Option<(String, &str)> {
         }
     }
 }
+
+/// How an array's text is written.
+#[derive(Clone, Copy)]
+pub(super) enum Brackets {
+    Braces,
+    Json,
+}
+
+impl Brackets {
+    pub fn around(self, elements: &str) -> String {
+        match self {
+            Self::Braces => format!("{{{elements}}}"),
+            Self::Json => format!("[{elements}]"),
+        }
+    }
+
+    /// Where the last comma between its outermost elements is, or else 0. Those start at the second byte.
+    pub fn last_comma(self, text: &[u8]) -> usize {
+        let (mut bytes, mut depth, mut is_quoted, mut last) =
+            (text.iter().enumerate().skip(1), 0, false, 0);
+        while let Some((index, byte)) = bytes.next() {
+            match (byte, self) {
+                (b'"', _) => is_quoted = !is_quoted,
+                (b'\\', _) => drop(bytes.next()),
+                _ if is_quoted => {}
+                (b'{', _) | (b'[', Self::Json) => depth += 1,
+                (b'}', _) | (b']', Self::Json) => depth -= 1,
+                (b',', _) if depth == 0 => last = index,
+                _ => {}
+            }
+        }
+        last
+    }
+}

@@ -3,6 +3,7 @@
 //! The driver hands over 8 KiB at a time and then waits. If each of those woke the thread that
 //! writes documents, both threads would spend much of their time waiting for each other.
 
+use std::ops::Range;
 use std::pin::{Pin, pin};
 use std::sync::Arc;
 
@@ -14,13 +15,10 @@ use tokio::task::JoinHandle;
 use tokio_postgres::types::{FromSql, Type};
 use tokio_postgres::{Error, Row, RowStream};
 
-use crate::brake::{Brake, Hold};
 use crate::link::{Link, Parameter};
 
 /// Small enough to stay in the processor's cache, and for the allocator to reuse.
 const BATCH_BYTES: usize = 96 << 10;
-/// Such a row is not copied, and no more is read until it has been dealt with.
-const LARGE_BYTES: usize = 1 << 20;
 const BATCH_VALUES: usize = 7000;
 const WAITING_BATCHES: usize = 4;
 
@@ -32,8 +30,6 @@ pub(super) struct Batch {
     bytes: Vec<u8>,
     /// Row after row, where each value is in the bytes.
     values: Vec<Span>,
-    /// It comes after the other rows.
-    large: Option<(Row, Hold)>,
 }
 
 /// Null is a range that no bytes have.
@@ -42,21 +38,35 @@ const NULL: Span = (1, 0);
 
 /// Its values are in their binary forms.
 #[derive(Clone, Copy)]
-pub(super) enum RawRow<'b> {
-    Copied { bytes: &'b [u8], values: &'b [Span] },
-    Large(&'b Row),
+pub(super) struct RawRow<'b> {
+    bytes: &'b [u8],
+    values: &'b [Span],
+}
+
+/// One that is in no batch.
+pub(super) struct OwnedRow {
+    bytes: Vec<u8>,
+    values: Vec<Span>,
 }
 
 impl<'b> RawRow<'b> {
     #[inline]
     pub fn get(self, index: usize) -> Option<&'b [u8]> {
-        match self {
-            Self::Copied { bytes, values } => {
-                let &(start, end) = values.get(index)?;
-                bytes.get(start as usize..end as usize)
-            }
-            Self::Large(row) => row.try_get(index).ok().map(|Raw(bytes)| bytes),
-        }
+        let &(start, end) = self.values.get(index)?;
+        self.bytes.get(start as usize..end as usize)
+    }
+}
+
+impl OwnedRow {
+    /// Takes where each value is in the bytes.
+    pub fn new(bytes: Vec<u8>, values: Vec<Option<Range<u64>>>) -> anyhow::Result<Self> {
+        let span = |it: Range<u64>| anyhow::Ok((it.start.try_into()?, it.end.try_into()?));
+        let values = values.into_iter().map(|it| it.map_or(Ok(NULL), span)).try_collect()?;
+        Ok(Self { bytes, values })
+    }
+
+    pub fn as_raw(&self) -> RawRow<'_> {
+        RawRow { bytes: &self.bytes, values: &self.values }
     }
 }
 
@@ -79,20 +89,13 @@ impl<'r> FromSql<'r> for Raw<'r> {
 impl Batch {
     fn new(statement: usize) -> Self {
         let values = Vec::with_capacity(BATCH_VALUES * 5 / 4);
-        Self {
-            statement,
-            rows: 0,
-            bytes: Vec::with_capacity(BATCH_BYTES * 5 / 4),
-            values,
-            large: None,
-        }
+        Self { statement, rows: 0, bytes: Vec::with_capacity(BATCH_BYTES * 5 / 4), values }
     }
 
-    pub fn rows(&self) -> impl DoubleEndedIterator<Item = RawRow<'_>> {
+    pub fn rows(&self) -> impl Iterator<Item = RawRow<'_>> {
         let width = self.values.len().checked_div(self.rows).unwrap_or_default();
         let values = move |row| &self.values[row * width..][..width];
-        let copied = move |row| RawRow::Copied { bytes: &self.bytes, values: values(row) };
-        (0..self.rows).map(copied).chain(self.large.iter().map(|(row, _)| RawRow::Large(row)))
+        (0..self.rows).map(move |row| RawRow { bytes: &self.bytes, values: values(row) })
     }
 
     #[expect(clippy::cast_possible_truncation, reason = "a batch is small")]
@@ -108,28 +111,18 @@ impl Batch {
         Ok(())
     }
 
-    async fn fill(
-        &mut self,
-        mut rows: Pin<&mut RowStream>,
-        brake: &Arc<Brake>,
-    ) -> Result<(), Error> {
+    async fn fill(&mut self, mut rows: Pin<&mut RowStream>) -> Result<(), Error> {
         while !self.is_full()
             && let Some(row) = rows.try_next().await?
         {
-            if row.raw_size_bytes() > LARGE_BYTES {
-                self.large = Some((row, brake.hold()));
-            } else {
-                self.push(&row)?;
-            }
+            self.push(&row)?;
         }
         Ok(())
     }
 
     fn is_full(&self) -> bool {
         // A row can have no columns.
-        self.large.is_some()
-            || self.bytes.len() >= BATCH_BYTES
-            || self.values.len().max(self.rows) >= BATCH_VALUES
+        self.bytes.len() >= BATCH_BYTES || self.values.len().max(self.rows) >= BATCH_VALUES
     }
 }
 
@@ -143,14 +136,14 @@ pub(super) fn gather(
 ) -> (mpsc::Receiver<Batch>, JoinHandle<Result<(), Error>>) {
     let opening = send(link, opening.into());
     let answers = selects.into_iter().chain([ending.into()]).map(|it| send(link, it)).collect_vec();
-    let ((sender, receiver), brake) = (mpsc::channel(WAITING_BATCHES), link.brake.clone());
+    let (sender, receiver) = mpsc::channel(WAITING_BATCHES);
     let task = async move {
         pin!(opening.await?).try_next().await?;
         for (statement, answer) in answers.into_iter().enumerate() {
             if sender.is_closed() {
                 break;
             }
-            forward(statement, answer.await?, &sender, &brake).await?;
+            forward(statement, answer.await?, &sender).await?;
         }
         Ok(())
     };
@@ -169,12 +162,11 @@ async fn forward(
     statement: usize,
     rows: RowStream,
     sender: &mpsc::Sender<Batch>,
-    brake: &Arc<Brake>,
 ) -> Result<(), Error> {
     let mut rows = pin!(rows);
     while let Ok(room) = sender.reserve().await {
         let mut batch = Batch::new(statement);
-        let outcome = batch.fill(rows.as_mut(), brake).await;
+        let outcome = batch.fill(rows.as_mut()).await;
         let is_last = !batch.is_full();
         if batch.rows().next().is_some() {
             room.send(batch);

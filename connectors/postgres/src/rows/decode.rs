@@ -4,7 +4,8 @@ use discovery_core::backend::{Value, ValueSink};
 use discovery_core::{ColumnType, SqlType};
 use serde_json::value::RawValue;
 
-use super::array::{self, Piece};
+use super::array::{self, Brackets, Piece};
+use super::selection::Slicing;
 use super::temporal;
 use crate::type_map::COMPOSITE;
 
@@ -18,6 +19,8 @@ pub(super) struct Decoder {
     arrays: usize,
     is_composite: bool,
     is_json: bool,
+    /// Whether an element is its text, unchanged.
+    is_verbatim: bool,
 }
 
 impl Decoder {
@@ -26,11 +29,20 @@ impl Decoder {
             SqlType::Array(element) => Some(element),
             _ => None,
         });
+        let (is_composite, is_json) =
+            (ty.base == COMPOSITE, matches!(ty.sql.element(), SqlType::Json(_)));
+        let verbatim: Decode = if is_composite || is_json {
+            |text, sink| sink.push(Value::Json(text)).ok()
+        } else {
+            |text, sink| sink.push(Value::Text(text)).ok()
+        };
+        let parser = parser(ty.sql.element(), &ty.base);
         Self {
-            element: choose(ty.sql.element(), &ty.base),
+            element: parser.unwrap_or(verbatim),
             arrays: layers.count() - 1,
-            is_composite: ty.base == COMPOSITE,
-            is_json: matches!(ty.sql.element(), SqlType::Json(_)),
+            is_composite,
+            is_json,
+            is_verbatim: parser.is_none(),
         }
     }
 
@@ -41,6 +53,22 @@ impl Decoder {
             _ if !self.is_composite && !text.ends_with('}') => None,
             arrays => self.push_nested(arrays, text, sink),
         }
+    }
+
+    /// For a lossless sink. It takes the first bytes of the value.
+    pub fn slicing(&self, opening: [u8; 2]) -> Slicing<'_> {
+        match self.arrays {
+            0 if self.is_verbatim => Slicing::Text { skip: 0 },
+            0 => Slicing::None,
+            _ if self.is_composite => Slicing::Elements(self, Brackets::Json),
+            arrays if self.needs_text(arrays, &opening) => Slicing::Text { skip: 0 },
+            _ => Slicing::Elements(self, Brackets::Braces),
+        }
+    }
+
+    /// Lists keep no bounds. Nor can they tell a dimension from an element that is a list itself.
+    fn needs_text(&self, arrays: usize, text: &[u8]) -> bool {
+        text.starts_with(b"[") || text.starts_with(b"{{") && (arrays > 1 || self.is_json)
     }
 
     fn push_nested(&self, arrays: usize, text: &str, sink: &mut dyn ValueSink) -> Option<()> {
@@ -57,9 +85,7 @@ impl Decoder {
         if arrays == 0 {
             return (self.element)(text, sink);
         }
-        // Lists keep no bounds. Nor can they tell a dimension from an element that is a list itself.
-        let (has_bounds, has_dimensions) = (text.starts_with('['), text.starts_with("{{"));
-        if sink.is_lossless() && (has_bounds || has_dimensions && (arrays > 1 || self.is_json)) {
+        if sink.is_lossless() && self.needs_text(arrays, text.as_bytes()) {
             return sink.push(Value::Text(text)).ok();
         }
         array::pieces(text).try_for_each(|piece| match piece {
@@ -68,6 +94,7 @@ impl Decoder {
             Piece::Element(Some(text)) => self.push_nested(arrays - 1, &text, sink),
             Piece::Close => sink.push(Value::ListEnd).ok(),
         })?;
+        let (has_bounds, has_dimensions) = (text.starts_with('['), text.starts_with("{{"));
         let is_flattened =
             has_bounds || has_dimensions || arrays == self.arrays && arrays > 1 && text != "{}";
         if is_flattened && !sink.is_lossless() {
@@ -77,8 +104,9 @@ impl Decoder {
     }
 }
 
-fn choose(ty: &SqlType, base: &str) -> Decode {
-    match (ty, base) {
+/// `None` for a type whose text is its value.
+fn parser(ty: &SqlType, base: &str) -> Option<Decode> {
+    Some(match (ty, base) {
         (SqlType::Integer { .. }, _) => |text, sink| sink.push(Value::Integer(text)).ok(),
         (SqlType::Float { .. }, _) => |text, sink| sink.push(Value::Float(text)).ok(),
         (SqlType::Decimal(_), _) => |text, sink| sink.push(Value::Decimal(text)).ok(),
@@ -96,14 +124,13 @@ fn choose(ty: &SqlType, base: &str) -> Decode {
             push_or_text(temporal::time(text)?, text, sink)
         },
         (SqlType::Interval, _) => |text, sink| sink.push(temporal::interval(text)?).ok(),
-        (SqlType::Json(_), _) | (_, COMPOSITE) => |text, sink| sink.push(Value::Json(text)).ok(),
         (
             _,
             "daterange" | "tsrange" | "tstzrange" | "datemultirange" | "tsmultirange"
             | "tstzmultirange",
         ) => |text, sink| push_or_text(Value::Range(&temporal::range(text)?), text, sink),
-        _ => |text, sink| sink.push(Value::Text(text)).ok(),
-    }
+        _ => return None,
+    })
 }
 
 pub(super) fn push_or_text(value: Value<'_>, text: &str, sink: &mut dyn ValueSink) -> Option<()> {

@@ -8,8 +8,10 @@ mod conditions;
 mod decode;
 mod fingerprint;
 mod floats;
+mod large;
 mod partitions;
 mod query;
+mod receiver;
 mod relation;
 mod row_filter;
 mod selection;
@@ -23,21 +25,19 @@ pub(crate) mod xmin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::Context;
 use async_trait::async_trait;
 use discovery_core::TableName;
 use discovery_core::backend::{
-    Clock, Connection, Definition, Fingerprints, Page, PageRequest, PageTransaction, Partition,
-    Reader, RowSink, SettledTime, SystemCatalog, ValueSink,
+    Clock, Connection, Definition, Page, PageRequest, PageTransaction, Partition, Reader,
+    SettledTime, SystemCatalog,
 };
 use futures::future::try_join_all;
 use itertools::Itertools;
 
 use self::batch::Batch;
-use self::composites::Composites;
 use self::conditions::Conditions;
+use self::receiver::Receiver;
 use self::relation::{Inheritance, Relation};
-use self::selection::Selection;
 use self::transaction::ReadTransaction;
 use crate::link::{END_OF_PAGE, Link};
 use crate::prepared::Prepared;
@@ -170,65 +170,6 @@ impl PageTransaction for NextPages<'_> {
         };
         let outcome = transaction.finish_with(statements, accept).await;
         outcome.and(receivers.into_iter().try_for_each(Receiver::end))
-    }
-}
-
-/// Takes the rows of one page.
-struct Receiver<'r> {
-    select: String,
-    selection: Selection<'r>,
-    fingerprints: Fingerprints,
-    sink: &'r mut dyn RowSink,
-    /// The position of the last row. Only that of a page's last row has to be exact.
-    last: Option<anyhow::Result<Vec<String>>>,
-}
-
-impl<'r> Receiver<'r> {
-    async fn new(
-        PageRequest { table, page, sink }: PageRequest<'r>,
-        relations: &[Relation],
-        transaction: &ReadTransaction<'_>,
-    ) -> anyhow::Result<Self> {
-        let relation = &relations[table];
-        let composites = Composites::fetch(transaction, relation.id, &page.columns).await?;
-        let selection =
-            Selection::new(page, &composites, transaction.charset(), relation.is_in_utc);
-        let filter = partitions::filter(transaction, page).await?;
-        Ok(Self {
-            select: query::select(&Page { filter, ..page.clone() }, &selection, relation),
-            selection,
-            fingerprints: page.fingerprints,
-            sink,
-            last: None,
-        })
-    }
-
-    fn accept(&mut self, batch: &Batch) -> anyhow::Result<()> {
-        let selection = &self.selection;
-        for row in batch.rows() {
-            let number = |at| row.get(at).and_then(binary::integer).context("a number is missing");
-            match self.fingerprints {
-                Fingerprints::None => {}
-                Fingerprints::WithRows => {
-                    self.sink.add_fingerprint(number(selection.expressions.len())?.into(), 0)
-                }
-                Fingerprints::InPlaceOfRows => {
-                    let sum = str::from_utf8(row.get(0).unwrap_or_default())?.parse()?;
-                    self.sink.add_fingerprint(sum, number(1)?.unsigned_abs());
-                    return Ok(());
-                }
-            }
-            let write = |index: usize, json: &mut dyn ValueSink| selection.write(row, index, json);
-            self.sink.accept(&write, &|| selection.position(row))?;
-        }
-        self.last =
-            batch.rows().next_back().map(|row| selection.position(row)).or(self.last.take());
-        Ok(())
-    }
-
-    fn end(self) -> anyhow::Result<()> {
-        self.last.transpose()?.into_iter().for_each(|position| self.sink.end_at(position));
-        Ok(())
     }
 }
 

@@ -9,19 +9,20 @@ use super::relation::{Inheritance, Relation};
 use super::selection::Selection;
 use super::spelling::{BUILT_IN, reference, table};
 use super::{fingerprint, xmin};
+use crate::wire::SLICE_COLUMN;
 
 pub(super) fn select(page: &Page<'_>, selection: &Selection<'_>, relation: &Relation) -> String {
     let fingerprint = || fingerprint::of_row(&page.columns, relation);
-    match page.fingerprints {
-        Fingerprints::None => rows(&selection.expressions.join(", "), page, relation),
-        Fingerprints::WithRows => {
-            rows(&selection.expressions.iter().chain([&fingerprint()]).join(", "), page, relation)
-        }
-        Fingerprints::InPlaceOfRows => format!(
+    if page.fingerprints == Fingerprints::InPlaceOfRows {
+        return format!(
             "SELECT COALESCE({BUILT_IN}.sum(f), 0)::{BUILT_IN}.text, {BUILT_IN}.count(*) FROM ({}) AS t (f)",
             rows(&fingerprint(), page, relation)
-        ),
+        );
     }
+    let fingerprint = (page.fingerprints == Fingerprints::WithRows).then(fingerprint);
+    let slice = format!("NULL::{BUILT_IN}.bytea AS {}", escape_identifier(SLICE_COLUMN));
+    let columns = selection.expressions.iter().chain(&fingerprint).chain([&slice]).join(", ");
+    rows(&columns, page, relation)
 }
 
 fn rows(columns: &str, page: &Page<'_>, relation: &Relation) -> String {

@@ -7,6 +7,7 @@ use connector_common::advice;
 use discovery_core::backend::{Page, Value, ValueSink};
 use discovery_core::{Column, JsonFormat, SqlType};
 
+use super::array::Brackets;
 use super::batch::RawRow;
 use super::binary;
 use super::composites::Composites;
@@ -37,6 +38,17 @@ enum Form {
         doubt: Option<usize>,
         alternative: Option<usize>,
     },
+}
+
+/// How a long value can be cut.
+pub(super) enum Slicing<'s> {
+    None,
+    Bytes,
+    /// It starts after so many bytes.
+    Text {
+        skip: u64,
+    },
+    Elements(&'s Decoder, Brackets),
 }
 
 impl<'p> Selection<'p> {
@@ -136,6 +148,43 @@ impl<'p> Selection<'p> {
             Ok(text.into())
         };
         self.page.key.iter().map(part).collect()
+    }
+
+    /// The indexes of all expressions that a column's value is made from.
+    pub fn places_of(&self, index: usize) -> impl Iterator<Item = usize> {
+        let extras = match self.forms[index] {
+            Form::Delicate { doubt, alternative, .. } => [doubt, alternative],
+            _ => [None; 2],
+        };
+        extras.into_iter().flatten().chain([index])
+    }
+
+    pub fn places_of_key(&self) -> impl Iterator<Item = usize> {
+        self.page.key.iter().flat_map(|&index| self.places_of(index))
+    }
+
+    /// The one among those that a lossless sink gets.
+    pub fn exact_place(&self, index: usize, has_value: impl Fn(usize) -> bool) -> usize {
+        match self.forms[index] {
+            Form::Delicate { alternative: Some(place), .. } if has_value(place) => place,
+            _ => index,
+        }
+    }
+
+    /// Takes the column's [`Self::exact_place`], and the first bytes there.
+    pub fn slicing(&self, index: usize, place: usize, opening: [u8; 2]) -> Slicing<'_> {
+        let ty = &self.page.columns[index].ty;
+        match (&self.forms[index], &ty.sql) {
+            (Form::Binary(_), SqlType::Binary { .. }) => Slicing::Bytes,
+            (Form::Binary(_), SqlType::Json(_)) => Slicing::Text { skip: 1 },
+            (Form::Binary(_), _) => Slicing::None,
+            _ if place != index && ty.base != MONEY => Slicing::Text { skip: 0 },
+            (Form::Text(decoder) | Form::Delicate { decoder, .. }, _) => decoder.slicing(opening),
+        }
+    }
+
+    pub fn exact_text<'r>(&self, bytes: &'r [u8], index: usize) -> anyhow::Result<Cow<'r, str>> {
+        self.text(bytes, self.page.columns[index], true)
     }
 
     fn is_inexact(&self, row: RawRow<'_>, index: usize, text: &str) -> bool {

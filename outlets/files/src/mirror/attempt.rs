@@ -5,7 +5,7 @@ use std::io;
 use std::sync::Arc;
 
 use anyhow::Context;
-use discovery_core::backend::{PageSize, Snapshot};
+use discovery_core::backend::{PageSize, ScratchFile, Snapshot};
 use discovery_core::{Table, TableName};
 use itertools::Itertools;
 use row_reader::{Alteration, Bookmark, KeyRange, Outcome, Recovery, Sink, Start};
@@ -105,13 +105,19 @@ impl Sink for Attempt<'_> {
     fn row(
         &mut self,
         _: &Self::Entry,
-        _: &Source,
+        source: &Source,
         document: &[u8],
         _: &[Alteration],
     ) -> anyhow::Result<()> {
         self.totals.rows += 1;
         self.totals.bytes += document.len() as u64;
-        self.write(|update| update.add_row(document))
+        self.write(|update| update.add_row(source.tenant(), document))
+    }
+
+    fn large_row(&mut self, source: &Source, document: &ScratchFile) -> anyhow::Result<()> {
+        self.totals.rows += 1;
+        self.totals.bytes += document.size();
+        self.write(|update| update.add_large_row(source.tenant(), document))
     }
 
     fn checkpoint(

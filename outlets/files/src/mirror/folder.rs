@@ -5,6 +5,7 @@
 //! place, and the next run finishes that if need be.
 
 use std::collections::{HashMap, HashSet};
+use std::env;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufWriter, Write};
@@ -27,6 +28,7 @@ const EXTENSION: &str = "parquet";
 pub struct Folder {
     root: PathBuf,
     pub manifest: Manifest,
+    may_write: bool,
     /// If there is one, others may be changing the manifest too.
     writing_shard: Option<Shard>,
     _locks: Locks,
@@ -42,6 +44,7 @@ impl Folder {
         let mut folder = Self {
             root: root.into(),
             manifest: Manifest::new(DatabaseId::default()),
+            may_write,
             writing_shard: shard.filter(|_| may_write),
             _locks: Locks::take(root, may_write, shard)?,
         };
@@ -89,6 +92,11 @@ impl Folder {
 
     fn staging(&self) -> PathBuf {
         self.root.join(OWN).join(self.writing_shard.map_or("staging".into(), locks::name_of))
+    }
+
+    /// The system's own folder is often kept in memory, so it serves only a run that may not write.
+    pub fn scratch(&self) -> PathBuf {
+        if self.may_write { self.staging() } else { env::temp_dir() }
     }
 
     fn journal(&self) -> PathBuf {

@@ -13,7 +13,7 @@ use row_reader::{KeyRange, Layout, Selection};
 use sha2::{Digest, Sha256};
 
 use super::folder::{Folder, sha256};
-use super::manifest::{DataFile, Kind, TableCopy};
+use super::manifest::{DataFile, Kind, Piece, TableCopy};
 use super::parquet::{Field, Packing};
 
 pub struct Inventory {
@@ -37,9 +37,12 @@ pub struct Inventory {
 #[derive(Default)]
 struct Known {
     ranges: Vec<KeyRange>,
-    /// The indexes of each one's file and piece.
-    places: Vec<(usize, usize)>,
+    /// Those of each one's pieces.
+    places: Vec<Vec<Place>>,
 }
+
+/// The indexes of a file, and of a piece in it.
+type Place = (usize, usize);
 
 #[derive(Clone)]
 pub struct StoredFile {
@@ -109,7 +112,7 @@ impl Inventory {
         };
         let mut inventory = Self {
             copy,
-            packing: Packing::new(&fields, columns.iter().copied()),
+            packing: Packing::new(&fields, columns.iter().copied(), mirror.scratch()),
             fields,
             text_columns: as_text,
             missing_column,
@@ -129,9 +132,7 @@ impl Inventory {
                 stored.push(StoredFile { path, file, is_published });
             }
         }
-        for (is_intact, file) in are_intact(&stored).into_iter().zip(stored) {
-            inventory.add(file, is_intact);
-        }
+        inventory.add(stored);
         Ok(inventory)
     }
 
@@ -139,18 +140,41 @@ impl Inventory {
         self.copy.kind.tenancy().tenant(table)
     }
 
-    fn add(&mut self, stored: StoredFile, is_intact: bool) {
-        if !is_intact && !stored.is_published {
-            return;
-        }
-        for (index, piece) in stored.file.pieces.iter().enumerate() {
-            if let Some(range) = piece.range.clone() {
-                let Known { ranges, places } = self.known.entry(piece.tenant.clone()).or_default();
-                ranges.push(if is_intact { range } else { range.lost() });
-                places.push((self.files.len(), index));
+    fn add(&mut self, stored: Vec<StoredFile>) {
+        let mut lost = Vec::new();
+        for (is_intact, stored) in are_intact(&stored).into_iter().zip(stored) {
+            if is_intact {
+                self.files.push(stored);
+            } else if stored.is_published {
+                self.damaged.push(stored.path);
+                lost.extend(stored.file.pieces);
             }
         }
-        if is_intact { self.files.push(stored) } else { self.damaged.push(stored.path) }
+        let pieces = self.files.iter().enumerate().flat_map(|(file, stored)| {
+            stored.file.pieces.iter().enumerate().map(move |(index, piece)| (piece, (file, index)))
+        });
+        let unfinished = pieces.clone().filter(|(piece, _)| piece.range.is_none());
+        let mut unfinished: HashMap<_, _> =
+            unfinished.map(|it| ((&it.0.tenant, it.0.running_checksum()), it)).collect();
+        let mut know = |piece: &Piece, range: &KeyRange, places: Option<Vec<Place>>| {
+            let known = self.known.entry(piece.tenant.clone()).or_default();
+            known.ranges.push(if places.is_some() { range.clone() } else { range.clone().lost() });
+            known.places.push(places.unwrap_or_default());
+        };
+        for (last, place) in pieces {
+            let Some(range) = &last.range else { continue };
+            let (mut follows, mut places) = (last.follows, vec![place]);
+            while let Some((earlier, place)) =
+                follows.and_then(|it| unfinished.remove(&(&last.tenant, it)))
+            {
+                follows = earlier.follows;
+                places.push(place);
+            }
+            know(last, range, follows.is_none().then_some(places));
+        }
+        for piece in &lost {
+            piece.range.iter().for_each(|range| know(piece, range, None));
+        }
     }
 }
 
@@ -188,9 +212,9 @@ impl Source {
         self.inventory.tenant_of(&self.table.name)
     }
 
-    /// The indexes of the file and the piece that have one of its [`Selection::ranges`].
-    pub fn place_of(&self, range: usize) -> (usize, usize) {
-        self.inventory.known[self.tenant()].places[range]
+    /// Where the rows of one of its [`Selection::ranges`] are.
+    pub fn places_of(&self, range: usize) -> &[Place] {
+        &self.inventory.known[self.tenant()].places[range]
     }
 }
 

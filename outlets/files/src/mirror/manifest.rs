@@ -57,17 +57,27 @@ pub struct DataFile {
     pub pieces: Vec<Piece>,
 }
 
-/// The rows of one range of one real table, which are so many row groups after those of the piece before.
+/// Rows of one range of one real table, which are so many row groups after those of the piece before.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Piece {
     #[serde(rename = "schema")]
     pub tenant: String,
-    /// `None` for rows that were taken back before their range ended.
+    /// `None` if the range goes on in another file, or its rows were taken back before it ended.
     pub range: Option<KeyRange>,
     pub row_groups: usize,
     /// The sum of its rows' hashes. Unlike a fingerprint, it changes only if a value does.
     pub checksum: u64,
+    /// The sum of the checksums of its range's pieces in earlier files, if there are any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub follows: Option<u64>,
+}
+
+impl Piece {
+    /// What the next piece of its range follows.
+    pub fn running_checksum(&self) -> u64 {
+        self.checksum.wrapping_add(self.follows.unwrap_or(0))
+    }
 }
 
 impl Kind {

@@ -1,15 +1,17 @@
 //! Makes a table's new set of files, from the rows that are read and the pieces that still hold.
 //!
 //! A full range gets a file of its own. Small ones share a file, as thousands of tenants have to. If one of
-//! those goes stale, the others are copied to a new file.
+//! those goes stale, the others are copied to a new file. A table that cannot be paged is one range of any
+//! size, and that takes as many files as it needs.
 
 use std::collections::HashSet;
+use std::hash::Hasher;
 use std::mem::take;
 use std::sync::Arc;
 use std::{fs, io, iter};
 
 use discovery_core::TableName;
-use discovery_core::backend::PageSize;
+use discovery_core::backend::{PageSize, ScratchFile};
 use itertools::Itertools;
 use row_reader::KeyRange;
 use twox_hash::XxHash64;
@@ -17,11 +19,11 @@ use twox_hash::XxHash64;
 use super::folder::{Folder, sha256};
 use super::inventory::{Inventory, Source, StoredFile};
 use super::manifest::{self, DataFile, Piece, TableCopy};
-use super::parquet::{FileWriter, RowGroup};
+use super::parquet::{EncodedRow, FileWriter, RowGroup, hash_large};
 
 /// In percent of a range. A file that has as much takes no more pieces.
 const ENOUGH: u64 = 50;
-/// A file's footer has an entry for each column of each row group.
+/// A file's footer has an entry for each column of each row group, and is in memory until the file ends.
 const MOST_COLUMN_CHUNKS: usize = 20_000;
 
 pub struct Update<'u> {
@@ -39,6 +41,8 @@ pub struct Update<'u> {
     rows: RowGroup,
     /// Of the rows since the last piece.
     checksum: u64,
+    /// As in the piece that those rows will make.
+    follows: Option<u64>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -73,15 +77,34 @@ impl<'u> Update<'u> {
             size: Size::default(),
             rows,
             checksum: 0,
+            follows: None,
         }
     }
 
-    pub fn add_row(&mut self, document: &[u8]) -> anyhow::Result<()> {
+    pub fn add_row(&mut self, tenant: &str, document: &[u8]) -> anyhow::Result<()> {
         self.checksum = self.checksum.wrapping_add(XxHash64::oneshot(0, document));
         if self.mirror.is_some() {
             self.rows.push(document)?;
         }
-        Ok(if self.rows.is_full() { self.flush() } else { Ok(()) }?)
+        if self.rows.is_full() {
+            self.flush()?;
+            self.split_if_long(tenant)?;
+        }
+        Ok(())
+    }
+
+    pub fn add_large_row(&mut self, tenant: &str, document: &ScratchFile) -> anyhow::Result<()> {
+        let mut hasher = XxHash64::with_seed(0);
+        hash_large(document, &mut hasher)?;
+        self.checksum = self.checksum.wrapping_add(hasher.finish());
+        let Some(mirror) = self.mirror else { return Ok(()) };
+        self.flush()?;
+        let row = EncodedRow::new(document, &self.inventory.fields, &mirror.scratch())?;
+        row.unfit().for_each(|field| self.rows.mark_unfit(field));
+        if self.unfit().next().is_none() {
+            opened(&mut self.open, mirror, &self.inventory)?.write_large(&row)?;
+        }
+        Ok(self.split_if_long(tenant)?)
     }
 
     /// The columns that must become text. After the first, rows are only searched for more of them.
@@ -99,13 +122,32 @@ impl<'u> Update<'u> {
         Ok(())
     }
 
+    /// Those since the last piece.
+    fn new_row_groups(&self) -> usize {
+        self.open.as_ref().map_or(0, FileWriter::row_groups) - self.size.row_groups
+    }
+
+    /// Goes on with the range in another file.
+    fn split_if_long(&mut self, tenant: &str) -> io::Result<()> {
+        if self.is_full(Size { row_groups: self.new_row_groups(), ..Size::default() }) {
+            let piece = self.take_piece(tenant, None);
+            self.follows = Some(piece.running_checksum());
+            self.add_piece(piece);
+            self.close()?;
+        }
+        Ok(())
+    }
+
     pub fn end_piece(&mut self, tenant: &str, range: Option<KeyRange>) -> io::Result<()> {
         self.flush()?;
-        let row_groups =
-            self.open.as_ref().map_or(0, FileWriter::row_groups) - self.size.row_groups;
-        let checksum = take(&mut self.checksum);
-        self.add_piece(Piece { tenant: tenant.into(), range, row_groups, checksum });
+        let piece = self.take_piece(tenant, range);
+        self.add_piece(piece);
         self.close_if_full()
+    }
+
+    fn take_piece(&mut self, tenant: &str, range: Option<KeyRange>) -> Piece {
+        let (checksum, follows) = (take(&mut self.checksum), self.follows.take());
+        Piece { tenant: tenant.into(), range, row_groups: self.new_row_groups(), checksum, follows }
     }
 
     fn add_piece(&mut self, piece: Piece) {
@@ -114,7 +156,7 @@ impl<'u> Update<'u> {
     }
 
     pub fn keep(&mut self, source: &Source, ranges: &[usize]) {
-        for (file, piece) in ranges.iter().map(|&range| source.place_of(range)) {
+        for &(file, piece) in ranges.iter().flat_map(|&range| source.places_of(range)) {
             self.files[file].1.insert(piece);
         }
     }
@@ -157,8 +199,13 @@ impl<'u> Update<'u> {
         if self.unfit().next().is_some() {
             return Ok(());
         }
-        open.map_or_else(|| FileWriter::create(&mirror.unfinished(), &self.inventory.fields), Ok)?
-            .close()?;
+        let create = || FileWriter::create(&mirror.unfinished(), &self.inventory.fields);
+        let mut writer = open.map_or_else(create, Ok)?;
+        // Files are told apart by their bytes, and a table without a key can repeat its rows.
+        for follows in pieces.iter().filter_map(|piece| piece.follows) {
+            writer.label("follows", follows.to_string());
+        }
+        writer.close()?;
         let file = DataFile { number: 0, sha256: sha256(&mirror.unfinished())?, pieces };
         let path = mirror.staged(&self.inventory.copy.name, &file.sha256);
         fs::rename(mirror.unfinished(), &path)?;

@@ -16,14 +16,14 @@ use super::packing::Tag;
 /// Of packed rows. In memory they take about as much, except for the elements of lists.
 const MOST_BYTES: usize = 20 << 20;
 /// A large value is copied several times on its way into a file, so its row counts for that much more.
-const LARGE_ROW_BYTES: usize = 512 << 10;
+const COSTLY_ROW_BYTES: usize = 512 << 10;
 const COPIES: usize = 4;
 const ELEMENT_BYTES: usize = 12;
 const BATCH_LEVELS: usize = 1024;
 
 /// Parquet's definition levels say how much of a list is there.
-const EMPTY_LIST: i16 = 1;
-const NULL_ELEMENT: i16 = 2;
+pub(super) const EMPTY_LIST: i16 = 1;
+pub(super) const NULL_ELEMENT: i16 = 2;
 
 pub struct RowGroup {
     pub(super) columns: Vec<Column>,
@@ -49,7 +49,7 @@ impl RowGroup {
     }
 
     pub fn push(&mut self, mut row: &[u8]) -> anyhow::Result<()> {
-        self.bytes += row.len() * if row.len() < LARGE_ROW_BYTES { 1 } else { COPIES };
+        self.bytes += row.len() * if row.len() < COSTLY_ROW_BYTES { 1 } else { COPIES };
         for column in &mut self.columns {
             let elements = column.push(&mut row).context("a row is cut short")?;
             self.bytes += elements * ELEMENT_BYTES;
@@ -68,6 +68,11 @@ impl RowGroup {
     /// The indexes of the fields that could not hold a value. If there is any, it cannot be written.
     pub fn unfit(&self) -> impl Iterator<Item = usize> {
         self.columns.iter().positions(|column| column.is_unfit)
+    }
+
+    /// For a field that could not hold a value of a row that is not among these.
+    pub fn mark_unfit(&mut self, field: usize) {
+        self.columns[field].is_unfit = true;
     }
 
     /// Drops its rows, and remembers which fields were unfit.

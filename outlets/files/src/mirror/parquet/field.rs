@@ -103,7 +103,7 @@ impl Scalar {
         })
     }
 
-    fn physical(self) -> Physical {
+    pub(super) fn physical(self) -> Physical {
         match self {
             Self::Boolean => Physical::BOOLEAN,
             Self::Integer { bits: ..=32 } | Self::Decimal { precision: ..=9, .. } | Self::Date => {

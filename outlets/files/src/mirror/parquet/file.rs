@@ -7,11 +7,11 @@ use std::path::Path;
 use parquet::basic::Compression;
 use parquet::column::writer::ColumnCloseResult;
 use parquet::errors::{ParquetError, Result};
-use parquet::file::metadata::ParquetMetaDataReader;
+use parquet::file::metadata::{ColumnChunkMetaData, KeyValue, ParquetMetaDataReader};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 
-use super::{Field, RowGroup};
+use super::{EncodedRow, Field, RowGroup};
 
 /// A column with more distinct values does without a dictionary, which would cost more time than it saves bytes.
 const DICTIONARY_BYTES: usize = 64 << 10;
@@ -53,6 +53,19 @@ impl FileWriter {
         Ok(())
     }
 
+    /// The row gets a row group of its own.
+    pub fn write_large(&mut self, row: &EncodedRow) -> io::Result<()> {
+        let mut write = || -> Result<()> {
+            let columns = self.0.schema_descr().columns().to_vec();
+            let mut group = self.0.next_row_group()?;
+            for (page, column) in row.pages().zip(columns) {
+                group.append_column(&page, encoded_chunk(page.metadata(column)?, 1))?;
+            }
+            group.close().map(drop)
+        };
+        write().map_err(as_io)
+    }
+
     /// Takes row groups, by their indexes, from a file of the same fields. They are not decoded.
     pub fn copy(&mut self, path: &Path, indexes: impl Iterator<Item = usize>) -> io::Result<()> {
         let source = File::open(path)?;
@@ -61,15 +74,7 @@ impl FileWriter {
             for old in indexes.filter_map(|index| metadata.row_groups().get(index)) {
                 let mut group = self.0.next_row_group()?;
                 for column in old.columns() {
-                    let chunk = ColumnCloseResult {
-                        bytes_written: column.compressed_size().unsigned_abs(),
-                        rows_written: old.num_rows().unsigned_abs(),
-                        metadata: column.clone(),
-                        bloom_filter: None,
-                        column_index: None,
-                        offset_index: None,
-                    };
-                    group.append_column(&source, chunk)?;
+                    group.append_column(&source, encoded_chunk(column.clone(), old.num_rows()))?;
                 }
                 group.close()?;
             }
@@ -78,8 +83,24 @@ impl FileWriter {
         copy().map_err(as_io)
     }
 
+    /// Puts a remark in the file's footer.
+    pub fn label(&mut self, name: &str, value: String) {
+        self.0.append_key_value_metadata(KeyValue::new(name.into(), value));
+    }
+
     pub fn close(self) -> io::Result<()> {
         self.0.close().map(drop).map_err(as_io)
+    }
+}
+
+fn encoded_chunk(metadata: ColumnChunkMetaData, rows: i64) -> ColumnCloseResult {
+    ColumnCloseResult {
+        bytes_written: metadata.compressed_size().unsigned_abs(),
+        rows_written: rows.unsigned_abs(),
+        metadata,
+        bloom_filter: None,
+        column_index: None,
+        offset_index: None,
     }
 }
 

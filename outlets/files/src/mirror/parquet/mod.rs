@@ -3,10 +3,14 @@
 mod column;
 mod field;
 mod file;
+mod joining;
+mod large_row;
 mod numbers;
 mod packing;
+mod page;
 
 pub use self::column::RowGroup;
 pub use self::field::Field;
 pub use self::file::FileWriter;
+pub use self::large_row::{EncodedRow, hash_large};
 pub use self::packing::Packing;

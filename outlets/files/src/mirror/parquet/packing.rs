@@ -2,12 +2,15 @@
 //!
 //! Each value is a [`Tag`], and for some tags the bytes that follow.
 
-use discovery_core::backend::{Unfit, Value, ValueSink};
+use std::path::{Path, PathBuf};
+
+use discovery_core::backend::{Cell, ScratchFile, Slices, Unfit, Value, ValueSink};
 use discovery_core::{Column, SqlType};
-use row_reader::json::{JsonWriter, Offsets, Style};
-use row_reader::{Cell, Packer};
+use row_reader::Packer;
+use row_reader::json::{JsonWriter, Offsets, Style, spell_unquoted};
 
 use super::field::{Field, Scalar};
+use super::joining::Joined;
 use super::numbers;
 
 pub(super) struct Tag;
@@ -24,7 +27,10 @@ impl Tag {
     pub const UNFIT: u8 = 5;
 }
 
-pub struct Packing(Vec<Slot>);
+pub struct Packing {
+    slots: Vec<Slot>,
+    scratch_folder: PathBuf,
+}
 
 struct Slot {
     scalar: Scalar,
@@ -36,7 +42,11 @@ struct Slot {
 }
 
 impl Packing {
-    pub fn new<'c>(fields: &[Field], columns: impl Iterator<Item = &'c Column>) -> Self {
+    pub fn new<'c>(
+        fields: &[Field],
+        columns: impl Iterator<Item = &'c Column>,
+        scratch_folder: PathBuf,
+    ) -> Self {
         let slot = |(&Field { scalar, is_list, .. }, Column { ty, .. }): (&Field, &Column)| {
             let offsets = match ty.sql.element() {
                 element if element.is_zoneless() => Offsets::Omitted,
@@ -52,13 +62,13 @@ impl Packing {
                 style,
             }
         };
-        Self(fields.iter().zip(columns).map(slot).collect())
+        Self { slots: fields.iter().zip(columns).map(slot).collect(), scratch_folder }
     }
 }
 
 impl Packer for Packing {
     fn pack(&self, property: usize, value: &Cell<'_>, row: &mut Vec<u8>) -> anyhow::Result<bool> {
-        let slot = &self.0[property];
+        let slot = &self.slots[property];
         let mut writer = Writer { start: row.len(), row, slot, open_lists: 0, is_exact: true };
         if slot.is_spelt {
             writer.spell(value)?;
@@ -66,6 +76,30 @@ impl Packer for Packing {
             value(&mut writer)?;
         }
         Ok(writer.is_exact)
+    }
+
+    fn pack_slices(
+        &self,
+        property: usize,
+        value: &Slices<'_>,
+        row: &mut ScratchFile,
+    ) -> anyhow::Result<bool> {
+        let (slot, mut joined) = (&self.slots[property], Joined::new(row));
+        let (mut packed, mut is_exact) = (Vec::new(), true);
+        if slot.is_spelt {
+            is_exact = spell_unquoted(value, slot.style, |text| Ok(joined.add_bytes(text)?))?;
+        } else {
+            value(&mut |slice| {
+                packed.clear();
+                is_exact &= self.pack(property, slice, &mut packed)?;
+                joined.add(&packed)
+            })?;
+        }
+        joined.finish().map(|()| is_exact)
+    }
+
+    fn scratch_folder(&self) -> &Path {
+        &self.scratch_folder
     }
 }
 
