@@ -246,7 +246,7 @@ class Postgres(Engine):
 class Mysql(Engine):
     name = connector = "mysql"
     full_size = 20_000
-    options: tuple[str, ...] = ("--innodb-stats-persistent=0", "--innodb-file-per-table=0")
+    options: tuple[str, ...] = ("--innodb-stats-persistent=0", "--innodb-file-per-table=0", "--max-allowed-packet=1G")
     reader_sql = "CREATE USER reader IDENTIFIED BY 'throwaway'; GRANT SELECT ON *.* TO reader"
     dump = "mysqldump"
     all_rows = "SELECT * FROM s.t"

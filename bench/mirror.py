@@ -68,11 +68,30 @@ class Mirror(Part[Engine]):
             )
 
     def wide_rows(self, folder: Path) -> Figures:
+        def of_text(rows: int, megabytes: float) -> list[str]:
+            value = f"repeat(concat(n + 1000, 'wide'), {int(megabytes * 125_000)})"
+            return [
+                f"CREATE TABLE k (n int PRIMARY KEY, v {self.engine.long_text})",
+                f"INSERT INTO k SELECT n, {value} FROM {self.engine.numbers(rows)}",
+            ]
+
+        columns, rows = range(1000), int(500_000 * self.scale)
+        tables = {
+            "200 rows of 3 MB": of_text(200, 3),
+            "25 rows of 16 MB": of_text(25, 16),
+            "2 rows of 400 MB": of_text(2, 400),
+            f"{rows:,} rows of 1,000 columns, without a key": [
+                f"CREATE TABLE k ({', '.join(f'c{n} int' for n in columns)})",
+                f"INSERT INTO k SELECT {', '.join(f'n % {n + 2}' for n in columns)} FROM {self.engine.numbers(rows)}",
+            ],
+        }
         with self.engine.serve(Catalog(Shape.NORMAL, 0), self.data) as server:
-            fill = f"INSERT INTO k SELECT n, repeat(concat(n + 1000, 'wide'), 2000000) FROM {self.engine.numbers(25)}"
-            table = f"CREATE TABLE k (n int PRIMARY KEY, v {self.engine.long_text})"
-            self.engine.run(server.url, [self.engine.empty_schema, table, fill])
-            yield "Peak memory on rows of 16 MB", f"{self.update(server.url, folder).peak_mib:.0f} MiB"
+            for name, statements in tables.items():
+                self.engine.run(server.url, [self.engine.empty_schema, *statements])
+                first = self.update(server.url, folder)
+                yield f"`mirror`, {name}", f"{first.seconds:.1f} s, {first.peak_mib:.0f} MiB"
+                shutil.rmtree(folder)
+            self.engine.run(server.url, [self.engine.empty_schema])
 
     def many_small_tables(self, folder: Path) -> Figures:
         catalog = Catalog(Shape.ONE_ROW_EACH, int(10_000 * self.scale))

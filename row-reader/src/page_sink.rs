@@ -1,5 +1,6 @@
 //! Turns the rows of one page into documents, and says when it is time to save a position.
 
+use std::io::Read;
 use std::mem;
 use std::path::Path;
 use std::sync::Arc;
@@ -105,6 +106,12 @@ impl<'s, 't, F: FnMut(Step<'_>) -> anyhow::Result<()>> PageSink<'s, 't, F> {
         }
     }
 
+    fn take_document(&mut self, position: &Position<'_>) -> anyhow::Result<()> {
+        self.count(self.document.len() as u64);
+        (self.take)(Step::Row(&self.document, &self.alterations))?;
+        self.after_row(position)
+    }
+
     fn take_large(&mut self, document: ScratchFile, position: &Position<'_>) -> anyhow::Result<()> {
         self.count(document.size());
         let document = Arc::new(document);
@@ -162,18 +169,15 @@ impl<F: FnMut(Step<'_>) -> anyhow::Result<()> + Send> RowSink for PageSink<'_, '
         self.alterations.clear();
         let number = self.start.rows + self.result.rows;
         self.template.fill(row, number, &mut self.document, &mut self.alterations)?;
-        let bytes = self.document.len() as u64;
         // It is in memory already, but the sink would make several more copies.
-        if bytes > LARGE_ROW_BYTES
+        if self.document.len() as u64 > LARGE_ROW_BYTES
             && let Some(folder) = self.template.scratch_folder()
         {
             let mut document = ScratchFile::new(folder)?;
             document.append(&mem::take(&mut self.document))?;
             return self.take_large(document, position);
         }
-        self.count(bytes);
-        (self.take)(Step::Row(&self.document, &self.alterations))?;
-        self.after_row(position)
+        self.take_document(position)
     }
 
     fn scratch_folder(&self) -> Option<&Path> {
@@ -181,7 +185,14 @@ impl<F: FnMut(Step<'_>) -> anyhow::Result<()> + Send> RowSink for PageSink<'_, '
     }
 
     fn accept_large(&mut self, row: &dyn LargeRow, position: &Position<'_>) -> anyhow::Result<()> {
-        self.take_large(self.template.fill_large(row)?, position)
+        let document = self.template.fill_large(row)?;
+        if document.size() > LARGE_ROW_BYTES {
+            return self.take_large(document, position);
+        }
+        // Its large values were hashed.
+        self.document.clear();
+        document.excerpt(0..document.size()).read_to_end(&mut self.document)?;
+        self.take_document(position)
     }
 
     fn add_fingerprint(&mut self, sum: i128, unsent: u64) {

@@ -29,12 +29,10 @@ impl ScratchFile {
         self.end
     }
 
-    /// Returns where the bytes are.
-    pub fn append(&mut self, bytes: &[u8]) -> io::Result<Range<u64>> {
-        let start = self.end;
-        self.overwrite(start, bytes)?;
+    pub fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.overwrite(self.end, bytes)?;
         self.end += bytes.len() as u64;
-        Ok(start..self.end)
+        Ok(())
     }
 
     pub fn overwrite(&mut self, start: u64, bytes: &[u8]) -> io::Result<()> {

@@ -55,6 +55,9 @@ fn large_values_of_each_kind_are_exact(db: &Database) {
     let values = values.map(|[_, ty, sql, seen]| (ty, sql, Some(seen))).collect_vec();
     let mut mirror = Mirror::new(db, 10);
     create_tables(db, &values);
+    if db.server.is_mariadb() {
+        db.run("SET GLOBAL max_allowed_packet = 1048576");
+    }
     assert_exact(&mirror, &values);
 
     // `read` hashes each value whole.
@@ -123,8 +126,8 @@ fn large_rows_are_followed_among_small_ones(db: &Database) {
 /// By default, MySQL 5.7 cannot store a large value.
 fn the_server_cuts_large_rows(programs: &Programs) {
     let own = OwnServer::start(programs, &["--max-allowed-packet=64M"]);
-    large_values_of_each_kind_are_exact(&Database::create(&own.server, "kinds"));
     large_rows_are_followed_among_small_ones(&Database::create(&own.server, "changes"));
+    large_values_of_each_kind_are_exact(&Database::create(&own.server, "kinds"));
 }
 
 fn stray_bytes_survive_slicing(db: &Database) {

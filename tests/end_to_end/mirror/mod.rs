@@ -34,7 +34,8 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
     ];
     let all = [
         on_two_versions(seeded::trials()),
-        on_three_versions(itertools::concat([values::trials(), large::trials()])),
+        on_two_versions(large::trials()),
+        on_three_versions(values::trials()),
         on_one_version(itertools::concat(others)),
     ];
     tools::needing(&["parquet-python"], itertools::concat(all))

@@ -71,10 +71,13 @@ impl<'a> Expressions<'a> {
         }
     }
 
-    /// Digits that no other value gives. A long value would outgrow `max_allowed_packet`.
+    /// Digits that no other value gives. In digits, or on MariaDB in a cast, a long value would
+    /// outgrow `max_allowed_packet`.
     pub fn for_fingerprint(&self) -> String {
         let bytes = format!("CAST({} AS BINARY)", self.value());
-        if is_long(self.column) || self.column.ty.sql.is_untyped() {
+        if is_long(self.column) {
+            format!("IFNULL(SHA2({}, 256), 'null')", self.value())
+        } else if self.column.ty.sql.is_untyped() {
             format!("IFNULL(SHA2({bytes}, 256), 'null')")
         } else {
             format!("IFNULL(HEX({bytes}), 'null')")

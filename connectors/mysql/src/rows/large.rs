@@ -58,8 +58,10 @@ impl Assembly {
         for value in self.values.iter_mut().filter(|it| !more(it).is_empty()) {
             match &mut self.file {
                 Some(file) => {
-                    let start = file.append(&take(&mut value.rest))?.start;
-                    value.stored.push(start..file.append(more(value))?.end);
+                    let start = file.size();
+                    file.append(&take(&mut value.rest))?;
+                    file.append(more(value))?;
+                    value.stored.push(start..file.size());
                 }
                 None => value.rest.extend_from_slice(more(value)),
             }

@@ -78,7 +78,7 @@ impl<'r> MysqlPageTransaction<'r> {
         let Link { connection, snapshot, has_sliced, .. } = &mut *link;
         let (join_buffer, _) = join_buffer_switch(settings.lookup.dialect);
         let reset =
-            take(has_sliced).then(|| format!(", {join_buffer} = DEFAULT")).unwrap_or_default();
+            if take(has_sliced) { format!(", {join_buffer} = DEFAULT") } else { String::new() };
         let mut statements = vec![
             format!("SET time_zone = '{UTC}', lock_wait_timeout = {lock_wait}{reset}"),
             // This fails if the server has ended the snapshot's transaction, as after a deadlock.

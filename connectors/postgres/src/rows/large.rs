@@ -44,15 +44,13 @@ impl Assembly {
         folder: Option<&Path>,
     ) -> anyhow::Result<Option<Assembled>> {
         match &mut self.file {
-            Some(file) => drop(file.append(slice)?),
+            Some(file) => file.append(slice)?,
             None => self.bytes.extend_from_slice(slice),
         }
         if let (None, &[_, a, b, c, d, ..]) = (self.length, &self.bytes[..]) {
             let length = *self.length.insert(1 + u64::from(u32::from_be_bytes([a, b, c, d])));
             match folder.filter(|_| length > LARGE_ROW_BYTES) {
-                Some(folder) => {
-                    drop(self.file.insert(ScratchFile::new(folder)?).append(&self.bytes)?)
-                }
+                Some(folder) => self.file.insert(ScratchFile::new(folder)?).append(&self.bytes)?,
                 None => self
                     .bytes
                     .reserve_exact(usize::try_from(length)?.saturating_sub(self.bytes.len())),

@@ -58,9 +58,14 @@ impl<'r> Receiver<'r> {
             sink.add_fingerprint(decode::exact(fingerprint)?.parse()?, 0);
         }
         *room = room.map(|rows| rows.saturating_sub(1));
-        let row = &*last.insert(row);
+        let row = last.insert(row);
         let write = |index, sink: &mut dyn ValueSink| selection.write(row, index, zone, sink);
-        sink.accept(&write, &|| selection.position(row))
+        sink.accept(&write, &|| selection.position(row))?;
+        // Only its position is still needed, and it may be large.
+        for index in (0..page.columns.len()).filter(|index| !page.key.contains(index)) {
+            row[index] = ColumnData::Bit(None);
+        }
+        Ok(())
     }
 
     pub fn end(self) -> anyhow::Result<()> {

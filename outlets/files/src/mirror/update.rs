@@ -176,9 +176,7 @@ impl<'u> Update<'u> {
 
     /// Stages what it has, so that it holds no file and few buffers while other tables have their turns.
     pub fn pause(&mut self) -> io::Result<()> {
-        if self.unfit().next().is_none() {
-            self.rows = RowGroup::new(&self.inventory.fields);
-        }
+        self.rows.clear();
         self.close()
     }
 

@@ -13,12 +13,11 @@ use parquet::errors::{ParquetError, Result};
 use super::field::Field;
 use super::packing::Tag;
 
-/// Of packed rows. In memory they take about as much, except for the elements of lists.
+/// Of all its columns.
 const MOST_BYTES: usize = 20 << 20;
 /// A large value is copied several times on its way into a file, so its row counts for that much more.
 const COSTLY_ROW_BYTES: usize = 512 << 10;
-const COPIES: usize = 4;
-const ELEMENT_BYTES: usize = 12;
+const COPIES: usize = 3;
 const BATCH_LEVELS: usize = 1024;
 
 /// Parquet's definition levels say how much of a list is there.
@@ -28,6 +27,8 @@ pub(super) const NULL_ELEMENT: i16 = 2;
 pub struct RowGroup {
     pub(super) columns: Vec<Column>,
     bytes: usize,
+    /// What the copies of its large rows will take.
+    surcharge: usize,
 }
 
 #[derive(Default)]
@@ -45,14 +46,17 @@ pub(super) struct Column {
 impl RowGroup {
     pub fn new(fields: &[Field]) -> Self {
         let column = |&Field { is_list, .. }| Column { is_list, ..Column::default() };
-        Self { columns: fields.iter().map(column).collect(), bytes: 0 }
+        Self { columns: fields.iter().map(column).collect(), bytes: 0, surcharge: 0 }
     }
 
     pub fn push(&mut self, mut row: &[u8]) -> anyhow::Result<()> {
-        self.bytes += row.len() * if row.len() < COSTLY_ROW_BYTES { 1 } else { COPIES };
+        if row.len() >= COSTLY_ROW_BYTES {
+            self.surcharge += row.len() * COPIES;
+        }
+        self.bytes = 0;
         for column in &mut self.columns {
-            let elements = column.push(&mut row).context("a row is cut short")?;
-            self.bytes += elements * ELEMENT_BYTES;
+            column.push(&mut row).context("a row is cut short")?;
+            self.bytes += column.size();
         }
         Ok(())
     }
@@ -62,7 +66,7 @@ impl RowGroup {
     }
 
     pub fn is_full(&self) -> bool {
-        self.bytes >= MOST_BYTES
+        self.bytes + self.surcharge >= MOST_BYTES
     }
 
     /// The indexes of the fields that could not hold a value. If there is any, it cannot be written.
@@ -75,22 +79,26 @@ impl RowGroup {
         self.columns[field].is_unfit = true;
     }
 
-    /// Drops its rows, and remembers which fields were unfit.
+    /// Drops its rows, and remembers which fields were unfit. The buffers go too, or each column
+    /// would keep the most that it ever needed.
     pub fn clear(&mut self) {
-        self.bytes = 0;
-        for Column { numbers, bytes, definitions, repetitions, .. } in &mut self.columns {
-            bytes.clear();
-            numbers.clear();
-            definitions.clear();
-            repetitions.clear();
+        (self.bytes, self.surcharge) = (0, 0);
+        for column in &mut self.columns {
+            let Column { is_list, is_unfit, .. } = *column;
+            *column = Column { is_list, is_unfit, ..Column::default() };
         }
     }
 }
 
 impl Column {
-    /// Takes its value off the start of the row, and returns how many elements that has.
+    fn size(&self) -> usize {
+        let levels = self.definitions.len() + self.repetitions.len();
+        self.bytes.len() + size_of_val(&self.numbers[..]) + levels * size_of::<i16>()
+    }
+
+    /// Takes its value off the start of the row.
     #[inline]
-    fn push(&mut self, row: &mut &[u8]) -> Option<usize> {
+    fn push(&mut self, row: &mut &[u8]) -> Option<()> {
         let before = self.repetitions.len();
         if let Some(elements) = row.strip_prefix(&[Tag::LIST_START]) {
             *row = elements;
@@ -108,7 +116,7 @@ impl Column {
         if self.is_list && self.repetitions.len() == before {
             self.repetitions.push(0);
         }
-        Some(self.repetitions.len() - before)
+        Some(())
     }
 
     /// `level` is the definition level of a null.

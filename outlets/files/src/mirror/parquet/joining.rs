@@ -45,14 +45,14 @@ impl<'r> Joined<'r> {
         if self.tag.replace(opening[0]).is_none() {
             self.row.append(opening)?;
         }
-        self.row.append(content).map(drop)
+        self.row.append(content)
     }
 
     /// A value without any slice is null.
     pub fn finish(self) -> anyhow::Result<()> {
         match self.tag {
-            None => drop(self.row.append(&[Tag::NULL])?),
-            Some(Tag::LIST_START) => drop(self.row.append(&[Tag::LIST_END])?),
+            None => self.row.append(&[Tag::NULL])?,
+            Some(Tag::LIST_START) => self.row.append(&[Tag::LIST_END])?,
             Some(Tag::BYTES) => {
                 let length = self.row.size() - self.start - 1 - LENGTH_BYTES as u64;
                 let length = u32::try_from(length).ok().context(super::page::TOO_LARGE)?;
