@@ -55,7 +55,7 @@ fn large_values_of_each_kind_are_exact(db: &Database) {
     let values = values.map(|[_, ty, sql, seen]| (ty, sql, Some(seen))).collect_vec();
     let mut mirror = Mirror::new(db, 10);
     create_tables(db, &values);
-    if db.server.is_mariadb() {
+    if db.server.product == "mariadb" {
         db.run("SET GLOBAL max_allowed_packet = 1048576");
     }
     assert_exact(&mirror, &values);
