@@ -4,7 +4,7 @@ use std::error::Error as _;
 
 use anyhow::anyhow;
 use connector_common::{Server, advice};
-use discovery_core::FailureKind::{Configuration, Login, Permission, TimedOut, Transient};
+use discovery_core::FailureKind::{Configuration, Login, Permission, Refused, TimedOut, Transient};
 use discovery_core::TableName;
 use itertools::Itertools;
 use tokio_postgres::Error;
@@ -91,6 +91,10 @@ pub(crate) fn of_rows(error: &Error) -> anyhow::Error {
         Some(&SqlState::INSUFFICIENT_PRIVILEGE) => Permission.because(cause),
         Some(&SqlState::LOCK_NOT_AVAILABLE) => advice::timed_out(&cause),
         Some(&SqlState::QUERY_CANCELED) | None => of_query(error),
+        // It is the server that could not connect, to that of a foreign table.
+        Some(&SqlState::SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION) => {
+            Refused.with_fix(cause, "check the foreign server, or exclude the table")
+        }
         _ if is_transient(error) => of_query(error),
         // Data exceptions and those that functions raise.
         Some(state) if state.code().starts_with("22") || state.code().starts_with("P0") => {

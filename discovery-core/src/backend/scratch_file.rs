@@ -1,5 +1,6 @@
 //! Where a row waits that is too large for memory.
 
+use std::env;
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
@@ -55,8 +56,9 @@ impl Read for Excerpt<'_> {
 }
 
 fn cannot_write(folder: &Path, error: &io::Error) -> io::Error {
+    let other_fix = if folder == env::temp_dir() { ", or set TMPDIR" } else { "" };
     let message = format!(
-        "a large row needs a temporary file in {}, which cannot be written: {error}",
+        "a large row needs a temporary file in {}, which cannot be written: {error}; make room there{other_fix}",
         folder.display()
     );
     io::Error::new(error.kind(), message)

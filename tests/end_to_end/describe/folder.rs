@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use crate::support::assert_contains;
+use crate::diff::whole::create_objects;
 use crate::support::database::Database;
 use crate::support::run::{Run, sql_discover};
 use crate::support::server::Engine;
+use crate::support::{assert_contains, files_under};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([
@@ -19,6 +20,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             a_second_run_touches_only_its_own_files,
             a_folder_is_for_one_database,
             a_large_dictionary_has_small_pages,
+            the_dictionary_has_objects,
         ],
         on_servers!([Engine::Mysql], [a_schema_of_a_server_is_a_database_too]),
     ])
@@ -157,4 +159,39 @@ fn a_schema_of_a_server_is_a_database_too(db: &Database) {
     describe.args(["describe", db.server.url.as_str(), "--include-schema", &other.name]);
     describe.args(["--format", "markdown", "--output-dir"]).arg(folder.path());
     assert_contains(Run::of(&mut describe, b"").error(), &["--adopt"]);
+}
+
+fn the_dictionary_has_objects(db: &Database) {
+    create_objects(db);
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().to_str().unwrap();
+    let describe = |format| {
+        db.command(&["describe", "--format", format, "--output-dir", path]).succeeded();
+        files_under(folder.path())
+    };
+    db.run("CREATE FUNCTION odd() RETURNS text LANGUAGE sql AS E'SELECT $$\\n```\\n<b>$$'");
+    let pages = describe("markdown");
+    assert_contains(
+        &pages["README.md"],
+        &["### function public.f(public.mood)", "  ````sql\n  SELECT $$\n  ```\n  <b>$$\n  ````"],
+    );
+    assert_contains(
+        &pages["tables/public.users.md"],
+        &["**Trigger:** g", "**Policy:** public_own", "PUBLIC has SELECT on column ssn"],
+    );
+    assert_contains(
+        &pages["tables/public.v.md"],
+        &["**Depends on:** [public.users](public.users.md)", "```sql"],
+    );
+    assert_contains(
+        db.command(&["describe", "--format=markdown"]).text(),
+        &["## public.users\n", "**Depends on:** [public.users](#publicusers)"],
+    );
+    db.run(&(0..120).map(|n| format!("CREATE SEQUENCE s{n};")).join(""));
+    assert_contains(&describe("markdown")["objects/public.2.md"], &["## function public.odd()"]);
+
+    describe("json");
+    db.run("DROP FUNCTION odd");
+    let run = Run::of(sql_discover().args(["diff", path, db.url.as_str()]), b"");
+    assert_contains(run.findings(), &["public.odd(): function removed", "1 change"]);
 }

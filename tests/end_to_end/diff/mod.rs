@@ -10,7 +10,7 @@ pub mod gate;
 mod sight;
 mod spelling;
 mod verdicts;
-mod whole;
+pub mod whole;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     itertools::concat([

@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 
 use super::gate::{Gate, summarize};
 use crate::sqlserver::stand_in::StandIn;
+use crate::support::assert_contains;
 use crate::support::database::Database;
 use crate::support::run::{Run, sql_discover};
 use crate::support::server::Engine;
 use crate::support::tap::{Tap, Then, occurrences};
-use crate::support::{assert_contains, files_under};
 use crate::tenants::Tenants;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
@@ -34,7 +34,6 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             a_name_alone_keeps_nothing_out_of_a_baseline,
             no_secret_of_a_foreign_server_is_fetched,
             a_schema_with_a_quote_can_be_mapped,
-            the_dictionary_has_objects,
             a_change_says_what_it_is,
             a_cast_counts_in_a_hidden_definition,
         ],
@@ -68,7 +67,7 @@ fn objects(engine: Engine) -> &'static str {
     }
 }
 
-pub(super) fn create_objects(db: &Database) {
+pub fn create_objects(db: &Database) {
     db.run(&objects(db.server.engine).replace("$s", db.schema()));
 }
 
@@ -353,41 +352,6 @@ fn a_schema_with_a_quote_can_be_mapped(db: &Database) {
     let url = db.url.as_str();
     let run = Run::of(sql_discover().args(["diff", url, url, r#"--map-schema=a"b=c"#]), b"");
     assert_eq!(run.text(), "no differences\n");
-}
-
-fn the_dictionary_has_objects(db: &Database) {
-    create_objects(db);
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().to_str().unwrap();
-    let describe = |format| {
-        db.command(&["describe", "--format", format, "--output-dir", path]).succeeded();
-        files_under(folder.path())
-    };
-    db.run("CREATE FUNCTION odd() RETURNS text LANGUAGE sql AS E'SELECT $$\\n```\\n<b>$$'");
-    let pages = describe("markdown");
-    assert_contains(
-        &pages["README.md"],
-        &["### function public.f(public.mood)", "  ````sql\n  SELECT $$\n  ```\n  <b>$$\n  ````"],
-    );
-    assert_contains(
-        &pages["tables/public.users.md"],
-        &["**Trigger:** g", "**Policy:** public_own", "PUBLIC has SELECT on column ssn"],
-    );
-    assert_contains(
-        &pages["tables/public.v.md"],
-        &["**Depends on:** [public.users](public.users.md)", "```sql"],
-    );
-    assert_contains(
-        db.command(&["describe", "--format=markdown"]).text(),
-        &["## public.users\n", "**Depends on:** [public.users](#publicusers)"],
-    );
-    db.run(&(0..120).map(|n| format!("CREATE SEQUENCE s{n};")).join(""));
-    assert_contains(&describe("markdown")["objects/public.2.md"], &["## function public.odd()"]);
-
-    describe("json");
-    db.run("DROP FUNCTION odd");
-    let run = Run::of(sql_discover().args(["diff", path, db.url.as_str()]), b"");
-    assert_contains(run.findings(), &["public.odd(): function removed", "1 change"]);
 }
 
 fn what_a_login_cannot_see_is_named(db: &Database) {

@@ -29,6 +29,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
             hidden_rows_are_not_taken_for_deleted,
             a_policy_counts_beneath_a_function_or_a_condition,
             a_table_can_become_a_partition,
+            a_foreign_server_that_is_down_fails_only_its_table,
             a_failed_tenant_leaves_no_rows_with_the_next
         ],
     ])
@@ -294,4 +295,18 @@ fn a_failed_tenant_leaves_no_rows_with_the_next(db: &Database) {
     tenants.run(1, "UPDATE $s.t SET k = 1");
     mirror.update();
     assert_eq!(mirror.rows()["all.t"].len(), 4000);
+}
+
+fn a_foreign_server_that_is_down_fails_only_its_table(db: &Database) {
+    create_hundred(db);
+    db.run(
+        "CREATE EXTENSION postgres_fdw; CREATE SERVER far FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host '/missing');
+         CREATE USER MAPPING FOR CURRENT_USER SERVER far; CREATE FOREIGN TABLE f (id int) SERVER far",
+    );
+    let mirror = Mirror::new(db, 10);
+    assert_contains(
+        &mirror.run(&["--include-foreign"]).failure(),
+        &["1 table failed", "check the foreign server"],
+    );
+    mirror.assert_equals(&["t"]);
 }

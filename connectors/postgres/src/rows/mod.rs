@@ -1,6 +1,7 @@
 //! Reads rows: the common types in their binary forms, and the others as the server's own text.
 
 mod array;
+mod assembly;
 mod batch;
 mod binary;
 mod composites;
@@ -8,7 +9,6 @@ mod conditions;
 mod decode;
 mod fingerprint;
 mod floats;
-mod large;
 mod partitions;
 mod query;
 mod receiver;
@@ -17,6 +17,7 @@ mod row_filter;
 mod selection;
 mod snapshot;
 pub(crate) mod spelling;
+mod stored;
 mod temporal;
 mod transaction;
 mod usage;

@@ -3,11 +3,12 @@
 use anyhow::Context;
 use discovery_core::backend::{Fingerprints, Page, PageRequest, RowSink, ValueSink};
 
+use super::assembly::{Assembled, Assembly};
 use super::batch::{Batch, OwnedRow, RawRow};
 use super::composites::Composites;
-use super::large::{Assembled, Assembly, Decoding, StoredRow};
 use super::relation::Relation;
 use super::selection::Selection;
+use super::stored::{Decoding, StoredRow};
 use super::transaction::ReadTransaction;
 use super::{binary, partitions, query};
 

@@ -52,10 +52,11 @@ impl<'p> Selection<'p> {
             let (family, value) = (family(&column.ty), reference(column));
             let variant = (family == "sql_variant").then(|| variant_text(&value));
             let text = variant.as_ref().unwrap_or(&value);
-            let encoding = Encoding::of(family, relation.collation(column));
-            let needs_round_trip = encoding == Some(Encoding::DoubleByte)
+            let collation = relation.collation(column);
+            let unicode = Encoding::of(family, collation);
+            let needs_round_trip = unicode.is_none()
+                && stray_text::is_double_byte(family, collation)
                 || matches!(family, "char" | "varchar") && page.key.contains(&index);
-            let unicode = encoding.filter(|&it| it != Encoding::DoubleByte);
             extras.push(Extras {
                 is_lossy: needs_round_trip.then(|| add(stray_text::is_lossy(text))),
                 bytes: unicode.map(|it| (add(it.suspect_bytes(text)), it)),

@@ -6,22 +6,18 @@ use connector_common::stray_bytes;
 /// What takes the place of an invalid character in the code pages of two bytes.
 pub(super) const SUBSTITUTES: [char; 3] = ['?', '\u{30FB}', char::REPLACEMENT_CHARACTER];
 
-/// The encodings in which text can be invalid.
+/// The encodings of Unicode.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Encoding {
     Utf16,
     Utf8,
-    DoubleByte,
 }
 
 impl Encoding {
     pub fn of(family: &str, collation: &str) -> Option<Self> {
-        let is_double_byte =
-            ["Chinese_", "Japanese_", "Korean_"].iter().any(|it| collation.starts_with(it));
         match family {
             "nchar" | "nvarchar" | "ntext" | "sysname" | "sql_variant" => Some(Self::Utf16),
             "char" | "varchar" if collation.ends_with("_UTF8") => Some(Self::Utf8),
-            "char" | "varchar" | "text" => is_double_byte.then_some(Self::DoubleByte),
             _ => None,
         }
     }
@@ -48,6 +44,12 @@ impl Encoding {
         let units: Vec<_> = bytes.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect();
         (String::from_utf16_lossy(&units) == text).then(|| stray_bytes::decode_utf16(units))
     }
+}
+
+/// Whether a column is in a code page of two bytes, unless it has an [`Encoding`].
+pub(super) fn is_double_byte(family: &str, collation: &str) -> bool {
+    matches!(family, "char" | "varchar" | "text")
+        && ["Chinese_", "Japanese_", "Korean_"].iter().any(|it| collation.starts_with(it))
 }
 
 /// 1 if the text would not convert back from Unicode to the stored bytes. A cast keeps the collation

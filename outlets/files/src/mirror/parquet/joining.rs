@@ -6,6 +6,7 @@ use anyhow::{Context, bail};
 use discovery_core::backend::ScratchFile;
 
 use super::packing::Tag;
+use super::page::TOO_LARGE;
 
 const LENGTH_BYTES: usize = size_of::<u32>();
 
@@ -55,7 +56,7 @@ impl<'r> Joined<'r> {
             Some(Tag::LIST_START) => self.row.append(&[Tag::LIST_END])?,
             Some(Tag::BYTES) => {
                 let length = self.row.size() - self.start - 1 - LENGTH_BYTES as u64;
-                let length = u32::try_from(length).ok().context(super::page::TOO_LARGE)?;
+                let length = u32::try_from(length).ok().context(TOO_LARGE)?;
                 self.row.overwrite(self.start + 1, &length.to_le_bytes())?;
             }
             Some(_) => {}
