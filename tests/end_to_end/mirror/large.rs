@@ -121,13 +121,39 @@ fn large_rows_are_followed_among_small_ones(db: &Database) {
     db.run("DELETE FROM keyless WHERE id = 6");
     mirror.run(&["--jobs=2"]).succeeded();
     mirror.assert_equals(&all);
+    mirror
+        .run(&[
+            "--where=keyed: id NOT IN (0, 99)",
+            "--where=keyless: id > 0",
+            "--where=joined: 1 = 1",
+        ])
+        .succeeded();
+    mirror.assert_equals(&all);
 }
 
 /// By default, MySQL 5.7 cannot store a large value.
 fn the_server_cuts_large_rows(programs: &Programs) {
     let own = OwnServer::start(programs, &["--max-allowed-packet=64M"]);
     large_rows_are_followed_among_small_ones(&Database::create(&own.server, "changes"));
+    what_is_random_is_worked_out_once(&Database::create(&own.server, "random"));
     large_values_of_each_kind_are_exact(&Database::create(&own.server, "kinds"));
+}
+
+/// Each value is one letter, so the slices of two would show.
+fn what_is_random_is_worked_out_once(db: &Database) {
+    db.create_numbers(6);
+    db.run(
+        "CREATE TABLE sampled (v longtext); INSERT INTO sampled SELECT repeat(n, 4200000) FROM numbers;
+         CREATE VIEW computed AS SELECT repeat(floor(rand() * 10), 4200000) AS v FROM numbers",
+    );
+    db.let_tables_age();
+    let mirror = Mirror::new(db, 10);
+    mirror.run(&["--include-views", "--where=sampled: rand() < 0.6"]).succeeded();
+    let copies = mirror.rows();
+    assert_eq!(copies[&format!("{}.computed", db.schema())].len(), 6);
+    for (table, rows) in copies.iter().filter(|(table, _)| !table.ends_with("numbers")) {
+        assert!(rows.iter().all(|it| it.len() == 4_200_000 && it.bytes().all_equal()), "{table}");
+    }
 }
 
 fn stray_bytes_survive_slicing(db: &Database) {

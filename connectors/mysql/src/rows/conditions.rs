@@ -1,13 +1,30 @@
-//! The tables that the conditions of table rules read.
+//! What the conditions of table rules depend on.
 
 use std::collections::HashMap;
 
 use discovery_core::TableName;
+use discovery_core::sql::{Token, TokenKind};
+use itertools::Itertools;
 use mysql_async::Conn;
 
 use super::engines;
 use super::lookup::Lookup;
+use crate::sql_dialect::QUOTING;
 use crate::targeting::qualified;
+
+/// The keywords and the common functions before a parenthesis that keep a condition [stable](is_stable).
+const STABLE_WORDS: &str = "and between coalesce concat curdate date date_add date_sub ifnull in \
+    length like lower not now or upper utc_date utc_timestamp year";
+
+/// Whether it surely gives the same result for a row each time that one statement evaluates it.
+pub(super) fn is_stable(condition: &str) -> bool {
+    let is_known = |word: &Token<'_>| STABLE_WORDS.split(' ').any(|it| word.is(it));
+    let tokens = QUOTING.split(condition).filter(|it| it.kind != TokenKind::Space).collect_vec();
+    let calls_another = tokens.iter().tuple_windows().any(|(before, word, after)| {
+        after.is("(") && word.kind != TokenKind::Symbol && (before.is(".") || !is_known(word))
+    });
+    !calls_another && !tokens.iter().any(|it| it.is("select") || it.is("table"))
+}
 
 /// A subquery needs a parenthesis of its own, and so does a call.
 pub(super) fn may_read_tables(condition: &str) -> bool {
@@ -40,5 +57,20 @@ impl Caveats {
             self.0.insert(condition.into(), caveat);
         }
         Ok(self.0.get(condition).copied().flatten())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_known_calls_are_stable() {
+        assert!(is_stable("(a IN (1, 2)) AND (b > NOW() - INTERVAL 1 DAY OR c = 'f(select)')"));
+        for condition in
+            ["(RAND () < 0.5)", "(`now`())", "(shop.year(a))", "(a IN (SELECT a FROM v))"]
+        {
+            assert!(!is_stable(condition), "{condition}");
+        }
     }
 }

@@ -68,7 +68,6 @@ pub(super) struct Query {
     skip: u64,
     limit: Option<u64>,
     is_sum: bool,
-    is_view: bool,
     /// The columns that have a doubt, as indexes into the page's.
     pub doubted: Vec<usize>,
 }
@@ -125,7 +124,6 @@ impl Query {
             skip: page.skip,
             limit: page.limit,
             is_sum: page.fingerprints == Fingerprints::InPlaceOfRows,
-            is_view: relation.is_view(),
             doubted,
         })
     }
@@ -166,10 +164,7 @@ impl Query {
         slicing.cut(&mut selected);
         selected.extend(self.verdicts.iter().map(|it| format!("IF({NUMBER} = 0, {it}, NULL)")));
         selected.extend([NUMBER.into(), has_more]);
-        // A table is sorted before the join, but a view may be sorted after it.
-        let mut order = self.order.clone();
-        order.extend((self.is_view && !order.is_empty()).then(|| NUMBER.into()));
-        let clauses = self.clauses(&join, &order, slicing.count);
+        let clauses = self.clauses(&join, &self.order, slicing.count);
         format!("SELECT {}{} {clauses}", hint(sort_buffer), selected.join(", "))
     }
 

@@ -1,7 +1,8 @@
 //! Takes the rows and the warnings of one page.
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 use discovery_core::backend::{Fingerprints, Page, PageRequest, RowSink, ValueSink};
+use itertools::Itertools;
 use mysql_async::Value;
 use tracing::warn;
 
@@ -14,10 +15,9 @@ use super::zones::Zones;
 use crate::row::Row;
 use crate::trial;
 
-/// `GROUP_CONCAT` has cut a value, or a function has given null in place of a large one.
-const LOSSES: [u32; 2] = [1260, 1301];
-const MIXED_SLICES: &str = "the server has mixed the slices of large rows, as it does if a view repeats \
-    a key or gives other values each time; exclude the column that has the large values";
+/// `GROUP_CONCAT` has cut a value, or a function has given null in place of a large one. Each has its limit.
+const LOSSES: [(u32, &str); 2] = [(1260, "group_concat_max_len"), (1301, "max_allowed_packet")];
+const MIXED_SLICES: &str = "the server has sent the parts of a large row out of order; exclude the column with the large values";
 
 pub(super) struct Receiver<'r> {
     pub query: Query,
@@ -25,6 +25,8 @@ pub(super) struct Receiver<'r> {
     zones: &'r Zones,
     sink: &'r mut dyn RowSink,
     last: Option<Row>,
+    /// `None` if its rows are taken whole, however large they are.
+    pub survey: Option<Survey>,
     pub slicing: Option<Slicing>,
     /// The row whose slices are arriving.
     assembly: Option<Assembly>,
@@ -45,16 +47,12 @@ impl<'r> Receiver<'r> {
             );
         }
         let query = Query::new(page, relation)?;
-        Ok(Self { query, page, zones, sink, last: None, slicing: None, assembly: None })
+        let survey = sink.scratch_folder().and_then(|_| Survey::of(page, relation));
+        Ok(Self { query, page, zones, sink, last: None, survey, slicing: None, assembly: None })
     }
 
     pub fn has_rows(&self) -> bool {
         self.last.is_some() || self.assembly.is_some()
-    }
-
-    /// `None` if its rows are taken whole, however large they are.
-    pub fn survey(&self) -> Option<Survey> {
-        self.sink.scratch_folder().and_then(|_| Survey::of(self.page))
     }
 
     /// Two statements: one for the rows, and one for their warnings.
@@ -136,13 +134,15 @@ impl<'r> Receiver<'r> {
             !warnings.iter().any(|it| trial::is_mismatch(it) && quotes_the_filter(it)),
             "its condition has text that is no date or number, so the wrong rows were chosen; correct it"
         );
-        let is_loss = |warning: &&Row| warning.number(1).is_ok_and(|it| LOSSES.contains(&it));
-        let Some(loss) = warnings.iter().find(is_loss) else { return Ok(()) };
-        bail!(
-            "the server has cut or dropped a value that it computes ({}); raise its \
-         group_concat_max_len or max_allowed_packet, or exclude that column",
-            loss.text(2)
-        )
+        for (warning, (code, limit)) in warnings.iter().cartesian_product(LOSSES) {
+            ensure!(
+                warning.number(1).ok() != Some(code),
+                "the server has cut or dropped a value that is too long for it to compute or convert ({}); \
+                 raise its {limit}, or exclude that column",
+                warning.text(2)
+            );
+        }
+        Ok(())
     }
 
     pub fn end(self) {

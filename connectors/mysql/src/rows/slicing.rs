@@ -8,6 +8,8 @@ use discovery_core::backend::{LARGE_ROW_BYTES, Page};
 use discovery_core::{Column, Length, SqlType};
 use itertools::Itertools;
 
+use super::conditions;
+use super::relation::Relation;
 use crate::dialect::Dialect;
 use crate::row::Row;
 use crate::type_map::SPATIAL;
@@ -27,11 +29,13 @@ pub(super) fn join_buffer_switch(dialect: Dialect) -> (&'static str, &'static st
 }
 
 /// How long the values of a page are.
+#[derive(Clone)]
 pub(super) struct Survey {
     columns: Vec<LongColumn>,
     largest_row: u64,
 }
 
+#[derive(Clone)]
 struct LongColumn {
     /// Among those of the page.
     index: usize,
@@ -46,8 +50,12 @@ pub(super) struct Slicing {
 }
 
 impl Survey {
-    /// `None` if no row of the page could be large.
-    pub fn of(page: &Page<'_>) -> Option<Self> {
+    /// `None` if no row of the page could be large, or if its rows cannot be cut. The server works out
+    /// a view's columns and a condition anew for each slice, and might get another result.
+    pub fn of(page: &Page<'_>, relation: &Relation) -> Option<Self> {
+        if relation.is_view() || !page.filter.as_deref().is_none_or(conditions::is_stable) {
+            return None;
+        }
         let limits = page.columns.iter().map(|column| most_bytes(column));
         let columns = limits.clone().positions(|limit| limit.is_some());
         let columns = columns.map(|index| LongColumn { index, longest: 0 }).collect();

@@ -152,7 +152,8 @@ impl<'r> MysqlPageTransaction<'r> {
         receivers: &mut [Receiver<'_>],
         sort_buffer: Option<u64>,
     ) -> mysql_async::Result<()> {
-        let surveys = receivers.iter_mut().filter_map(|it| Some((it.survey()?, it))).collect_vec();
+        let surveys =
+            receivers.iter_mut().filter_map(|it| Some((it.survey.clone()?, it))).collect_vec();
         if surveys.is_empty() {
             return Ok(());
         }
