@@ -98,7 +98,7 @@ fn an_image_starts_as_airbyte_starts_it(db: &Database) {
     let image = build_stage(&format!("airbyte-{}", db.server.engine.name()));
     let mut command = command_in(CONTAINER_ENGINE);
     command.args(["run", "--rm", "--user", "1000:1000", "--network", &env::var(NETWORK).unwrap()]);
-    let run = Run::of(command.args(["--entrypoint", "sh", &image, "-ec", &script]), b"");
+    let run = run_container(command.args(["--entrypoint", "sh", &image, "-ec", &script]), b"");
     assert_eq!(run.json_lines().iter().filter(|it| it["type"] == "RECORD").count(), 3);
 
     let spec = Run::of(command_in(CONTAINER_ENGINE).args(["run", "--rm", &image, "spec"]), b"");
@@ -194,7 +194,16 @@ fn converse(image: &str, network: &str, codec: Codec, requests: &[Request]) -> V
     command
         .args(["run", "--rm", "--interactive", "--network", network, "--memory", "256m"])
         .args(["--env", "LOG_FORMAT=json", "--env", "LOG_LEVEL=info", image]);
-    let run = Run::of(&mut command, &codec.encode(requests));
+    let run = run_container(&mut command, &codec.encode(requests));
     assert_eq!(logs(run.succeeded())[0].0, "info");
     codec.decode(&run.stdout)
+}
+
+/// On a busy machine, podman's name server can fail a container that has only just started.
+fn run_container(command: &mut Command, input: &[u8]) -> Run {
+    const LOOKUP_FAILURE: &str = "failed to lookup address";
+    let run = Run::of(command, input);
+    let has_failed = run.stderr.contains(LOOKUP_FAILURE)
+        || String::from_utf8_lossy(&run.stdout).contains(LOOKUP_FAILURE);
+    if has_failed { Run::of(command, input) } else { run }
 }
