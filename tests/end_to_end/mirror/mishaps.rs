@@ -214,8 +214,13 @@ fn the_manifest_knows_its_source_and_its_version(db: &Database) {
 
     let path = mirror.path().join(".mirror/manifest.json");
     let manifest = fs::read_to_string(&path).unwrap();
+    let of_version = |version| {
+        manifest.replace(r#""formatVersion":2"#, &format!(r#""formatVersion":{version}"#))
+    };
+    fs::write(&path, of_version(1)).unwrap();
+    assert_eq!((mirror.update(), &fs::read_to_string(&path).unwrap()), (0, &manifest));
     for (text, cause) in [
-        (manifest.replace(r#""formatVersion":1"#, r#""formatVersion":2"#), "upgrade sql-discover"),
+        (of_version(3), "upgrade sql-discover"),
         (manifest.replace(r#""public.t000""#, r#""../t000""#), "outside the mirror"),
         (manifest[..50].into(), "to start afresh"),
     ] {

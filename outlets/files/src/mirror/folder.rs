@@ -75,7 +75,7 @@ impl Folder {
     /// Call this before anything is staged. It finishes what an earlier run committed.
     pub fn begin(&mut self, database: DatabaseId) -> anyhow::Result<()> {
         fs::create_dir_all(self.staging()).with_context(|| self.cannot_write())?;
-        if self.manifest.database != database {
+        if self.manifest.upgrade() || self.manifest.database != database {
             self.manifest.database = database;
             self.save()?;
         }

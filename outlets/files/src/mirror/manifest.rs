@@ -1,6 +1,7 @@
 //! What a mirror's folder holds. Users store this.
 
 use std::collections::{BTreeMap, HashSet};
+use std::mem::replace;
 use std::path::{Component, Path};
 
 use anyhow::{bail, ensure};
@@ -9,7 +10,8 @@ use itertools::Itertools;
 use row_reader::KeyRange;
 use serde::{Deserialize, Serialize};
 
-const VERSION: u64 = 1;
+/// Version 1 is the same, except that no piece follows another.
+const VERSION: u64 = 2;
 
 /// Each table's new copy, or `None` if it is to have none.
 pub type Changes = BTreeMap<TableName, Option<TableCopy>>;
@@ -121,6 +123,11 @@ impl Manifest {
         );
         manifest.tables.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(manifest)
+    }
+
+    /// Keeps older programs from misreading what this one stages. Returns whether that changed it.
+    pub fn upgrade(&mut self) -> bool {
+        replace(&mut self.format_version, VERSION) != VERSION
     }
 
     pub fn check_database(&self, database: &DatabaseId) -> anyhow::Result<()> {
