@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use std::env;
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufWriter, Write};
+use std::io::{self, BufRead, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
@@ -257,14 +257,19 @@ fn staged_name(table: &TableName, sha256: &str) -> String {
 }
 
 pub fn sha256(path: &Path) -> io::Result<String> {
-    let (mut file, mut digest) =
-        (io::BufReader::with_capacity(1 << 16, File::open(path)?), Sha256::new());
-    while let bytes @ [_, ..] = file.fill_buf()? {
-        let length = bytes.len();
-        digest.update(bytes);
-        file.consume(length);
-    }
+    let mut digest = Sha256::new();
+    for_each_block(File::open(path)?, |bytes| digest.update(bytes))?;
     Ok(hex::encode(digest.finalize()))
+}
+
+pub fn for_each_block(source: impl Read, mut take: impl FnMut(&[u8])) -> io::Result<()> {
+    let mut source = io::BufReader::with_capacity(1 << 16, source);
+    while let bytes @ [_, ..] = source.fill_buf()? {
+        let length = bytes.len();
+        take(bytes);
+        source.consume(length);
+    }
+    Ok(())
 }
 
 pub fn unless_missing<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {

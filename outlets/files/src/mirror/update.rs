@@ -16,10 +16,10 @@ use itertools::Itertools;
 use row_reader::KeyRange;
 use twox_hash::XxHash64;
 
-use super::folder::{Folder, sha256};
+use super::folder::{Folder, for_each_block, sha256};
 use super::inventory::{Inventory, Source, StoredFile};
 use super::manifest::{self, DataFile, Piece, TableCopy};
-use super::parquet::{EncodedRow, FileWriter, RowGroup, hash_large};
+use super::parquet::{EncodedRow, FileWriter, RowGroup};
 
 /// In percent of a range. A file that has as much takes no more pieces.
 const ENOUGH: u64 = 50;
@@ -95,7 +95,7 @@ impl<'u> Update<'u> {
 
     pub fn add_large_row(&mut self, tenant: &str, document: &ScratchFile) -> anyhow::Result<()> {
         let mut hasher = XxHash64::with_seed(0);
-        hash_large(document, &mut hasher)?;
+        for_each_block(document.excerpt(0..document.size()), |bytes| hasher.write(bytes))?;
         self.checksum = self.checksum.wrapping_add(hasher.finish());
         let Some(mirror) = self.mirror else { return Ok(()) };
         self.flush()?;

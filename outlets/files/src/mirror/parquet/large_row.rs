@@ -1,7 +1,6 @@
 //! Encodes a packed row that is too large for memory, as one page for each column.
 
-use std::hash::Hasher;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 
 use discovery_core::backend::ScratchFile;
@@ -21,7 +20,8 @@ pub struct EncodedRow {
 
 impl EncodedRow {
     pub fn new(packed: &ScratchFile, fields: &[Field], folder: &Path) -> anyhow::Result<Self> {
-        let (mut row, mut values) = (reader(packed), ScratchFile::new(folder)?);
+        let mut row = BufReader::with_capacity(1 << 16, packed.excerpt(0..packed.size()));
+        let mut values = ScratchFile::new(folder)?;
         let encode = |field| Encoder::new(field, &mut values).encode(&mut row);
         Ok(Self { pages: fields.iter().map(encode).try_collect()?, values })
     }
@@ -34,21 +34,6 @@ impl EncodedRow {
     pub(super) fn pages(&self) -> impl Iterator<Item = Chunk<'_>> {
         self.pages.iter().flatten().map(|page| Chunk(page, &self.values))
     }
-}
-
-/// Gives all of a packed row to a hasher.
-pub fn hash_large(packed: &ScratchFile, hasher: &mut impl Hasher) -> io::Result<()> {
-    let mut row = reader(packed);
-    while let bytes @ [_, ..] = row.fill_buf()? {
-        let length = bytes.len();
-        hasher.write(bytes);
-        row.consume(length);
-    }
-    Ok(())
-}
-
-fn reader(packed: &ScratchFile) -> impl BufRead {
-    BufReader::with_capacity(1 << 16, packed.excerpt(0..packed.size()))
 }
 
 /// Takes one column's value.

@@ -12,5 +12,5 @@ mod page;
 pub use self::column::RowGroup;
 pub use self::field::Field;
 pub use self::file::FileWriter;
-pub use self::large_row::{EncodedRow, hash_large};
+pub use self::large_row::EncodedRow;
 pub use self::packing::Packing;
